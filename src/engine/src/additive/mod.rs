@@ -1,0 +1,99 @@
+//! Linear models: a sum of terms, each a product of features and a coefficient.
+
+mod predictor;
+pub mod shap;
+
+pub(crate) use predictor::AdditivePredictor;
+
+use crate::data::Table;
+use crate::error::readable_if;
+use crate::Result;
+
+/// A categorical feature, whose values are level codes from 1.
+#[derive(Debug, Clone, Copy)]
+pub struct Factor {
+    pub feature: usize,
+    pub n_levels: usize,
+}
+
+#[derive(Debug, Clone)]
+pub struct Term {
+    pub output: usize,
+    /// Features whose values multiply the coefficient.
+    pub numeric: Vec<usize>,
+    pub factors: Vec<Factor>,
+    /// One for each combination of the factors' levels, the first factor varying fastest.
+    pub coefficients: Vec<f64>,
+}
+
+impl Term {
+    pub fn features(&self) -> impl Iterator<Item = usize> + '_ {
+        self.numeric.iter().copied().chain(self.factors.iter().map(|factor| factor.feature))
+    }
+
+    /// The product of the numeric features and the coefficient's index, counting only the
+    /// features for which `value` gives one. The index is `None` if a level is unknown.
+    #[inline]
+    fn parts(&self, value: impl Fn(usize) -> Option<f64>) -> (f64, Option<usize>) {
+        let product = self.numeric.iter().filter_map(|&feature| value(feature)).product();
+        let index = self.factors.iter().rev().try_fold(0, |index, factor| {
+            let level = value(factor.feature).map_or(0, |code| (code as usize).wrapping_sub(1));
+            (level < factor.n_levels).then(|| index * factor.n_levels + level)
+        });
+        (product, index)
+    }
+
+    /// NaN if a value is missing.
+    #[inline]
+    fn value(&self, value: impl Fn(usize) -> f64) -> f64 {
+        let (product, index) = self.parts(|feature| Some(value(feature)));
+        index.map_or(f64::NAN, |index| product * self.coefficients[index])
+    }
+}
+
+/// Terms whose features, outputs and coefficients are all in range.
+#[derive(Debug, Clone)]
+pub struct Additive {
+    terms: Vec<Term>,
+    n_outputs: usize,
+    used_features: Vec<bool>,
+}
+
+impl Additive {
+    pub fn new(terms: Vec<Term>, n_features: usize, n_outputs: usize) -> Result<Self> {
+        let mut used_features = vec![false; n_features];
+        for term in &terms {
+            let n_cells = term
+                .factors
+                .iter()
+                .try_fold(1usize, |cells, factor| cells.checked_mul(factor.n_levels));
+            readable_if(
+                term.output < n_outputs
+                    && n_cells == Some(term.coefficients.len())
+                    && term.coefficients.iter().all(|coefficient| coefficient.is_finite())
+                    && term.features().all(|feature| feature < n_features),
+                "the coefficients do not fit the terms",
+            )?;
+            term.features().for_each(|feature| used_features[feature] = true);
+        }
+        Ok(Self { terms, n_outputs, used_features })
+    }
+
+    pub fn n_outputs(&self) -> usize {
+        self.n_outputs
+    }
+
+    pub fn used_features(&self) -> &[bool] {
+        &self.used_features
+    }
+
+    pub(crate) fn sums(&self, features: &Table) -> Vec<f64> {
+        let mut sums = vec![0.0; features.n_rows() * self.n_outputs];
+        for term in &self.terms {
+            for (row, sums) in sums.chunks_exact_mut(self.n_outputs).enumerate() {
+                sums[term.output] += term.value(|feature| features.get(row, feature));
+            }
+        }
+        sums
+    }
+}

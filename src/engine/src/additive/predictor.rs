@@ -1,0 +1,257 @@
+//! Answers by replacing only the terms that a permuted group touches.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Additive, Term};
+use crate::data::{order_key, Stored, Table};
+use crate::link::Response;
+use crate::plan::Batch;
+use crate::predictor::{Answers, Classes, Predictor, Profile};
+use crate::{Cancel, Result};
+
+/// Rows that are updated together, so that their scratch values stay in the first-level cache.
+const CHUNK: usize = 512;
+
+/// Sums that keep their rounding errors. Taking a term out and putting another in then gives the
+/// same bits as any other route to the same terms, so ties between predictions survive.
+#[derive(Clone, Default)]
+struct ExactSums {
+    rounded: Vec<f64>,
+    errors: Vec<f64>,
+}
+
+crate::vectorised! {
+    /// Knuth's two-sum.
+    fn add_exactly(rounded: &mut [f64], errors: &mut [f64], values: &[f64], sign: f64) {
+        for ((rounded, error), value) in rounded.iter_mut().zip(errors).zip(values) {
+            let value = sign * value;
+            let sum = *rounded + value;
+            let from_value = sum - *rounded;
+            *error += (*rounded - (sum - from_value)) + (value - from_value);
+            *rounded = sum;
+        }
+    }
+}
+
+/// A term with its features' columns at hand.
+struct BoundTerm<'a> {
+    term: &'a Term,
+    /// The feature, its values, and whether they come from the donor.
+    columns: Vec<(usize, Cow<'a, [f64]>, bool)>,
+}
+
+impl BoundTerm<'_> {
+    /// The term's value for each row of `own`, with the moved features taken from `donors`.
+    fn evaluate(&self, own: &[u32], donors: &[u32], out: &mut [f64]) {
+        let coefficients = self.term.coefficients.as_slice();
+        if let [(_, column, moved)] = self.columns.as_slice() {
+            let rows = if *moved { donors } else { own };
+            let values = out.iter_mut().zip(rows.iter().map(|&row| column[row as usize]));
+            if self.term.factors.is_empty() {
+                values.for_each(|(out, value)| *out = value * coefficients[0]);
+            } else {
+                let of_level = |code: f64| coefficients.get((code as u32 as usize).wrapping_sub(1));
+                values.for_each(|(out, code)| *out = *of_level(code).unwrap_or(&f64::NAN));
+            }
+            return;
+        }
+        for ((out, &own), &donor) in out.iter_mut().zip(own).zip(donors) {
+            *out = self.term.value(|feature| {
+                let column = self.columns.iter().find(|column| column.0 == feature);
+                column.map_or(f64::NAN, |(_, values, moved)| {
+                    values[if *moved { donor } else { own } as usize]
+                })
+            });
+        }
+    }
+}
+
+struct Group {
+    features: Vec<usize>,
+    terms: Vec<usize>,
+}
+
+pub(crate) struct AdditivePredictor {
+    model: Arc<Additive>,
+    response: Response,
+    n_rows: usize,
+    /// Empty for a feature that is not used.
+    columns: Vec<Stored<f64>>,
+    groups: Vec<Group>,
+    /// For each output, the sums of the rows as given.
+    sums: Vec<ExactSums>,
+}
+
+impl AdditivePredictor {
+    pub fn new(
+        model: Arc<Additive>,
+        response: Response,
+        features: &Table,
+        groups: Vec<Vec<usize>>,
+    ) -> Self {
+        let n_rows = features.n_rows();
+        let columns = (features.columns().par_iter().zip(&model.used_features))
+            .map(
+                |(column, &used)| {
+                    if used {
+                        column.map(|value| value)
+                    } else {
+                        Stored::Dense(vec![])
+                    }
+                },
+            )
+            .collect();
+        let mut terms_of_feature = vec![vec![]; model.used_features.len()];
+        for (at, term) in model.terms.iter().enumerate() {
+            term.features().for_each(|feature| terms_of_feature[feature].push(at));
+        }
+        let with_terms = |features: Vec<usize>| {
+            let mut terms: Vec<usize> =
+                features.iter().flat_map(|&feature| &terms_of_feature[feature]).copied().collect();
+            terms.sort_unstable();
+            terms.dedup();
+            Group { features, terms }
+        };
+        let groups = groups.into_iter().map(with_terms).collect();
+        let mut predictor = Self { model, response, n_rows, columns, groups, sums: vec![] };
+        predictor.sums = predictor.own_sums();
+        predictor
+    }
+
+    fn bind<'a>(&'a self, term: &'a Term, moved: &[usize]) -> BoundTerm<'a> {
+        let column = |feature: usize| {
+            (
+                feature,
+                self.columns[feature].dense(self.n_rows),
+                moved.binary_search(&feature).is_ok(),
+            )
+        };
+        BoundTerm { term, columns: term.features().map(column).collect() }
+    }
+
+    fn own_sums(&self) -> Vec<ExactSums> {
+        let zeros = ExactSums { rounded: vec![0.0; self.n_rows], errors: vec![0.0; self.n_rows] };
+        let mut sums = vec![zeros; self.model.n_outputs];
+        let rows: Vec<u32> = (0..self.n_rows as u32).collect();
+        let mut values = vec![0.0; self.n_rows];
+        for term in &self.model.terms {
+            self.bind(term, &[]).evaluate(&rows, &rows, &mut values);
+            let ExactSums { rounded, errors } = &mut sums[term.output];
+            add_exactly(rounded, errors, &values, 1.0);
+        }
+        sums
+    }
+
+    /// Predicts the rows `own` with `group`'s features taken from `donors`.
+    fn predict(&self, group: Option<usize>, own: &[u32], donors: &[u32], out: &mut Vec<f64>) {
+        let n_outputs = self.model.n_outputs;
+        out.resize(own.len() * n_outputs, 0.0);
+        let (mut rounded, mut errors, mut values) = ([0.0; CHUNK], [0.0; CHUNK], [0.0; CHUNK]);
+        for (output, sums) in self.sums.iter().enumerate() {
+            let terms: Vec<BoundTerm> = (group.iter().map(|&group| &self.groups[group]))
+                .flat_map(|group| {
+                    group.terms.iter().map(move |&term| (&self.model.terms[term], group))
+                })
+                .filter(|(term, _)| term.output == output)
+                .map(|(term, group)| self.bind(term, &group.features))
+                .collect();
+            for ((own, donors), out) in
+                own.chunks(CHUNK).zip(donors.chunks(CHUNK)).zip(out.chunks_mut(CHUNK * n_outputs))
+            {
+                let values = &mut values[..own.len()];
+                for ((rounded, error), &row) in rounded.iter_mut().zip(&mut errors).zip(own) {
+                    (*rounded, *error) = (sums.rounded[row as usize], sums.errors[row as usize]);
+                }
+                for term in &terms {
+                    for (rows, sign) in [(own, -1.0), (donors, 1.0)] {
+                        term.evaluate(own, rows, values);
+                        add_exactly(&mut rounded, &mut errors, values, sign);
+                    }
+                }
+                for ((out, rounded), error) in
+                    out.chunks_exact_mut(n_outputs).zip(&rounded).zip(&errors)
+                {
+                    out[output] = rounded + error;
+                }
+            }
+        }
+        self.response.apply(out);
+    }
+}
+
+impl Predictor for AdditivePredictor {
+    fn answer<'a>(&'a self, batch: &'a Batch, _: &Cancel) -> Result<Box<dyn Answers + 'a>> {
+        Ok(Box::new(LazyAnswers { predictor: self, batch }))
+    }
+
+    fn profile(&self, group: usize) -> Box<dyn Profile + '_> {
+        let features = &self.groups[group].features;
+        let key = |row: usize| {
+            features.iter().map(|&feature| order_key(self.columns[feature].get(row))).collect()
+        };
+        let donors = Classes::by_key::<Vec<u64>>(self.n_rows, key);
+        Box::new(TermProfile { predictor: self, group, donors })
+    }
+}
+
+/// An update is so cheap that storing its result would cost more.
+struct LazyAnswers<'a> {
+    predictor: &'a AdditivePredictor,
+    batch: &'a Batch,
+}
+
+impl Answers for LazyAnswers<'_> {
+    fn width(&self) -> usize {
+        self.predictor.response.width()
+    }
+
+    fn fill(&self, round: usize, slot: Option<usize>, out: &mut Vec<f64>) {
+        let round = &self.batch.rounds[round];
+        let members = &round.members[..];
+        let donors: Cow<[u32]> = match slot {
+            None => members.into(),
+            Some(slot) if round.uses_all_rows => round.donors[slot].as_slice().into(),
+            Some(slot) => {
+                round.donors[slot].iter().map(|&position| members[position as usize]).collect()
+            }
+        };
+        self.predictor.predict(slot.map(|slot| self.batch.groups[slot]), members, &donors, out);
+    }
+}
+
+struct TermProfile<'a> {
+    predictor: &'a AdditivePredictor,
+    group: usize,
+    donors: Classes,
+}
+
+impl Profile for TermProfile<'_> {
+    fn donors(&self) -> &Classes {
+        &self.donors
+    }
+
+    fn predict(&self, rows: Range<usize>) -> Vec<f64> {
+        let donors = self.donors.examples.repeat(rows.len());
+        let own: Vec<u32> =
+            rows.flat_map(|row| std::iter::repeat_n(row as u32, self.donors.len())).collect();
+        let mut out = vec![];
+        self.predictor.predict(Some(self.group), &own, &donors, &mut out);
+        out
+    }
+
+    fn additive_part(&self) -> Option<Vec<f64>> {
+        let AdditivePredictor { model, response, groups, columns, n_rows, .. } = self.predictor;
+        let group = &groups[self.group];
+        let terms = || group.terms.iter().map(|&term| &model.terms[term]);
+        let stands_alone =
+            terms().flat_map(Term::features).all(|feature| group.features.contains(&feature));
+        let is_plain = response.is_linear() && model.n_outputs == 1 && !response.complement;
+        let part =
+            |row: usize| terms().map(|term| term.value(|feature| columns[feature].get(row))).sum();
+        (stands_alone && is_plain).then(|| (0..*n_rows).map(part).collect())
+    }
+}

@@ -1,0 +1,38 @@
+//! Readers that turn each package's stored trees into an [`Ensemble`](crate::trees::Ensemble).
+
+pub mod lightgbm;
+pub mod node_table;
+pub mod xgboost;
+
+use crate::{Error, Model, Result};
+
+/// Limits the allocations that a corrupt header can ask for.
+const MAX_FEATURES: usize = 10_000_000;
+const MAX_OUTPUTS: usize = 100_000;
+const MAX_LEVELS: usize = 10_000_000;
+
+/// A boosted model, with what its dump says beside the trees.
+pub struct Booster {
+    pub model: Model,
+    /// For each feature, the total loss reduction of its splits.
+    pub gain: Vec<f64>,
+    /// For each feature, whether a zero counts as missing. The caller must then pass NaN for it.
+    pub zero_is_missing: Vec<bool>,
+}
+
+/// The largest `t` for which `x <= t` means `x < threshold`.
+fn just_below(threshold: f64) -> f64 {
+    libm::nextafter(threshold, f64::NEG_INFINITY)
+}
+
+fn entry<T: Copy>(values: &[T], at: usize) -> Result<T> {
+    values.get(at).copied().ok_or_else(truncated)
+}
+
+fn truncated() -> Error {
+    Error::Corrupt("a tree is truncated")
+}
+
+fn parse<T: std::str::FromStr>(text: &str) -> Result<T> {
+    text.parse().map_err(|_| Error::unreadable("the model's dump holds an invalid number"))
+}

@@ -1,0 +1,175 @@
+//! Trees stored as parallel vectors with one entry for each node, as R packages keep them.
+
+use rayon::prelude::*;
+
+use super::{just_below, truncated, MAX_FEATURES, MAX_OUTPUTS};
+use crate::data::Column;
+use crate::error::{readable_if, sound_if};
+use crate::link::Response;
+use crate::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
+use crate::{Error, Model, Result};
+
+/// What a leaf's entry in [`Nodes::value`] means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Leaves {
+    /// One number for each node. The trees feed the outputs in turn.
+    Numbers,
+    /// The class, from 1, that the node votes for.
+    Votes,
+    /// One number for each output, stored for the leaves only and in their order.
+    Shares,
+}
+
+/// What the threshold means when the feature is categorical.
+#[derive(Debug, Clone)]
+pub enum LevelSets {
+    /// Bit `code - 1` is set for the levels that take this side.
+    Bits(Side),
+    /// An index, from 0, into these lists of a side for each code.
+    Listed(Vec<Vec<Side>>),
+}
+
+/// One tree. A node is a leaf if its left child is not positive.
+#[derive(Debug, Clone)]
+pub struct Nodes<'a> {
+    pub feature: Column<'a>,
+    pub threshold: Column<'a>,
+    pub left: Column<'a>,
+    pub right: Column<'a>,
+    /// The child for missing values, where positive. Otherwise they go left.
+    pub missing: Option<Column<'a>>,
+    pub value: Column<'a>,
+    pub cover: Option<Column<'a>>,
+    /// Non-zero where the values below the threshold go right.
+    pub reversed: Option<Column<'a>>,
+    /// Where positive, the next entry that stands in when this one's test is undecided.
+    pub surrogate: Option<Column<'a>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct NodeTable<'a> {
+    pub trees: Vec<Nodes<'a>>,
+    /// The id of the first node and the first feature: 0 or 1.
+    pub first_id: usize,
+    /// Whether a value equal to the threshold counts as above it.
+    pub strict: bool,
+    pub is_categorical: Vec<bool>,
+    pub level_sets: LevelSets,
+    pub leaves: Leaves,
+}
+
+#[inline]
+fn number(column: &Column, node: usize) -> Result<f64> {
+    (node < column.len()).then(|| column.get(node)).ok_or_else(truncated)
+}
+
+fn optional(column: &Option<Column>, node: usize) -> Result<Option<f64>> {
+    column.as_ref().map(|column| number(column, node)).transpose()
+}
+
+#[inline]
+fn index(value: f64, first: usize) -> Result<usize> {
+    let whole = value as u32;
+    let index = (f64::from(whole) == value).then(|| (whole as usize).checked_sub(first));
+    index.flatten().ok_or(Error::Corrupt("a tree has an index out of range"))
+}
+
+impl NodeTable<'_> {
+    pub fn read(&self, response: Response) -> Result<Model> {
+        let (n_features, n_outputs) = (self.is_categorical.len(), response.n_outputs());
+        readable_if(
+            n_features <= MAX_FEATURES && n_outputs <= MAX_OUTPUTS,
+            "the model is too wide",
+        )?;
+        let trees = (self.trees.par_iter().enumerate())
+            .map(|(at, nodes)| self.tree(nodes, at % n_outputs, n_outputs))
+            .collect::<Result<_>>()?;
+        Model::of_trees(Ensemble::new(trees, n_features, n_outputs)?, response)
+    }
+
+    fn tree(&self, nodes: &Nodes, turn: usize, n_outputs: usize) -> Result<Tree> {
+        let is_split = |node: usize| nodes.left.get(node) > 0.0;
+        let n_nodes = nodes.left.len();
+        let leaves_before: Vec<usize> =
+            (0..if self.leaves == Leaves::Shares { n_nodes } else { 0 })
+                .scan(0, |count, node| {
+                    Some(std::mem::replace(count, *count + usize::from(!is_split(node))))
+                })
+                .collect();
+        let outputs = if self.leaves == Leaves::Numbers { turn..turn + 1 } else { 0..n_outputs };
+        Tree::read(n_nodes, outputs, |node, values| {
+            if is_split(node) {
+                return self.split(nodes, node);
+            }
+            match self.leaves {
+                Leaves::Numbers => values.push(number(&nodes.value, node)?),
+                Leaves::Votes => {
+                    let class = index(number(&nodes.value, node)?, 1)?;
+                    sound_if(class < n_outputs, "a leaf votes for an unknown class")?;
+                    values.extend((0..n_outputs).map(|output| f64::from(output == class)));
+                }
+                Leaves::Shares => {
+                    for output in 0..n_outputs {
+                        values
+                            .push(number(&nodes.value, leaves_before[node] * n_outputs + output)?);
+                    }
+                }
+            }
+            Ok(StoredNode::Leaf { cover: optional(&nodes.cover, node)? })
+        })
+    }
+
+    fn split(&self, nodes: &Nodes, node: usize) -> Result<StoredNode> {
+        let link = |column: &Option<Column>, node: usize| {
+            let id = optional(column, node)?.filter(|&id| id > 0.0);
+            id.map(|id| index(id, self.first_id)).transpose()
+        };
+        let left = index(number(&nodes.left, node)?, self.first_id)?;
+        let right = index(number(&nodes.right, node)?, self.first_id)?;
+        let children = [left, right, link(&nodes.missing, node)?.unwrap_or(left)];
+        let (mut surrogates, mut last) = (vec![], node);
+        while let Some(next) = link(&nodes.surrogate, last)? {
+            sound_if(next > last, "a tree's surrogates form a cycle")?;
+            surrogates.push(self.test(nodes, next)?);
+            last = next;
+        }
+        Ok(StoredNode::Split { test: self.test(nodes, node)?, children, surrogates })
+    }
+
+    fn test(&self, nodes: &Nodes, node: usize) -> Result<Test> {
+        let feature = index(number(&nodes.feature, node)?, self.first_id)?;
+        let threshold = number(&nodes.threshold, node)?;
+        if self.is_categorical.get(feature) == Some(&true) {
+            return Ok(Test { feature, rule: self.level_sets.rule(threshold)? });
+        }
+        let threshold = if self.strict { just_below(threshold) } else { threshold };
+        let reversed = optional(&nodes.reversed, node)?.is_some_and(|flag| flag != 0.0);
+        Ok(Test {
+            feature,
+            rule: if reversed { Rule::Above(threshold) } else { Rule::AtMost(threshold) },
+        })
+    }
+}
+
+impl LevelSets {
+    /// Codes count from 1, as in R's factors.
+    fn rule(&self, stored: f64) -> Result<Rule> {
+        let (others, by_code): (Side, Vec<Side>) = match self {
+            Self::Bits(side) => {
+                let other = if *side == Side::Left { Side::Right } else { Side::Left };
+                let bits = stored as u64;
+                let length = u64::BITS - bits.leading_zeros();
+                (
+                    other,
+                    (0..length)
+                        .map(|bit| if bits >> bit & 1 == 1 { *side } else { other })
+                        .collect(),
+                )
+            }
+            Self::Listed(lists) => {
+                (Side::Undecided, lists.get(index(stored, 0)?).ok_or_else(truncated)?.clone())
+            }
+        };
+        Ok(Rule::levels(std::iter::once(others).chain(by_code).collect(), others))
+    }
+}

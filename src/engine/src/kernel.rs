@@ -1,0 +1,48 @@
+//! Small loops that the compiler turns into vector instructions.
+//!
+//! Nothing here reorders or fuses floating-point operations, so every instruction set gives the
+//! same bits.
+
+use std::ops::AddAssign;
+
+/// Compiles a function for several instruction sets, and picks one at run time.
+macro_rules! vectorised {
+    ($function:item) => {
+        // Rust can target AVX-512 from 1.89 on.
+        #[rustversion::attr(
+            since(1.89),
+            multiversion::multiversion(targets(
+                "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+bmi1+bmi2",
+                "x86_64+avx2+bmi1+bmi2"
+            ))
+        )]
+        #[rustversion::attr(
+            before(1.89),
+            multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2"))
+        )]
+        $function
+    };
+}
+pub(crate) use vectorised;
+
+/// Like `std::array::from_fn`, but always inlined, so that it takes its caller's instruction set.
+#[inline(always)]
+pub(crate) fn lanes<T: Copy + Default, const N: usize>(value: impl Fn(usize) -> T) -> [T; N] {
+    let mut lanes = [T::default(); N];
+    for (at, lane) in lanes.iter_mut().enumerate() {
+        *lane = value(at);
+    }
+    lanes
+}
+
+/// Adds `values` to the first of `sums`.
+#[inline(always)]
+pub(crate) fn add_to<T: Copy + AddAssign>(sums: &mut [T], values: &[T]) {
+    for (sum, &value) in sums.iter_mut().zip(values) {
+        *sum += value;
+    }
+}
+
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    ndarray::aview1(a).dot(&ndarray::aview1(b))
+}

@@ -1,0 +1,151 @@
+//! From a model's sums to its predictions.
+
+use std::f64::consts::{FRAC_1_SQRT_2, PI};
+
+use crate::error::readable_if;
+use crate::{Error, Result};
+
+/// `-qnorm(.Machine$double.eps)`, where R's probit link clamps.
+const PROBIT_LIMIT: f64 = 8.125_890_664_701_906;
+
+/// An inverse link. The `Glm` kinds clamp as R's families do.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Link {
+    Identity,
+    Logistic { slope: f64 },
+    Exp,
+    Softmax,
+    Softplus,
+    SignedSquare,
+    Square,
+    Inverse,
+    InverseRoot,
+    Cauchit,
+    GlmLogit,
+    GlmLog,
+    GlmProbit,
+    GlmCloglog,
+}
+
+impl Link {
+    /// Names without a prefix are those of R's `make.link()`.
+    pub fn from_name(name: &str) -> Result<Self> {
+        Ok(match name {
+            "identity" => Self::Identity,
+            "logit" => Self::GlmLogit,
+            "log" => Self::GlmLog,
+            "probit" => Self::GlmProbit,
+            "cloglog" => Self::GlmCloglog,
+            "cauchit" => Self::Cauchit,
+            "sqrt" => Self::Square,
+            "inverse" => Self::Inverse,
+            "1/mu^2" => Self::InverseRoot,
+            "plain_logit" => Self::Logistic { slope: 1.0 },
+            "half_logit" => Self::Logistic { slope: 2.0 },
+            "plain_log" => Self::Exp,
+            "softmax" => Self::Softmax,
+            other => return Err(Error::unreadable(format!("the link {other} is not known"))),
+        })
+    }
+
+    fn apply(self, values: &mut [f64], width: usize) {
+        fn each(values: &mut [f64], inverse: impl Fn(f64) -> f64) {
+            values.iter_mut().for_each(|value| *value = inverse(*value));
+        }
+        const EPSILON: f64 = f64::EPSILON;
+        match self {
+            Self::Identity => {}
+            Self::Logistic { slope } => each(values, |x| 1.0 / (1.0 + (-slope * x).exp())),
+            Self::Exp => each(values, f64::exp),
+            Self::Softmax => values.chunks_exact_mut(width).for_each(softmax),
+            Self::Softplus => each(values, |x| x.exp().ln_1p()),
+            Self::SignedSquare => each(values, |x| x * x.abs()),
+            Self::Square => each(values, |x| x * x),
+            Self::Inverse => each(values, f64::recip),
+            Self::InverseRoot => each(values, |x| x.sqrt().recip()),
+            Self::Cauchit => each(values, |x| (0.5 + x.atan() / PI).clamp(EPSILON, 1.0 - EPSILON)),
+            Self::GlmLogit => each(values, |x| {
+                let odds = if x.abs() > 30.0 { EPSILON.powf(-x.signum()) } else { x.exp() };
+                odds / (1.0 + odds)
+            }),
+            Self::GlmLog => each(values, |x| x.exp().clamp(EPSILON, f64::INFINITY)),
+            Self::GlmProbit => each(values, |x| {
+                0.5 * libm::erfc(-x.clamp(-PROBIT_LIMIT, PROBIT_LIMIT) * FRAC_1_SQRT_2)
+            }),
+            Self::GlmCloglog => {
+                each(values, |x| (-(-x.exp()).exp_m1()).clamp(EPSILON, 1.0 - EPSILON))
+            }
+        }
+    }
+}
+
+fn softmax(margins: &mut [f64]) {
+    let largest = margins.iter().copied().fold(f64::NEG_INFINITY, f64::max);
+    margins.iter_mut().for_each(|margin| *margin = (*margin - largest).exp());
+    let total: f64 = margins.iter().sum();
+    margins.iter_mut().for_each(|share| *share /= total);
+}
+
+/// The steps after the sum: `link(sum / divisor + offset)`, then a choice of columns.
+#[derive(Debug, Clone)]
+pub struct Response {
+    pub(crate) offsets: Vec<f64>,
+    pub(crate) divisor: f64,
+    pub(crate) link: Link,
+    /// Whether the model rounds its predictions to `f32`, which creates ties.
+    pub(crate) single_precision: bool,
+    pub(crate) columns: Vec<usize>,
+    /// Whether the prediction is one minus the linked value.
+    pub(crate) complement: bool,
+}
+
+impl Response {
+    pub fn new(offsets: Vec<f64>, divisor: f64, link: Link) -> Result<Self> {
+        readable_if(
+            !offsets.is_empty()
+                && offsets.iter().all(|offset| offset.is_finite())
+                && divisor.is_normal(),
+            "the starting score is not a number",
+        )?;
+        let columns = (0..offsets.len()).collect();
+        Ok(Self { offsets, divisor, link, single_precision: false, columns, complement: false })
+    }
+
+    /// The number of sums for each row.
+    pub fn n_outputs(&self) -> usize {
+        self.offsets.len()
+    }
+
+    /// The number of predictions for each row.
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub fn is_linear(&self) -> bool {
+        self.link == Link::Identity
+    }
+
+    /// Turns sums into predictions, in place.
+    pub fn apply(&self, values: &mut Vec<f64>) {
+        let n_outputs = self.n_outputs();
+        if self.divisor != 1.0 {
+            values.iter_mut().for_each(|sum| *sum /= self.divisor);
+        }
+        match self.offsets[..] {
+            [offset] => values.iter_mut().for_each(|sum| *sum += offset),
+            _ => (values.iter_mut().zip(self.offsets.iter().cycle()))
+                .for_each(|(sum, offset)| *sum += offset),
+        }
+        self.link.apply(values, n_outputs);
+        if self.single_precision {
+            values.iter_mut().for_each(|value| *value = f64::from(*value as f32));
+        }
+        if !self.columns.iter().copied().eq(0..n_outputs) {
+            let rows = values.chunks_exact(n_outputs);
+            *values = rows.flat_map(|row| self.columns.iter().map(|&column| row[column])).collect();
+        }
+        if self.complement {
+            values.iter_mut().for_each(|value| *value = 1.0 - *value);
+        }
+    }
+}

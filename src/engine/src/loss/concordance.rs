@@ -1,0 +1,53 @@
+//! Harrell's concordance for right-censored times.
+
+use super::ranking::{ascending, tied_runs};
+use super::Target;
+
+/// Running sums over ranks, as a Fenwick tree.
+struct RankSums(Vec<f64>);
+
+impl RankSums {
+    fn add(&mut self, rank: usize, weight: f64) {
+        let mut at = rank;
+        while at < self.0.len() {
+            self.0[at] += weight;
+            at |= at + 1;
+        }
+    }
+
+    fn below(&self, rank: usize) -> f64 {
+        let (mut end, mut sum) = (rank, 0.0);
+        while end > 0 {
+            sum += self.0[end - 1];
+            end &= end - 1;
+        }
+        sum
+    }
+}
+
+/// The share of comparable pairs in which the earlier event has the higher risk. Ties count half.
+pub(super) fn concordance(target: &Target, risks: &[f64]) -> f64 {
+    let mut ranks = vec![0; risks.len()];
+    for (rank, run) in tied_runs(&ascending(risks), risks).enumerate() {
+        run.iter().for_each(|&row| ranks[row as usize] = rank);
+    }
+    let time = |row: &u32| target.y[*row as usize];
+    let is_event = |row: &usize| target.events.get(*row).copied().unwrap_or(true);
+    let mut survivors = RankSums(vec![0.0; risks.len()]);
+    let (mut concordant, mut comparable) = (0.0, 0.0);
+    for same_time in ascending(&target.y).chunk_by(|a, b| time(a) == time(b)).rev() {
+        let rows = || same_time.iter().map(|&row| row as usize);
+        // A row that is censored at an event's time outlived it; two events at one time do not compare.
+        rows()
+            .filter(|row| !is_event(row))
+            .for_each(|row| survivors.add(ranks[row], target.weights[row]));
+        for row in rows().filter(is_event) {
+            concordant += target.weights[row]
+                * (survivors.below(ranks[row]) + survivors.below(ranks[row] + 1))
+                / 2.0;
+            comparable += target.weights[row] * survivors.below(risks.len());
+        }
+        rows().filter(is_event).for_each(|row| survivors.add(ranks[row], target.weights[row]));
+    }
+    concordant / comparable
+}

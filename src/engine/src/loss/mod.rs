@@ -1,0 +1,164 @@
+//! Losses, each with every row's influence on its value.
+//!
+//! An influence is a row's share of the loss's sampling error: to first order, the loss on a sample
+//! differs from its population value by the sum of its rows' influences.
+
+mod concordance;
+mod confusion;
+mod ranking;
+mod rowwise;
+mod target;
+
+pub use rowwise::{Aggregate, RowLoss};
+pub use target::Target;
+
+use crate::error::valid_if;
+use crate::{Error, Result};
+
+/// Probabilities computed in `f32` can leave their range by this much.
+const PROBABILITY_SLACK: f64 = 1e-6;
+
+/// Predictions with `width` values for each row: one number, or a probability for each class.
+#[derive(Debug, Clone, Copy)]
+pub struct Predicted<'a> {
+    pub values: &'a [f64],
+    pub width: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Loss {
+    ByRow(RowLoss, Aggregate),
+    OneMinusAuc,
+    OneMinusPrAuc,
+    OneMinusF1 { cutoff: f64 },
+    OneMinusBalancedAccuracy { cutoff: f64 },
+    OneMinusConcordance,
+}
+
+/// The class with the largest probability or, for one probability, whether it reaches `cutoff`.
+#[inline(always)]
+fn predicted_class(probabilities: &[f64], cutoff: f64) -> usize {
+    match probabilities {
+        [probability] => usize::from(*probability >= cutoff),
+        _ => (1..probabilities.len()).fold(0, |best, at| {
+            if probabilities[at] > probabilities[best] {
+                at
+            } else {
+                best
+            }
+        }),
+    }
+}
+
+impl Loss {
+    /// `parameter` is the cutoff, quantile or power of a loss that has one.
+    pub fn from_name(name: &str, parameter: f64) -> Result<Self> {
+        use Aggregate::{Mean, OverVariance, RootMean, Sum};
+        Ok(match name {
+            "rmse" => Self::ByRow(RowLoss::Squared, RootMean),
+            "mse" => Self::ByRow(RowLoss::Squared, Mean),
+            "sse" => Self::ByRow(RowLoss::Squared, Sum),
+            "one_minus_r2" => Self::ByRow(RowLoss::Squared, OverVariance),
+            "mae" => Self::ByRow(RowLoss::Absolute, Mean),
+            "pinball" => Self::ByRow(RowLoss::Pinball { quantile: parameter }, Mean),
+            "poisson_deviance" => Self::ByRow(RowLoss::Deviance { power: 1.0 }, Mean),
+            "gamma_deviance" => Self::ByRow(RowLoss::Deviance { power: 2.0 }, Mean),
+            "tweedie_deviance" => Self::ByRow(RowLoss::Deviance { power: parameter }, Mean),
+            "log_loss" => Self::ByRow(RowLoss::Log { floor: f64::EPSILON }, Mean),
+            "cross_entropy" => Self::ByRow(RowLoss::Log { floor: 1e-4 }, Sum),
+            "brier" => Self::ByRow(RowLoss::Brier, Mean),
+            "accuracy" => Self::ByRow(RowLoss::Correct { cutoff: parameter }, Mean),
+            "one_minus_accuracy" => Self::ByRow(RowLoss::Wrong { cutoff: parameter }, Mean),
+            "one_minus_auc" => Self::OneMinusAuc,
+            "one_minus_pr_auc" => Self::OneMinusPrAuc,
+            "one_minus_f1" => Self::OneMinusF1 { cutoff: parameter },
+            "one_minus_balanced_accuracy" => Self::OneMinusBalancedAccuracy { cutoff: parameter },
+            "one_minus_concordance" => Self::OneMinusConcordance,
+            other => return Err(Error::Invalid(format!("the loss {other} is not known"))),
+        })
+    }
+
+    pub fn has_influence(&self) -> bool {
+        matches!(self, Self::ByRow(..) | Self::OneMinusAuc)
+    }
+
+    /// The predictions that the loss is defined for, and their description.
+    fn domain(&self) -> (std::ops::RangeInclusive<f64>, &'static str) {
+        let probabilities =
+            (-PROBABILITY_SLACK..=1.0 + PROBABILITY_SLACK, "probabilities between 0 and 1");
+        match *self {
+            Self::ByRow(RowLoss::Log { .. } | RowLoss::Brier, _) => probabilities,
+            Self::ByRow(RowLoss::Deviance { power }, _) if power > 0.0 => {
+                (f64::MIN_POSITIVE..=f64::MAX, "positive predictions")
+            }
+            Self::ByRow(RowLoss::Correct { cutoff } | RowLoss::Wrong { cutoff }, _)
+            | Self::OneMinusF1 { cutoff }
+            | Self::OneMinusBalancedAccuracy { cutoff }
+                if 0.0 < cutoff && cutoff < 1.0 =>
+            {
+                probabilities
+            }
+            Self::ByRow(..) => (f64::MIN..=f64::MAX, "finite predictions"),
+            _ => (f64::NEG_INFINITY..=f64::INFINITY, "scores"),
+        }
+    }
+
+    /// Fails unless the loss is defined for `values`, the predictions with `group` permuted.
+    pub fn check(&self, values: &[f64], group: Option<usize>) -> Result<()> {
+        let (range, needs) = self.domain();
+        if count_within(values, *range.start(), *range.end()) == values.len() {
+            return Ok(());
+        }
+        check_present(values, group)?;
+        let value = values.iter().copied().find(|value| !range.contains(value)).unwrap_or(f64::NAN);
+        Err(Error::OutOfRange { group, value, needs })
+    }
+
+    /// Fails unless rows of `width` predictions can be scored against `target`.
+    pub fn check_shape(&self, target: &Target, width: usize) -> Result<()> {
+        let takes_classes = match self {
+            Self::ByRow(loss, _) => loss.takes_classes(),
+            _ => *self != Self::OneMinusConcordance,
+        };
+        let is_class = |y: &f64| (0.0..width.max(2) as f64).contains(y);
+        valid_if(
+            if takes_classes { target.y.iter().all(is_class) } else { width == 1 },
+            "the predictions do not fit the target",
+        )
+    }
+
+    /// The loss, or NaN if the rows lack a class that it needs. If the loss
+    /// [has influences](Loss::has_influence), they replace `influence`.
+    pub fn score(&self, target: &Target, predicted: Predicted, influence: &mut Vec<f64>) -> f64 {
+        influence.resize(target.len(), 0.0);
+        match *self {
+            Self::ByRow(loss, aggregate) => {
+                loss.each(&target.y, predicted, influence);
+                aggregate.of_rows(target, influence)
+            }
+            Self::OneMinusAuc => ranking::one_minus_auc(target, predicted.values, influence),
+            Self::OneMinusPrAuc => ranking::one_minus_pr_auc(target, predicted.values),
+            Self::OneMinusF1 { cutoff } => {
+                1.0 - confusion::Counts::new(target, predicted, cutoff).f1()
+            }
+            Self::OneMinusBalancedAccuracy { cutoff } => {
+                1.0 - confusion::Counts::new(target, predicted, cutoff).balanced_accuracy()
+            }
+            Self::OneMinusConcordance => 1.0 - concordance::concordance(target, predicted.values),
+        }
+    }
+}
+
+/// Fails if one of the predictions with `group` permuted is missing.
+pub fn check_present(values: &[f64], group: Option<usize>) -> Result<()> {
+    if values.iter().any(|value| value.is_nan()) {
+        return Err(Error::MissingPrediction { group });
+    }
+    Ok(())
+}
+
+crate::vectorised! {
+    fn count_within(values: &[f64], low: f64, high: f64) -> usize {
+        values.iter().map(|&value| usize::from((low <= value) & (value <= high))).sum()
+    }
+}

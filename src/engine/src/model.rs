@@ -1,0 +1,104 @@
+//! A fitted model that the engine can evaluate.
+
+use std::sync::Arc;
+
+use crate::additive::{Additive, AdditivePredictor};
+use crate::data::Table;
+use crate::error::{readable_if, valid_if};
+use crate::link::Response;
+use crate::predictor::Predictor;
+use crate::trees::{Ensemble, TreePredictor};
+use crate::{Cancel, Result};
+
+#[derive(Debug, Clone)]
+pub enum Structure {
+    Trees(Arc<Ensemble>),
+    Additive(Arc<Additive>),
+}
+
+/// A sum over trees or terms, followed by a link.
+#[derive(Debug, Clone)]
+pub struct Model {
+    pub(crate) structure: Structure,
+    pub(crate) response: Response,
+}
+
+impl Model {
+    pub(crate) fn of_trees(ensemble: Ensemble, response: Response) -> Result<Self> {
+        readable_if(ensemble.n_outputs() == response.n_outputs(), "the class counts disagree")?;
+        Ok(Self { structure: Structure::Trees(Arc::new(ensemble)), response })
+    }
+
+    pub fn of_terms(additive: Additive, response: Response) -> Result<Self> {
+        readable_if(additive.n_outputs() == response.n_outputs(), "the class counts disagree")?;
+        Ok(Self { structure: Structure::Additive(Arc::new(additive)), response })
+    }
+
+    pub fn structure(&self) -> &Structure {
+        &self.structure
+    }
+
+    pub fn response(&self) -> &Response {
+        &self.response
+    }
+
+    /// For each feature, whether any prediction can depend on it.
+    pub fn used_features(&self) -> &[bool] {
+        match &self.structure {
+            Structure::Trees(ensemble) => ensemble.used_features(),
+            Structure::Additive(additive) => additive.used_features(),
+        }
+    }
+
+    /// The same model, predicting only `columns`, or one minus them.
+    pub fn select(&self, columns: Vec<usize>, complement: bool) -> Result<Self> {
+        let known = |&column: &usize| column < self.response.n_outputs();
+        valid_if(!columns.is_empty() && columns.iter().all(known), "no such output")?;
+        let response = Response { columns, complement, ..self.response.clone() };
+        Ok(Self { structure: self.structure.clone(), response })
+    }
+
+    pub(crate) fn check_features(&self, features: &Table) -> Result<()> {
+        readable_if(
+            features.columns().len() == self.used_features().len(),
+            "the data and the model differ in their number of columns",
+        )
+    }
+
+    /// Predicts each row from scratch.
+    pub fn predict(&self, features: &Table, cancel: &Cancel) -> Result<Vec<f64>> {
+        self.check_features(features)?;
+        let mut values = match &self.structure {
+            Structure::Trees(ensemble) => ensemble.sums(features, cancel)?,
+            Structure::Additive(additive) => additive.sums(features),
+        };
+        self.response.apply(&mut values);
+        Ok(values)
+    }
+
+    /// Prepares to answer questions about `features`. Each group lists the features it moves.
+    pub fn bind(
+        &self,
+        features: &Table,
+        mut groups: Vec<Vec<usize>>,
+        cancel: &Cancel,
+    ) -> Result<Box<dyn Predictor>> {
+        self.check_features(features)?;
+        let used = self.used_features();
+        valid_if(groups.iter().flatten().all(|&feature| feature < used.len()), "no such feature")?;
+        for group in &mut groups {
+            group.retain(|&feature| used[feature]);
+            group.sort_unstable();
+            group.dedup();
+        }
+        let response = self.response.clone();
+        Ok(match &self.structure {
+            Structure::Trees(ensemble) => {
+                Box::new(TreePredictor::new(ensemble, response, features, groups, cancel)?)
+            }
+            Structure::Additive(additive) => {
+                Box::new(AdditivePredictor::new(additive.clone(), response, features, groups))
+            }
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! What every kind of model offers to the permutation methods.
+//!
+//! Predictions are laid out row by row, with the outputs of one row side by side.
+
+use std::hash::Hash;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use crate::plan::Batch;
+use crate::{Cancel, Result};
+
+/// A model together with the rows of one frame and the groups to permute.
+pub trait Predictor: Send + Sync {
+    fn answer<'a>(&'a self, batch: &'a Batch, cancel: &Cancel) -> Result<Box<dyn Answers + 'a>>;
+
+    /// Predictions as a function of the row that gives `group` its values.
+    fn profile(&self, group: usize) -> Box<dyn Profile + '_>;
+}
+
+/// The predictions for one batch.
+pub trait Answers: Sync {
+    /// The number of outputs for each row.
+    fn width(&self) -> usize;
+
+    /// Replaces `out` by the predictions for the batch's `round`-th round with its `slot`-th
+    /// group permuted, or with nothing permuted.
+    fn fill(&self, round: usize, slot: Option<usize>, out: &mut Vec<f64>);
+}
+
+/// Every row's prediction with every other row's values of one group.
+pub trait Profile: Sync {
+    fn donors(&self) -> &Classes;
+
+    /// The predictions for `rows`, each with every class of donors in turn.
+    fn predict(&self, rows: Range<usize>) -> Vec<f64>;
+
+    /// Roughly how many steps [`Profile::predict`] takes for one row.
+    fn cost(&self) -> f64 {
+        self.donors().len() as f64
+    }
+
+    /// What each row's values add to a prediction, if that is all they do.
+    fn additive_part(&self) -> Option<Vec<f64>> {
+        None
+    }
+}
+
+/// Rows sorted into classes that the model cannot tell apart.
+#[derive(Debug, Clone)]
+pub struct Classes {
+    pub of_row: Vec<u32>,
+    /// The first row of each class.
+    pub examples: Vec<u32>,
+}
+
+impl Classes {
+    /// Classes are numbered in the order of their keys.
+    pub fn by_key<K: Hash + Ord + Clone>(n_rows: usize, key: impl Fn(usize) -> K) -> Self {
+        let mut first_rows = FxHashMap::default();
+        let first_of_row: Vec<u32> =
+            (0..n_rows).map(|row| *first_rows.entry(key(row)).or_insert(row as u32)).collect();
+        let mut sorted: Vec<(K, u32)> = first_rows.into_iter().collect();
+        sorted.sort_unstable();
+        let examples: Vec<u32> = sorted.into_iter().map(|(_, row)| row).collect();
+        let mut class_of_example = vec![0; n_rows];
+        for (class, &row) in examples.iter().enumerate() {
+            class_of_example[row as usize] = class as u32;
+        }
+        let of_row = first_of_row.iter().map(|&row| class_of_example[row as usize]).collect();
+        Self { of_row, examples }
+    }
+
+    pub fn len(&self) -> usize {
+        self.examples.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.examples.is_empty()
+    }
+
+    /// The sum of `value` over the rows of each class.
+    pub fn totals(&self, value: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mut totals = vec![0.0; self.len()];
+        for (row, &class) in self.of_row.iter().enumerate() {
+            totals[class as usize] += value(row);
+        }
+        totals
+    }
+}

@@ -1,0 +1,224 @@
+//! Turns a batch's predictions into losses, and keeps them.
+
+use ndarray::{Array2, ArrayViewMut1, Axis};
+use rayon::prelude::*;
+
+use crate::loss::Target;
+use crate::measure::{Measure, Scorer};
+use crate::plan::{Batch, Design, Round};
+use crate::predictor::Answers;
+use crate::variance::{Places, Shares};
+use crate::{Cancel, Result};
+
+/// Fewer followed rows than this would make a variance too noisy.
+const MIN_PLACES: usize = 2_000;
+
+/// One measure's results.
+#[derive(Debug, Clone)]
+pub struct Scores {
+    /// By round.
+    pub full: Vec<f64>,
+    /// By round.
+    pub baseline: Vec<f64>,
+    /// By group and round.
+    pub permuted: Array2<f64>,
+    /// For each group, the standard error over rows and shuffles. NaN if the loss has none.
+    pub std_errors: Vec<f64>,
+}
+
+/// One measure in one round, with nothing permuted.
+struct Reference {
+    scorer: Scorer,
+    loss: f64,
+    influence: Vec<f64>,
+}
+
+/// What is recorded for one group under one measure.
+#[derive(Clone)]
+struct Tally {
+    losses: Vec<f64>,
+    shares: Shares,
+}
+
+pub struct Scoreboard {
+    target: Target,
+    measures: Vec<Measure>,
+    places: Places,
+    /// By measure and round.
+    full: Array2<f64>,
+    baseline: Array2<f64>,
+    /// By group and measure. Empty for an inactive group.
+    tallies: Vec<Vec<Tally>>,
+}
+
+impl Scoreboard {
+    /// `variance_bytes` bounds the memory for standard errors.
+    pub fn new(
+        target: Target,
+        measures: Vec<Measure>,
+        design: &Design,
+        variance_bytes: usize,
+    ) -> Self {
+        let n_active = design.groups.iter().filter(|group| group.active).count();
+        let max_places = (variance_bytes / 8 / (n_active * measures.len()).max(1)).max(MIN_PLACES);
+        let places = Places::new(design.n_rows, design.sample_size * design.rounds, max_places);
+        let tally = Tally { losses: vec![f64::NAN; design.rounds], shares: Shares::default() };
+        let tallies = (design.groups.iter())
+            .map(|group| vec![tally.clone(); if group.active { measures.len() } else { 0 }])
+            .collect();
+        let full = Array2::from_elem((measures.len(), design.rounds), f64::NAN);
+        Self { target, measures, places, baseline: full.clone(), full, tallies }
+    }
+
+    pub fn record(&mut self, batch: &Batch, answers: &dyn Answers, cancel: &Cancel) -> Result<()> {
+        if self.measures.is_empty() {
+            return Ok(());
+        }
+        let rounds = (batch.rounds.par_iter().enumerate())
+            .map(|(at, round)| {
+                cancel.check().and_then(|()| self.score_unpermuted(round, at, answers))
+            })
+            .collect::<Vec<_>>();
+        let mut references = vec![];
+        for (round, scored) in batch.rounds.iter().zip(rounds) {
+            let (of_measure, baselines) = scored?;
+            let store = |mut column: ArrayViewMut1<f64>, values: &[f64]| {
+                column.iter_mut().zip(values).for_each(|(cell, value)| *cell = *value);
+            };
+            if round.opens {
+                let losses: Vec<f64> = of_measure.iter().map(|reference| reference.loss).collect();
+                store(self.full.index_axis_mut(Axis(1), round.index), &losses);
+            }
+            store(self.baseline.index_axis_mut(Axis(1), round.index), &baselines);
+            references.push((of_measure, self.places.of(&round.rows)));
+        }
+        let (measures, n_places) = (&self.measures, self.places.len());
+        let asked = self
+            .tallies
+            .iter_mut()
+            .enumerate()
+            .filter(|(group, _)| batch.groups.binary_search(group).is_ok());
+        let outcomes: Vec<Result<()>> = (asked
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .enumerate()
+            .with_max_len(1))
+        .map(|(slot, (group, tallies))| {
+            let (mut values, mut influence) = (vec![], vec![]);
+            for (at, (round, (references, places))) in
+                batch.rounds.iter().zip(&references).enumerate()
+            {
+                cancel.check()?;
+                answers.fill(at, Some(slot), &mut values);
+                for ((tally, reference), measure) in
+                    tallies.iter_mut().zip(references).zip(measures)
+                {
+                    measure.loss.check(&values, Some(group))?;
+                    let loss = reference.scorer.score(&values, &mut influence);
+                    tally.losses[round.index] = loss;
+                    if measure.loss.has_influence() {
+                        let weights = contrast(measure.is_ratio, loss, reference.loss);
+                        let cells =
+                            reference.cells(&influence, weights, places, &round.donors[slot]);
+                        tally.shares.add(n_places, cells);
+                    }
+                }
+            }
+            Ok(())
+        })
+        .collect();
+        // Reporting the first fault keeps the error the same on any number of threads.
+        outcomes.into_iter().collect()
+    }
+
+    /// Each measure's reference and, if the batch holds it, its baseline loss.
+    fn score_unpermuted(
+        &self,
+        round: &Round,
+        at: usize,
+        answers: &dyn Answers,
+    ) -> Result<(Vec<Reference>, Vec<f64>)> {
+        let mut values = vec![];
+        answers.fill(at, None, &mut values);
+        let shuffled = round
+            .baseline
+            .as_ref()
+            .map(|shuffle| follow_targets(&values, shuffle, answers.width()));
+        let (mut references, mut baselines) = (vec![], vec![]);
+        for measure in &self.measures {
+            measure.loss.check(&values, None)?;
+            let scorer = measure.scorer(&self.target, &round.rows, answers.width())?;
+            let mut influence = vec![];
+            baselines
+                .extend(shuffled.iter().map(|shuffled| scorer.score(shuffled, &mut influence)));
+            references.push(Reference {
+                loss: scorer.score(&values, &mut influence),
+                scorer,
+                influence,
+            });
+        }
+        Ok((references, baselines))
+    }
+
+    /// One entry for each measure.
+    pub fn scores(&self) -> Vec<Scores> {
+        let n_rounds = self.full.ncols();
+        let scores = |(at, measure): (usize, &Measure)| {
+            let full = self.full.row(at).to_vec();
+            let permuted =
+                Array2::from_shape_fn((self.tallies.len(), n_rounds), |(group, round)| {
+                    self.tallies[group].get(at).map_or(full[round], |tally| tally.losses[round])
+                });
+            let std_error = |tallies: &Vec<Tally>| match tallies.get(at) {
+                _ if !measure.loss.has_influence() => f64::NAN,
+                Some(tally) => {
+                    (tally.shares.variance() * self.places.stride()).sqrt() / n_rounds as f64
+                }
+                None => 0.0,
+            };
+            let std_errors = self.tallies.iter().map(std_error).collect();
+            Scores { full, baseline: self.baseline.row(at).to_vec(), permuted, std_errors }
+        };
+        self.measures.iter().enumerate().map(scores).collect()
+    }
+}
+
+/// The derivatives of an importance with respect to the permuted and the full loss.
+pub(crate) fn contrast(is_ratio: bool, permuted: f64, full: f64) -> [f64; 2] {
+    if is_ratio {
+        [1.0 / full, -permuted / (full * full)]
+    } else {
+        [1.0, -1.0]
+    }
+}
+
+/// Shuffling the targets is the same as sending each prediction to the target that it would meet.
+fn follow_targets(values: &[f64], shuffle: &[u32], width: usize) -> Vec<f64> {
+    let mut moved = vec![0.0; values.len()];
+    for (values, &position) in values.chunks_exact(width).zip(shuffle) {
+        moved[position as usize * width..]
+            .iter_mut()
+            .zip(values)
+            .for_each(|(to, from)| *to = *from);
+    }
+    moved
+}
+
+impl Reference {
+    fn cells<'a>(
+        &'a self,
+        permuted: &'a [f64],
+        [of_permuted, of_full]: [f64; 2],
+        places: &'a [u32],
+        donors: &'a [u32],
+    ) -> impl Iterator<Item = (f64, u32, u32)> + 'a {
+        permuted.iter().zip(&self.influence).enumerate().map(move |(row, (permuted, full))| {
+            let position = self.scorer.position(row);
+            (
+                of_permuted * permuted + of_full * full,
+                places[position],
+                places[donors[position] as usize],
+            )
+        })
+    }
+}

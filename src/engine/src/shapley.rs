@@ -1,0 +1,150 @@
+//! Shapley values: exact for the models that the engine reads, and sampled for any other.
+
+use ndarray::{Array2, Array3};
+use rand::seq::SliceRandom;
+
+use crate::data::Table;
+use crate::error::valid_if;
+use crate::link::Link;
+use crate::loss::Predicted;
+use crate::model::Structure;
+use crate::plan::keyed;
+use crate::{additive, trees, Cancel, Model, Result};
+
+/// The variables that share the credit. Features made from one column are one player.
+pub struct Players {
+    pub of_feature: Vec<usize>,
+    pub count: usize,
+}
+
+pub struct Attribution {
+    /// By output, player and row.
+    pub values: Array3<f64>,
+    /// For each output.
+    pub baseline: Vec<f64>,
+}
+
+/// The Shapley values of the model's outputs before the link, for `rows`.
+pub fn exact(
+    model: &Model,
+    rows: &Table,
+    background: &Table,
+    players: &Players,
+    cancel: &Cancel,
+) -> Result<Attribution> {
+    model.check_features(rows)?;
+    model.check_features(background)?;
+    let covers_features = players.of_feature.len() == rows.columns().len();
+    valid_if(
+        covers_features && players.of_feature.iter().all(|&player| player < players.count),
+        "no such player",
+    )?;
+    let sums = match &model.structure {
+        Structure::Trees(ensemble) => {
+            trees::shap::attribute(ensemble, rows, background, players, cancel)?
+        }
+        Structure::Additive(additive) => {
+            additive::shap::attribute(additive, rows, background, players, cancel)?
+        }
+    };
+    let response = &model.response;
+    // One minus a probability is the same link applied to the negated margin.
+    let sign = if response.complement { -1.0 } else { 1.0 };
+    let shift = f64::from(response.complement && response.link == Link::Identity);
+    let baseline = |&output: &usize| {
+        shift + sign * (sums.baseline[output] / response.divisor + response.offsets[output])
+    };
+    let baseline = response.columns.iter().map(baseline).collect();
+    let is_whole = response.columns.iter().copied().eq(0..response.n_outputs());
+    let values = if is_whole {
+        sums.values
+    } else {
+        sums.values.select(ndarray::Axis(0), &response.columns)
+    };
+    Ok(Attribution { values: values * (sign / response.divisor), baseline })
+}
+
+/// Random orders of the players, each walked forwards and backwards from one background row.
+///
+/// Along an order, the players take the explained row's values one by one. Only the mixed rows in
+/// between need predicting: `players - 1` in each direction.
+pub struct Walks {
+    /// By background row and then repeat.
+    orders: Vec<Vec<usize>>,
+    repeats: usize,
+    n_players: usize,
+}
+
+impl Walks {
+    pub fn new(n_players: usize, n_background: usize, repeats: usize, seed: u64) -> Self {
+        let order = |walk: usize| {
+            let mut order: Vec<usize> = (0..n_players).collect();
+            order.shuffle(&mut keyed::stream(seed, walk, "order"));
+            order
+        };
+        Self { orders: (0..n_background * repeats).map(order).collect(), repeats, n_players }
+    }
+
+    /// The number of mixed rows for one explained row and one background row.
+    pub fn steps_per_background(&self) -> usize {
+        2 * self.repeats * (self.n_players - 1)
+    }
+
+    /// By player and mixed row, whether the player has the explained row's value. Mixed rows go by
+    /// background row, repeat, step and direction.
+    pub fn coalitions(&self) -> Array2<bool> {
+        let per_walk = 2 * (self.n_players - 1);
+        let mut coalitions =
+            Array2::from_elem((self.n_players, self.orders.len() * per_walk), false);
+        for (walk, order) in self.orders.iter().enumerate() {
+            for (place, &player) in order.iter().enumerate() {
+                for step in 1..self.n_players {
+                    let forwards = walk * per_walk + 2 * (step - 1);
+                    coalitions[(player, forwards)] = place < step;
+                    coalitions[(player, forwards + 1)] = place >= step;
+                }
+            }
+        }
+        coalitions
+    }
+
+    /// One row's values and their standard errors, each by output and player, given the
+    /// predictions for that row, for the background and for the mixed rows.
+    pub fn attribute(
+        &self,
+        own: &[f64],
+        background: &[f64],
+        mixed: Predicted,
+    ) -> (Array2<f64>, Array2<f64>) {
+        let (width, last) = (mixed.width, self.n_players);
+        let mut values = Array2::<f64>::zeros((width, last));
+        let mut variances = values.clone();
+        let mut gains = Array2::<f64>::zeros((self.repeats, last));
+        for output in 0..width {
+            for (base, orders) in self.orders.chunks(self.repeats).enumerate() {
+                let (with_none, with_all) = (background[base * width + output], own[output]);
+                for (repeat, order) in orders.iter().enumerate() {
+                    let first = (base * self.repeats + repeat) * 2 * (last - 1);
+                    // The prediction with the first `step` players minus that with the others.
+                    let lead = |step: usize| match step {
+                        0 => with_none - with_all,
+                        _ if step == last => with_all - with_none,
+                        _ => {
+                            let at = (first + 2 * (step - 1)) * width + output;
+                            mixed.values[at] - mixed.values[at + width]
+                        }
+                    };
+                    for (place, &player) in order.iter().enumerate() {
+                        gains[(repeat, player)] = (lead(place + 1) - lead(place)) / 2.0;
+                    }
+                }
+                for (player, gains) in gains.columns().into_iter().enumerate() {
+                    values[(output, player)] += gains.sum();
+                    variances[(output, player)] += gains.var(1.0) * self.repeats as f64;
+                }
+            }
+        }
+        let n_walks = self.orders.len() as f64;
+        (values / n_walks, variances.mapv_into(f64::sqrt) / n_walks)
+    }
+}

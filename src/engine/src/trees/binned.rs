@@ -1,0 +1,203 @@
+//! A tree lowered to binary nodes over bins, with leaves in fixed point.
+
+use std::ops::Range;
+
+use super::bins::{Bins, MISSING_BIN};
+use super::tree::{is_leaf, leaf_index, LEAF};
+use super::{Rule, Side, Test, Tree};
+
+/// The `set` of a node that tests an interval.
+const NO_SET: u32 = 0;
+
+/// A row goes left if its bin is in `low..=low + span` and not flagged in the node's set.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Node {
+    pub lane: u32,
+    pub low: u32,
+    pub span: u32,
+    /// Where the node's flags, one for each bin, start in [`BinnedTree::sets`].
+    pub set: u32,
+    pub children: [u32; 2],
+}
+
+impl Node {
+    pub fn has_set(&self) -> bool {
+        self.set != NO_SET
+    }
+
+    #[inline(always)]
+    pub fn is_outside(&self, bin: u32) -> bool {
+        bin.wrapping_sub(self.low) > self.span
+    }
+
+    /// Where the flag for `bin` is. Without a set, that is a flag that is never raised.
+    #[inline(always)]
+    pub fn flag(&self, bin: u32) -> usize {
+        (self.set + bin * u32::from(self.has_set())) as usize
+    }
+}
+
+/// Holds only branches that some row of the frame can take.
+///
+/// The kernels rely on these invariants, which lowering establishes: `root` and every child are
+/// leaves of `values` or indices of `nodes`, children come before their parent, every lane is one
+/// of the [`Bins`], and a node's set has a flag for each bin of its lane.
+pub(super) struct BinnedTree {
+    pub root: u32,
+    pub nodes: Vec<Node>,
+    pub sets: Vec<bool>,
+    /// Integer sums are exact in any order, so ties between predictions survive.
+    pub values: Vec<i64>,
+    pub width: usize,
+    pub first_output: usize,
+    /// Surrogate splits lead to the same children as the split they stand in for.
+    pub has_shared_nodes: bool,
+}
+
+impl BinnedTree {
+    /// Keeps the `outputs` that the tree feeds, numbered from the start of that range.
+    pub fn new(tree: &Tree, bins: &Bins, outputs: &Range<usize>, scale: f64) -> Self {
+        let first = tree.first_output.max(outputs.start);
+        let end = (tree.first_output + tree.width).min(outputs.end);
+        let mut lowering = Lowering {
+            tree,
+            bins,
+            scale,
+            kept: first - tree.first_output..end - tree.first_output,
+            lowered: Self {
+                root: 0,
+                nodes: Vec::with_capacity(tree.splits.len()),
+                sets: vec![false],
+                values: Vec::with_capacity(tree.n_leaves() * (end - first)),
+                width: end - first,
+                first_output: first - outputs.start,
+                has_shared_nodes: false,
+            },
+        };
+        lowering.lowered.root = lowering.node(tree.root);
+        lowering.lowered
+    }
+
+    pub fn n_leaves(&self) -> usize {
+        self.values.len() / self.width
+    }
+
+    pub fn leaf_values(&self, leaf: usize) -> &[i64] {
+        &self.values[leaf * self.width..][..self.width]
+    }
+
+    #[inline(always)]
+    pub fn goes_right(&self, node: &Node, bin: u32) -> bool {
+        node.is_outside(bin) | self.sets[node.flag(bin)]
+    }
+}
+
+struct Lowering<'a> {
+    tree: &'a Tree,
+    bins: &'a Bins,
+    scale: f64,
+    kept: Range<usize>,
+    lowered: BinnedTree,
+}
+
+impl Lowering<'_> {
+    fn node(&mut self, node: u32) -> u32 {
+        if is_leaf(node) {
+            let leaf = LEAF | self.lowered.n_leaves() as u32;
+            let values = &self.tree.leaf_values(leaf_index(node))[self.kept.clone()];
+            self.lowered.values.extend(values.iter().map(|value| (value * self.scale) as i64));
+            return leaf;
+        }
+        let tree = self.tree;
+        self.test(&tree.splits[node as usize].test, tree.surrogates(node), node, &mut [None; 3])
+    }
+
+    /// Lowers a child of `split` when it is first needed.
+    fn child(&mut self, split: u32, side: Side, done: &mut [Option<u32>; 3]) -> u32 {
+        let children = self.tree.splits[split as usize].children;
+        let child = children[side as usize];
+        let slot = children.iter().position(|&other| other == child).unwrap_or(side as usize);
+        let lowered = done[slot].unwrap_or_else(|| self.node(child));
+        done[slot] = Some(lowered);
+        lowered
+    }
+
+    fn test(
+        &mut self,
+        test: &Test,
+        surrogates: &[Test],
+        split: u32,
+        done: &mut [Option<u32>; 3],
+    ) -> u32 {
+        let lane = self.bins.lane_of_feature[test.feature];
+        let feature = &self.bins.lanes[lane as usize];
+        let last_bin = feature.lowest.len() as u32;
+        let mut sides = vec![];
+        let (cut, low_side, high_side) = match test.rule {
+            Rule::AtMost(threshold) => {
+                (feature.last_bin_within(threshold), Side::Left, Side::Right)
+            }
+            Rule::Above(threshold) => (feature.last_bin_within(threshold), Side::Right, Side::Left),
+            Rule::Levels(_) => {
+                sides.push(Side::Undecided);
+                sides.extend(feature.lowest.iter().map(|&value| test.rule.side(value)));
+                (0, Side::Left, Side::Right)
+            }
+        };
+        let [reaches_low, reaches_high, reaches_third] = match sides.get(1..) {
+            Some(sides) => [low_side, high_side, Side::Undecided].map(|side| sides.contains(&side)),
+            None => [cut > 0, cut < last_bin, false],
+        };
+        let low = reaches_low.then(|| self.child(split, low_side, done));
+        let high = reaches_high.then(|| self.child(split, high_side, done));
+        let third = (reaches_third || feature.has_missing || last_bin == 0).then(|| {
+            let Some((surrogate, rest)) = surrogates.split_first() else {
+                return self.child(split, Side::Undecided, done);
+            };
+            self.lowered.has_shared_nodes = true;
+            self.test(surrogate, rest, split, done)
+        });
+        let joins_high = third.is_some() && third == high;
+        let decided = match (low, high) {
+            (Some(low), Some(high)) if sides.is_empty() => {
+                let first = MISSING_BIN + u32::from(joins_high);
+                Some(self.interval(lane, first, cut, [low, high]))
+            }
+            (Some(low), Some(high)) => {
+                let goes_right =
+                    |&side: &Side| side == Side::Right || joins_high && side != Side::Left;
+                Some(self.set(lane, sides.iter().map(goes_right), [low, high]))
+            }
+            _ => low.or(high),
+        };
+        match (third.filter(|_| third != low && third != high), decided) {
+            (Some(third), Some(decided)) if sides.is_empty() => {
+                self.interval(lane, MISSING_BIN, MISSING_BIN, [third, decided])
+            }
+            (Some(third), Some(decided)) => {
+                self.set(lane, sides.iter().map(|&side| side != Side::Undecided), [third, decided])
+            }
+            (third, decided) => third.or(decided).expect("every bin takes some side"),
+        }
+    }
+
+    fn interval(&mut self, lane: u32, first: u32, last: u32, children: [u32; 2]) -> u32 {
+        self.push(Node { lane, low: first, span: last - first, set: NO_SET, children })
+    }
+
+    fn set(
+        &mut self,
+        lane: u32,
+        goes_right: impl Iterator<Item = bool>,
+        children: [u32; 2],
+    ) -> u32 {
+        let set = u32::try_from(self.lowered.sets.len()).expect("a tree's level sets fit in 4 GB");
+        self.lowered.sets.extend(goes_right);
+        self.push(Node { lane, low: 0, span: u32::MAX, set, children })
+    }
+
+    fn push(&mut self, node: Node) -> u32 {
+        self.lowered.nodes.push(node);
+        self.lowered.nodes.len() as u32 - 1
+    }
+}

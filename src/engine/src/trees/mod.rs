@@ -1,0 +1,95 @@
+//! Tree ensembles.
+//!
+//! [`Ensemble`] is the model as it was read. To score permutations, [`TreePredictor`] replaces
+//! values by bins, lowers each tree to binary nodes over those bins, and runs one of two kernels
+//! on blocks of rows: `masks` for small trees and `forks` for the rest.
+
+mod binned;
+mod bins;
+mod block;
+mod forks;
+mod masks;
+pub mod oob;
+mod predictor;
+pub mod shap;
+mod steps;
+mod tree;
+
+use rayon::prelude::*;
+
+pub(crate) use predictor::TreePredictor;
+pub use tree::{Rule, Side, StoredNode, Test, Tree, MAX_DEPTH};
+
+use crate::data::Table;
+use crate::error::{readable_if, sound_if};
+use crate::{Cancel, Result};
+
+/// Rows that go through one tree while it is in cache.
+const ROWS_PER_TASK: usize = 256;
+
+/// Trees whose features and outputs are all in range.
+#[derive(Debug, Clone)]
+pub struct Ensemble {
+    trees: Vec<Tree>,
+    n_outputs: usize,
+    used_features: Vec<bool>,
+}
+
+impl Ensemble {
+    pub fn new(trees: Vec<Tree>, n_features: usize, n_outputs: usize) -> Result<Self> {
+        readable_if(!trees.is_empty(), "the model has no trees")?;
+        let mut used_features = vec![false; n_features];
+        for tree in &trees {
+            sound_if(tree.first_output + tree.width <= n_outputs, "a tree feeds no output")?;
+            for Test { feature, rule } in tree.tests() {
+                sound_if(*feature < n_features, "a tree tests an unknown column")?;
+                let is_nan = matches!(rule, Rule::AtMost(at) | Rule::Above(at) if at.is_nan());
+                readable_if(!is_nan, "a threshold is not a number")?;
+                used_features[*feature] = true;
+            }
+        }
+        Ok(Self { trees, n_outputs, used_features })
+    }
+
+    pub fn n_trees(&self) -> usize {
+        self.trees.len()
+    }
+
+    pub fn n_outputs(&self) -> usize {
+        self.n_outputs
+    }
+
+    pub fn used_features(&self) -> &[bool] {
+        &self.used_features
+    }
+
+    /// How many splits test each feature, surrogates aside.
+    pub fn split_counts(&self) -> Vec<f64> {
+        let mut counts = vec![0.0; self.used_features.len()];
+        for split in self.trees.iter().flat_map(|tree| &tree.splits) {
+            counts[split.test.feature] += 1.0;
+        }
+        counts
+    }
+
+    /// Each row's sum of leaves, added in the stored order.
+    pub(crate) fn sums(&self, features: &Table, cancel: &Cancel) -> Result<Vec<f64>> {
+        let per_task =
+            ROWS_PER_TASK.min(features.n_rows().div_ceil(rayon::current_num_threads())).max(1);
+        let mut sums = vec![0.0; features.n_rows() * self.n_outputs];
+        sums.par_chunks_mut(per_task * self.n_outputs).enumerate().try_for_each(
+            |(task, sums)| {
+                for tree in &self.trees {
+                    for (row, sums) in
+                        (task * per_task..).zip(sums.chunks_exact_mut(self.n_outputs))
+                    {
+                        let leaf = tree.leaf(|feature| features.get(row, feature));
+                        crate::add_to(&mut sums[tree.first_output..], tree.leaf_values(leaf));
+                    }
+                }
+                cancel.check()
+            },
+        )?;
+        Ok(sums)
+    }
+}

@@ -1,0 +1,77 @@
+//! Breiman's importance: each tree's rise in error when its out-of-bag rows are permuted.
+
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::tree::{is_leaf, leaf_index};
+use super::Ensemble;
+use crate::data::Table;
+use crate::error::valid_if;
+use crate::plan::keyed;
+use crate::shapley::Players;
+use crate::{Cancel, Result};
+
+/// The rises in mean squared error, by tree and player. For a classifier, `y` holds output indices
+/// and the error is one minus the share of the true class. `in_bag` has one column for each tree.
+/// A tree without out-of-bag rows gives NaN.
+pub fn rises(
+    ensemble: &Ensemble,
+    features: &Table,
+    y: &[f64],
+    in_bag: &Table,
+    players: &Players,
+    seed: u64,
+    cancel: &Cancel,
+) -> Result<Array2<f64>> {
+    let is_classifier = ensemble.n_outputs > 1;
+    valid_if(
+        in_bag.columns().len() == ensemble.n_trees()
+            && [in_bag.n_rows(), features.n_rows()] == [y.len(); 2]
+            && features.columns().len() == ensemble.used_features.len()
+            && ensemble.trees.iter().all(|tree| tree.width == ensemble.n_outputs)
+            && (!is_classifier || y.iter().all(|&class| (class as usize) < ensemble.n_outputs)),
+        "the bags do not fit the forest and the data",
+    )?;
+    let by_tree = ensemble.trees.par_iter().enumerate().map(|(at, tree)| {
+        cancel.check()?;
+        let rows: Vec<usize> = (0..y.len()).filter(|&row| in_bag.get(row, at) == 0.0).collect();
+        let error = |leaf: usize, row: usize| match tree.leaf_values(leaf) {
+            shares if is_classifier => (1.0 - shares[y[row] as usize]).powi(2),
+            values => (values[0] - y[row]).powi(2),
+        };
+        let mut stream = keyed::stream(seed, at, "out of bag");
+        let mut shuffles = vec![vec![]; players.count];
+        let (mut rises, mut on_path) = (vec![0.0; players.count], Vec::<(usize, u32)>::new());
+        for (position, &row) in rows.iter().enumerate() {
+            // A player matters only from the first node on the row's path that tests it.
+            on_path.clear();
+            let mut node = tree.root;
+            while !is_leaf(node) {
+                let player = players.of_feature[tree.splits[node as usize].test.feature];
+                if on_path.iter().all(|seen| seen.0 != player) {
+                    on_path.push((player, node));
+                }
+                node = tree.child(node, |feature| features.get(row, feature));
+            }
+            let own_error = error(leaf_index(node), row);
+            for &(player, start) in &on_path {
+                if shuffles[player].is_empty() {
+                    shuffles[player] = keyed::sample(&mut stream, rows.len(), rows.len());
+                }
+                let donor = rows[shuffles[player][position] as usize];
+                let value = |feature: usize| {
+                    features.get(
+                        if players.of_feature[feature] == player { donor } else { row },
+                        feature,
+                    )
+                };
+                rises[player] += error(tree.leaf_from(start, value), row) - own_error;
+            }
+        }
+        Ok(rises.into_iter().map(|rise| rise / rows.len() as f64).collect())
+    });
+    let by_tree = by_tree.collect::<Result<Vec<Vec<f64>>>>()?;
+    Ok(Array2::from_shape_fn((by_tree.len(), players.count), |(tree, player)| {
+        by_tree[tree][player]
+    }))
+}
