@@ -1,0 +1,125 @@
+#' Stop because an argument is not what was expected
+#' @param value Any object: what arrived.
+#' @param arg A string: the argument's name.
+#' @param expected A string.
+#' @param hint A named character vector of further bullets.
+#' @noRd
+fail_argument <- function(value, arg, expected, hint = NULL) {
+  is_shown <- is.atomic(value) && length(value) == 1 && !is.object(value)
+  arrived <- if (is_shown) "{.val {value}}" else "{.obj_type_friendly {value}}"
+  fail("argument", c(paste0("{.arg {arg}} must be {expected}, not ", arrived, "."), hint))
+}
+
+#' Whether a value is one number that is not missing
+#' @param value Any object.
+#' @noRd
+is_number <- function(value) is.numeric(value) && length(value) == 1 && !is.na(value)
+
+#' Check a whole number, and return it
+#' @param value Any object.
+#' @param min,max Numbers. `Inf` is accepted if `max` is `Inf`.
+#' @param arg A string: the argument's name.
+#' @noRd
+check_count <- function(value, min = 1, max = Inf, arg = deparse(substitute(value))) {
+  if (!is_number(value) || value < min || value != floor(value)) {
+    fail_argument(value, arg, paste("a whole number of at least", counted(min)))
+  }
+  if (value > max) {
+    fail("limit", "{.arg {arg}} can be at most {counted(max)}, not {counted(value)}.")
+  }
+  as.double(value)
+}
+
+#' Check a finite number within bounds, and return it
+#' @param value Any object.
+#' @param above,below Numbers: exclusive bounds.
+#' @param arg A string: the argument's name.
+#' @noRd
+check_number <- function(value, above = -Inf, below = Inf, arg = deparse(substitute(value))) {
+  if (!is_number(value) || value <= above || value >= below) {
+    bounds <- c(if (above > -Inf) paste("above", above), if (below < Inf) paste("below", below))
+    fail_argument(value, arg, trimws(paste("a finite number", paste(bounds, collapse = " and "))))
+  }
+  as.double(value)
+}
+
+#' Check `TRUE` or `FALSE`, and return it
+#' @param value Any object.
+#' @param arg A string: the argument's name.
+#' @noRd
+check_flag <- function(value, arg = deparse(substitute(value))) {
+  if (!rlang::is_bool(value)) {
+    fail_argument(value, arg, "TRUE or FALSE")
+  }
+  value
+}
+
+#' Check a string, and return it
+#' @param value Any object.
+#' @param arg A string: the argument's name.
+#' @noRd
+check_string <- function(value, arg = deparse(substitute(value))) {
+  if (!rlang::is_string(value)) {
+    fail_argument(value, arg, "a single string")
+  }
+  value
+}
+
+#' Check one of several strings, and return it
+#' @param value Any object.
+#' @param choices A character vector.
+#' @param arg A string: the argument's name.
+#' @noRd
+check_choice <- function(value, choices, arg = deparse(substitute(value))) {
+  if (!rlang::is_string(value) || !value %in% choices) {
+    hint <- if (rlang::is_string(value)) suggestion(value, choices)
+    fail_argument(value, arg, paste("one of", toString(quoted(choices))), hint)
+  }
+  value
+}
+
+#' Check a seed, and return it
+#' @param seed Any object.
+#' @noRd
+check_seed <- function(seed) {
+  if (!is.null(seed)) check_count(seed, -.Machine$integer.max, .Machine$integer.max)
+}
+
+#' Check the number of rows to use, and return it as a count
+#' @param size Any object: `N` as the user gave it.
+#' @noRd
+check_sample_size <- function(size) {
+  if (is.null(size)) {
+    return(Inf)
+  }
+  if (!is_number(size) || size < 2) {
+    fail_argument(size, "N", "a number of rows of at least 2, or NULL for all")
+  }
+  floor(size)
+}
+
+#' Refuse arguments that nothing would use
+#' @param dots A list: what arrived in `...`.
+#' @param accepted A character vector: the names that `...` may have.
+#' @param own A character vector: the function's own arguments, to suggest.
+#' @noRd
+check_dots <- function(dots, accepted = character(), own = names(formals(rlang::caller_fn()))) {
+  names <- rlang::names2(dots)
+  if (!all(nzchar(names))) {
+    unnamed <- dots[[which(!nzchar(names))[1]]]
+    shown <- if (is.atomic(unnamed) && length(unnamed) == 1) ".val" else ".obj_type_friendly"
+    fail("argument", c(
+      paste0("An argument has no name: {", shown, " {unnamed}}."),
+      i = "Pass options by name, such as {.code type = \"ratio\"}."
+    ))
+  }
+  unknown <- setdiff(names, accepted)
+  if (length(unknown) > 0) {
+    fail("argument", c(
+      "{.arg {unknown[1]}} is not an argument of this function.",
+      suggestion(unknown[1], setdiff(c(own, accepted), "...")),
+      i = if (unknown[1] %in% loss_parameters) "Set it with {.fn builtin_loss}."
+    ))
+  }
+  dots
+}

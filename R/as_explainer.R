@@ -1,0 +1,162 @@
+#' Bundle a model with the data to explain it on
+#'
+#' `as_explainer()` finds what a model predicts and how to ask it, and checks that the model, the
+#' data and the target fit together. The result works in every function of this package, and in
+#' DALEX's.
+#'
+#' @section Models:
+#' These need no `predict_function`: lm, glm, gam, glmnet, ranger, randomForest, rpart, gbm,
+#' xgboost, lightgbm, e1071's svm, nnet, multinom, coxph and survreg; parsnip fits, workflows, and
+#' caret and mlr3 models; and a plain `function(newdata)`. For any other class, `predict()` is
+#' tried. [model_adapter()] adds a class.
+#'
+#' Predictions are on the response scale, with each package's own defaults: a `cv.glmnet` at
+#' `lambda.1se`, and a gbm at its cross-validated number of trees. A `glmnet` path is used at its
+#' smallest penalty, and a ranger classifier without probabilities gives its vote shares. Models
+#' that take a matrix also accept a data frame of numeric columns, matched by name.
+#'
+#' @param model A fitted model.
+#' @param data A data frame, tibble, data.table, or dense or sparse matrix: the rows to explain on.
+#'   Held-out rows show what the model needs to generalise.
+#' @param y A vector, a one-column data frame or a `Surv` object: the target. Or a string: the
+#'   column of `data` that holds it, which is then taken out of the data.
+#' @param ... Named arguments of the predict function, or of the `predict()` method behind it.
+#' @param predict_function A `function(model, newdata)`, or `NULL`. It returns a number for each
+#'   row or, for a classifier, the positive class's probability or a column for each class.
+#' @param weights A numeric vector of case weights, or a string: the column that holds them, which
+#'   is taken out of the data unless the model uses it. `NULL` for none.
+#' @param positive A value of `y`: the positive one of two classes. By default (`NULL`) it is the
+#'   class that the model predicts or, if that is unknown, the second in the order of the levels.
+#' @param type A string: `"regression"`, `"classification"` (two classes), `"multiclass"` or
+#'   `"survival"`. By default (`NULL`) it is found from the model and the target.
+#' @param label A string that names the model in tables and plots. `NULL` uses its class.
+#' @return A list of class `explainer`. With two classes, its `y` is 1 for the positive class and 0
+#'   for the other, and its `predict_function` gives the positive class's probability.
+#' @export
+#' @examples
+#' model <- glm(factor(am, labels = c("automatic", "manual")) ~ wt + hp, binomial, mtcars)
+#' explainer <- as_explainer(model, mtcars[c("wt", "hp")], model$model[[1]])
+#' explainer
+#' model_parts(explainer, seed = 1)
+as_explainer <- function(model, data, y, ..., predict_function = NULL, weights = NULL,
+                         positive = NULL, type = NULL, label = NULL) {
+  if (missing(model) || missing(data) || missing(y)) {
+    fail("argument", "{.arg model}, {.arg data} and {.arg y} are all required.")
+  }
+  explainer <- new_explainer(model, check_data(data), y, predict_function, weights, type, label)
+  task <- new_task(explainer, positive = positive, dots = list(...), min_rows = 1)
+  # Reading first catches a corrupt model, on which its own predict() could hang.
+  release_handle(read_native(task, "auto", 1)$handle)
+  task <- probe_task(task, list(), size = 1000)
+  layout <- task$layout
+  explainer$data <- task$data
+  explainer$model_info$type <- task$type
+  is_normalised <- !layout$gives_labels && layout$scale != "free"
+  if (is_normalised && layout$scale == "class") {
+    explainer$classes <- layout$classes
+    is_binary <- length(layout$classes) == 2
+    explainer$y <- if (is_binary) task$target$y else factor(task$target$y, seq_along(layout$classes) - 1, layout$classes)
+  }
+  explainer$positive <- layout$positive
+  explainer$predict_function <- adapted_predict(task$predict, task$arguments, if (is_normalised) layout)
+  explainer
+}
+
+#' An explainer whose target and predictions are as the user has them
+#' @inheritParams as_explainer
+#' @noRd
+new_explainer <- function(model, data, y, predict_function = NULL, weights = NULL, type = NULL,
+                          label = NULL) {
+  if (!is.null(type)) {
+    check_choice(type, task_types)
+  }
+  explainer <- list(
+    model = model, data = data, y = column_or_values(y, data, "y"),
+    predict_function = predict_function %||% predict_by_adapter,
+    weights = column_or_values(weights, data, "weights"),
+    label = check_string(label %||% sub("^_", "", class(model)[1]), "label"),
+    class = class(model), residual_function = explainer_residuals,
+    model_info = structure(list(package = class(model)[1], ver = "", type = type), class = "model_info")
+  )
+  explainer$data <- without_column(data, y)
+  if (rlang::is_string(weights) && !uses_column(explainer, weights)) {
+    explainer$data <- without_column(explainer$data, weights)
+  }
+  structure(explainer, class = c("modelparts_explainer", "explainer"))
+}
+
+#' @param values A column's name, or anything else, which is returned.
+#' @param data A container.
+#' @param arg A string: the argument's name.
+#' @noRd
+column_or_values <- function(values, data, arg) {
+  if (rlang::is_string(values)) get_column(data, match_columns(values, column_names(data), arg)) else values
+}
+
+#' @param data A container.
+#' @param name A column's name, or anything else, which changes nothing.
+#' @noRd
+without_column <- function(data, name) {
+  if (rlang::is_string(name)) take_columns(data, which(column_names(data) != name)) else data
+}
+
+#' Whether the model predicts otherwise, or not at all, without a column
+#' @param explainer An explainer.
+#' @param name A string.
+#' @noRd
+uses_column <- function(explainer, name) {
+  rows <- take_rows(explainer$data, spread_rows(nrow(explainer$data), 100))
+  attempt <- function(data) {
+    code <- function() suppressWarnings(explainer$predict_function(explainer$model, data))
+    tryCatch(without_draws(code(), seed = 1), error = function(error) NULL)
+  }
+  without <- attempt(without_column(rows, name))
+  with <- attempt(rows)
+  is.null(without) || !is.null(with) && !identical(with, without)
+}
+
+#' The predict function of an explainer
+#' @param predict A `function(model, newdata, ...)`.
+#' @param arguments A named list of further arguments for it.
+#' @param layout A layout into which to bring its predictions, or `NULL`.
+#' @noRd
+adapted_predict <- function(predict, arguments, layout) {
+  force(predict)
+  force(arguments)
+  force(layout)
+  structure(class = c("modelparts_predict", "function"), function(model, newdata, ...) {
+    raw <- call_predict(predict, model, newdata, utils::modifyList(arguments, list(...)))
+    if (is.null(layout)) {
+      return(raw)
+    }
+    predicted <- read_predictions(raw, layout, nrow(newdata))
+    if (ncol(predicted) == 1) drop(predicted) else `colnames<-`(predicted, layout$classes)
+  })
+}
+
+#' The residuals that DALEX's diagnostics ask an explainer for
+#' @param model,data,y,predict_function The elements of an explainer.
+#' @noRd
+explainer_residuals <- function(model, data, y, predict_function) {
+  predicted <- predict_function(model, data)
+  if (is.matrix(predicted)) 1 - predicted[cbind(seq_along(y), as.integer(y))] else y - predicted
+}
+
+#' @export
+print.modelparts_explainer <- function(x, ...) {
+  writeLines(c(
+    paste("Explainer for", x$label),
+    paste0("Task: ", x$model_info$type, positive_text(x$positive)),
+    paste0("Data: ", counted(nrow(x$data)), " rows, ", counted(ncol(x$data)), " columns", if (!is.null(x$weights)) ", weighted")
+  ))
+  invisible(x)
+}
+
+#' @param positive A string, or `NULL`.
+#' @noRd
+positive_text <- function(positive) if (!is.null(positive)) paste(", positive class", quoted(positive))
+
+#' @export
+predict.modelparts_explainer <- function(object, newdata = object$data, ...) {
+  object$predict_function(object$model, newdata, ...)
+}

@@ -1,0 +1,217 @@
+# Data frames, tibbles, data.tables, and dense and sparse matrices, all handled alike.
+
+#' @param data Any object.
+#' @noRd
+is_sparse <- function(data) isS4(data) && methods::is(data, "sparseMatrix")
+
+#' @param data A sparse matrix.
+#' @noRd
+as_compressed <- function(data) {
+  Reduce(methods::as, c("CsparseMatrix", "generalMatrix", "dMatrix"), data)
+}
+
+#' Check a container, and return it with a name for every column
+#' @param data Any object.
+#' @param arg A string: the argument's name.
+#' @param min_rows A count.
+#' @noRd
+check_data <- function(data, arg = "data", min_rows = 2) {
+  if (!is.data.frame(data) && !is.matrix(data) && !(isS4(data) && length(dim(data)) == 2)) {
+    fail_argument(data, arg, "a data frame or a matrix")
+  }
+  if (nrow(data) < min_rows || ncol(data) == 0) {
+    fail("data", "{.arg {arg}} needs at least {min_rows} row{?s} and one column, but it has
+                  {nrow(data)} and {ncol(data)}.")
+  }
+  check_limit(nrow(data), "rows", "rows of data", "Explain a sample of the rows.")
+  if (is.null(colnames(data)) && is_sparse(data)) {
+    fail("data", c("The sparse matrix has no column names.", i = "Set them with {.fn colnames}."))
+  }
+  check_column_names(column_names(data))
+  data
+}
+
+#' @param names A character vector.
+#' @noRd
+check_column_names <- function(names) {
+  blank <- which(is.na(names) | !nzchar(names))
+  if (length(blank) > 0) {
+    fail("data", c("Column {blank[1]} has no name.", i = "Give every column a name of its own."))
+  }
+  if (anyDuplicated(names)) {
+    fail("data", c(
+      "These column names occur more than once: {.val {unique(names[duplicated(names)])}}.",
+      i = "Give every column a name of its own."
+    ))
+  }
+}
+
+#' The columns' names. Those of an unnamed matrix are their numbers.
+#' @param data A container.
+#' @noRd
+column_names <- function(data) colnames(data) %||% as.character(seq_len(ncol(data)))
+
+#' @param data A container.
+#' @param column A column's index.
+#' @noRd
+get_column <- function(data, column) {
+  if (is.data.frame(data)) .subset2(data, column) else unname(data[, column])
+}
+
+#' Elements of a vector, or rows of a matrix or a data frame
+#' @param values A column or a target.
+#' @param rows An index vector.
+#' @noRd
+take <- function(values, rows) {
+  if (length(dim(values)) == 2) values[rows, , drop = FALSE] else values[rows]
+}
+
+#' A data frame of the same kind as another, with new columns
+#' @param columns A named list.
+#' @param template A data frame.
+#' @param row_names The `row.names` attribute.
+#' @noRd
+frame_like <- function(columns, template, row_names) {
+  kept <- attributes(template)
+  # Groups, keys and indices describe the old rows.
+  kept[c("names", "row.names", "groups", "sorted", "index", ".internal.selfref")] <- NULL
+  kept$class <- setdiff(kept$class, c("grouped_df", "rowwise_df"))
+  attributes(columns) <- c(list(names = names(columns), row.names = row_names), kept)
+  if (inherits(columns, "data.table")) data.table::setalloccol(columns) else columns
+}
+
+#' A plain data frame, without the checks and conversions of `data.frame()`
+#' @param ... Named vectors. Those of length one are recycled.
+#' @noRd
+new_frame <- function(...) {
+  columns <- lapply(list(...), unname)
+  list2DF(lapply(columns, rep_len, length(columns[[1]])))
+}
+
+#' @param data A container.
+#' @param columns An index vector.
+#' @noRd
+take_columns <- function(data, columns) {
+  if (is.data.frame(data)) {
+    frame_like(.subset(data, columns), data, .row_names_info(data, 0L))
+  } else if (identical(columns, seq_len(ncol(data)))) {
+    data
+  } else {
+    data[, columns, drop = FALSE]
+  }
+}
+
+#' Rows of a container, some of whose columns come from other rows
+#' @param data A container.
+#' @param rows An integer vector.
+#' @param sources A list with an element for each column: `NULL`, or the rows that it comes from.
+#' @param keep_names A flag: whether the result has the row names of `rows`, which must then differ.
+#' @noRd
+take_rows <- function(data, rows, sources = vector("list", ncol(data)), keep_names = TRUE) {
+  moved <- which(lengths(sources) > 0)
+  if (is.data.frame(data)) {
+    sources[lengths(sources) == 0] <- list(rows)
+    is_named <- keep_names && !inherits(data, c("tbl_df", "data.table"))
+    row_names <- if (is_named) attr(data, "row.names")[rows] else .set_row_names(length(rows))
+    return(frame_like(Map(take, .subset(data, seq_along(sources)), sources), data, row_names))
+  }
+  taken <- data[rows, , drop = FALSE]
+  if (!keep_names && !is.null(rownames(taken))) {
+    rownames(taken) <- NULL
+  }
+  if (is_sparse(data) && length(moved) > 0) {
+    return(replace_sparse_columns(taken, data, sources, moved))
+  }
+  for (column in moved) {
+    taken[, column] <- data[sources[[column]], column]
+  }
+  taken
+}
+
+#' @param taken A sparse matrix: rows of `data`.
+#' @param data A sparse matrix.
+#' @param sources A list, as for `take_rows()`.
+#' @param moved An integer vector: the columns to replace.
+#' @noRd
+replace_sparse_columns <- function(taken, data, sources, moved) {
+  from <- as_compressed(data[, moved, drop = FALSE])
+  entries <- lapply(seq_along(moved), function(at) {
+    stored <- seq.int(from@p[at] + 1, length.out = from@p[at + 1] - from@p[at])
+    stored[match(sources[[moved[at]]], from@i[stored] + 1L)]
+  })
+  rows <- lapply(entries, function(entry) which(!is.na(entry)))
+  kept <- as_compressed(taken)
+  columns <- rep.int(seq_len(ncol(kept)), diff(kept@p))
+  stays <- !columns %in% moved
+  mixed <- Matrix::sparseMatrix(
+    i = c(kept@i[stays] + 1L, unlist(rows)),
+    j = c(columns[stays], rep.int(moved, lengths(rows))),
+    x = c(kept@x[stays], from@x[unlist(Map(`[`, entries, rows))]),
+    dims = dim(taken), dimnames = dimnames(taken)
+  )
+  layouts <- c("RsparseMatrix", "TsparseMatrix", "lMatrix", "nMatrix")
+  Reduce(methods::as, Filter(function(layout) methods::is(data, layout), layouts), mixed)
+}
+
+#' The rows of one container followed by those of another with the same columns
+#' @param first,second Containers.
+#' @noRd
+stack_rows <- function(first, second) {
+  if (!is.data.frame(first)) {
+    return(rbind(first, second))
+  }
+  join <- function(a, b) if (length(dim(a)) == 2) rbind(a, b) else c(a, b)
+  frame_like(Map(join, first, second), first, .set_row_names(nrow(first) + nrow(second)))
+}
+
+#' The rows that have a missing value
+#' @param data A container.
+#' @noRd
+incomplete_rows <- function(data) {
+  if (is_sparse(data)) {
+    data <- as_compressed(data)
+    return(sort(unique(data@i[is.na(data@x)])) + 1L)
+  }
+  blocks <- if (is.data.frame(data)) unclass(data) else list(as.matrix(data))
+  # Without its class, anyNA() takes the fast path.
+  blocks <- Filter(function(block) is.atomic(block) && anyNA(unclass(block)), blocks)
+  rows <- lapply(blocks, function(block) (which(is.na(unclass(block))) - 1L) %% nrow(data) + 1L)
+  sort(unique(as.integer(unlist(rows, use.names = FALSE))))
+}
+
+#' Up to `size` indices, spread evenly from 1 to `n`
+#' @param n,size Counts.
+#' @noRd
+spread_rows <- function(n, size) as.integer(round(seq(1, n, length.out = min(n, size))))
+
+#' Roughly the bytes that a container's values take
+#' @param data A container.
+#' @noRd
+data_bytes <- function(data) {
+  if (is_sparse(data)) 12 * Matrix::nnzero(data, na.counted = TRUE) else 8 * prod(dim(data))
+}
+
+#' A container as one number for each cell, equal where the values are
+#' @param data A container.
+#' @return A list: the engine's `table`, and for each column whether it `is_categorical`.
+#' @noRd
+coded_table <- function(data) {
+  if (!is.data.frame(data) && !is.character(data)) {
+    return(list(table = engine_table(data), is_categorical = logical(ncol(data))))
+  }
+  columns <- lapply(seq_len(ncol(data)), get_column, data = data)
+  is_plain <- function(column) {
+    NCOL(column) == 1 && typeof(column) %in% c("double", "integer", "logical")
+  }
+  plain <- vapply(columns, is_plain, NA)
+  is_categorical <- !plain | vapply(columns, function(x) is.factor(x) || is.logical(x), NA)
+  columns[!plain] <- lapply(columns[!plain], function(column) {
+    if (length(dim(column)) == 2) {
+      column <- do.call(paste, lapply(as.data.frame(column), function(x) match(x, x)))
+    }
+    # match() compares the elements of a list by their printed form.
+    keys <- if (is.list(column)) vapply(as.list(column), rlang::hash, "") else column
+    replace(match(keys, keys), is.na(keys), NA)
+  })
+  list(table = engine_table(columns, nrow(data)), is_categorical = is_categorical)
+}

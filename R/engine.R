@@ -1,0 +1,91 @@
+#' Unwrap a reply from Rust, raising the fault if it is one
+#'
+#' Faults in predictions are raised as `modelparts_bad_prediction`, for a caller that knows the
+#' variables' names to explain.
+#' @param reply The value of a `.Call()`.
+#' @noRd
+checked <- function(reply) {
+  if (!inherits(reply, "modelparts_fault")) {
+    return(reply)
+  }
+  switch(reply$kind,
+    unreadable = unreadable(reply$message),
+    corrupt = fail("model", c(
+      "The model object is corrupt: {reply$message}.",
+      i = "Fit the model again, or load it from an intact file."
+    )),
+    interrupt = {
+      rlang::interrupt()
+      fail("interrupt", "The computation was interrupted.")
+    },
+    invalid = fail("engine", "The engine refused its input: {reply$message}."),
+    stop(light_condition(c("modelparts_bad_prediction", "error"), reply$message, fault = reply))
+  )
+}
+
+#' Explain a prediction that the loss cannot score
+#' @param fault A list: the `fault` of a `modelparts_bad_prediction`.
+#' @param names A character vector: the names of the permuted groups.
+#' @noRd
+fail_prediction <- function(fault, names = character()) {
+  where <- if (is.na(fault$group)) "" else " after {.val {names[fault$group]}} was permuted"
+  if (fault$kind == "missing") {
+    fail("prediction_missing", c(
+      paste0("The model predicted a missing value", where, "."),
+      i = "Permute columns that only make sense together as one of the {.arg variable_groups},
+           or make the predict function handle such rows."
+    ))
+  }
+  fail("prediction_range", c(
+    paste0("The model predicted {.val {fault$value}}", where, ", but {fault$message}."),
+    i = "Predict on the response scale, with probabilities as fractions, or choose another loss."
+  ))
+}
+
+#' Free an engine object when the calling function returns
+#' @param handle An external pointer, or `NULL`.
+#' @param frame The environment of that function.
+#' @noRd
+local_handle <- function(handle, frame = parent.frame()) {
+  if (!is.null(handle)) {
+    do.call(on.exit, list(as.call(list(release_handle, handle)), add = TRUE), envir = frame)
+  }
+  handle
+}
+
+#' Free an engine object
+#' @param handle An external pointer, or `NULL`.
+#' @noRd
+release_handle <- function(handle) {
+  if (!is.null(handle)) .Call(wrap__release, handle)
+}
+
+#' Describe numeric data to Rust, without copying it
+#' @param x A numeric matrix, a sparse matrix, or a list of numeric vectors and matrices.
+#' @param n_rows A count.
+#' @param absent A number: what a sparse matrix holds where it stores nothing.
+#' @noRd
+engine_table <- function(x, n_rows = nrow(x), absent = 0) {
+  blocks <- if (is_sparse(x)) {
+    x <- as_compressed(x)
+    list(list(i = x@i, p = x@p, x = x@x, absent = absent))
+  } else if (is.list(x)) {
+    x
+  } else {
+    list(as.matrix(x))
+  }
+  list(n_rows = n_rows, blocks = blocks)
+}
+
+#' The number of threads to use
+#' @param threads A count, or `NULL` for the cores that the process may use.
+#' @noRd
+resolve_threads <- function(threads) {
+  if (!is.null(threads)) {
+    return(check_count(threads, max = limits$threads))
+  }
+  cores <- .Call(wrap__available_cores)
+  is_checking <- nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_")) ||
+    !tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")
+  if (is_checking) min(cores, 2) else cores
+}

@@ -1,0 +1,93 @@
+reserved_names <- c("_full_model_", "_baseline_")
+
+#' What to permute
+#' @param names A character vector: the data's column names.
+#' @param variables,variable_groups As the user gave them.
+#' @return A named list of column indices.
+#' @noRd
+resolve_groups <- function(names, variables = NULL, variable_groups = NULL) {
+  if (!is.null(variable_groups) && !is.list(variable_groups)) {
+    fail_argument(variable_groups, "variable_groups", "a list of column names")
+  }
+  arg <- if (is.null(variable_groups)) "variables" else "variable_groups"
+  given <- variable_groups %||% variables %||% names
+  if (length(given) == 0 || any(lengths(given) == 0)) {
+    fail("variables", "{.arg {arg}} must name at least one column{if (is.list(given)) ' in each group'}.")
+  }
+  if (!is.null(variable_groups) && is.null(names(given))) {
+    caution("unnamed_groups", "{.arg variable_groups} has no names, so each group is named after its columns.")
+  }
+  if (is.list(given)) {
+    groups <- lapply(unclass(given), function(group) unique(match_columns(group, names, arg)))
+  } else {
+    groups <- as.list(match_columns(given, names, arg))
+    names(groups) <- if (is.character(given)) names(given)
+  }
+  names(groups) <- group_names(groups, names)
+  groups
+}
+
+#' @param groups A list of column indices, which may have names.
+#' @param names A character vector: the data's column names.
+#' @noRd
+group_names <- function(groups, names) {
+  labels <- rlang::names2(groups)
+  unnamed <- !nzchar(labels)
+  labels[unnamed] <- vapply(groups[unnamed], function(group) paste(names[group], collapse = "; "), "")
+  if (anyDuplicated(labels)) {
+    fail("variables", "{.val {labels[duplicated(labels)][1]}} is listed more than once.")
+  }
+  if (any(labels %in% reserved_names)) {
+    fail("variables", c(
+      "{.val {intersect(labels, reserved_names)}} cannot name a variable: the result uses it.",
+      i = "Rename the column, or give it another name in {.arg variable_groups}."
+    ))
+  }
+  labels
+}
+
+#' The indices of columns that are given by name, position or flag
+#' @param columns Any object.
+#' @param names A character vector: the data's column names.
+#' @param arg A string: the argument's name.
+#' @noRd
+match_columns <- function(columns, names, arg) {
+  if (is.logical(columns) && length(columns) == length(names) && !anyNA(columns) && any(columns)) {
+    return(which(unname(columns)))
+  }
+  if (is.numeric(columns) && all(columns %in% seq_along(names))) {
+    return(as.integer(columns))
+  }
+  if (!is.character(columns) && !is.factor(columns)) {
+    expected <- paste("column names, or positions from 1 to", length(names))
+    fail_argument(columns, arg, expected)
+  }
+  at <- match(as.character(columns), names)
+  if (anyNA(at)) {
+    unknown <- as.character(columns[is.na(at)])
+    fail("variables", c(
+      "{.arg {arg}} names {.val {unknown}}, which {?is/are} not in the data.",
+      suggestion(unknown[1], names)
+    ))
+  }
+  at
+}
+
+#' The subgroups of rows that `by` describes
+#' @param by A column's name, a vector, or `NULL`.
+#' @param data A container.
+#' @return A factor, or `NULL`.
+#' @noRd
+resolve_subgroups <- function(by, data) {
+  if (is.null(by)) {
+    return(NULL)
+  }
+  values <- column_or_values(by, data, "by")
+  if (!is.atomic(values) || length(values) != nrow(data)) {
+    fail_argument(by, "by", paste("a column's name, or a vector of length", nrow(data)))
+  }
+  check_limit(length(unique(values)), "subgroups", "subgroups", "Cut a numeric {.arg by} into a few ranges.")
+  subgroups <- factor(values, exclude = NULL)
+  levels(subgroups)[is.na(levels(subgroups))] <- "NA"
+  subgroups
+}

@@ -1,0 +1,197 @@
+# Matching a classifier's predictions to the classes of the target.
+
+#' @param task A task with a probe and a type.
+#' @param layout A layout, as `find_layout()` starts it.
+#' @param takes_codes A flag: whether numeric predictions must be class labels.
+#' @noRd
+class_layout <- function(task, layout, takes_codes) {
+  raw <- task$probe$raw
+  values <- observed_classes(task$y)
+  if (length(values) < 2) {
+    fail("target", c("{.arg y} has only one class, {.val {values}}.", i = "Explain on rows from every class."))
+  }
+  layout$scale <- "class"
+  votes_in_codes <- task$origin == "dalex" && inherits(task$model, "ranger") && task$model$treetype == "Classification"
+  layout <- if (is_class_like(raw) || takes_codes || votes_in_codes) {
+    label_layout(layout, raw, values)
+  } else if (layout$width > 2) {
+    multiclass_layout(task, layout, values)
+  } else {
+    binary_layout(task, layout, values)
+  }
+  if (length(layout$classes) > 2 && !is.null(task$positive)) {
+    fail("positive", "{.arg positive} needs two classes, but there are {length(layout$classes)}.")
+  }
+  if (layout$gives_labels && length(layout$classes) == 2) {
+    order <- positive_last(layout$classes, task$positive %||% layout$classes[2])
+    layout[c("classes", "values", "labels")] <- lapply(layout[c("classes", "values", "labels")], `[`, order)
+  }
+  layout$positive <- if (length(layout$classes) == 2) layout$classes[2]
+  layout
+}
+
+#' The order of two classes that puts the positive one second
+#' @param classes A character vector.
+#' @param positive A string.
+#' @noRd
+positive_last <- function(classes, positive) {
+  at <- match_classes(positive, classes)
+  if (is.null(at)) {
+    fail("positive", "{.arg positive} must be {.or {.val {classes}}}, not {.val {positive}}.")
+  }
+  c(3 - at, at)
+}
+
+#' @param layout A layout.
+#' @param raw Unwrapped predictions.
+#' @param values A character vector: the observed classes.
+#' @noRd
+label_layout <- function(layout, raw, values) {
+  predicted <- if (is.factor(raw)) levels(raw) else if (is.logical(raw)) c("FALSE", "TRUE") else observed_classes(raw)
+  if (is.numeric(raw) && (layout$width > 1 || any(raw != round(raw), na.rm = TRUE))) {
+    fail("prediction_type", c(
+      "The loss compares labels for equality, but the model predicts probabilities.",
+      i = "Use {.code loss_function = \"accuracy\"} or {.val one_minus_accuracy}, which apply a cutoff."
+    ))
+  }
+  at <- match_classes(predicted, values) %||% match(predicted, values)
+  if (all(is.na(at))) {
+    fail("classes", "The model predicts {.val {predicted}}, but {.arg y} holds {.val {values}}.")
+  }
+  layout$classes <- layout$values <- c(values, predicted[is.na(at)])
+  labels <- replace(layout$classes, at[!is.na(at)], predicted[!is.na(at)])
+  layout$labels <- if (is.factor(raw)) factor(labels, union(predicted, labels)) else methods::as(labels, mode(raw))
+  layout$gives_labels <- TRUE
+  layout
+}
+
+#' The classes of the prediction columns, if their names or the model tell
+#' @param task A task.
+#' @param layout A layout.
+#' @param values A character vector: the observed classes.
+#' @noRd
+column_classes <- function(task, layout, values) {
+  known <- task$adapter$columns %||% task$adapter$classes
+  is_named_by_model <- length(known) == layout$width && !is.null(match_classes(values, known))
+  layout$names %||% if (is_named_by_model) known
+}
+
+#' @param task A task.
+#' @param layout A layout.
+#' @param values A character vector: the observed classes.
+#' @noRd
+multiclass_layout <- function(task, layout, values) {
+  y <- task$y
+  # Columns that nothing names are in the order of the levels.
+  names <- column_classes(task, layout, values) %||%
+    Find(function(names) length(names) == layout$width && all(values %in% names), list(
+      levels(y), values, if ("0" %in% values) as.character(seq_len(layout$width) - 1),
+      if (is.numeric(y) && max(y, na.rm = TRUE) == layout$width) as.character(seq_len(layout$width))
+    ))
+  if (is.null(names)) {
+    fail("classes", c(
+      "The predictions have {layout$width} unnamed columns, but {.arg y} has {length(values)} classes.",
+      i = "Name the columns after the classes."
+    ))
+  }
+  # Where it can, the order follows the levels, which a custom loss may rely on.
+  known <- if (!is.null(match_classes(levels(y) %||% values, names))) levels(y) %||% values else values
+  at <- match_columns_to_classes(known, names)
+  layout$columns <- c(at, setdiff(seq_along(names), at))
+  layout$classes <- layout$values <- c(known, sub("^\\.pred_", "", names[-at]))
+  layout
+}
+
+#' @param classes,names Character vectors.
+#' @noRd
+match_columns_to_classes <- function(classes, names) {
+  match_classes(classes, names) %||% fail("classes", c(
+    "The predictions have no column for {.val {Filter(function(class) is.null(match_classes(class, names)), classes)}}.",
+    i = "Their columns are {.val {names}}. Write the classes of {.arg y} in the same way."
+  ))
+}
+
+#' @param task A task.
+#' @param layout A layout.
+#' @param values A character vector: the observed classes.
+#' @noRd
+binary_layout <- function(task, layout, values) {
+  if (length(values) > 2) {
+    fail("classes", c(
+      "{.arg y} has {length(values)} classes, but the predictions have {layout$width} column{?s}.",
+      i = "Predict a probability for each class, or use a loss for numbers such as {.val rmse}."
+    ))
+  }
+  is_coded <- length(task$classes) == 2 && identical(values, c("0", "1"))
+  classes <- if (is_coded) task$classes else values
+  own <- if (!is.null(match_classes(classes, task$adapter$classes)) && length(task$adapter$classes) == 2) task$adapter$classes
+  scored <- if (layout$width > 1) NULL else if (length(task$classes) == 2) task$classes[2] else scored_class(task, classes)
+  default <- scored %||% if (!is.null(own)) task$adapter$positive %||% own[2] else classes[2]
+  order <- positive_last(classes, task$positive %||% default)
+  layout$classes <- classes[order]
+  layout$values <- values[order]
+  if (layout$width == 1) {
+    layout$flip <- !is.null(scored) && positive_last(classes, scored)[2] != order[2]
+  } else {
+    layout$columns <- binary_columns(task, layout, classes)[order[2]]
+  }
+  layout
+}
+
+#' The prediction column of each of two classes
+#' @param task A task.
+#' @param layout A layout.
+#' @param classes A character vector.
+#' @noRd
+binary_columns <- function(task, layout, classes) {
+  names <- column_classes(task, layout, classes)
+  if (is.null(names)) {
+    return(1:2)
+  }
+  known <- task$adapter$classes
+  # A target coded as numbers follows the order of the model's classes.
+  if (is.null(match_classes(classes, names)) && !is.factor(task$y) && !is.character(task$y)) {
+    return(if (length(known) == 2) match_classes(known, names) %||% 1:2 else 1:2)
+  }
+  match_columns_to_classes(classes, names)
+}
+
+#' The class whose probability a vector of predictions is, if the model can tell
+#' @param task A task.
+#' @param classes A character vector: the two observed classes.
+#' @noRd
+scored_class <- function(task, classes) {
+  adapter <- task$adapter
+  if (is.null(match_classes(classes, adapter$classes))) {
+    return(NULL)
+  }
+  chosen <- attr(task$model, "predict_function_target_column")
+  scored <- if (task$origin == "user") {
+    recognise_class(task)
+  } else if (task$origin == "dalex" && !is.null(chosen) && !inherits(task$model, c("glm", "glmnet", "cv.glmnet"))) {
+    if (is.numeric(chosen)) (adapter$columns %||% adapter$classes)[chosen] else chosen
+  } else {
+    adapter$classes[2]
+  }
+  if (!is.null(match_classes(scored, classes)) && length(scored) == 1) scored
+}
+
+#' The class whose probability, as the model itself gives it, the user's predictions are
+#' @param task A task.
+#' @noRd
+recognise_class <- function(task) {
+  adapter <- task$adapter
+  is_first <- seq_along(task$probe$ids) <= 50
+  data <- take_rows(task$probe$data, which(is_first))
+  own <- tryCatch(
+    unwrap_predictions(without_draws(suppressWarnings(predict_by_adapter(task$model, data))), nrow(data)),
+    error = function(error) NULL
+  )
+  if (!is.numeric(own)) {
+    return(NULL)
+  }
+  names <- colnames(own) %||% adapter$columns %||% adapter$classes
+  own <- if (NCOL(own) == 1) cbind(1 - own, own) else own
+  agrees <- colSums(abs(own - task$probe$raw[is_first]) > 1e-6, na.rm = TRUE) == 0
+  if (sum(agrees) == 1) names[agrees]
+}

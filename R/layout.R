@@ -1,0 +1,124 @@
+# A layout says how a task's predictions and target correspond. It is a plain list:
+#
+# * `scale`: "number", "class", "survival", or "free" where only custom losses know the meaning.
+# * `width`, `names`: the number and names of the prediction columns.
+# * `columns`: those to keep. With two classes, that is the positive one's alone.
+# * `flip`: whether the one column is the other class's probability.
+# * `classes`: their names, in the order of the kept columns. Of two, the second is `positive`.
+# * `values`: how the target writes each of the classes.
+# * `gives_labels`, `labels`: whether predictions are hard labels, and one for each class.
+
+#' Find the layout that the losses need
+#' @param task A task with a probe and a type.
+#' @param losses A list of losses.
+#' @noRd
+find_layout <- function(task, losses) {
+  raw <- task$probe$raw
+  layout <- list(
+    scale = "free", width = NCOL(raw), names = colnames(raw), columns = seq_len(NCOL(raw)),
+    flip = FALSE, gives_labels = FALSE
+  )
+  needs <- vapply(losses, `[[`, "", "needs")
+  if (is.null(task$y)) {
+    return(free_layout(layout, raw))
+  }
+  if (length(needs) > 0 && all(needs == "anything")) {
+    # Only the loss knows what its arguments mean.
+    return(tryCatch(strict_layout(task, layout, needs), modelparts_error = function(error) {
+      if (inherits(error, "modelparts_error_positive")) stop(error) else free_layout(layout, raw)
+    }))
+  }
+  if (length(needs) == 0 && NCOL(task$y) > 1 && task$type != "survival") {
+    return(free_layout(layout, raw))
+  }
+  layout <- strict_layout(task, layout, needs)
+  for (loss in losses) {
+    check_loss_fits(loss, layout)
+  }
+  layout
+}
+
+#' @param layout A layout, as `find_layout()` starts it.
+#' @param raw Unwrapped predictions.
+#' @noRd
+free_layout <- function(layout, raw) {
+  if (is_class_like(raw)) {
+    layout$labels <- if (is.factor(raw)) factor(levels(raw), levels(raw)) else if (is.logical(raw)) c(FALSE, TRUE)
+    if (is.null(layout$labels)) {
+      fail("prediction_type", c("The predicted labels do not match {.arg y}.", i = "Return them as a factor."))
+    }
+  }
+  layout
+}
+
+#' @param task A task with a probe and a type.
+#' @param layout A layout, as `find_layout()` starts it.
+#' @param needs A character vector: what each loss needs.
+#' @noRd
+strict_layout <- function(task, layout, needs) {
+  y <- task$y
+  if (NCOL(y) > 1 && !inherits(y, "Surv") || !is.atomic(y)) {
+    fail("target", c(
+      "A built-in loss needs one value of {.arg y} for each row, not {.obj_type_friendly {y}}.",
+      i = "Pass a {.arg loss_function} that takes such a target."
+    ))
+  }
+  is_categorical <- is_class_like(y) || task$type == "multiclass" ||
+    task$type == "classification" && length(unique(y[!is.na(y)])) <= 2
+  wants_classes <- any(needs %in% c("probability", "score", "class", "labels"))
+  if (task$type != "survival" && (wants_classes || task$type != "regression" && is_categorical)) {
+    return(class_layout(task, layout, takes_codes = "labels" %in% needs))
+  }
+  if (!is.null(task$positive)) {
+    fail("positive", "{.arg positive} needs a task or a loss with two classes, but this is {task$type}.")
+  }
+  number_layout(task, layout)
+}
+
+#' @param task A task with a probe and a type.
+#' @param layout A layout, as `find_layout()` starts it.
+#' @noRd
+number_layout <- function(task, layout) {
+  y <- task$y
+  if (task$type == "survival" && !identical(attr(y, "type"), "right")) {
+    fail("target", "A survival task needs right-censored times as {.arg y}, from {.code Surv(time, status)}.")
+  }
+  advice <- c(i = "For a classifier, use {.fn as_explainer} or a loss such as {.val log_loss}.")
+  if (is.factor(y) || is.character(y)) {
+    fail("target", c("The task is regression, but {.arg y} is {.obj_type_friendly {y}}.", advice))
+  }
+  if (is.factor(task$probe$raw) || is.character(task$probe$raw)) {
+    fail("prediction_type", c("The task is regression, but the model predicts labels.", advice))
+  }
+  if (layout$width > 1) {
+    fail("prediction_shape", c("The loss needs one prediction for each row, not {layout$width} columns.", advice))
+  }
+  layout$scale <- if (task$type == "survival") "survival" else "number"
+  layout
+}
+
+#' Stop unless a loss can score predictions of this layout
+#' @param loss A loss.
+#' @param layout A layout.
+#' @noRd
+check_loss_fits <- function(loss, layout) {
+  if (loss$needs != "anything" && (loss$needs == "risk") != (layout$scale == "survival")) {
+    fail("loss", c(
+      "{loss$title} does not fit this target.",
+      i = "{.val one_minus_concordance} is the loss for a {.cls Surv} target, and for no other."
+    ))
+  }
+  if (layout$gives_labels && loss$needs %in% c("number", "probability", "score")) {
+    fail("prediction_type", c(
+      "{loss$title} needs probabilities or scores, but the model predicts hard labels.",
+      i = "Fit the model with probabilities, or use a loss such as {.val one_minus_accuracy}."
+    ))
+  }
+  is_binary_only <- loss$needs == "number" || loss$needs == "score" && !isTRUE(loss$per_class)
+  if (length(layout$classes) > 2 && is_binary_only) {
+    fail("prediction_shape", c(
+      "{loss$title} needs one prediction for each row, but there are {length(layout$classes)} classes.",
+      i = "Use a loss such as {.val log_loss} or {.val brier}, or {.code per_class = TRUE} with AUC."
+    ))
+  }
+}

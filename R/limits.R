@@ -1,0 +1,41 @@
+#' Limits on size
+#'
+#' Input past a limit is refused at once, with an error of class `modelparts_error_limit`.
+#'
+#' | What | Limit |
+#' |---|---|
+#' | Rows of data | 100,000,000 |
+#' | Rounds (`B`), or refits | 1,000,000 |
+#' | Rows of a result, or Shapley values | 100,000,000 |
+#' | Subgroups of `by` | 1,000 |
+#' | Threads | 1,024 |
+#' | Rows for a predict function, with `B = Inf`, SHAP or LIME | 200,000,000 |
+#' | Steps in the engine, with `B = Inf` | 500,000,000,000 |
+#' | Rows times columns, with `conditional = TRUE` or LIME | 1,000,000,000 |
+#' | Columns in [correlated_groups()] | 10,000 |
+#'
+#' A tree with more than 2,000 levels or 2 billion nodes is not read into the engine. Its model is
+#' scored through its predict function.
+#'
+#' @name modelparts-limits
+NULL
+
+limits <- list(
+  rows = 1e8, rounds = 1e6, result_rows = 1e8, subgroups = 1e3, threads = 1024,
+  predictions = 2e8, engine_steps = 5e11, dense_cells = 1e9, clustered_columns = 1e4
+)
+
+#' Refuse a size that is past its limit
+#' @param size A number.
+#' @param limit A string: a name in `limits`.
+#' @param what A string: what `size` counts.
+#' @param advice A string of cli text.
+#' @noRd
+check_limit <- function(size, limit, what, advice) {
+  if (size > limits[[limit]]) {
+    fail("limit", c(
+      "This needs {counted(size)} {what}, but the limit is {counted(limits[[limit]])}.",
+      i = advice
+    ))
+  }
+}

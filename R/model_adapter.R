@@ -1,0 +1,137 @@
+#' Teach modelparts a kind of model
+#'
+#' [as_explainer()] calls this generic to learn what a model predicts and how to ask it. Write a
+#' method to support another class. The default method calls `predict(model, newdata)` and leaves
+#' the task to be found from the target and the predictions.
+#'
+#' @param model A fitted model.
+#' @param ... Not used.
+#' @return A list with these elements, of which only `predict` is required:
+#'
+#' * `predict`: a `function(model, newdata, ...)` that predicts on the response scale. For a
+#'   classifier it gives a matrix of probabilities with a column for each class or, with two
+#'   classes, the probability of the second.
+#' * `type`: `"regression"`, `"classification"` (two classes), `"multiclass"` or `"survival"`.
+#' * `classes`: a character vector, if the model knows its classes.
+#' * `columns`: the classes in the order of unnamed prediction columns, if that differs.
+#' * `positive`: a string, if the positive class is not the second.
+#' * `prepare`: a `function(data)` that makes the data safe for this model, such as by putting
+#'   factor levels in the order of training.
+#' @export
+#' @examples
+#' model_adapter.lda <- function(model, ...) {
+#'   list(
+#'     predict = function(model, newdata, ...) predict(model, newdata, ...)$posterior,
+#'     type = if (length(model$lev) == 2) "classification" else "multiclass",
+#'     classes = model$lev
+#'   )
+#' }
+#' model_adapter(glm(am ~ wt, binomial, mtcars))$type
+model_adapter <- function(model, ...) {
+  UseMethod("model_adapter")
+}
+
+#' Predict as a model's adapter says
+#' @param model A fitted model.
+#' @param newdata A container.
+#' @param ... Further arguments of the model's `predict()` method.
+#' @noRd
+predict_by_adapter <- function(model, newdata, ...) {
+  adapter <- adapter_of(model)
+  adapter$predict(model, (adapter$prepare %||% identity)(newdata), ...)
+}
+
+#' A model's adapter, with the package that predicts from it loaded
+#' @param model A fitted model.
+#' @noRd
+adapter_of <- function(model) {
+  for (package in model_packages[intersect(class(model), names(model_packages))]) {
+    if (!isNamespaceLoaded(package)) rlang::check_installed(package, "to predict from this model.")
+    loadNamespace(package)
+  }
+  adapter <- model_adapter(model)
+  if (!is.list(adapter) || !is.function(adapter$predict)) {
+    fail("model", "{.fn model_adapter} must return a list whose {.field predict} is a function.")
+  }
+  adapter
+}
+
+# A model read from a file does not load its package, and predict() then finds no method.
+model_packages <- c(
+  coxph = "survival", cv.glmnet = "glmnet", gam = "mgcv", gbm = "gbm", glmnet = "glmnet",
+  Learner = "mlr3", lgb.Booster = "lightgbm", model_fit = "parsnip", nnet = "nnet",
+  randomForest = "randomForest", ranger = "ranger", rpart = "rpart", survreg = "survival",
+  svm = "e1071", train = "caret", workflow = "workflows", xgb.Booster = "xgboost"
+)
+
+#' An adapter for a classifier or, without classes, for a regression
+#' @param predict A function.
+#' @param classes A vector, or `NULL`.
+#' @param ... Further elements.
+#' @noRd
+new_adapter <- function(predict, classes = NULL, ...) {
+  type <- c("regression", "classification", "multiclass")[findInterval(length(classes), 2:3) + 1]
+  classes <- if (length(classes) > 1) as.character(classes)
+  utils::modifyList(list(predict = predict, type = type, classes = classes), list(...))
+}
+
+#' A predict function that passes `type` to the model's method
+#' @param type A string.
+#' @param convert A function that is applied to the data first.
+#' @noRd
+predict_type <- function(type, convert = as_model_frame) {
+  function(model, newdata, ...) stats::predict(model, convert(newdata), type = type, ...)
+}
+
+#' @param data A container.
+#' @noRd
+as_model_frame <- function(data) if (is.data.frame(data)) data else as.data.frame(as.matrix(data))
+
+#' The data as a numeric matrix, with the columns that the model was fitted on
+#' @param data A container.
+#' @param features A character vector, or `NULL` to keep the columns as they are.
+#' @noRd
+as_model_matrix <- function(data, features) {
+  data <- take_columns(data, match_features(data, features))
+  if (!is.data.frame(data)) {
+    return(data)
+  }
+  is_numeric <- vapply(data, function(column) is.numeric(column) || is.logical(column), NA)
+  if (!all(is_numeric)) {
+    fail("data", c(
+      "The model takes a numeric matrix, but {.val {names(data)[!is_numeric]}} {?is/are} not
+       numeric.",
+      i = "Encode the data as for training, or do so in a {.arg predict_function}."
+    ))
+  }
+  matrix(as.double(unlist(data, use.names = FALSE)), nrow(data), dimnames = list(NULL, names(data)))
+}
+
+#' The columns of the data that a matrix model's features stand for
+#' @param data A container.
+#' @param features A character vector, or `NULL`.
+#' @noRd
+match_features <- function(data, features) {
+  # glmnet and lightgbm invent these names when a model is fitted without any.
+  is_invented <- all(grepl("^(V|Column_)[0-9]+$", features))
+  columns <- match(features, colnames(data))
+  # lightgbm also writes spaces as underscores.
+  columns[is.na(columns)] <- match(features[is.na(columns)], chartr(" ", "_", colnames(data)))
+  if (is.null(features) || is.null(colnames(data)) || anyNA(columns) && is_invented) {
+    return(seq_len(ncol(data)))
+  }
+  if (anyNA(columns)) {
+    fail("data", "The data lack {.val {features[is.na(columns)]}}, which the model was fitted on.")
+  }
+  columns
+}
+
+#' @export
+model_adapter.default <- function(model, ...) {
+  list(predict = function(model, newdata, ...) stats::predict(model, newdata, ...), guessed = TRUE)
+}
+
+#' @export
+model_adapter.function <- function(model, ...) {
+  list(predict = function(model, newdata, ...) model(newdata, ...))
+}

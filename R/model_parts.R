@@ -1,0 +1,192 @@
+#' Permutation importance
+#'
+#' How much worse does the model get when a variable's values are shuffled among the rows? After the
+#' same `set.seed()`, `model_parts()` returns the table that `DALEX::model_parts()` returns, except
+#' [where DALEX is wrong][differences-from-DALEX]. `permutation_importance()` is the same function,
+#' under a name that DALEX cannot mask.
+#'
+#' In each of `B` rounds, `N` rows are drawn and the loss \eqn{L} is computed on them as they are
+#' (`_full_model_`), with each variable \eqn{j} shuffled, and with the target shuffled
+#' (`_baseline_`). The importance is the mean over the rounds of \eqn{L_j - L_{full}}, or of
+#' \eqn{L_j / L_{full}}. [summary()][summary.modelparts] gives it with a confidence interval.
+#'
+#' Rows whose target or prediction is missing are left out before any draw, with a warning. If a
+#' sample loses a class that the loss needs, all samples are drawn within the classes.
+#'
+#' @section Exact importance:
+#' With `B = Inf`, each row's loss is averaged over every other row as the donor of the variable:
+#' \deqn{L_j = \frac{1}{n (n - 1)} \sum_i \sum_{k \neq i} \ell(y_i, f(x_{i, -j}, x_{k, j}))}
+#' There is then no shuffle noise. This needs a [built-in loss][builtin_loss] that is a sum or a
+#' mean over rows, RMSE or one minus R squared. It uses all rows unless `N` is given. A model that
+#' the engine does not read is asked about each row with each distinct value, up to a
+#' [limit][modelparts-limits].
+#'
+#' @section Conditional importance:
+#' With `conditional = TRUE`, a variable's values move only among rows that are alike in the other
+#' columns, so the importance is that of what the variable adds to them. Rows are alike if they
+#' share a leaf of a tree that predicts the variable from the other columns and from an additive fit
+#' to them. A variable that the others do not predict is shuffled as usual.
+#'
+#' @section Engines:
+#' The native engine reads lm, glm, glmnet, ranger, randomForest, rpart, gbm, xgboost and lightgbm
+#' models, also inside parsnip, workflows, caret and mlr3, and rescores only what a shuffle changes.
+#' It is checked against the predict function before use. Any other model is scored through its
+#' predict function, on the workers of `future::plan()` if one is set. The result is the same either
+#' way. See `vignette("large-models", "modelparts")`.
+#'
+#' @param explainer An explainer, from [as_explainer()] or `DALEX::explain()`.
+#' @param loss_function A string that names a [built-in loss][builtin_loss], one of DALEX's loss
+#'   functions, a yardstick metric, or any `function(observed, predicted)`. Several, in a character
+#'   vector or a list, are scored on one set of predictions. The default (`NULL`) is RMSE for
+#'   regression, one minus AUC for two classes, cross entropy for more, and one minus concordance
+#'   for survival times.
+#' @param ... Named arguments of the predict function, or of the `predict()` method behind it.
+#' @param type A string. `"raw"` (or `"variable_importance"`) reports the losses, `"difference"`
+#'   subtracts the mean full-model loss from them, and `"ratio"` divides them by it.
+#' @param N,n_sample A number: the rows to draw in each round. `NULL` uses all of them.
+#' @param B A number: the rounds, or `Inf` for the exact value.
+#' @param variables A character vector: the columns to permute. `NULL` permutes each.
+#' @param variable_groups A named list of character vectors, or `NULL`: columns to permute together,
+#'   in place of `variables`. See [correlated_groups()].
+#' @param label A string that names the model in tables and plots. `NULL` keeps the explainer's.
+#' @param weights A numeric vector of case weights, or a column's name. `NULL` keeps the
+#'   explainer's.
+#' @param positive A value of the target: the positive one of two classes. `NULL` keeps the
+#'   explainer's.
+#' @param conditional A flag: whether to permute each variable given the others.
+#' @param per_class A flag: whether to give a result for each class. A loss over rows is scored on
+#'   the rows of the class; one that compares classes, such as AUC, on the class against the rest.
+#' @param by A column's name or a vector with a value for each row, or `NULL`: subgroups, each of
+#'   which gets a result. Values are still shuffled among all rows.
+#' @param seed A whole number, or `NULL`. With `NULL`, the draws come from R's generator as in
+#'   DALEX. With a number, R's generator is left alone, and a variable's result depends on neither
+#'   the model's draws nor the other variables chosen.
+#' @param engine A string. `"auto"` reads the model where that is safe, `"native"` insists on it,
+#'   and `"predict"` always calls the predict function.
+#' @param threads A whole number, or `NULL` for the cores that the process may use.
+#' @return A data frame with the columns `variable`, `permutation`, `dropout_loss` and `label`. The
+#'   rows with `permutation` 0 are the means over the rounds, which follow. The attributes `loss`,
+#'   `type`, `N`, `B`, `task`, `positive` and `engine` record the run, and `engine_reason` says why
+#'   the predict function was used. With several losses, `per_class` or `by`, a named list of such
+#'   results, which prints and plots as one.
+#' @seealso [summary.modelparts()], [plot.modelparts()], [select_variables()].
+#' @export
+#' @examples
+#' model <- lm(mpg ~ wt + hp + qsec, mtcars)
+#' explainer <- as_explainer(model, mtcars[c("wt", "hp", "qsec", "mpg")], "mpg")
+#' importance <- model_parts(explainer, seed = 1)
+#' importance
+#' summary(importance)
+#' plot(importance)
+#'
+#' model_parts(explainer, c("rmse", "mae"), B = Inf)
+# nolint start: object_name_linter.
+model_parts <- function(explainer, loss_function = NULL, ..., type = "variable_importance",
+                        N = n_sample, n_sample = 1000, B = 10, variables = NULL,
+                        variable_groups = NULL, label = NULL, weights = NULL, positive = NULL,
+                        conditional = FALSE, per_class = FALSE, by = NULL, seed = NULL,
+                        engine = "auto", threads = NULL) {
+  # nolint end
+  task <- new_task(explainer, weights, positive, list(...))
+  task$label <- check_string(label %||% task$label, "label")
+  job <- list(
+    type = sub("variable_importance", "raw", check_choice(type, importance_types)),
+    rounds = check_rounds(B), sample_size = check_sample_size(N),
+    groups = resolve_groups(column_names(task$data), variables, variable_groups),
+    conditional = check_flag(conditional), per_class = check_flag(per_class),
+    by = resolve_subgroups(by, task$data), seed = check_seed(seed),
+    engine = check_choice(engine, engines), threads = resolve_threads(threads)
+  )
+  if (!missing(N) && !missing(n_sample) && !identical(job$sample_size, check_sample_size(n_sample))) {
+    fail("argument", "{.arg N} and {.arg n_sample} are one argument; give only one of them.")
+  }
+  if (is.infinite(job$rounds) && missing(N) && missing(n_sample)) {
+    job$sample_size <- Inf
+  }
+  losses <- resolve_losses(loss_function, deparse(substitute(loss_function), nlines = 1))
+  job <- run_job(prepare_job(job, task, losses))
+  results <- permutation_results(job)
+  report_job(job)
+  results
+}
+
+#' @rdname model_parts
+#' @export
+permutation_importance <- model_parts
+
+importance_types <- c("raw", "ratio", "difference", "variable_importance")
+engines <- c("auto", "native", "predict")
+
+#' Check the number of rounds, and return it as DALEX rounds it
+#' @param rounds Any object: `B` as the user gave it.
+#' @noRd
+check_rounds <- function(rounds) {
+  if (!is_number(rounds)) {
+    fail_argument(rounds, "B", "a number of rounds, or Inf")
+  }
+  if (rounds == Inf) Inf else check_count(max(1, round(rounds)), max = limits$rounds, arg = "B")
+}
+
+#' Give a job its probed task
+#' @param job A list of checked options.
+#' @param task A task.
+#' @param losses A list of losses, or `NULL` for the default.
+#' @noRd
+prepare_job <- function(job, task, losses) {
+  if (job$per_class && !is.null(job$by)) {
+    fail("argument", "Use {.arg per_class} or {.arg by}, not both.")
+  }
+  if (job$conditional && is.infinite(job$rounds)) {
+    fail("argument", "{.code conditional = TRUE} needs a finite {.arg B}.")
+  }
+  n_rows <- (length(job$groups) + 2) * if (is.finite(job$rounds)) job$rounds + 1 else 1
+  check_limit(n_rows, "result_rows", "rows of results", "Use fewer rounds or variables.")
+  task <- drop_rows(task, missing_targets(task$y))
+  for_type <- function(type) lapply(losses %||% list(default_loss(type)), c, per_class = job$per_class)
+  size <- if (is.finite(job$rounds)) job$sample_size else 1000
+  job$task <- choose_engine(task, for_type, job$engine, job$threads, size)
+  if (job$per_class && job$task$layout$scale != "class") {
+    fail("argument", "{.code per_class = TRUE} needs a classifier, but the task is {job$task$type}.")
+  }
+  job
+}
+
+#' Say what the user should know about a finished job
+#' @param job A job with `scores`.
+#' @noRd
+report_job <- function(job) {
+  task <- job$task
+  caution_dropped_rows(task)
+  for (column in intersect(target_columns(task), unlist(job$groups, use.names = FALSE))) {
+    name <- quoted(column_names(task$data)[column])
+    note("target", "The column ", name, " equals the target, and is listed as a variable.")
+  }
+  if (!is.null(job$strata)) {
+    note("stratified", "A sample lacked a class or a subgroup, so the samples were stratified.")
+  }
+  measure <- job$measures[[1]]
+  if (is.null(measure$subgroup) && is_worse_than_baseline(job$scores[[1]], measure, min(job$sample_size, nrow(task$data)))) {
+    caution("baseline", c(
+      "The model does clearly worse than it does with the target shuffled.",
+      i = if (!is.null(task$layout$positive)) {
+        "Its predictions were scored as those for {.val {task$layout$positive}}. If they are for the
+         other class, set {.arg positive}."
+      },
+      i = if (measure$needs == "anything") {
+        "If higher values of the loss are better, give it the attribute {.code direction = \"maximize\"}."
+      }
+    ))
+  }
+}
+
+#' @param scores One measure's scores.
+#' @param measure A measure.
+#' @param n_rows A count: the rows in a round.
+#' @noRd
+is_worse_than_baseline <- function(scores, measure, n_rows) {
+  baseline <- mean(scores$baseline)
+  excess <- (mean(scores$full) - baseline) * if (measure$direction == "maximize") -1 else 1
+  # A few rounds say little about the baseline's spread, which is then taken as that of an AUC.
+  spread <- if (length(scores$baseline) >= 5) stats::sd(scores$baseline) else abs(baseline) * 1.5 / sqrt(n_rows)
+  isTRUE(excess > max(3 * spread, 0.05 * abs(baseline)))
+}

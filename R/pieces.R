@@ -1,0 +1,97 @@
+# A piece is one label's share of a result: its `table` and its `details`. Printing, summaries,
+# plots and comparisons all work on pieces, so they treat every result alike, and DALEX's too.
+
+#' @param x Any object.
+#' @noRd
+is_result <- function(x) inherits(x, c("modelparts", "feature_importance_explainer"))
+
+#' The pieces of results and of lists of them, with labels made unique
+#' @param results A list. The name of an element that is one piece becomes its label if `use_names`.
+#' @param use_names A flag.
+#' @noRd
+as_pieces <- function(results, use_names = FALSE) {
+  pieces_of <- function(x, name = "") {
+    if (is.list(x) && !is.data.frame(x) && length(x) > 0 && !inherits(x, "explainer")) {
+      return(unlist(lapply(unname(unclass(x)), pieces_of), recursive = FALSE))
+    }
+    if (!is_result(x)) {
+      fail_argument(x, "x", "an importance result, such as from model_parts()")
+    }
+    pieces <- split_result(x)
+    if (use_names && nzchar(name) && length(pieces) == 1) list(relabel(pieces[[1]], name)) else pieces
+  }
+  pieces <- unlist(unname(Map(pieces_of, results, rlang::names2(results))), recursive = FALSE)
+  if (length(pieces) == 0 || any(vapply(pieces, function(piece) nrow(piece$details$statistics) == 0, NA))) {
+    fail("argument", "The result has no variable's mean left in it.")
+  }
+  rename_repeats(pieces)
+}
+
+#' @param x A result.
+#' @noRd
+split_result <- function(x) {
+  stored <- details_of(x)
+  labels <- as.character(x$label)
+  stored_labels <- vapply(stored, `[[`, "", "label")
+  lapply(unique(labels), function(label) {
+    table <- plain_frame(x)[labels == label, ]
+    # Users rename a result by writing to its label column.
+    at <- if (length(stored) == 1 && all(labels == label)) 1 else match(label, stored_labels)
+    details <- if (is.na(at)) details_from_table(table, x) else stored[[at]]
+    shown <- if (is_permutation_table(table)) table$variable[table$permutation == 0] else table$variable
+    if (!all(setdiff(shown, reserved_names) %in% details$statistics$variable)) {
+      details <- details_from_table(table, x)
+    }
+    is_kept <- details$statistics$variable %in% shown
+    details$statistics <- details$statistics[is_kept, ]
+    details$rounds <- take(details$rounds, is_kept)
+    relabel(list(table = table, details = details), label)
+  })
+}
+
+#' Details for a table that has none, such as DALEX's, or whose variables were renamed
+#' @param table A data frame with one label.
+#' @param x The result that it is part of.
+#' @noRd
+details_from_table <- function(table, x) {
+  details <- details_of(x)[[1]] %||% list(title = attr(x, "loss_name", exact = TRUE) %||% "Loss")
+  details[c("df", "rounds", "error")] <- list(NA_real_, NULL, NULL)
+  if (!is_permutation_table(table)) {
+    return(replace(details, "statistics", list(table[c("variable", "importance", "std_error")])))
+  }
+  means <- table[table$permutation == 0, ]
+  full <- means$dropout_loss[match(reserved_names[1], means$variable)]
+  means <- means[!means$variable %in% reserved_names, ]
+  # DALEX does not record the type, but it shows in the full model's loss.
+  details$type <- details$type %||% if (isTRUE(full == 0)) "difference" else if (isTRUE(full == 1)) "ratio" else "raw"
+  details$direction <- details$direction %||% if (details$title == "Accuracy") "maximize" else "minimize"
+  details$null <- as.double(details$type == "ratio")
+  importance <- means$dropout_loss - if (details$type == "raw") full else 0
+  details$statistics <- new_frame(
+    variable = as.character(means$variable), importance = orient(importance, details), std_error = NA_real_
+  )
+  details
+}
+
+#' Turn a change in the loss into an importance, or back
+#' @param values A numeric vector: differences or ratios.
+#' @param details A piece's details.
+#' @noRd
+orient <- function(values, details) {
+  if (!identical(details$direction, "maximize")) values else if (details$null == 1) 1 / values else -values
+}
+
+#' @param piece A piece.
+#' @param label A string.
+#' @noRd
+relabel <- function(piece, label) {
+  piece$table$label <- piece$details$label <- label
+  piece
+}
+
+#' @param pieces A list of pieces.
+#' @noRd
+rename_repeats <- function(pieces) {
+  labels <- make.unique(vapply(pieces, function(piece) piece$details$label, ""), sep = " ")
+  stats::setNames(Map(relabel, pieces, labels), labels)
+}

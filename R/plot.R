@@ -1,0 +1,157 @@
+#' Plot importance
+#'
+#' One bar for each variable, and one panel for each result. For [model_parts()], a bar runs from
+#' the full model's loss to the loss after permutation, and a box spans the rounds: its whiskers are
+#' their least and greatest values.
+#'
+#' @param x,object An importance result, or a list of them.
+#' @param ... Further results, of this package or of `DALEX::model_parts()`.
+#' @param max_vars A whole number: how many of each result's strongest variables to show. `NULL`
+#'   shows up to 25, and `Inf` all.
+#' @param show_boxplots A flag: whether to draw boxes over the rounds.
+#' @param show_intervals A flag: whether to draw the confidence intervals of [summary.modelparts()]
+#'   in place of the boxes.
+#' @param level A number between 0 and 1: their confidence level.
+#' @param bar_width A number: the bars' thickness. At 14 they touch.
+#' @param desc_sorting A flag: whether the strongest variable is at the top.
+#' @param title,subtitle Strings, or `NULL`. The default subtitle says how the result was made.
+#' @return A ggplot.
+#' @export
+#' @examples
+#' small <- as_explainer(lm(mpg ~ wt + hp, mtcars), mtcars, "mpg", label = "small")
+#' large <- as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg", label = "large")
+#' plot(model_parts(small, seed = 1), model_parts(large, seed = 1), max_vars = 4)
+#' plot(model_parts(large, seed = 1), show_intervals = TRUE)
+plot.modelparts <- function(x, ..., max_vars = NULL, show_boxplots = TRUE, show_intervals = FALSE,
+                            level = 0.95, bar_width = 10, desc_sorting = TRUE,
+                            title = "Variable importance", subtitle = NULL) {
+  others <- list(...)
+  check_dots(Filter(Negate(is.list), others))
+  pieces <- as_pieces(c(list(x), others))
+  bars <- lapply(pieces, piece_bars, check_number(level, 0, 1))
+  shown <- choose_bars(bars, check_max_vars(max_vars), check_flag(desc_sorting))
+  thickness <- check_number(bar_width, 0) / 14
+  titles <- unique(vapply(pieces, function(piece) axis_title(piece$details), ""))
+  if (length(titles) > 1 && !(inherits(x, "modelparts_list") && length(others) == 0)) {
+    caution("mixed", "The results measure different things, so each has its own axis: {.val {titles}}.")
+  }
+  spread <- if (check_flag(show_intervals)) {
+    interval_layer(shown, thickness, level)
+  } else if (check_flag(show_boxplots)) {
+    box_layer(shown, thickness)
+  }
+  n_shown <- max(table(shown$label))
+  has_same_rows <- nrow(shown) == length(pieces) * nlevels(shown$variable)
+  scales <- c("fixed", "free_x", "free_y", "free")[1 + (length(titles) > 1) + 2 * !has_same_rows]
+  methods <- unique(unlist(lapply(pieces, function(piece) piece$details$method)))
+  caption <- c(omission_caption(n_shown, max(vapply(bars, nrow, 1L))), spread$caption)
+  ggplot2::ggplot(shown, ggplot2::aes(y = .data$variable)) +
+    ggplot2::geom_tile(
+      ggplot2::aes(x = (.data$start + .data$end) / 2, width = abs(.data$end - .data$start), fill = .data$label),
+      height = thickness, show.legend = FALSE
+    ) +
+    ggplot2::geom_vline(
+      ggplot2::aes(xintercept = .data$start), shown[!duplicated(shown$label), ], colour = ink, linewidth = 0.3
+    ) +
+    spread$layer +
+    plot_panels(length(pieces), n_shown, scales) +
+    value_axis() +
+    ggplot2::scale_y_discrete(labels = shorten) +
+    ggplot2::scale_fill_manual(values = plot_colours(length(pieces))) +
+    ggplot2::labs(
+      x = paste(titles, collapse = "\n"), y = NULL, title = title,
+      subtitle = subtitle %||% if (length(methods) == 1) methods,
+      caption = if (length(caption) > 0) paste(caption, collapse = " ")
+    ) +
+    plot_theme()
+}
+
+#' @rdname plot.modelparts
+#' @export
+plot.modelparts_list <- plot.modelparts
+
+#' @rdname plot.modelparts
+#' @export
+autoplot.modelparts <- function(object, ...) plot(object, ...)
+
+#' @rdname plot.modelparts
+#' @export
+autoplot.modelparts_list <- autoplot.modelparts
+
+#' A piece's bars, boxes and intervals, on the scale of its table, strongest first
+#' @param piece A piece.
+#' @param level A number.
+#' @noRd
+piece_bars <- function(piece, level) {
+  details <- piece$details
+  table <- piece$table
+  bars <- summarise_details(details, level)
+  bars[c("label", "null")] <- details[c("label", "null")]
+  if (is_permutation_table(table)) {
+    means <- table[table$permutation == 0, ]
+    bars$end <- means$dropout_loss[match(bars$variable, means$variable)]
+    # The full model's own row may have been subset away.
+    shift <- if (details$type == "raw") bars$end - orient(bars$importance, details) else 0
+    bars$start <- if (details$type == "raw") shift[1] else details$null
+    bars[c("conf_low", "conf_high")] <- lapply(bars[c("conf_low", "conf_high")], function(x) shift + orient(x, details))
+    is_round <- table$permutation > 0
+    rounds <- split(table$dropout_loss[is_round], factor(table$variable[is_round], bars$variable))
+  } else {
+    bars$end <- bars$importance
+    bars$start <- details$null
+    rounds <- lapply(match(bars$variable, details$statistics$variable), function(at) as.double(take(details$rounds, at)))
+  }
+  quartiles <- vapply(rounds, stats::quantile, numeric(5), names = FALSE, na.rm = TRUE)
+  bars[c("least", "lower", "middle", "upper", "greatest")] <- as.data.frame(t(quartiles))
+  bars
+}
+
+#' The bars to draw, in one order for all panels
+#' @param bars A named list of data frames from `piece_bars()`.
+#' @param max_vars A count.
+#' @param strongest_on_top A flag.
+#' @noRd
+choose_bars <- function(bars, max_vars, strongest_on_top) {
+  all <- do.call(rbind, unname(bars))
+  strength <- tapply(all$importance - all$null, factor(all$variable, rev(unique(all$variable))), mean)
+  shown <- all[sequence(vapply(bars, nrow, 1L)) <= max_vars, ]
+  order <- intersect(names(sort(strength)), shown$variable)
+  shown$variable <- factor(shown$variable, if (strongest_on_top) order else rev(order))
+  shown$label <- factor(shown$label, names(bars))
+  shown
+}
+
+#' @param bars A data frame from `choose_bars()`.
+#' @param thickness A number.
+#' @return A list of the `layer` and its `caption`, or `NULL`.
+#' @noRd
+box_layer <- function(bars, thickness) {
+  boxes <- bars[!is.na(bars$middle), ]
+  mapping <- ggplot2::aes(
+    xmin = .data$least, xlower = .data$lower, xmiddle = .data$middle, xupper = .data$upper, xmax = .data$greatest
+  )
+  if (nrow(boxes) > 0) {
+    list(layer = ggplot2::geom_boxplot(
+      mapping, boxes,
+      stat = "identity", position = "identity", orientation = "y", width = 0.36 * thickness,
+      colour = ink, fill = "white", linewidth = 0.35
+    ))
+  }
+}
+
+#' @inheritParams box_layer
+#' @param level A number.
+#' @noRd
+interval_layer <- function(bars, thickness, level) {
+  intervals <- bars[!is.na(bars$conf_low), ]
+  if (nrow(intervals) == 0) {
+    fail("argument", "{.code show_intervals = TRUE} needs a result with standard errors.")
+  }
+  list(
+    layer = ggplot2::geom_errorbar(
+      ggplot2::aes(xmin = .data$conf_low, xmax = .data$conf_high), intervals,
+      orientation = "y", width = 0.36 * thickness, colour = ink, linewidth = 0.5
+    ),
+    caption = paste0("Lines are ", format(100 * level), "% confidence intervals.")
+  )
+}

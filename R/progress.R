@@ -1,0 +1,24 @@
+#' A progress bar that appears once a run has proved long, and never while knitting
+#' @param name A string.
+#' @param frame The environment of the function whose return ends the bar.
+#' @return A function of the share that is done.
+#' @noRd
+local_progress <- function(name, frame = parent.frame()) {
+  force(frame)
+  shows_at <- proc.time()[["elapsed"]] + getOption("cli.progress_show_after", 2)
+  bar <- NULL
+  function(share) {
+    if (isTRUE(getOption("knitr.in.progress")) || proc.time()[["elapsed"]] < shows_at) {
+      return(invisible())
+    }
+    is_new <- is.null(bar)
+    if (is_new) {
+      format <- "{cli::pb_name}{cli::pb_bar} {cli::pb_percent}"
+      bar <<- cli::cli_progress_bar(
+        name,
+        total = 1000, format = format, auto_terminate = FALSE, .envir = frame
+      )
+    }
+    cli::cli_progress_update(set = floor(1000 * share), id = bar, force = is_new, .envir = frame)
+  }
+}

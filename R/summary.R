@@ -1,0 +1,89 @@
+#' Importance with intervals and tests
+#'
+#' `summary()` lists the variables of any importance result, strongest first. `confint()` gives the
+#' intervals alone.
+#'
+#' For [model_parts()], the interval is for the importance of the fitted model in the population
+#' that the rows came from. The spread over the rounds is no such interval: it shows only shuffle
+#' noise. A row matters twice, as the receiver of a value and as its donor. With \eqn{z} the
+#' linearised share of one row and round in the estimate, and \eqn{S_i} the sum of the \eqn{z} in
+#' which row \eqn{i} has either role, the variance is
+#' \deqn{\sum_i S_i^2 - \sum z^2.}
+#' This holds for the losses that are sums or means over rows, RMSE, one minus R squared and AUC,
+#' with weights, with `N` below the number of rows, and for ratios. For any other loss the standard
+#' error is that of the rounds, and the summary says so. On very large data the variance is
+#' estimated from a subset of at least 2,000 rows.
+#'
+#' Other results say on their own pages what their intervals cover.
+#'
+#' @param object An importance result, or a list of them from [model_parts()].
+#' @param level A number between 0 and 1: the confidence level.
+#' @param adjust A string: a method of [stats::p.adjust()], applied within each result.
+#' @param parm A character vector of variables. By default, all.
+#' @param ... Not used.
+#' @return `summary()` returns a data frame:
+#'
+#' * `variable`.
+#' * `importance`: the rise in loss, with each round compared with its own full-model loss, or the
+#'   ratio for `type = "ratio"`. For a metric where higher is better, the fall, or the inverse ratio.
+#' * `std_error`, `conf_low`, `conf_high`.
+#' * `p_value`: one-sided, against a variable that does not help.
+#'
+#' A column that does not apply is `NA`. Several results also get a `label` column. `confint()`
+#' returns a matrix with a row for each variable.
+#' @export
+#' @examples
+#' explainer <- as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg")
+#' importance <- model_parts(explainer, seed = 1)
+#' summary(importance, adjust = "holm")
+#' confint(importance, c("wt", "hp"), level = 0.9)
+summary.modelparts <- function(object, level = 0.95, adjust = "none", ...) {
+  check_dots(list(...))
+  check_number(level, 0, 1)
+  check_choice(adjust, stats::p.adjust.methods)
+  details <- lapply(as_pieces(list(object)), `[[`, "details")
+  tables <- lapply(details, summarise_details, level, adjust)
+  table <- do.call(rbind, unname(tables))
+  if (length(tables) > 1) {
+    table$label <- rep(names(tables), vapply(tables, nrow, 1L))
+  }
+  notes <- unique(unlist(lapply(details, `[[`, "error")))
+  structure(table, class = c("modelparts_summary", "data.frame"), notes = notes)
+}
+
+#' @rdname summary.modelparts
+#' @export
+summary.modelparts_list <- summary.modelparts
+
+#' @param details A piece's details.
+#' @param level A number.
+#' @param adjust A string.
+#' @noRd
+summarise_details <- function(details, level = 0.95, adjust = "none") {
+  statistics <- details$statistics[order(-details$statistics$importance), ]
+  found <- .Call(wrap__t_inference, statistics$importance, statistics$std_error, details$df, details$null, level)
+  p_value <- statistics[["p_value"]] %||% found$p_value
+  numbers <- list(
+    importance = statistics$importance, std_error = statistics$std_error, conf_low = found$conf_low,
+    conf_high = found$conf_high, p_value = stats::p.adjust(p_value, adjust)
+  )
+  list2DF(c(list(variable = statistics$variable), lapply(numbers, function(x) replace(x, is.nan(x), NA))))
+}
+
+#' @rdname summary.modelparts
+#' @export
+confint.modelparts <- function(object, parm = NULL, level = 0.95, ...) {
+  check_dots(list(...))
+  table <- summary(object, level)
+  if (!is.null(parm)) {
+    variables <- unique(table$variable)
+    table <- table[order(match(table$variable, variables[match_columns(parm, variables, "parm")]), na.last = NA), ]
+  }
+  names <- if (is.null(table$label)) table$variable else paste0(table$label, ": ", table$variable)
+  percents <- paste(format(50 * c(1 - level, 1 + level), trim = TRUE, digits = 3), "%")
+  matrix(c(table$conf_low, table$conf_high), ncol = 2, dimnames = list(names, percents))
+}
+
+#' @rdname summary.modelparts
+#' @export
+confint.modelparts_list <- confint.modelparts

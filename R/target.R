@@ -1,0 +1,142 @@
+#' Check a target against the data, and return it as a vector unless it has several columns
+#' @param y Any object, or `NULL` for a method that needs none.
+#' @param n_rows A count.
+#' @noRd
+check_target <- function(y, n_rows) {
+  if (is.null(y)) {
+    return(NULL)
+  }
+  if (NCOL(y) == 1 && !is.null(dim(y))) {
+    y <- if (is.data.frame(y)) y[[1]] else as.vector(y)
+  }
+  if (NROW(y) != n_rows) {
+    fail("target", c(
+      "{.arg y} has {NROW(y)} value{?s}, but the data have {n_rows} rows.",
+      i = "Give one value of the target for each row."
+    ))
+  }
+  y
+}
+
+#' Check case weights, and return them as doubles
+#' @param weights Any object.
+#' @param n_rows A count.
+#' @noRd
+check_weights <- function(weights, n_rows) {
+  if (is.null(weights)) {
+    return(NULL)
+  }
+  weights <- unclass(if (is.data.frame(weights) && ncol(weights) == 1) weights[[1]] else weights)
+  if (!is.numeric(weights) || !is.null(levels(weights)) || length(weights) != n_rows) {
+    fail_argument(weights, "weights", paste("a numeric vector of length", n_rows))
+  }
+  if (!all(is.finite(weights) & weights >= 0) || sum(weights > 0) < 2) {
+    fail("argument", "{.arg weights} must be finite and not negative, and at least two must be positive.")
+  }
+  as.double(weights)
+}
+
+#' Check the positive class, and return it as a string
+#' @param positive Any object.
+#' @noRd
+check_positive <- function(positive) {
+  if (!is.null(positive) && !(is.atomic(positive) && length(positive) == 1 && !is.na(positive))) {
+    fail_argument(positive, "positive", "one value of the target")
+  }
+  if (!is.null(positive)) as.character(positive)
+}
+
+#' The rows whose target is missing
+#' @param y A target.
+#' @noRd
+missing_targets <- function(y) {
+  if (is.null(dim(y))) which(is.na(y)) else which(!stats::complete.cases(unclass(y)))
+}
+
+#' @param y A target.
+#' @noRd
+is_class_like <- function(y) is.factor(y) || is.character(y) || is.logical(y)
+
+#' The distinct values of a target, as strings in their natural order
+#' @param y A vector.
+#' @noRd
+observed_classes <- function(y) {
+  if (is.factor(y)) levels(y)[tabulate(y, nlevels(y)) > 0] else as.character(sort(unique(y)))
+}
+
+#' Where each class is among other names for the classes, or `NULL` unless all are there
+#' @param classes,names Character vectors.
+#' @noRd
+match_classes <- function(classes, names) {
+  spellings <- list(
+    identity,
+    function(x) sub("^(\\.pred_|prob\\.)", "", x),
+    function(x) sub("^TRUE$", "1", sub("^FALSE$", "0", x)),
+    make.names
+  )
+  for (spell in if (!is.null(names)) spellings) {
+    at <- match(spell(classes), spell(names))
+    if (!anyNA(at) && !anyDuplicated(at)) {
+      return(at)
+    }
+  }
+}
+
+#' The target as the engine takes it: numbers, class indices from 0, or times and events
+#' @param task A task with a layout.
+#' @noRd
+code_target <- function(task) {
+  y <- task$y
+  layout <- task$layout
+  coded <- switch(if (is.null(y)) "free" else layout$scale,
+    number = list(y = as.double(y)),
+    class = list(y = class_codes(y, layout$values)),
+    survival = list(y = unclass(y)[, 1], events = unclass(y)[, 2]),
+    free = list(y = numeric(nrow(task$data)))
+  )
+  for (loss in task$losses) {
+    check_target_range(coded$y, loss)
+  }
+  c(coded, list(weights = task$weights))
+}
+
+#' @param y A vector.
+#' @param values A character vector: how `y` writes each class.
+#' @noRd
+class_codes <- function(y, values) {
+  distinct <- unique(y)
+  (match(as.character(distinct), values) - 1)[match(y, distinct)]
+}
+
+#' @param y A double vector.
+#' @param loss A loss.
+#' @noRd
+check_target_range <- function(y, loss) {
+  if (!is.null(loss$fun) || loss$needs != "number") {
+    return()
+  }
+  power <- switch(loss$name, poisson_deviance = 1, gamma_deviance = 2, tweedie_deviance = loss$parameter, 0)
+  is_allowed <- is.finite(y) & (power == 0 | y > 0 | power < 2 & y == 0)
+  if (!all(is_allowed)) {
+    needs <- if (power == 0) "finite" else if (power < 2) "finite and not negative" else "finite and positive"
+    fail("target", "For {loss$title}, {.arg y} must be {needs}, but it holds {.val {y[!is_allowed][1]}}.")
+  }
+}
+
+#' The columns that equal the target
+#' @param task A task.
+#' @noRd
+target_columns <- function(task) {
+  y <- task$y
+  if (!is.atomic(y) || !is.null(dim(y))) {
+    return(integer())
+  }
+  plain <- function(values) if (is.factor(values)) as.character(values) else unclass(values)
+  equals <- function(values, y) {
+    is.atomic(values) && length(values) == length(y) && isTRUE(all(plain(values) == y))
+  }
+  y <- plain(y)
+  first <- if (is.data.frame(task$data)) lapply(task$data, `[`, 1) else task$data[1, ]
+  suspects <- which(vapply(first, equals, NA, y[1], USE.NAMES = FALSE))
+  Filter(function(column) equals(get_column(task$data, column), y), suspects)
+}

@@ -1,0 +1,183 @@
+# Sharing work among the workers of the user's future::plan().
+#
+# A pool's payload holds the model and the data. A worker keeps it between waves of work, and asks
+# for it again if it turns out to be a new process.
+
+worker_store <- new.env(parent = emptyenv())
+
+#' The number of workers in the plan, or 0 for the default of none
+#' @noRd
+count_workers <- function() {
+  if (!isNamespaceLoaded("future") || inherits(future::plan(), "sequential")) {
+    return(0)
+  }
+  # A scheduler's queue has no end.
+  min(future::nbrOfWorkers(), 100)
+}
+
+#' @param payload A list, which every piece of work is given.
+#' @param threads A count: the threads to share among the workers.
+#' @param functions A list of the user's functions, whose globals the workers need.
+#' @param objects A list of the objects whose methods the workers need.
+#' @return A pool. Without a plan, it works in this process.
+#' @noRd
+new_pool <- function(payload, threads, functions = list(), objects = list()) {
+  pool <- list2env(list(payload = payload, size = count_workers(), is_sent = FALSE), parent = emptyenv())
+  if (pool$size == 0) {
+    return(pool)
+  }
+  find_needs <- function(f) future::getGlobalsAndPackages(quote(f()), environment(), maxSize = Inf)
+  needs <- lapply(Filter(is.function, functions), find_needs)
+  globals <- unlist(lapply(needs, function(need) as.list(need$globals)), recursive = FALSE)
+  pool$parcel <- list(
+    id = basename(tempfile("")), threads = max(threads %/% pool$size, 1),
+    globals = globals[names(globals) != "f"], attached = unique(unlist(lapply(needs, `[[`, "packages"))),
+    namespaces = unique(unlist(lapply(c(objects, globals), method_packages)))
+  )
+  pool
+}
+
+#' The packages whose methods work on an object or, for a plain list, on its elements
+#' @param object Any object.
+#' @noRd
+method_packages <- function(object) {
+  if (rlang::is_bare_list(object)) {
+    return(unlist(lapply(Filter(is.object, object), method_packages)))
+  }
+  methods <- list(find_method("predict", object, "stats"), find_method("[", object, "base"))
+  homes <- lapply(Filter(rlang::is_closure, methods), function(method) topenv(environment(method)))
+  c(vapply(Filter(isNamespace, homes), getNamespaceName, ""), if (isS4(object)) attr(class(object), "package"))
+}
+
+#' Apply `work(payload, input)` to each input, with one input for each worker at a time
+#' @param pool A pool.
+#' @param inputs A list.
+#' @param work A function of this package.
+#' @param is_last A flag: whether the workers may then forget the payload.
+#' @param progress A function of the share that is done.
+#' @noRd
+pool_map <- function(pool, inputs, work, is_last = TRUE, progress = function(share) NULL) {
+  waves <- split(seq_along(inputs), (seq_along(inputs) - 1) %/% max(pool$size, 1))
+  results <- vector("list", length(inputs))
+  for (wave in waves) {
+    results[wave] <- if (pool$size == 0) {
+      list(work(pool$payload, inputs[[wave]]))
+    } else {
+      run_wave(pool, inputs[wave], work, keep = !is_last || max(wave) < length(inputs))
+    }
+    progress(max(wave) / length(inputs))
+  }
+  results
+}
+
+#' @param pool A pool with workers.
+#' @param inputs A list.
+#' @param work A function of this package.
+#' @param keep A flag: whether the workers keep the payload.
+#' @noRd
+run_wave <- function(pool, inputs, work, keep) {
+  # The user chose to send the model, however large.
+  rlang::local_options(future.globals.maxSize = Inf)
+  launch <- function(input, with_payload) {
+    order <- list(id = pool$parcel$id, work = work, input = input, keep = keep)
+    if (with_payload) {
+      order[c("parcel", "payload")] <- list(pool$parcel, pack_models(pool$payload))
+    }
+    future::future(quote(serve(order)), substitute = FALSE, globals = list(serve = serve_order, order = order), seed = NULL)
+  }
+  collect <- function(at, with_payload) lapply(lapply(inputs[at], launch, with_payload), future::value)
+  replies <- without_draws(tryCatch(
+    {
+      replies <- collect(seq_along(inputs), !pool$is_sent)
+      is_new <- vapply(replies, is.null, NA)
+      replace(replies, is_new, collect(which(is_new), TRUE))
+    },
+    FutureError = function(error) {
+      fail("worker", parent = error, c(
+        "A worker stopped before it had finished, so there is no result.",
+        i = "It may have run out of memory, or lack a package. Use fewer workers, or call
+             {.fn future::plan} again to restart them."
+      ))
+    }
+  ))
+  pool$is_sent <- TRUE
+  lapply(replies, function(reply) if (inherits(reply$value, "modelparts_retry")) stop(reply$value) else reply$value)
+}
+
+#' Do one piece of work on a worker
+#' @param order A list from `run_wave()`.
+#' @return A list with the `value`, or `NULL` to ask for the payload.
+#' @noRd
+serve_order <- function(order) {
+  if (!is.null(order$payload)) {
+    lapply(order$parcel$namespaces, loadNamespace)
+    list2env(list(parcel = order$parcel, payload = unpack_models(order$payload, order$parcel$threads)), worker_store)
+  }
+  parcel <- worker_store$parcel
+  if (!identical(parcel$id, order$id)) {
+    return(NULL)
+  }
+  if (!order$keep) {
+    on.exit(rlang::env_unbind(worker_store, c("parcel", "payload")))
+  }
+  suppressPackageStartupMessages(lapply(parcel$attached, require, character.only = TRUE))
+  # The user's functions look for their globals here, as in any future.
+  rlang::local_bindings(!!!parcel$globals, .env = globalenv())
+  rlang::local_options(ranger.num.threads = parcel$threads)
+  if (isNamespaceLoaded("lightgbm")) {
+    lightgbm::setLGBMthreads(parcel$threads)
+  }
+  payload <- c(worker_store$payload, list(worker_threads = parcel$threads))
+  list(value = tryCatch(order$work(payload, order$input), modelparts_retry = identity))
+}
+
+#' Replace the models that hold pointers by their dumps
+#' @param payload A list.
+#' @noRd
+pack_models <- function(payload) {
+  change_models(payload, function(model) {
+    if (inherits(model, "lgb.Booster")) structure(list(model$save_model_to_string()), class = "modelparts_dump") else model
+  })
+}
+
+#' @param payload A list from `pack_models()`.
+#' @param threads A count: the threads that a model may use.
+#' @noRd
+unpack_models <- function(payload, threads) {
+  change_models(payload, function(model) {
+    if (inherits(model, "xgb.Booster")) {
+      # A plan with one worker runs in the user's own process, on the user's own model.
+      model <- xgboost::`xgb.model.parameters<-`(xgboost::xgb.copy.Booster(model), list(nthread = threads))
+    }
+    if (inherits(model, "modelparts_dump")) lightgbm::lgb.load(model_str = model[[1]]) else model
+  })
+}
+
+#' @param payload A list.
+#' @param change A function of a model.
+#' @noRd
+change_models <- function(payload, change) {
+  for (holder in intersect(names(payload), c("caller", "task"))) {
+    payload[[holder]]$model <- change(payload[[holder]]$model)
+  }
+  payload
+}
+
+#' Answer questions in this process, or in equal shares on the workers
+#' @param asking A list from `new_asking()`.
+#' @param threads A count.
+#' @return A function of the questions, a progress function, and whether they are the last.
+#' @noRd
+new_answerer <- function(asking, threads) {
+  caller <- asking$caller
+  functions <- list(unwrap_predict(caller$predict), caller$model)
+  pool <- new_pool(asking, threads, functions, list(caller$model, asking$frame))
+  function(questions, progress, is_last) {
+    if (pool$size == 0) {
+      return(answer_questions(asking, questions, progress))
+    }
+    n_questions <- length(questions$row)
+    shares <- lapply(chunks(n_questions, ceiling(n_questions / pool$size)), function(at) lapply(questions, `[`, at))
+    do.call(rbind, pool_map(pool, shares, answer_questions, is_last, progress))
+  }
+}

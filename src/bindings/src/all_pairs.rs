@@ -1,0 +1,117 @@
+//! Exact importance, from a native predictor or from predictions made in R.
+
+use extendr_api::prelude::*;
+use modelparts_engine::all_pairs::{AllPairs, Exact, PairSums};
+use modelparts_engine::loss::Predicted;
+use modelparts_engine::predictor::{Classes, Predictor, Profile};
+use modelparts_engine::{questions, Result};
+
+use crate::convert::{rows, value};
+use crate::fault::reply;
+use crate::handle::{held, held_mut, hold, Handle};
+use crate::scoring::{measures, target};
+use crate::workers::work;
+
+/// One group's donors, and the sums over the rows predicted so far.
+struct Grid {
+    donors: Classes,
+    counts: Vec<f64>,
+    sums: Vec<PairSums>,
+    next_row: usize,
+}
+
+fn describe(results: Vec<Exact>) -> List {
+    let field = |of: fn(&Exact) -> f64| results.iter().map(of).collect_robj();
+    list!(loss = field(|exact| exact.loss), std_error = field(|exact| exact.std_error))
+}
+
+#[extendr]
+fn pairs_new(scoring: Robj, predicted: Robj) -> Robj {
+    reply(|| {
+        let (scoring, (values, width)) = (value(&scoring), value(&predicted).rows()?);
+        let own = Predicted { values: &values, width };
+        let pairs = AllPairs::new(&target(&scoring.get("target"))?, &measures(&scoring)?, own)?;
+        Ok(list!(full = pairs.full_losses(), handle = hold(pairs)))
+    })
+}
+
+/// Gives `job` the profile of `group`, or that of the baseline if there is no predictor.
+fn with_profile<T: Send>(
+    pairs: &Handle,
+    predictor: &Robj,
+    group: usize,
+    threads: usize,
+    job: impl FnOnce(&AllPairs, &dyn Profile, Option<usize>, &modelparts_engine::Cancel) -> Result<T>
+        + Send,
+) -> Result<T> {
+    let (pairs, handle) = (held::<AllPairs>(pairs)?, Handle::try_from(predictor).ok());
+    let predictor = handle.as_ref().map(held::<Box<dyn Predictor>>).transpose()?;
+    work(threads, |cancel| match predictor {
+        Some(predictor) => {
+            job(pairs, predictor.profile(group - 1).as_ref(), Some(group - 1), cancel)
+        }
+        None => job(pairs, &pairs.baseline(), None, cancel),
+    })
+}
+
+#[extendr]
+fn pairs_cost(pairs: Handle, predictor: Robj, group: usize, threads: usize) -> Robj {
+    reply(|| {
+        with_profile(&pairs, &predictor, group, threads, |pairs, profile, _, _| {
+            Ok(pairs.cost(profile))
+        })
+    })
+}
+
+#[extendr]
+fn pairs_native(pairs: Handle, predictor: Robj, group: usize, threads: usize) -> Robj {
+    reply(|| with_profile(&pairs, &predictor, group, threads, AllPairs::of_profile).map(describe))
+}
+
+/// One row for each distinct value of `columns`.
+#[extendr]
+fn distinct_rows(table: Robj, columns: Robj) -> Robj {
+    reply(|| {
+        Ok(rows(&questions::classes(&value(&table).table()?, &value(&columns).indices()?).examples))
+    })
+}
+
+/// A grid of every row with each of [`distinct_rows`] as its donor.
+#[extendr]
+fn grid_new(pairs: Handle, table: Robj, columns: Robj) -> Robj {
+    reply(|| {
+        let donors = questions::classes(&value(&table).table()?, &value(&columns).indices()?);
+        let sums = held::<AllPairs>(&pairs)?.no_sums(&donors);
+        Ok(hold(Grid { counts: donors.totals(|_| 1.0), donors, sums, next_row: 0 }))
+    })
+}
+
+/// Adds the predictions for the next rows, each with every donor in turn.
+#[extendr]
+fn grid_add(pairs: Handle, mut grid: Handle, group: usize, predicted: Robj) -> Robj {
+    reply(|| {
+        let (grid, (values, width)) = (held_mut::<Grid>(&mut grid)?, value(&predicted).rows()?);
+        let rows = grid.next_row..grid.next_row + values.len() / width / grid.donors.len();
+        grid.next_row = rows.end;
+        held::<AllPairs>(&pairs)?.add(&mut grid.sums, &grid.counts, rows, &values, Some(group - 1))
+    })
+}
+
+#[extendr]
+fn grid_results(pairs: Handle, grid: Handle) -> Robj {
+    reply(|| {
+        let grid = held::<Grid>(&grid)?;
+        Ok(describe(held::<AllPairs>(&pairs)?.finish(&grid.donors, &grid.sums)))
+    })
+}
+
+extendr_module! {
+    mod all_pairs;
+    fn pairs_new;
+    fn pairs_cost;
+    fn pairs_native;
+    fn distinct_rows;
+    fn grid_new;
+    fn grid_add;
+    fn grid_results;
+}

@@ -1,0 +1,29 @@
+//! The boundary between R and the engine: conversions, and nothing else.
+//!
+//! Indices count from 1 in R and from 0 here. No function raises an R error: a fault comes back as
+//! a value, which `R/engine.R` turns into a classed condition.
+
+mod all_pairs;
+mod attribution;
+mod convert;
+mod fault;
+mod handle;
+mod models;
+mod run;
+mod scoring;
+mod statistics;
+mod workers;
+
+use extendr_api::prelude::*;
+
+extendr_module! {
+    mod modelparts;
+    use all_pairs;
+    use attribution;
+    use handle;
+    use models;
+    use run;
+    use scoring;
+    use statistics;
+    use workers;
+}

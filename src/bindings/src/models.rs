@@ -1,0 +1,185 @@
+//! Reading models, and predicting from them.
+
+use extendr_api::prelude::*;
+use modelparts_engine::additive::{Additive, Factor, Term};
+use modelparts_engine::formats::node_table::{Leaves, LevelSets, NodeTable, Nodes};
+use modelparts_engine::formats::{lightgbm, xgboost, Booster};
+use modelparts_engine::link::{Link, Response};
+use modelparts_engine::model::Structure;
+use modelparts_engine::trees::Side;
+use modelparts_engine::{Error, Model, Result};
+
+use crate::convert::{matrix_of_rows, value, Value};
+use crate::fault::reply;
+use crate::handle::{held, hold, Handle};
+use crate::workers::work;
+
+fn describe(model: Model) -> List {
+    let n_trees = match model.structure() {
+        Structure::Trees(ensemble) => ensemble.n_trees(),
+        Structure::Additive(_) => 0,
+    };
+    list!(
+        used = model.used_features().to_vec(),
+        n_outputs = model.response().n_outputs() as i32,
+        n_trees = n_trees as f64,
+        is_linear = model.response().is_linear(),
+        handle = hold(model)
+    )
+}
+
+fn describe_booster(Booster { model, gain, zero_is_missing }: Booster) -> List {
+    list!(model = describe(model), gain = gain, zero_is_missing = zero_is_missing)
+}
+
+fn response(spec: &Value) -> Result<Response> {
+    let divisor = spec.get("divisor").present().map_or(Ok(1.0), |divisor| divisor.number())?;
+    Response::new(
+        spec.get("offsets").numbers()?,
+        divisor,
+        Link::from_name(spec.get("link").text())?,
+    )
+}
+
+fn level_sets(spec: &Value) -> Result<LevelSets> {
+    let side = |sign: f64| match sign {
+        _ if sign < 0.0 => Side::Left,
+        _ if sign > 0.0 => Side::Right,
+        _ => Side::Undecided,
+    };
+    let list = |signs: &Value| Ok(signs.column()?.map(side).into_values());
+    Ok(match spec.text() {
+        "bits_left" => LevelSets::Bits(Side::Left),
+        "bits_right" => LevelSets::Bits(Side::Right),
+        _ => LevelSets::Listed(spec.items().iter().map(list).collect::<Result<_>>()?),
+    })
+}
+
+/// Each field of the nodes is a list with one vector for each tree.
+fn trees<'a>(spec: &Value<'a>) -> Result<Vec<Nodes<'a>>> {
+    let names = [
+        "feature",
+        "threshold",
+        "left",
+        "right",
+        "value",
+        "missing",
+        "cover",
+        "reversed",
+        "surrogate",
+    ];
+    let [feature, threshold, left, right, value, missing, cover, reversed, surrogate] =
+        names.map(|name| spec.get(name).items());
+    let tree = |at: usize| {
+        let optional = |field: &[Value<'a>]| {
+            field.get(at).cloned().and_then(Value::present).map(|nodes| nodes.column()).transpose()
+        };
+        let required =
+            |field: &[Value<'a>]| optional(field)?.ok_or(Error::Corrupt("a tree is missing"));
+        Ok(Nodes {
+            feature: required(&feature)?,
+            threshold: required(&threshold)?,
+            left: required(&left)?,
+            right: required(&right)?,
+            value: required(&value)?,
+            missing: optional(&missing)?,
+            cover: optional(&cover)?,
+            reversed: optional(&reversed)?,
+            surrogate: optional(&surrogate)?,
+        })
+    };
+    (0..left.len()).map(tree).collect()
+}
+
+#[extendr]
+fn read_node_table(spec: Robj, threads: usize) -> Robj {
+    reply(|| {
+        let spec = value(&spec);
+        let table = NodeTable {
+            trees: trees(&spec)?,
+            first_id: spec.get("first_id").count()?,
+            strict: spec.get("strict").flag(),
+            is_categorical: spec.get("is_categorical").flags()?,
+            level_sets: level_sets(&spec.get("level_sets"))?,
+            leaves: match spec.get("leaves").text() {
+                "votes" => Leaves::Votes,
+                "shares" => Leaves::Shares,
+                _ => Leaves::Numbers,
+            },
+        };
+        let response = response(&spec)?;
+        work(threads, |_| table.read(response)).map(describe)
+    })
+}
+
+#[extendr]
+fn read_xgboost(json: &[u8], threads: usize) -> Robj {
+    reply(|| work(threads, |_| xgboost::read(json)).map(describe_booster))
+}
+
+#[extendr]
+fn read_lightgbm(text: &str, threads: usize) -> Robj {
+    reply(|| work(threads, |_| lightgbm::read(text)).map(describe_booster))
+}
+
+/// `n_levels` is 0 for a numeric feature. The other fields have one entry for each term.
+#[extendr]
+fn read_terms(spec: Robj) -> Robj {
+    reply(|| {
+        let spec = value(&spec);
+        let n_levels = spec.get("n_levels").numbers()?;
+        let term = |((features, coefficients), output): ((Vec<usize>, Value), usize)| {
+            let factor = |&feature: &usize| Factor {
+                feature,
+                n_levels: n_levels.get(feature).map_or(0, |&n| n as usize),
+            };
+            let (factors, numeric): (Vec<_>, Vec<_>) =
+                features.iter().map(factor).partition(|factor| factor.n_levels > 0);
+            let numeric = numeric.iter().map(|factor| factor.feature).collect();
+            Ok(Term { output, numeric, factors, coefficients: coefficients.numbers()? })
+        };
+        let features = spec.get("features").index_lists()?.into_iter();
+        let terms = features
+            .zip(spec.get("coefficients").items())
+            .zip(spec.get("outputs").indices()?)
+            .map(term);
+        let response = response(&spec)?;
+        let additive =
+            Additive::new(terms.collect::<Result<_>>()?, n_levels.len(), response.n_outputs())?;
+        Model::of_terms(additive, response).map(describe)
+    })
+}
+
+#[extendr]
+fn model_select(model: Handle, columns: Robj, complement: bool) -> Robj {
+    reply(|| held::<Model>(&model)?.select(value(&columns).indices()?, complement).map(hold))
+}
+
+#[extendr]
+fn model_predict(model: Handle, features: Robj, threads: usize) -> Robj {
+    reply(|| {
+        let (model, features) = (held::<Model>(&model)?, value(&features).table()?);
+        let values = work(threads, |cancel| model.predict(&features, cancel))?;
+        Ok(matrix_of_rows(&values, model.response().width()))
+    })
+}
+
+#[extendr]
+fn model_bind(model: Handle, features: Robj, groups: Robj, threads: usize) -> Robj {
+    reply(|| {
+        let (model, features) = (held::<Model>(&model)?, value(&features).table()?);
+        let groups = value(&groups).index_lists()?;
+        work(threads, |cancel| model.bind(&features, groups, cancel)).map(hold)
+    })
+}
+
+extendr_module! {
+    mod models;
+    fn read_node_table;
+    fn read_xgboost;
+    fn read_lightgbm;
+    fn read_terms;
+    fn model_select;
+    fn model_predict;
+    fn model_bind;
+}

@@ -1,0 +1,246 @@
+//! A permutation run, advanced batch by batch from a loop in R.
+
+use std::sync::Arc;
+
+use extendr_api::prelude::*;
+use extendr_ffi::{GetRNGstate, PutRNGstate, R_unif_index, Rf_runif};
+use modelparts_engine::conditional::Neighbourhoods;
+use modelparts_engine::loss::Predicted;
+use modelparts_engine::plan::{
+    Batch, Batching, Design, Generator, Group, Plan, PredictDraw, Round, Stratum, Twister,
+};
+use modelparts_engine::predictor::{Answers, Predictor};
+use modelparts_engine::questions::Questions;
+use modelparts_engine::run::{all_predictions, Run, Source};
+use modelparts_engine::scoreboard::{Scoreboard, Scores};
+use modelparts_engine::{Cancel, Result};
+
+use crate::convert::{indices, matrix, matrix_of_rows, rows, value, Value};
+use crate::fault::{invalid, reply};
+use crate::handle::{held, held_mut, hold, Handle};
+use crate::scoring::{measures, target};
+use crate::workers::work;
+
+/// R's own generator, whose state is loaded for as long as this lives. It cannot leave R's thread.
+struct RGenerator(std::marker::PhantomData<*const ()>);
+
+impl RGenerator {
+    fn load() -> Self {
+        // SAFETY: called on R's thread.
+        unsafe { GetRNGstate() };
+        Self(std::marker::PhantomData)
+    }
+}
+
+impl Drop for RGenerator {
+    fn drop(&mut self) {
+        // SAFETY: the type is not `Send`, so this is R's thread.
+        unsafe { PutRNGstate() };
+    }
+}
+
+impl Generator for RGenerator {
+    fn index(&mut self, n: u32) -> u32 {
+        // SAFETY: this is R's thread, and the state is loaded.
+        unsafe { R_unif_index(f64::from(n)) as u32 }
+    }
+
+    fn skip_uniform(&mut self) {
+        // SAFETY: as above.
+        unsafe { Rf_runif(0.0, 1.0) };
+    }
+}
+
+fn design(spec: &Value) -> Result<Design> {
+    let keys = spec.get("keys").robj().as_string_vector().ok_or_else(|| invalid("group keys"))?;
+    let stratum = |stratum: &Value| {
+        let rows = stratum.get("rows").indices()?.into_iter().map(|row| row as u32).collect();
+        Ok(Stratum { rows, size: stratum.get("size").count()? })
+    };
+    let neighbourhoods = match Handle::try_from(spec.get("neighbourhoods").robj()) {
+        Ok(handle) => held::<Vec<Arc<Neighbourhoods>>>(&handle)?.clone(),
+        Err(_) => vec![],
+    };
+    Ok(Design {
+        n_rows: spec.get("n_rows").count()?,
+        sample_size: spec.get("sample_size").count()?,
+        rounds: spec.get("rounds").count()?,
+        groups: keys
+            .into_iter()
+            .zip(spec.get("active").flags()?)
+            .map(|(key, active)| Group { key, active })
+            .collect(),
+        strata: spec.get("strata").items().iter().map(stratum).collect::<Result<_>>()?,
+        neighbourhoods,
+        predict_draw: match spec.get("predict_draw").text() {
+            "uniform" => PredictDraw::Uniform,
+            "index" => PredictDraw::Index(100_000),
+            _ => PredictDraw::Nothing,
+        },
+        predicts_first: spec.get("predicts_first").flag(),
+        batching: match spec.get("batch").present() {
+            Some(batch) => Batching::Bounded {
+                cells: batch.get("cells").count()?,
+                rounds: batch.get("rounds").count()?,
+            },
+            None => Batching::Stepwise,
+        },
+    })
+}
+
+/// Draws come from `seed` if it is given, or else from the `twister` state, or else from R.
+#[extendr]
+fn run_new(plan: Robj, scoring: Robj) -> Robj {
+    reply(|| {
+        let (plan, scoring) = (value(&plan), value(&scoring));
+        let source =
+            match (plan.get("seed").present(), plan.get("twister").robj().as_integer_slice()) {
+                (Some(seed), _) => Source::Keyed(seed.number()? as i64 as u64),
+                (None, Some(saved)) => Source::Twister(Box::new(Twister::from_saved(saved)?)),
+                (None, None) => Source::Caller,
+            };
+        let (design, target) = (design(&plan)?, target(&scoring.get("target"))?);
+        let scoreboard = Scoreboard::new(
+            target,
+            measures(&scoring)?,
+            &design,
+            plan.get("variance_bytes").count()?,
+        );
+        Ok(hold(Run::new(Plan::new(design)?, source, scoreboard)))
+    })
+}
+
+/// Moves to the next batch, if there is one. Its `frame` is `NULL` if that is the last batch's.
+#[extendr]
+fn run_advance(mut run: Handle, threads: usize) -> Robj {
+    reply(|| {
+        let run = held_mut::<Run>(&mut run)?;
+        let last_frame = run.batch().ok().map(|batch| batch.frame.clone());
+        let has_batch = match run.source() {
+            Source::Caller => run.advance(Some(&mut RGenerator::load()), &Cancel::default()),
+            _ if run.is_drawn() => run.advance(None, &Cancel::default()),
+            _ => work(threads, |cancel| run.advance(None, cancel)),
+        }?;
+        let describe = |batch: &Batch| {
+            let is_new = !last_frame.is_some_and(|last| Arc::ptr_eq(&last, &batch.frame));
+            list!(
+                frame = Nullable::from(is_new.then(|| rows(&batch.frame))),
+                groups = indices(batch.groups.iter().copied()),
+                opens = batch.rounds[0].opens,
+                progress = batch.progress
+            )
+        };
+        Ok(Nullable::from(has_batch.then(|| run.batch().map(describe)).transpose()?))
+    })
+}
+
+/// The current batch's rounds, for losses that are computed in R.
+#[extendr]
+fn run_rounds(run: Handle) -> Robj {
+    let describe = |round: &Round| {
+        let baseline = Nullable::from(round.baseline.as_deref().map(rows));
+        list!(index = round.index as i32 + 1, rows = rows(&round.rows), baseline = baseline)
+    };
+    reply(|| Ok(List::from_values(held::<Run>(&run)?.batch()?.rounds.iter().map(describe))))
+}
+
+/// Scores the current batch and, if `keep`, returns its predictions as matrices.
+fn score(
+    run: &mut Handle,
+    keep: bool,
+    threads: usize,
+    answer: impl FnOnce(&Batch, &Cancel, &mut dyn FnMut(&dyn Answers) -> Result<()>) -> Result<()>
+        + Send,
+) -> Result<List> {
+    let (run, mut kept, mut width) = (held_mut::<Run>(run)?, vec![], 1);
+    work(threads, |cancel| {
+        run.score(cancel, |batch, scoreboard| {
+            answer(batch, cancel, &mut |answers| {
+                if keep {
+                    (kept, width) = (all_predictions(batch, answers)?, answers.width());
+                }
+                scoreboard.record(batch, answers, cancel)
+            })
+        })
+    })?;
+    Ok(List::from_values(kept.into_iter().map(|values| matrix_of_rows(&values, width))))
+}
+
+#[extendr]
+fn run_native(mut run: Handle, predictor: Handle, keep: bool, threads: usize) -> Robj {
+    reply(|| {
+        let predictor = held::<Box<dyn Predictor>>(&predictor)?;
+        score(&mut run, keep, threads, |batch, cancel, record| {
+            record(predictor.answer(batch, cancel)?.as_ref())
+        })
+    })
+}
+
+/// The rows that the current batch needs predicted: the distinct ones if `frame` is given.
+#[extendr]
+fn run_questions(run: Handle, frame: Robj, groups: Robj, threads: usize) -> Robj {
+    reply(|| {
+        let (batch, groups) = (held::<Run>(&run)?.batch()?, value(&groups).index_lists()?);
+        let questions = match value(&frame).present().map(|frame| frame.table()).transpose()? {
+            Some(frame) => work(threads, |_| Ok(Questions::distinct(batch, &frame, &groups)))?,
+            None => Questions::every(batch),
+        };
+        let asked = questions.asked.iter();
+        let group = asked
+            .clone()
+            .map(|asked| asked.group.map_or(0, |group| group as i32 + 1))
+            .collect_robj();
+        let row = indices(asked.clone().map(|asked| asked.row as usize));
+        let donor = indices(asked.map(|asked| asked.donor as usize));
+        Ok(list!(group = group, row = row, donor = donor, handle = hold(questions)))
+    })
+}
+
+#[extendr]
+fn run_answer(
+    mut run: Handle,
+    questions: Handle,
+    predicted: Robj,
+    keep: bool,
+    threads: usize,
+) -> Robj {
+    reply(|| {
+        let (values, width) = value(&predicted).rows()?;
+        let answers =
+            held::<Questions>(&questions)?.answered(Predicted { values: &values, width })?;
+        score(&mut run, keep, threads, |_, _, record| record(&answers))
+    })
+}
+
+/// Each measure's scores, and the state in which the run left its copy of R's generator.
+#[extendr]
+fn run_results(run: Handle) -> Robj {
+    let describe = |Scores { full, baseline, permuted, std_errors }: Scores| {
+        list!(
+            full = full,
+            baseline = baseline,
+            permuted = matrix(permuted.view()),
+            std_error = std_errors
+        )
+    };
+    reply(|| {
+        let run = held::<Run>(&run)?;
+        let twister = match run.source() {
+            Source::Twister(twister) => Some(twister.saved()),
+            _ => None,
+        };
+        let scores = List::from_values(run.scoreboard().scores().into_iter().map(describe));
+        Ok(list!(scores = scores, twister = Nullable::from(twister)))
+    })
+}
+
+extendr_module! {
+    mod run;
+    fn run_new;
+    fn run_advance;
+    fn run_rounds;
+    fn run_native;
+    fn run_questions;
+    fn run_answer;
+    fn run_results;
+}

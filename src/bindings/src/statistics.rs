@@ -1,0 +1,119 @@
+//! Intervals, tests and measures of dependence.
+
+use std::sync::Arc;
+
+use extendr_api::prelude::*;
+use modelparts_engine::association::associations;
+use modelparts_engine::coded::Coded;
+use modelparts_engine::conditional::Neighbourhoods;
+use modelparts_engine::data::Table;
+use modelparts_engine::stats::{self, Inference, NullFit, TTest};
+use modelparts_engine::{Cancel, Result};
+use rayon::prelude::*;
+
+use crate::convert::{matrix, value};
+use crate::fault::reply;
+use crate::handle::hold;
+use crate::workers::work;
+
+#[extendr]
+fn t_inference(estimates: &[f64], std_errors: &[f64], df: f64, null: f64, level: f64) -> List {
+    let test = TTest::new(df, level);
+    let results: Vec<Inference> = estimates
+        .iter()
+        .zip(std_errors)
+        .map(|(&estimate, &std_error)| test.infer(estimate, std_error, null))
+        .collect();
+    let field = |of: fn(&Inference) -> f64| results.iter().map(of).collect_robj();
+    list!(
+        conf_low = field(|result| result.low),
+        conf_high = field(|result| result.high),
+        p_value = field(|result| result.p_value)
+    )
+}
+
+/// One standard error for each row of `values`.
+#[extendr]
+fn resampled_std_errors(values: Robj, test_to_train: f64) -> Robj {
+    reply(|| {
+        let (values, width) = value(&values).rows()?;
+        Ok(values
+            .chunks(width)
+            .map(|row| stats::resampled_std_error(row, test_to_train))
+            .collect::<Vec<_>>())
+    })
+}
+
+#[extendr]
+fn paired_std_error(changed: &[f64], full: &[f64]) -> f64 {
+    stats::paired_std_error(changed, full)
+}
+
+/// One p-value for each row of `null`.
+#[extendr]
+fn null_p_values(observed: &[f64], null: Robj, fit: &str) -> Robj {
+    let fit = match fit {
+        "normal" => NullFit::Normal,
+        "lognormal" => NullFit::LogNormal,
+        "gamma" => NullFit::Gamma,
+        _ => NullFit::Empirical,
+    };
+    reply(|| {
+        let (null, width) = value(&null).rows()?;
+        let rows = observed.iter().zip(null.chunks(width));
+        Ok(rows
+            .map(|(&observed, null)| stats::null_p_value(observed, null, fit))
+            .collect::<Vec<_>>())
+    })
+}
+
+fn coded(table: &Table, is_categorical: &[bool], cancel: &Cancel) -> Result<Vec<Coded>> {
+    let code = |(column, &is_categorical): (usize, &bool)| {
+        let code = if is_categorical { Coded::categorical } else { Coded::numeric };
+        cancel.check().map(|()| code(&table.dense(column)))
+    };
+    is_categorical.par_iter().enumerate().map(code).collect()
+}
+
+#[extendr]
+fn column_associations(table: Robj, is_categorical: Robj, threads: usize) -> Robj {
+    reply(|| {
+        let (table, is_categorical) = (value(&table).table()?, value(&is_categorical).flags()?);
+        let strengths =
+            work(threads, |cancel| associations(&coded(&table, &is_categorical, cancel)?, cancel))?;
+        Ok(matrix(strengths.view()))
+    })
+}
+
+#[extendr]
+fn neighbourhoods_new(
+    table: Robj,
+    is_categorical: Robj,
+    groups: Robj,
+    given: Robj,
+    threads: usize,
+) -> Robj {
+    reply(|| {
+        let (table, is_categorical) = (value(&table).table()?, value(&is_categorical).flags()?);
+        let (groups, given) = (value(&groups).index_lists()?, value(&given).indices()?);
+        let found = work(threads, |cancel| {
+            Neighbourhoods::for_groups(
+                &coded(&table, &is_categorical, cancel)?,
+                &groups,
+                &given,
+                cancel,
+            )
+        })?;
+        Ok(hold(found.into_iter().map(Arc::new).collect::<Vec<_>>()))
+    })
+}
+
+extendr_module! {
+    mod statistics;
+    fn t_inference;
+    fn resampled_std_errors;
+    fn paired_std_error;
+    fn null_p_values;
+    fn column_associations;
+    fn neighbourhoods_new;
+}

@@ -1,0 +1,78 @@
+//! Runs the engine on a thread pool while R's thread watches for Ctrl-C.
+
+use std::ffi::{c_int, c_void};
+use std::sync::mpsc::{channel, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use extendr_api::prelude::*;
+use modelparts_engine::{Cancel, Error, Result, STACK_BYTES};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+const POLL: Duration = Duration::from_millis(50);
+
+extern "C" {
+    fn R_CheckUserInterrupt();
+    fn R_ToplevelExec(run: extern "C" fn(*mut c_void), data: *mut c_void) -> c_int;
+}
+
+/// Consumes a pending interrupt, so the caller must signal it again.
+fn is_interrupted() -> bool {
+    extern "C" fn check(_: *mut c_void) {
+        // SAFETY: this runs on R's thread, and the jump on an interrupt crosses no destructor.
+        unsafe { R_CheckUserInterrupt() }
+    }
+    // SAFETY: called on R's thread. `R_ToplevelExec` stops the jump, and reports it as 0.
+    unsafe { R_ToplevelExec(check, std::ptr::null_mut()) == 0 }
+}
+
+/// The last pool, with the id of the process that owns its threads.
+static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
+
+fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
+    let mut last = POOL.lock().unwrap_or_else(PoisonError::into_inner);
+    let pool = match last.take() {
+        // A forked child has its parent's pool but not the threads, so it must not even drop it.
+        Some((owner, pool)) if owner != std::process::id() => {
+            std::mem::forget(pool);
+            None
+        }
+        other => other.map(|(_, pool)| pool).filter(|pool| pool.current_num_threads() == threads),
+    };
+    let build = || {
+        ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().map(Arc::new)
+    };
+    let pool = pool.map_or_else(build, Ok).map_err(|fault| Error::Invalid(fault.to_string()))?;
+    *last = Some((std::process::id(), pool.clone()));
+    Ok(pool)
+}
+
+/// Runs `job` on `threads` threads, and cancels it if the user interrupts.
+pub fn work<T: Send>(threads: usize, job: impl FnOnce(&Cancel) -> Result<T> + Send) -> Result<T> {
+    let (cancel, (sender, receiver)) = (&Cancel::default(), channel());
+    pool(threads)?.in_place_scope(|scope| {
+        scope.spawn(move |_| drop(sender.send(job(cancel))));
+        loop {
+            match receiver.recv_timeout(POLL) {
+                Ok(outcome) => return outcome,
+                Err(RecvTimeoutError::Timeout) if !is_interrupted() => {}
+                // The sender is gone only if the job panicked, which the scope passes on.
+                Err(_) => {
+                    cancel.raise();
+                    return Err(Error::Cancelled);
+                }
+            }
+        }
+    })
+}
+
+/// The cores that this process may use, given its affinity mask and its cgroup's quota.
+#[extendr]
+fn available_cores() -> i32 {
+    std::thread::available_parallelism().map_or(1, |cores| cores.get() as i32)
+}
+
+extendr_module! {
+    mod workers;
+    fn available_cores;
+}
