@@ -66,12 +66,11 @@ batch_size <- function(job) {
   cells <- (2^26 * 1.5 + 1.25 * data_bytes(task$data)) / (8 + 8 * width * if (is_kept) 3 else 1)
   # Each round also holds some vectors for each measure.
   rounds <- min(256, ceiling(2^25 / (n_rows * (16 + 24 * length(task$losses)))))
-  if (task$native$n_trees == 0) {
-    # Small batches stay in cache, and are drawn while the last is scored.
-    return(list(cells = min(cells, max(2^18, 4 * job$threads * n_rows)), rounds = rounds))
-  }
-  # Rounds in one batch share the rows' own paths, but progress shows only between batches.
-  list(cells = cells, rounds = min(rounds, ceiling(2^28 / (n_rows * task$native$n_trees))))
+  # Small batches stay in cache, and are drawn while the last is scored. But trees walk the rows' own
+  # paths once for each batch, so they take whole rounds, and enough rows for every thread.
+  rows <- if (task$native$n_trees == 0) 0 else max(n_rows, 2048 * job$threads)
+  wanted <- max(2^18, 4 * job$threads * n_rows, rows * (sum(lengths(job$features) > 0) + 1))
+  list(cells = min(cells, wanted), rounds = rounds)
 }
 
 #' For each group, the rows among which a conditional permutation moves it

@@ -132,6 +132,14 @@ impl<T: Copy> Stored<T> {
         }
     }
 
+    /// Appends the values of `rows` to `out`.
+    pub fn gather(&self, rows: &[u32], out: &mut Vec<T>) {
+        match self {
+            Self::Dense(values) => out.extend(rows.iter().map(|&row| values[row as usize])),
+            Self::Sparse { .. } => out.extend(rows.iter().map(|&row| self.get(row as usize))),
+        }
+    }
+
     pub fn dense(&self, n_rows: usize) -> Cow<'_, [T]> {
         match self {
             Self::Dense(values) => Cow::Borrowed(values),

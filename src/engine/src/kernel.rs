@@ -46,3 +46,11 @@ pub(crate) fn add_to<T: Copy + AddAssign>(sums: &mut [T], values: &[T]) {
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     ndarray::aview1(a).dot(&ndarray::aview1(b))
 }
+
+/// Makes a scratch buffer at least `len` long.
+#[inline(always)]
+pub(crate) fn grow<T: Clone + Default>(buffer: &mut Vec<T>, len: usize) {
+    if buffer.len() < len {
+        buffer.resize(len, T::default());
+    }
+}

@@ -28,12 +28,14 @@ pub mod run;
 pub mod scoreboard;
 pub mod shapley;
 pub mod stats;
+#[cfg(test)]
+mod testing;
 pub mod trees;
 mod variance;
 
 pub use cancel::Cancel;
 pub use error::{Error, Result};
-use kernel::{add_to, dot, lanes, vectorised};
+use kernel::{add_to, dot, grow, lanes, vectorised};
 pub use model::Model;
 
 /// Enough to recurse through a tree of [`trees::MAX_DEPTH`] levels.

@@ -91,18 +91,19 @@ impl Questions {
     /// `find` gives the index of a question's answer: an earlier one, or the `next` free one.
     fn collect(batch: &Batch, mut find: impl FnMut(Question, u32) -> u32) -> Self {
         let (mut asked, mut answer_of) = (vec![], vec![]);
+        let (every_position, mut rows, mut donors) =
+            (0..batch.rounds.len() * batch.sample_size(), vec![], vec![]);
+        batch.sources(None, every_position.clone(), &mut rows);
         for slot in std::iter::once(None).chain((0..batch.groups.len()).map(Some)) {
-            for round in &batch.rounds {
-                for (position, &row) in round.members.iter().enumerate() {
-                    let donor = slot.map_or(row, |slot| round.donor_row(slot, position) as u32);
-                    let question =
-                        Question { group: slot.map(|slot| batch.groups[slot] as u32), row, donor };
-                    let answer = find(question, asked.len() as u32);
-                    if answer as usize == asked.len() {
-                        asked.push(question);
-                    }
-                    answer_of.push(answer);
+            batch.sources(slot, every_position.clone(), &mut donors);
+            for (&row, &donor) in rows.iter().zip(&donors) {
+                let question =
+                    Question { group: slot.map(|slot| batch.groups[slot] as u32), row, donor };
+                let answer = find(question, asked.len() as u32);
+                if answer as usize == asked.len() {
+                    asked.push(question);
                 }
+                answer_of.push(answer);
             }
         }
         Self { asked, answer_of, n_rounds: batch.rounds.len(), sample_size: batch.sample_size() }

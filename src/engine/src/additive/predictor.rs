@@ -210,15 +210,8 @@ impl Answers for LazyAnswers<'_> {
     }
 
     fn fill(&self, round: usize, slot: Option<usize>, out: &mut Vec<f64>) {
-        let round = &self.batch.rounds[round];
-        let members = &round.members[..];
-        let donors: Cow<[u32]> = match slot {
-            None => members.into(),
-            Some(slot) if round.uses_all_rows => round.donors[slot].as_slice().into(),
-            Some(slot) => {
-                round.donors[slot].iter().map(|&position| members[position as usize]).collect()
-            }
-        };
+        let (members, mut donors) = (&self.batch.rounds[round].members, vec![]);
+        self.batch.sources(slot, round * members.len()..(round + 1) * members.len(), &mut donors);
         self.predictor.predict(slot.map(|slot| self.batch.groups[slot]), members, &donors, out);
     }
 }

@@ -1,5 +1,6 @@
 //! The questions that a plan asks at one time.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 /// One round's share of a batch. A *position* is an index into `rows`.
@@ -20,19 +21,6 @@ pub struct Round {
     pub donors: Vec<Vec<u32>>,
 }
 
-impl Round {
-    /// The frame row that gives its values to `position` in the batch's `slot`-th group.
-    #[inline]
-    pub fn donor_row(&self, slot: usize, position: usize) -> usize {
-        let donor = self.donors[slot][position] as usize;
-        if self.uses_all_rows {
-            donor
-        } else {
-            self.members[donor] as usize
-        }
-    }
-}
-
 /// Some groups in some rounds: either whole rounds, or a part of one.
 #[derive(Debug, Clone)]
 pub struct Batch {
@@ -48,4 +36,28 @@ impl Batch {
     pub fn sample_size(&self) -> usize {
         self.rounds[0].rows.len()
     }
+
+    /// Replaces `out` by the frame rows that give `slot`'s values or, without one, by the rows' own.
+    /// `range` counts positions through the rounds.
+    pub fn sources(&self, slot: Option<usize>, range: Range<usize>, out: &mut Vec<u32>) {
+        out.clear();
+        for (round, positions) in parts(range, self.sample_size()) {
+            let Round { members, donors, uses_all_rows, .. } = &self.rounds[round];
+            match slot.map(|slot| &donors[slot][positions.clone()]) {
+                None => out.extend(&members[positions]),
+                Some(donors) if *uses_all_rows => out.extend(donors),
+                Some(donors) => out.extend(donors.iter().map(|&donor| members[donor as usize])),
+            }
+        }
+    }
+}
+
+/// Where `range` lies in a sequence that is stored in parts of `size`: each part, and the range in it.
+pub(crate) fn parts(
+    range: Range<usize>,
+    size: usize,
+) -> impl Iterator<Item = (usize, Range<usize>)> {
+    (range.start / size..range.end.div_ceil(size)).map(move |part| {
+        (part, range.start.saturating_sub(part * size)..size.min(range.end - part * size))
+    })
 }

@@ -13,6 +13,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub(crate) use batch::parts;
 pub use batch::{Batch, Round};
 pub use generator::{sample, Generator, PredictDraw};
 pub use twister::Twister;

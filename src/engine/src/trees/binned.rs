@@ -37,11 +37,8 @@ impl Node {
     }
 }
 
-/// Holds only branches that some row of the frame can take.
-///
-/// The kernels rely on these invariants, which lowering establishes: `root` and every child are
-/// leaves of `values` or indices of `nodes`, children come before their parent, every lane is one
-/// of the [`Bins`], and a node's set has a flag for each bin of its lane.
+/// Holds only branches that some row of the frame can take. Surrogate splits share their children
+/// with the split that they stand in for.
 pub(super) struct BinnedTree {
     pub root: u32,
     pub nodes: Vec<Node>,
@@ -50,8 +47,6 @@ pub(super) struct BinnedTree {
     pub values: Vec<i64>,
     pub width: usize,
     pub first_output: usize,
-    /// Surrogate splits lead to the same children as the split they stand in for.
-    pub has_shared_nodes: bool,
 }
 
 impl BinnedTree {
@@ -71,7 +66,6 @@ impl BinnedTree {
                 values: Vec::with_capacity(tree.n_leaves() * (end - first)),
                 width: end - first,
                 first_output: first - outputs.start,
-                has_shared_nodes: false,
             },
         };
         lowering.lowered.root = lowering.node(tree.root);
@@ -154,7 +148,6 @@ impl Lowering<'_> {
             let Some((surrogate, rest)) = surrogates.split_first() else {
                 return self.child(split, Side::Undecided, done);
             };
-            self.lowered.has_shared_nodes = true;
             self.test(surrogate, rest, split, done)
         });
         let joins_high = third.is_some() && third == high;

@@ -2,17 +2,22 @@
 //!
 //! [`Ensemble`] is the model as it was read. To score permutations, [`TreePredictor`] replaces
 //! values by bins, lowers each tree to binary nodes over those bins, and runs one of two kernels
-//! on blocks of rows: `masks` for small trees and `forks` for the rest.
+//! on blocks of rows: `forks` for huge trees and `slices` for the rest.
 
 mod binned;
 mod bins;
 mod block;
 mod forks;
-mod masks;
 pub mod oob;
+mod pile;
 mod predictor;
+mod row_set;
 pub mod shap;
+mod slices;
 mod steps;
+mod tables;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use rayon::prelude::*;

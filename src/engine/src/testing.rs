@@ -1,0 +1,146 @@
+//! Random cases, and the slow answers that the fast ones are compared with.
+
+use rand::Rng;
+
+use crate::data::{Column, Table};
+use crate::plan::keyed::{self, Stream};
+use crate::plan::{Batching, Design, Draws, Group, Plan, PredictDraw};
+use crate::predictor::Predictor;
+use crate::{Cancel, Model};
+
+/// Columns of small whole numbers, some with gaps, and groups of them that may overlap.
+pub struct Case {
+    pub n_rows: usize,
+    pub columns: Vec<Vec<f64>>,
+    pub groups: Vec<Vec<usize>>,
+    sample_size: usize,
+    batch_cells: usize,
+}
+
+pub fn for_cases(count: usize, check: impl Fn(&Case, &mut Stream)) {
+    for number in 0..count {
+        let stream = &mut keyed::stream(1, number, "case");
+        let n_rows: usize = stream.random_range(2..if number % 8 == 0 { 1500 } else { 60 });
+        let n_columns = stream.random_range(1..7);
+        let mut column = |_| {
+            let gaps = if stream.random_bool(0.3) { 0.2 } else { 0.0 };
+            (0..n_rows)
+                .map(|_| {
+                    if stream.random_bool(gaps) {
+                        f64::NAN
+                    } else {
+                        stream.random_range(1..7).into()
+                    }
+                })
+                .collect()
+        };
+        let columns = (0..n_columns).map(&mut column).collect();
+        let mut groups: Vec<Vec<usize>> = (0..n_columns).map(|column| vec![column]).collect();
+        groups.push((0..n_columns).filter(|_| stream.random()).collect());
+        groups.swap_remove(stream.random_range(0..=n_columns));
+        let sample_size = stream.random_range(n_rows.div_ceil(3).max(2)..2 * n_rows).min(n_rows);
+        let batch_cells = stream.random_range(1..20 * n_rows);
+        check(&Case { n_rows, columns, groups, sample_size, batch_cells }, stream);
+    }
+}
+
+pub fn assert_close(found: &[f64], expected: &[f64]) {
+    assert_eq!(found.len(), expected.len());
+    for (found, expected) in found.iter().zip(expected) {
+        let is_close = (found - expected).abs() <= 1e-11 * (1.0 + expected.abs());
+        assert!(is_close || found.is_nan() && expected.is_nan(), "{found} is not {expected}");
+    }
+}
+
+/// `worth` takes a coalition as a bit for each player.
+pub fn brute_force_shapley(n_players: usize, worth: impl Fn(usize) -> f64) -> Vec<f64> {
+    let worths: Vec<f64> = (0..1 << n_players).map(worth).collect();
+    let factorial = |n: usize| (1..=n).product::<usize>() as f64;
+    let value = |player: usize| {
+        let gain = |others: usize| {
+            let size = others.count_ones() as usize;
+            let weight = factorial(size) * factorial(n_players - size - 1) / factorial(n_players);
+            weight * (worths[others | 1 << player] - worths[others])
+        };
+        (0..worths.len()).filter(|others| others >> player & 1 == 0).map(gain).sum()
+    };
+    (0..n_players).map(value).collect()
+}
+
+fn table_of(columns: &[Vec<f64>]) -> Table<'_> {
+    Table::new(columns[0].len(), columns.iter().map(|column| Column::Real(column)).collect())
+        .unwrap()
+}
+
+impl Case {
+    pub fn table(&self) -> Table<'_> {
+        table_of(&self.columns)
+    }
+
+    pub fn design(&self) -> Design {
+        Design {
+            n_rows: self.n_rows,
+            sample_size: self.sample_size,
+            rounds: 3,
+            groups: (0..self.groups.len())
+                .map(|at| Group { key: at.to_string(), active: true })
+                .collect(),
+            strata: vec![],
+            neighbourhoods: vec![],
+            predict_draw: PredictDraw::Nothing,
+            predicts_first: false,
+            batching: Batching::Bounded { cells: self.batch_cells, rounds: 3 },
+        }
+    }
+
+    /// Builds the mixed rows, given as pairs of a row and its donor, and predicts them.
+    pub fn predict_mixed(&self, model: &Model, group: &[usize], pairs: &[(u32, u32)]) -> Vec<f64> {
+        let mix = |(at, column): (usize, &Vec<f64>)| {
+            pairs
+                .iter()
+                .map(|&(row, donor)| column[if group.contains(&at) { donor } else { row } as usize])
+                .collect()
+        };
+        let columns: Vec<Vec<f64>> = self.columns.iter().enumerate().map(mix).collect();
+        model.predict(&table_of(&columns), &Cancel::default()).unwrap()
+    }
+
+    pub fn check_answers(&self, model: &Model, predictor: &dyn Predictor) {
+        let (mut plan, cancel, mut found) =
+            (Plan::new(self.design()).unwrap(), Cancel::default(), vec![]);
+        while let Some(batch) = plan.next_batch(Draws::Keyed(2), &cancel).unwrap() {
+            let answers = predictor.answer(&batch, &cancel).unwrap();
+            for (at, round) in batch.rounds.iter().enumerate() {
+                let own: Vec<_> = round.rows.iter().map(|&row| (row, row)).collect();
+                answers.fill(at, None, &mut found);
+                assert_close(&found, &self.predict_mixed(model, &[], &own));
+                for (slot, (&group, donors)) in batch.groups.iter().zip(&round.donors).enumerate() {
+                    let pairs: Vec<_> = round
+                        .rows
+                        .iter()
+                        .zip(donors)
+                        .map(|(&row, &donor)| (row, round.rows[donor as usize]))
+                        .collect();
+                    answers.fill(at, Some(slot), &mut found);
+                    assert_close(&found, &self.predict_mixed(model, &self.groups[group], &pairs));
+                }
+            }
+        }
+    }
+
+    pub fn check_profiles(&self, model: &Model, predictor: &dyn Predictor) {
+        for (group, columns) in self.groups.iter().enumerate() {
+            let (profile, row) = (predictor.profile(group), self.n_rows / 2);
+            let (found, width) = (profile.predict(row..row + 1), model.response().width());
+            let by_donor: Vec<f64> = profile
+                .donors()
+                .of_row
+                .iter()
+                .flat_map(|&class| &found[class as usize * width..][..width])
+                .copied()
+                .collect();
+            let pairs: Vec<_> = (0..self.n_rows as u32).map(|donor| (row as u32, donor)).collect();
+            assert_close(&by_donor, &self.predict_mixed(model, columns, &pairs));
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The side that each of a block's rows takes at a node, as a look-up.
+
+use super::binned::{BinnedTree, Node};
+use super::bins::Bins;
+use super::block::Block;
+use super::row_set::{RowSet, ROWS};
+
+/// For each lane and bin, the rows of a block whose own, and whose donor's, bin is above it.
+#[derive(Default)]
+pub(super) struct Tables {
+    pub all: RowSet,
+    /// Bins that no row has share a set.
+    sets: Vec<RowSet>,
+    /// By lane and bin: where those two sets are.
+    places: Vec<[u32; 2]>,
+    first_place: Vec<usize>,
+}
+
+impl Tables {
+    pub fn load(&mut self, bins: &Bins, block: &Block) {
+        assert!(block.n_rows <= ROWS);
+        self.all = RowSet::first(block.n_rows);
+        self.sets.clear();
+        self.places.clear();
+        self.first_place.clear();
+        for (lane, of_rows) in bins.lanes.iter().zip(block.bins.chunks_exact(2 * block.n_rows)) {
+            let first = self.places.len();
+            self.first_place.push(first);
+            self.places.resize(first + lane.n_bins(), [0; 2]);
+            let places = &mut self.places[first..];
+            for (side, of_rows) in of_rows.chunks_exact(block.n_rows).enumerate() {
+                of_rows.iter().for_each(|&bin| places[bin as usize][side] = 1);
+                let start = self.sets.len();
+                let last = places.iter_mut().fold(start as u32, |place, places| {
+                    places[side] += place;
+                    places[side]
+                });
+                self.sets.resize(last as usize + 1, RowSet::EMPTY);
+                for (row, &bin) in of_rows.iter().enumerate() {
+                    self.sets[places[bin as usize][side] as usize].insert(row);
+                }
+                self.sets[start..].iter_mut().fold(self.all, |above, set| {
+                    *set = *set ^ above;
+                    *set
+                });
+            }
+        }
+        self.first_place.push(self.places.len());
+    }
+
+    /// The rows that go right by their own values, and by their donors'.
+    #[inline(always)]
+    pub fn going_right(&self, tree: &BinnedTree, node: &Node) -> [RowSet; 2] {
+        let places = &self.places
+            [self.first_place[node.lane as usize]..self.first_place[node.lane as usize + 1]];
+        let above =
+            |bin: usize| [self.sets[places[bin][0] as usize], self.sets[places[bin][1] as usize]];
+        if node.low == 0 && !node.has_set() {
+            return above(node.span as usize);
+        }
+        // Each change of side between two bins toggles the rows above it.
+        let goes_right = |bin: usize| tree.goes_right(node, bin as u32);
+        let mut right = [if goes_right(0) { self.all } else { RowSet::EMPTY }; 2];
+        let mut toggle = |bin: usize| right = [right[0] ^ above(bin)[0], right[1] ^ above(bin)[1]];
+        if node.has_set() {
+            (0..places.len() - 1)
+                .filter(|&bin| goes_right(bin) != goes_right(bin + 1))
+                .for_each(toggle);
+        } else {
+            toggle(node.low as usize - 1);
+            toggle((node.low + node.span) as usize);
+        }
+        right
+    }
+}

@@ -1,0 +1,164 @@
+//! Every shortcut over trees must equal predicting from scratch, on random ensembles.
+
+use rand::Rng;
+
+use super::block::{Block, Layer, Sums};
+use super::row_set::run_portable;
+use super::slices::{AddTree, Slices};
+use super::*;
+use crate::link::{Link, Response};
+use crate::plan::keyed::Stream;
+use crate::predictor::Predictor;
+use crate::shapley::{self, Players};
+use crate::testing::{self, assert_close, Case};
+use crate::Model;
+
+fn random_test(case: &Case, stream: &mut Stream) -> Test {
+    let feature = stream.random_range(0..case.columns.len());
+    let threshold = f64::from(stream.random_range(-1..14)) / 2.0;
+    let mut side = || [Side::Left, Side::Right, Side::Undecided][stream.random_range(0..3)];
+    let levels = Rule::levels((0..5).map(|_| side()).collect(), side());
+    let rule = match stream.random_range(0..4) {
+        0 if feature == 0 => levels,
+        1 => Rule::Above(threshold),
+        _ => Rule::AtMost(threshold),
+    };
+    Test { feature, rule }
+}
+
+fn random_tree(case: &Case, n_outputs: usize, stream: &mut Stream) -> Tree {
+    let first = stream.random_range(0..n_outputs);
+    let outputs = if stream.random() { first..first + 1 } else { 0..n_outputs };
+    let (width, max_depth, has_surrogates) =
+        (outputs.len(), stream.random_range(0..8), stream.random_bool(0.2));
+    let mut depths = vec![0];
+    Tree::read(1 << 16, outputs, |node, values| {
+        if depths[node] == max_depth || stream.random_bool(0.15) {
+            values.extend((0..width).map(|_| stream.random_range(-1.0..1.0)));
+            return Ok(StoredNode::Leaf { cover: Some(f64::from(stream.random_range(0..9))) });
+        }
+        let left = depths.len();
+        depths.extend([depths[node] + 1; 3]);
+        let children = [left, left + 1, left + stream.random_range(0..3)];
+        let n_surrogates = if has_surrogates { stream.random_range(0..3) } else { 0 };
+        let surrogates = (0..n_surrogates).map(|_| random_test(case, stream)).collect();
+        Ok(StoredNode::Split { test: random_test(case, stream), children, surrogates })
+    })
+    .unwrap()
+}
+
+fn random_model(case: &Case, stream: &mut Stream) -> (Ensemble, Model) {
+    let n_outputs = stream.random_range(1..4);
+    let trees =
+        (0..stream.random_range(1..8)).map(|_| random_tree(case, n_outputs, stream)).collect();
+    let ensemble = Ensemble::new(trees, case.columns.len(), n_outputs).unwrap();
+    let response = Response::new(vec![0.25; n_outputs], 2.0, Link::Identity).unwrap();
+    (ensemble.clone(), Model::of_trees(ensemble, response).unwrap())
+}
+
+fn bind(ensemble: &Ensemble, model: &Model, case: &Case) -> TreePredictor {
+    let used = |group: &Vec<usize>| {
+        group.iter().copied().filter(|&feature| ensemble.used_features[feature]).collect()
+    };
+    let groups = case.groups.iter().map(used).collect();
+    TreePredictor::new(ensemble, model.response.clone(), &case.table(), groups, &Cancel::default())
+        .unwrap()
+}
+
+#[test]
+fn both_kernels_equal_predicting_from_scratch() {
+    testing::for_cases(150, |case, stream| {
+        let (ensemble, model) = random_model(case, stream);
+        for uses_slices in [true, false] {
+            case.check_answers(&model, &bind(&ensemble, &model, case).with_slices(uses_slices));
+        }
+    });
+}
+
+#[test]
+fn step_functions_equal_predicting_from_scratch() {
+    testing::for_cases(60, |case, stream| {
+        let (ensemble, model) = random_model(case, stream);
+        case.check_profiles(&model, &bind(&ensemble, &model, case) as &dyn Predictor);
+    });
+}
+
+#[test]
+fn every_instruction_set_gives_the_same_bits() {
+    let mut runners: Vec<fn(AddTree)> = vec![|kernel| run_portable(kernel)];
+    #[cfg(target_arch = "x86_64")]
+    runners.extend::<[fn(AddTree); 2]>([
+        |kernel| row_set::x86::run_avx2(kernel).into_iter().for_each(run_portable),
+        |kernel| row_set::x86::run_avx512(kernel).into_iter().for_each(run_portable),
+    ]);
+    testing::for_cases(30, |case, stream| {
+        let (ensemble, model) = random_model(case, stream);
+        let TreePredictor { bins, trees, .. } = bind(&ensemble, &model, case);
+        let (n_rows, n_lanes) = (case.n_rows.min(row_set::ROWS), bins.lanes.len());
+        let layer = Layer { slot_of_lane: (0..n_lanes as u32).collect() };
+        let mut block = Block::default();
+        block.load(&bins, &layer, n_rows, &|slot, rows| {
+            *rows = (0..n_rows)
+                .map(|row| ((row + slot.map_or(0, |slot| slot + 1)) % n_rows) as u32)
+                .collect();
+        });
+        let sums_by = |run: &fn(AddTree)| {
+            let (mut slices, mut sums) =
+                (Slices::default(), Sums::new(n_rows, n_lanes, ensemble.n_outputs));
+            slices.load(&bins, &block);
+            trees.iter().for_each(|tree| run(slices.kernel(tree, &layer, &mut sums)));
+            (sums.own, sums.changes)
+        };
+        assert!(runners.iter().all(|run| sums_by(run) == sums_by(&runners[0])));
+    });
+}
+
+/// The tree's mean output when only the features in `known` follow the row.
+fn expectation(
+    tree: &Tree,
+    node: u32,
+    known: usize,
+    value: &dyn Fn(usize) -> f64,
+    output: usize,
+) -> f64 {
+    fn cover(tree: &Tree, node: u32) -> f64 {
+        match tree.splits.get(node as usize) {
+            Some(split) => split.branches().iter().map(|&child| cover(tree, child)).sum(),
+            None => tree.covers[tree::leaf_index(node)],
+        }
+    }
+    let Some(split) = tree.splits.get(node as usize) else {
+        let at = output.wrapping_sub(tree.first_output);
+        return tree.leaf_values(tree::leaf_index(node)).get(at).copied().unwrap_or(0.0);
+    };
+    if known >> split.test.feature & 1 == 1 {
+        return expectation(tree, tree.child(node, value), known, value, output);
+    }
+    let (total, even) = (cover(tree, node), (split.branches().len() as f64).recip());
+    let share = |child: u32| if total > 0.0 { cover(tree, child) / total } else { even };
+    split
+        .branches()
+        .iter()
+        .map(|&child| share(child) * expectation(tree, child, known, value, output))
+        .sum()
+}
+
+#[test]
+fn tree_shap_equals_brute_force_shapley_values() {
+    testing::for_cases(25, |case, stream| {
+        let ((ensemble, model), table) = (random_model(case, stream), case.table());
+        let players =
+            Players { of_feature: (0..case.columns.len()).collect(), count: case.columns.len() };
+        let found = shapley::exact(&model, &table, &table, &players, &Cancel::default()).unwrap();
+        let (row, output) = (case.n_rows - 1, ensemble.n_outputs - 1);
+        let worth = |known: usize| {
+            let of_tree = |tree: &Tree| {
+                expectation(tree, tree.root, known, &|feature| table.get(row, feature), output)
+            };
+            ensemble.trees.iter().map(of_tree).sum::<f64>() / 2.0 + 0.25
+        };
+        let values = found.values.slice(ndarray::s![output, .., row]).to_vec();
+        assert_close(&values, &testing::brute_force_shapley(players.count, worth));
+        assert_close(&found.baseline[output..], &[worth(0)]);
+    });
+}
