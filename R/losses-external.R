@@ -57,7 +57,7 @@ custom_loss <- function(fun, label) {
     fun(y, present_predictions(predicted, layout), weights = weights)
   }
   list(
-    name = name, loss_name = attr(fun, "loss_name"), needs = "anything", form = "whole", fun = score,
+    name = name, loss_name = attr(fun, "loss_name"), needs = "anything", form = "whole", fun = score, source = fun,
     title = as.character(attr(fun, "loss_name") %||% if (nzchar(label)) label else "Loss")[1],
     direction = check_choice(attr(fun, "direction") %||% "minimize", c("minimize", "maximize"), "direction")
   )

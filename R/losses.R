@@ -6,7 +6,8 @@
 # * `direction`: "minimize" or "maximize".
 # * `form`: "rows" for a sum or mean over rows, "ranks" for AUC, and otherwise "whole".
 # * `predicts_first`: whether DALEX's baseline would predict before it shuffles.
-# * `parameter`: for a loss that runs in Rust. `fun`: for one that runs in R.
+# * `parameter`: for a loss that runs in Rust. `fun`: for one that runs in R, with the user's own
+#   function as its `source`.
 
 #' @param title,needs,form,direction Strings, as described above.
 #' @param parameter A named number: the parameter and its default.

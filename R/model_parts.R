@@ -89,13 +89,8 @@ model_parts <- function(explainer, loss_function = NULL, ..., type = "variable_i
   # nolint end
   task <- new_task(explainer, weights, positive, list(...))
   task$label <- check_string(label %||% task$label, "label")
-  job <- list(
-    type = sub("variable_importance", "raw", check_choice(type, importance_types)),
-    rounds = check_rounds(B), sample_size = check_sample_size(N),
-    groups = resolve_groups(column_names(task$data), variables, variable_groups),
-    conditional = check_flag(conditional), per_class = check_flag(per_class),
-    by = resolve_subgroups(by, task$data), seed = check_seed(seed),
-    engine = check_choice(engine, engines), threads = resolve_threads(threads)
+  job <- new_job(
+    task$data, type, B, N, variables, variable_groups, conditional, seed, engine, threads, per_class, by
   )
   if (!missing(N) && !missing(n_sample) && !identical(job$sample_size, check_sample_size(n_sample))) {
     fail("argument", "{.arg N} and {.arg n_sample} are one argument; give only one of them.")
@@ -113,43 +108,6 @@ model_parts <- function(explainer, loss_function = NULL, ..., type = "variable_i
 #' @rdname model_parts
 #' @export
 permutation_importance <- model_parts
-
-importance_types <- c("raw", "ratio", "difference", "variable_importance")
-engines <- c("auto", "native", "predict")
-
-#' Check the number of rounds, and return it as DALEX rounds it
-#' @param rounds Any object: `B` as the user gave it.
-#' @noRd
-check_rounds <- function(rounds) {
-  if (!is_number(rounds)) {
-    fail_argument(rounds, "B", "a number of rounds, or Inf")
-  }
-  if (rounds == Inf) Inf else check_count(max(1, round(rounds)), max = limits$rounds, arg = "B")
-}
-
-#' Give a job its probed task
-#' @param job A list of checked options.
-#' @param task A task.
-#' @param losses A list of losses, or `NULL` for the default.
-#' @noRd
-prepare_job <- function(job, task, losses) {
-  if (job$per_class && !is.null(job$by)) {
-    fail("argument", "Use {.arg per_class} or {.arg by}, not both.")
-  }
-  if (job$conditional && is.infinite(job$rounds)) {
-    fail("argument", "{.code conditional = TRUE} needs a finite {.arg B}.")
-  }
-  n_rows <- (length(job$groups) + 2) * if (is.finite(job$rounds)) job$rounds + 1 else 1
-  check_limit(n_rows, "result_rows", "rows of results", "Use fewer rounds or variables.")
-  task <- drop_rows(task, missing_targets(task$y))
-  for_type <- function(type) lapply(losses %||% list(default_loss(type)), c, per_class = job$per_class)
-  size <- if (is.finite(job$rounds)) job$sample_size else 1000
-  job$task <- choose_engine(task, for_type, job$engine, job$threads, size)
-  if (job$per_class && job$task$layout$scale != "class") {
-    fail("argument", "{.code per_class = TRUE} needs a classifier, but the task is {job$task$type}.")
-  }
-  job
-}
 
 #' Say what the user should know about a finished job
 #' @param job A job with `scores`.

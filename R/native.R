@@ -5,6 +5,8 @@
 # * `handle`, `used`, `n_outputs`, `n_trees`, `is_linear`: the engine's model and facts about it.
 # * `encode`: a function from a container to the engine's table of features.
 # * `source`: for each feature, the data column that it is made from, or NA.
+# * `features`: their names, where the model's own importance goes by name.
+# * `gain`: for each feature, the loss reduction, if the model's dump holds it.
 # * `classes`: the class of each output, if the model names them.
 # * `tolerance`: how closely the model's own arithmetic can be followed.
 # * `never_missing`: whether the model predicts whatever is missing.

@@ -38,7 +38,7 @@ plot.modelparts <- function(x, ..., max_vars = NULL, show_boxplots = TRUE, show_
   spread <- if (check_flag(show_intervals)) {
     interval_layer(shown, thickness, level)
   } else if (check_flag(show_boxplots)) {
-    box_layer(shown, thickness)
+    c(box_layer(shown, thickness), caption = pieces[[1]]$details$boxes)
   }
   n_shown <- max(table(shown$label))
   has_same_rows <- nrow(shown) == length(pieces) * nlevels(shown$variable)

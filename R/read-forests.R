@@ -44,7 +44,7 @@ read_ranger <- function(model, data, threads, tuning) {
   encoding <- if (is.data.frame(data)) input_encoding(inputs, convert) else column_encoding(inputs$source)
   read_nodes(
     c(spec, leaves), encoding, threads,
-    classes = ranger_classes(forest, forest$class.values), never_missing = all(forest$is.ordered)
+    features = inputs$names, classes = ranger_classes(forest, forest$class.values), never_missing = all(forest$is.ordered)
   )
 }
 
@@ -130,7 +130,7 @@ read_rpart <- function(model, data, threads, tuning) {
     if (anyNA(codes[!is.na(values)])) unreadable("a factor has a level that the model has not seen") else codes
   }
   inputs <- formula_inputs(expressions, data, environment(model$terms))
-  read_nodes(spec, input_encoding(inputs, convert), threads, classes = classes, never_missing = TRUE)
+  read_nodes(spec, input_encoding(inputs, convert), threads, features = names(expressions), classes = classes, never_missing = TRUE)
 }
 
 #' An rpart tree's nodes, then a leaf for each split at which a row may stop, then its surrogates

@@ -5,7 +5,8 @@
 # * `statistics`: a data frame of `variable`, `importance`, `std_error` and, if a test other than
 #   Student's was used, `p_value`.
 # * `df`, `null`: the degrees of freedom, and the importance of a useless variable.
-# * `rounds`: for a result that is not a permutation table, a matrix of variables by repeats.
+# * `rounds`, `boxes`: for a result that is not a permutation table, a matrix of variables by
+#   repeats, and a line that says what those are.
 # * `type`, `direction`: for a permutation table.
 # * `method`, `error`: lines that say how the result, and its standard errors, came about.
 #
@@ -116,12 +117,12 @@ describe_job <- function(job, measure) {
 #' A result that is not a permutation table
 #' @param label,title,method Strings.
 #' @param statistics A data frame of `variable` and `importance`, and any of the other statistics.
-#' @param df A number.
+#' @param df,null Numbers.
 #' @param ... Further details.
 #' @noRd
-new_result <- function(label, title, method, statistics, df = NA_real_, ...) {
+new_result <- function(label, title, method, statistics, df = NA_real_, null = 0, ...) {
   statistics$std_error <- statistics[["std_error"]] %||% NA_real_
-  details <- list(label = label, title = title, method = method, statistics = statistics, df = df, null = 0, ...)
+  details <- list(label = label, title = title, method = method, statistics = statistics, df = df, null = null, ...)
   table <- summarise_details(details)
   table$label <- label
   structure(table, class = c("modelparts", "data.frame"), format = result_format, details = list(details))

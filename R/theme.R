@@ -67,3 +67,22 @@ check_max_vars <- function(max_vars, default = 25) if (is.null(max_vars)) defaul
 omission_caption <- function(n_shown, n_variables) {
   if (n_shown < n_variables) paste("The", n_shown, "strongest of", counted(n_variables), "variables.")
 }
+
+#' Bars to either side of zero
+#' @param bars A data frame of `text`, `value` and `label`, from the top down, with a panel for each
+#'   label.
+#' @param ... Arguments of `ggplot2::labs()`.
+#' @noRd
+plot_signed_bars <- function(bars, ...) {
+  bars$key <- factor(seq_len(nrow(bars)), rev(seq_len(nrow(bars))))
+  bars$label <- factor(bars$label, unique(bars$label))
+  ggplot2::ggplot(bars, ggplot2::aes(.data$value, .data$key, fill = .data$value < 0)) +
+    ggplot2::geom_col(width = 0.7, orientation = "y", show.legend = FALSE) +
+    ggplot2::geom_vline(xintercept = 0, colour = ink, linewidth = 0.3) +
+    plot_panels(nlevels(bars$label), max(table(bars$label)), "free_y") +
+    value_axis() +
+    ggplot2::scale_y_discrete(labels = function(key) bars$text[as.integer(key)]) +
+    ggplot2::scale_fill_manual(values = c("FALSE" = palette[1], "TRUE" = palette[2])) +
+    ggplot2::labs(y = NULL, ...) +
+    plot_theme()
+}

@@ -67,8 +67,8 @@ subtracts the mean full-model loss from them, and \code{"ratio"} divides them by
 
 \item{variables}{A character vector: the columns to permute. \code{NULL} permutes each.}
 
-\item{variable_groups}{A named list of character vectors, or `NULL`: columns to permute together,
-in place of `variables`. See [correlated_groups()].}
+\item{variable_groups}{A named list of character vectors, or \code{NULL}: columns to permute together,
+in place of \code{variables}. See \code{\link[=correlated_groups]{correlated_groups()}}.}
 
 \item{label}{A string that names the model in tables and plots. \code{NULL} keeps the explainer's.}
 

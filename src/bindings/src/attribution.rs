@@ -8,7 +8,7 @@ use modelparts_engine::shapley::{self, Players, Walks};
 use modelparts_engine::trees::{oob, Ensemble};
 use modelparts_engine::{Model, Result};
 
-use crate::convert::{indices, matrix, rows, value};
+use crate::convert::{indices, matrix, matrix_of_rows, rows, value};
 use crate::fault::{invalid, reply};
 use crate::handle::{held, hold, Handle};
 use crate::workers::work;
@@ -52,6 +52,15 @@ fn oob_rises(
     })
 }
 
+#[extendr]
+fn oob_predictions(model: Handle, features: Robj, in_bag: Robj) -> Robj {
+    reply(|| {
+        let ensemble = ensemble(&model)?;
+        let values = oob::predictions(ensemble, &value(&features).table()?, &value(&in_bag).table()?)?;
+        Ok(matrix_of_rows(&values, ensemble.n_outputs()))
+    })
+}
+
 /// For each output, a matrix of rows by players.
 #[extendr]
 fn shap_exact(model: Handle, features: Robj, background: Robj, who: Robj, threads: usize) -> Robj {
@@ -67,15 +76,17 @@ fn shap_exact(model: Handle, features: Robj, background: Robj, who: Robj, thread
 }
 
 #[extendr]
-fn walks_new(n_players: usize, n_background: usize, repeats: usize, seed: f64) -> List {
-    let walks = Walks::new(n_players, n_background, repeats, seed as i64 as u64);
-    let coalitions =
-        List::from_values(walks.coalitions().outer_iter().map(|player| player.to_vec()));
-    list!(
-        coalitions = coalitions,
-        steps = walks.steps_per_background() as i32,
-        handle = hold(walks)
-    )
+fn walks_new(n_players: usize, n_background: usize, repeats: usize, seed: f64) -> Handle {
+    hold(Walks::new(n_players, n_background, repeats, seed as i64 as u64))
+}
+
+/// For each player, its rows in `count` of the mixed rows, from `first` on.
+#[extendr]
+fn walks_sources(walks: Handle, explained: Robj, first: usize, count: usize) -> Robj {
+    reply(|| {
+        let sources = held::<Walks>(&walks)?.sources(&value(&explained).indices()?, first - 1..first - 1 + count);
+        Ok(List::from_values(sources.iter().map(|sources| rows(sources))))
+    })
 }
 
 /// One row's values and standard errors, as matrices of players by outputs.
@@ -152,8 +163,10 @@ extendr_module! {
     mod attribution;
     fn split_counts;
     fn oob_rises;
+    fn oob_predictions;
     fn shap_exact;
     fn walks_new;
+    fn walks_sources;
     fn walks_attribute;
     fn lime_new;
     fn lime_neighbours;

@@ -6,9 +6,13 @@ use crate::additive::{Additive, AdditivePredictor};
 use crate::data::Table;
 use crate::error::{readable_if, valid_if};
 use crate::link::Response;
+use crate::plan::Batch;
 use crate::predictor::Predictor;
 use crate::trees::{Ensemble, TreePredictor};
 use crate::{Cancel, Result};
+
+/// From about this many rows on, lowering the trees pays for itself.
+const BULK_ROWS: usize = 500;
 
 #[derive(Debug, Clone)]
 pub enum Structure {
@@ -65,8 +69,17 @@ impl Model {
         )
     }
 
-    /// Predicts each row from scratch.
     pub fn predict(&self, features: &Table, cancel: &Cancel) -> Result<Vec<f64>> {
+        if features.n_rows() < BULK_ROWS || matches!(self.structure, Structure::Additive(_)) {
+            return self.predict_row_by_row(features, cancel);
+        }
+        let (batch, mut values) = (Batch::unpermuted(features.n_rows()), vec![]);
+        self.bind(features, vec![], cancel)?.answer(&batch, cancel)?.fill(0, None, &mut values);
+        Ok(values)
+    }
+
+    /// Predicts with no preparation and no shortcuts.
+    pub(crate) fn predict_row_by_row(&self, features: &Table, cancel: &Cancel) -> Result<Vec<f64>> {
         self.check_features(features)?;
         let mut values = match &self.structure {
             Structure::Trees(ensemble) => ensemble.sums(features, cancel)?,

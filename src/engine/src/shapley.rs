@@ -1,5 +1,7 @@
 //! Shapley values: exact for the models that the engine reads, and sampled for any other.
 
+use std::ops::Range;
+
 use ndarray::{Array2, Array3};
 use rand::seq::SliceRandom;
 
@@ -85,27 +87,21 @@ impl Walks {
         Self { orders: (0..n_background * repeats).map(order).collect(), repeats, n_players }
     }
 
-    /// The number of mixed rows for one explained row and one background row.
-    pub fn steps_per_background(&self) -> usize {
-        2 * self.repeats * (self.n_players - 1)
-    }
-
-    /// By player and mixed row, whether the player has the explained row's value. Mixed rows go by
-    /// background row, repeat, step and direction.
-    pub fn coalitions(&self) -> Array2<bool> {
+    /// For each player, the row that gives it its value in each of the mixed rows `range`.
+    ///
+    /// Mixed rows go by explained row, background row, repeat, step and direction. The background
+    /// rows are numbered from 0.
+    pub fn sources(&self, explained: &[usize], range: Range<usize>) -> Vec<Vec<u32>> {
         let per_walk = 2 * (self.n_players - 1);
-        let mut coalitions =
-            Array2::from_elem((self.n_players, self.orders.len() * per_walk), false);
-        for (walk, order) in self.orders.iter().enumerate() {
-            for (place, &player) in order.iter().enumerate() {
-                for step in 1..self.n_players {
-                    let forwards = walk * per_walk + 2 * (step - 1);
-                    coalitions[(player, forwards)] = place < step;
-                    coalitions[(player, forwards + 1)] = place >= step;
-                }
+        let mut sources = vec![vec![0; range.len()]; self.n_players];
+        for (at, mixed) in range.enumerate() {
+            let (walk, step, forwards) = (mixed / per_walk % self.orders.len(), mixed % per_walk / 2, mixed % 2 == 0);
+            let [own, background] = [explained[mixed / per_walk / self.orders.len()], walk / self.repeats];
+            for (place, &player) in self.orders[walk].iter().enumerate() {
+                sources[player][at] = if (place <= step) == forwards { own } else { background } as u32;
             }
         }
-        coalitions
+        sources
     }
 
     /// One row's values and their standard errors, each by output and player, given the

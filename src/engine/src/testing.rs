@@ -102,7 +102,7 @@ impl Case {
                 .collect()
         };
         let columns: Vec<Vec<f64>> = self.columns.iter().enumerate().map(mix).collect();
-        model.predict(&table_of(&columns), &Cancel::default()).unwrap()
+        model.predict_row_by_row(&table_of(&columns), &Cancel::default()).unwrap()
     }
 
     pub fn check_answers(&self, model: &Model, predictor: &dyn Predictor) {

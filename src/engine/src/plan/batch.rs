@@ -21,6 +21,13 @@ pub struct Round {
     pub donors: Vec<Vec<u32>>,
 }
 
+impl Round {
+    /// A round before any shuffle, whose frame is the whole data.
+    pub(super) fn opening(index: usize, rows: Arc<[u32]>, uses_all_rows: bool) -> Self {
+        Self { index, members: rows.clone(), rows, uses_all_rows, opens: true, baseline: None, donors: vec![] }
+    }
+}
+
 /// Some groups in some rounds: either whole rounds, or a part of one.
 #[derive(Debug, Clone)]
 pub struct Batch {
@@ -33,6 +40,13 @@ pub struct Batch {
 }
 
 impl Batch {
+    /// One round of all rows, with nothing permuted.
+    pub(crate) fn unpermuted(n_rows: usize) -> Self {
+        let rows: Arc<[u32]> = (0..n_rows as u32).collect();
+        let round = Round::opening(0, rows.clone(), true);
+        Self { frame: rows, groups: vec![], rounds: vec![round], progress: 1.0 }
+    }
+
     pub fn sample_size(&self) -> usize {
         self.rounds[0].rows.len()
     }

@@ -192,15 +192,7 @@ impl Plan {
                 .collect(),
         };
         draws.replay(self.design.predict_draw);
-        Round {
-            index,
-            members: rows.clone(),
-            rows,
-            uses_all_rows: sample_size == n_rows,
-            opens: true,
-            baseline: None,
-            donors: vec![],
-        }
+        Round::opening(index, rows, sample_size == n_rows)
     }
 
     fn shuffle_target(&self, round: usize, draws: &mut Draws) -> Vec<u32> {

@@ -24,14 +24,9 @@ pub fn rises(
     cancel: &Cancel,
 ) -> Result<Array2<f64>> {
     let is_classifier = ensemble.n_outputs > 1;
-    valid_if(
-        in_bag.columns().len() == ensemble.n_trees()
-            && [in_bag.n_rows(), features.n_rows()] == [y.len(); 2]
-            && features.columns().len() == ensemble.used_features.len()
-            && ensemble.trees.iter().all(|tree| tree.width == ensemble.n_outputs)
-            && (!is_classifier || y.iter().all(|&class| (class as usize) < ensemble.n_outputs)),
-        "the bags do not fit the forest and the data",
-    )?;
+    check_bags(ensemble, features, in_bag)?;
+    let is_known = |&class: &f64| !is_classifier || (class as usize) < ensemble.n_outputs;
+    valid_if(y.len() == features.n_rows() && y.iter().all(is_known), "the target does not fit the forest")?;
     let by_tree = ensemble.trees.par_iter().enumerate().map(|(at, tree)| {
         cancel.check()?;
         let rows: Vec<usize> = (0..y.len()).filter(|&row| in_bag.get(row, at) == 0.0).collect();
@@ -74,4 +69,28 @@ pub fn rises(
     Ok(Array2::from_shape_fn((by_tree.len(), players.count), |(tree, player)| {
         by_tree[tree][player]
     }))
+}
+
+/// Each row's mean output over the trees that left it out, or NaN if there is none.
+pub fn predictions(ensemble: &Ensemble, features: &Table, in_bag: &Table) -> Result<Vec<f64>> {
+    check_bags(ensemble, features, in_bag)?;
+    let of_row = |row: usize| {
+        let (mut sums, mut count) = (vec![0.0; ensemble.n_outputs], 0.0);
+        for (_, tree) in ensemble.trees.iter().enumerate().filter(|(at, _)| in_bag.get(row, *at) == 0.0) {
+            crate::add_to(&mut sums, tree.leaf_values(tree.leaf(|feature| features.get(row, feature))));
+            count += 1.0;
+        }
+        sums.into_iter().map(move |sum| sum / count)
+    };
+    Ok((0..features.n_rows()).flat_map(of_row).collect())
+}
+
+fn check_bags(ensemble: &Ensemble, features: &Table, in_bag: &Table) -> Result<()> {
+    valid_if(
+        in_bag.columns().len() == ensemble.n_trees()
+            && in_bag.n_rows() >= features.n_rows()
+            && features.columns().len() == ensemble.used_features.len()
+            && ensemble.trees.iter().all(|tree| tree.width == ensemble.n_outputs),
+        "the bags do not fit the forest and the data",
+    )
 }

@@ -1,0 +1,114 @@
+#' Groups of columns that go together
+#'
+#' Permuting one of several correlated columns creates rows that cannot occur, and lets the others
+#' hide its importance. Permuting them as a group avoids both.
+#'
+#' The association of two columns lies between 0 and 1. It is the absolute Spearman correlation for
+#' two numeric columns, the correlation ratio of the ranks for a numeric and a categorical one, and
+#' Cramer's V for two categorical ones. The last two are corrected for what many levels give by
+#' chance. Ranks are taken in up to 255 quantile bins; a missing number has the middle rank, and a
+#' missing level is a level. The columns are clustered by average linkage on one minus the
+#' association.
+#'
+#' @param data A data frame, tibble, data.table, or dense or sparse matrix, without the target. Or
+#'   an explainer.
+#' @param threshold A number between 0 and 1: the least mean association at which groups join.
+#' @inheritParams model_parts
+#' @return A named list of column names, fit for `variable_groups`, in which every column occurs
+#'   once. Its attribute `association` is the matrix of associations. `plot()` draws the dendrogram.
+#' @export
+#' @examples
+#' groups <- correlated_groups(mtcars[-1], threshold = 0.8)
+#' groups
+#' plot(groups)
+#'
+#' explainer <- as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg")
+#' model_parts(explainer, variable_groups = groups, seed = 1)
+correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
+  data <- check_data(if (inherits(data, "explainer")) data[["data"]] else data)
+  check_number(threshold, 0, 1)
+  check_limit(ncol(data), "clustered_columns", "columns", "Group some of the columns at a time.")
+  names <- column_names(data)
+  # More rows than this hardly change an association.
+  coded <- coded_table(frame_of(data, spread_rows(nrow(data), max(2e4, 1e8 %/% ncol(data)))))
+  association <- checked(.Call(wrap__column_associations, coded$table, coded$is_categorical, resolve_threads(threads)))
+  dimnames(association) <- list(names, names)
+  tree <- if (length(names) > 1) stats::hclust(stats::as.dist(1 - association), "average")
+  # Rounding can put equal heights out of order, which cutree() refuses.
+  membership <- if (is.null(tree)) 1 else stats::cutree(tree, k = length(names) - sum(tree$height <= 1 - threshold))
+  groups <- unname(split(names, membership))
+  name <- function(group) {
+    if (length(group) > 3) paste0(group[1], "; ", group[2], "; ", length(group) - 2, " more") else paste(group, collapse = "; ")
+  }
+  structure(
+    groups,
+    names = make.unique(vapply(groups, name, ""), " "), class = c("modelparts_groups", "list"),
+    association = association, tree = tree[c("merge", "height", "order")], threshold = threshold
+  )
+}
+
+#' @export
+print.modelparts_groups <- function(x, ...) {
+  is_alone <- lengths(x) == 1
+  lines <- c(
+    vapply(x[!is_alone], function(group) paste("Together:", toString(group)), ""),
+    if (any(is_alone)) paste("Alone:", toString(unlist(x[is_alone])))
+  )
+  writeLines(c(paste("Columns grouped at an association of", attr(x, "threshold")), strwrap(lines, exdent = 2)))
+  invisible(x)
+}
+
+#' @rdname correlated_groups
+#' @param x,object The result of `correlated_groups()`.
+#' @param ... Not used.
+#' @export
+plot.modelparts_groups <- function(x, ...) {
+  check_dots(list(...))
+  tree <- attr(x, "tree")
+  if (is.null(tree)) {
+    fail("argument", "A dendrogram needs at least two columns.")
+  }
+  names <- rownames(attr(x, "association"))[tree$order]
+  branches <- dendrogram_branches(tree)
+  group <- rep(ifelse(lengths(x) > 1, seq_along(x), NA), lengths(x))[match(names, unlist(x))]
+  is_joined <- branches$xend >= attr(x, "threshold")
+  branches$group <- factor(ifelse(is_joined, group[round(branches$y)], NA))
+  is_labelled <- length(names) <= 60
+  ggplot2::ggplot(branches) +
+    ggplot2::geom_vline(xintercept = attr(x, "threshold"), linetype = "dashed", colour = "#97a0ad") +
+    ggplot2::geom_segment(
+      ggplot2::aes(.data$x, .data$y, xend = .data$xend, yend = .data$yend, colour = .data$group),
+      linewidth = if (is_labelled) 0.7 else 0.3, lineend = "square", show.legend = FALSE
+    ) +
+    ggplot2::scale_x_reverse(limits = c(1, 0), expand = ggplot2::expansion(c(0.005, 0.03))) +
+    ggplot2::scale_y_reverse(breaks = if (is_labelled) seq_along(names), labels = if (is_labelled) shorten(names)) +
+    ggplot2::scale_colour_manual(values = plot_colours(max(nlevels(branches$group), 1)), na.value = ink) +
+    ggplot2::labs(
+      title = "Columns that go together", x = "Association", y = NULL,
+      subtitle = "Columns that join before the dashed line form a group",
+      caption = if (!is_labelled) paste("The", counted(length(names)), "columns are too many to name.")
+    ) +
+    plot_theme()
+}
+
+#' @rdname correlated_groups
+#' @export
+autoplot.modelparts_groups <- function(object, ...) plot(object, ...)
+
+#' The line segments of a dendrogram, with association across and leaves down
+#' @param tree A list with the `merge`, `height` and `order` of an `hclust`.
+#' @noRd
+dendrogram_branches <- function(tree) {
+  n_leaves <- length(tree$order)
+  node <- ifelse(tree$merge < 0, -tree$merge, n_leaves + tree$merge)
+  across <- c(rep(1, n_leaves), pmax(1 - tree$height, 0))
+  down <- order(tree$order)
+  for (join in seq_len(nrow(node))) {
+    down[n_leaves + join] <- mean(down[node[join, ]])
+  }
+  joins <- across[-seq_len(n_leaves)]
+  new_frame(
+    x = c(across[node], joins), xend = rep(joins, 3),
+    y = c(down[node], down[node[, 1]]), yend = c(down[node], down[node[, 2]])
+  )
+}

@@ -1,0 +1,136 @@
+#' Local linear explanations
+#'
+#' LIME explains one prediction by fitting a small linear model to the predictions for rows nearby.
+#'
+#' A neighbour takes each numeric value from a normal distribution around the row's own, moved to
+#' the nearest value that occurs in the explainer's data. It keeps each categorical value with
+#' probability one half, and otherwise takes that of a random row. Variables are chosen by forward
+#' selection and fitted by least squares. A low `r_squared` means that no such linear model
+#' describes the predictions around the row.
+#'
+#' @param new_data A data frame or a matrix: the rows to explain.
+#' @param max_vars A whole number: the most variables in each explanation.
+#' @param n_neighbours A whole number: the rows to predict for each explanation.
+#' @param bandwidth A number: the spread of the neighbours, in standard deviations of each column.
+#' @param class A string: the class whose probability to explain, if there are more than two. `NULL`
+#'   takes each row's most probable class.
+#' @inheritParams model_parts
+#' @inheritParams cv_importance
+#' @return A data frame with a row for each explained row and chosen variable, strongest first:
+#'
+#' * `row`, `class`, `variable`, `value`: what is explained, and the variable's value as text.
+#' * `weight`: the local slope for one unit or, for a categorical variable, the effect of having this
+#'   value and not another.
+#' * `effect`: the same for one standard deviation, which makes variables comparable.
+#' * `prediction`, `local_prediction`: the model's and the linear model's value at the row.
+#' * `r_squared`: the share of the neighbours' variance that the linear model explains.
+#' @export
+#' @examples
+#' explainer <- as_explainer(lm(mpg ~ poly(wt, 2) + hp + qsec, mtcars), mtcars, "mpg")
+#' local <- lime_values(explainer, mtcars[c("Fiat 128", "Cadillac Fleetwood"), ], max_vars = 3, seed = 1)
+#' local
+#' plot(local)
+lime_values <- function(explainer, new_data, ..., max_vars = 5, n_neighbours = 5000,
+                        bandwidth = 0.5, class = NULL, seed = NULL, engine = "auto", threads = NULL) {
+  task <- new_task(explainer, dots = list(...), needs_y = FALSE)
+  if (missing(new_data)) {
+    fail("argument", "{.arg new_data} is required: the rows to explain.")
+  }
+  threads <- resolve_threads(threads)
+  max_vars <- min(check_count(max_vars), ncol(task$data))
+  check_count(n_neighbours, min = 2 * max_vars + 2)
+  check_number(bandwidth, 0)
+  task <- prediction_task(task, engine, threads)
+  local_handle(task$native$handle)
+  check_independent_rows(task)
+  rows <- align_new_data(new_data, task)
+  check_limit(n_neighbours * nrow(rows), "predictions", "predictions", "Explain fewer rows at a time.")
+  check_limit((n_neighbours + 1e4 + nrow(rows)) * ncol(rows), "dense_cells", "cells", "Use fewer columns or neighbours.")
+  outputs <- output_names(task)
+  wanted <- if (!is.null(class)) match(check_choice(as.character(class), outputs, "class"), outputs)
+  donors <- with_predictable_rows(task)$data
+  donors <- frame_of(donors, spread_rows(nrow(donors), 1e4))
+  frame <- stack_rows(donors, rows)
+  coded <- coded_table(frame)
+  lime <- local_handle(checked(.Call(
+    wrap__lime_new, coded$table, coded$is_categorical, nrow(donors), n_neighbours, bandwidth, seed_or_draw(seed)
+  )))
+  own <- predict_rows(task, rows, threads)
+  names <- rownames(new_data) %||% as.character(seq_len(nrow(rows)))
+  progress <- local_progress("Explaining")
+  explain <- function(row) {
+    output <- wanted %||% max.col(own[row, , drop = FALSE], "first")
+    fit <- fit_around(task, frame, lime, nrow(donors) + row, output, max_vars, threads)
+    progress(row / nrow(rows))
+    order <- order(-abs(fit$weight))
+    value <- function(column) toString(format(take(get_column(rows, column), row), digits = 4))
+    new_frame(
+      row = rep(names[row], length(order)), class = outputs[output] %||% NA_character_,
+      variable = column_names(rows)[fit$column[order]], value = vapply(fit$column[order], value, ""),
+      weight = ifelse(is.na(fit$slope), fit$weight, fit$slope)[order], effect = fit$weight[order],
+      prediction = own[row, output], local_prediction = fit$intercept, r_squared = fit$r_squared
+    )
+  }
+  table <- do.call(rbind, lapply(seq_len(nrow(rows)), explain))
+  structure(table, class = c("modelparts_lime", "data.frame"), format = result_format)
+}
+
+#' One row's local linear model
+#' @param task A probed task.
+#' @param frame A container: the donors, and then the rows to explain.
+#' @param lime An external pointer.
+#' @param row,output Indices.
+#' @param max_vars,threads Counts.
+#' @noRd
+fit_around <- function(task, frame, lime, row, output, max_vars, threads) {
+  neighbours <- checked(.Call(wrap__lime_neighbours, lime, row, threads))
+  local_handle(neighbours$handle)
+  predicted <- predict_rows(task, frame, threads, neighbours$sources[[1]], neighbours$sources)[, output]
+  if (!all(is.finite(predicted))) {
+    fail("prediction_missing", c(
+      "The model gives no finite prediction for a row of {.arg new_data}, or for rows near it.",
+      i = "Check that row for missing values."
+    ))
+  }
+  checked(.Call(wrap__lime_fit, lime, row, neighbours$handle, predicted, max_vars))
+}
+
+#' @param x The result of `lime_values()`.
+#' @noRd
+lime_headings <- function(x) {
+  class <- ifelse(is.na(x$class), "prediction ", paste0("P(", x$class, ") = "))
+  paste0(ifelse(grepl("^[0-9]+$", x$row), "Row ", ""), x$row, ": ", class, signif(x$prediction, 3), ", R\u00b2 ", round(x$r_squared, 2))
+}
+
+#' @export
+print.modelparts_lime <- function(x, digits = 4, ...) {
+  shown <- c("variable", "value", "weight", "effect")
+  if (!all(c(shown, "row", "class", "prediction", "r_squared") %in% names(x))) {
+    return(NextMethod())
+  }
+  headings <- lime_headings(x)
+  for (heading in unique(headings)) {
+    writeLines(c(if (heading != headings[1]) "", heading))
+    print(plain_frame(x)[headings == heading, shown], digits = digits, ..., row.names = FALSE)
+  }
+  invisible(x)
+}
+
+#' @rdname lime_values
+#' @param x,object The result of `lime_values()`. Up to 8 of its rows are drawn.
+#' @export
+plot.modelparts_lime <- function(x, ...) {
+  check_dots(list(...))
+  rows <- unique(x$row)
+  shown <- plain_frame(x)[x$row %in% utils::head(rows, 8), ]
+  text <- paste(shorten(shown$variable, 28), "=", shorten(shown$value, 18))
+  plot_signed_bars(
+    new_frame(text = text, value = shown$effect, label = lime_headings(shown)),
+    title = "Local linear explanation", x = "Effect of one standard deviation more, or of having this level",
+    caption = if (length(rows) > 8) paste("The first 8 of", counted(length(rows)), "rows.")
+  )
+}
+
+#' @rdname lime_values
+#' @export
+autoplot.modelparts_lime <- function(object, ...) plot(object, ...)

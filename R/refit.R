@@ -1,0 +1,197 @@
+# The core of the methods that fit the model again.
+#
+# A study holds the user's `fit`, the data and the target. A refit is a list: the `train` and `test`
+# rows, a `seed`, and perhaps the columns to `drop` or whether to `shuffle` the target.
+
+#' Check what all these methods share
+#' @inheritParams cv_importance
+#' @param dots A named list: further arguments for the predict function.
+#' @param losses A list of losses, or `NULL`.
+#' @noRd
+new_study <- function(fit, data, y, dots, losses, predict_function, weights, positive, label, seed, threads) {
+  if (!is.function(fit) || length(formals(args(fit))) < 2) {
+    fail_argument(fit, "fit", "a function(data, y) that returns a model")
+  }
+  if (length(losses) > 1) {
+    fail("argument", "{.arg loss_function} must be one loss here, not {length(losses)}.")
+  }
+  data <- check_data(data)
+  study <- list(
+    fit = fit, data = without_column(without_column(data, y), weights),
+    y = check_target(column_or_values(y, data, "y") %||% numeric(), nrow(data)),
+    weights = check_weights(column_or_values(weights, data, "weights"), nrow(data)),
+    dots = dots, own = names(formals(rlang::caller_fn())), losses = losses,
+    predict_function = predict_function, positive = check_positive(positive),
+    label = if (!is.null(label)) check_string(label), rows = seq_len(nrow(data)), n_given = nrow(data),
+    threads = resolve_threads(threads), seed = seed_or_draw(seed)
+  )
+  study <- drop_rows(study, missing_targets(study$y))
+  caution_dropped_rows(study)
+  for (column in target_columns(study)) {
+    name <- quoted(column_names(study$data)[column])
+    note("target", "The column ", name, " equals the target, and `fit` is given it.")
+  }
+  study
+}
+
+#' A random order of the rows in which classes are spread evenly
+#' @param y A target.
+#' @param stratify A flag.
+#' @noRd
+dealt_rows <- function(y, stratify) {
+  rows <- sample.int(NROW(y))
+  kind <- if (inherits(y, "Surv")) unclass(y)[, ncol(y)] else if (is.null(dim(y)) && is.atomic(y)) y
+  has_classes <- is_class_like(kind) || length(unique(kind)) %in% 2:10
+  if (stratify && has_classes) rows[order(match(kind, unique(kind))[rows])] else rows
+}
+
+#' The test rows of each fold
+#' @param study A study.
+#' @inheritParams cv_importance
+#' @noRd
+test_sets <- function(study, folds, repeats, stratify) {
+  n_rows <- nrow(study$data)
+  check_count(repeats, max = limits$rounds)
+  check_flag(stratify)
+  if (is.numeric(folds) && length(folds) == 1) {
+    if (check_count(folds, min = 2) > n_rows / 2) {
+      fail("argument", "{.arg folds} can be at most {n_rows %/% 2}, so that each has two rows.")
+    }
+    deal <- function(at) unname(split(dealt_rows(study$y, stratify), rep_len(seq_len(folds), n_rows)))
+    return(lapply(without_draws(unlist(lapply(seq_len(repeats), deal), FALSE), study$seed), sort))
+  }
+  if (repeats > 1) {
+    fail("argument", "{.arg repeats} needs a number of {.arg folds}, not the folds themselves.")
+  }
+  given_test_sets(study, folds)
+}
+
+#' @param study A study.
+#' @param folds Any object.
+#' @noRd
+given_test_sets <- function(study, folds) {
+  if (is.atomic(folds) && length(folds) == study$n_given && !anyNA(folds)) {
+    folds <- split(seq_along(folds), folds, drop = TRUE)
+  }
+  is_rows <- function(rows) is.numeric(rows) && all(rows %in% seq_len(study$n_given))
+  if (!is.list(folds) || length(folds) == 0 || !all(vapply(folds, is_rows, NA))) {
+    fail_argument(folds, "folds", "a number, each row's fold, or a list of each fold's test rows")
+  }
+  sets <- lapply(unname(folds), function(rows) which(study$rows %in% rows))
+  if (any(pmin(lengths(sets), nrow(study$data) - lengths(sets)) < 2)) {
+    fail("argument", "Each of the {.arg folds} needs two rows to test on and two to train on.")
+  }
+  sets
+}
+
+#' `count` seeds that depend on the study's alone
+#' @param study A study.
+#' @param count A count.
+#' @noRd
+refit_seeds <- function(study, count) without_draws(sample.int(.Machine$integer.max, count), study$seed)
+
+#' Carry out refits, on the workers if there are any
+#' @param study A study.
+#' @param refits A list of refits.
+#' @param assess A `function(explainer, study, refit)` of this package.
+#' @return A list of what `assess` returned.
+#' @noRd
+run_refits <- function(study, refits, assess) {
+  check_limit(length(refits), "rounds", "refits", "Use fewer folds, repeats or variables.")
+  study$assess <- assess
+  functions <- c(list(study$fit, study$predict_function), lapply(study$losses, `[[`, "source"))
+  pool <- new_pool(study, study$threads, functions, list(study$data))
+  # Each wave has a cost, so workers take a few large ones.
+  size <- if (pool$size == 0) 1 else ceiling(length(refits) / (4 * pool$size))
+  shares <- lapply(chunks(length(refits), size), function(at) refits[at])
+  unlist(pool_map(pool, shares, run_share, progress = local_progress("Refitting")), recursive = FALSE)
+}
+
+#' @param study A study.
+#' @param refits A list of refits.
+#' @noRd
+run_share <- function(study, refits) {
+  study$threads <- study$worker_threads %||% study$threads
+  lapply(refits, function(refit) without_draws(run_refit(study, refit), refit$seed))
+}
+
+#' @param study A study.
+#' @param refit A refit.
+#' @noRd
+run_refit <- function(study, refit) {
+  n_rows <- nrow(study$data)
+  targets <- if (isTRUE(refit$shuffle)) sample.int(n_rows) else seq_len(n_rows)
+  test <- refit$test %||% holdout_rows(take(study$y, targets), refit$holdout)
+  train <- if (length(test) == n_rows) test else seq_len(n_rows)[-test]
+  data <- take_columns(study$data, setdiff(seq_len(ncol(study$data)), refit$drop))
+  part <- function(rows) {
+    list(data = take_rows(data, rows), y = take(study$y, targets[rows]), weights = study$weights[targets[rows]])
+  }
+  training <- part(train)
+  model <- if (!is.null(study$weights) && "weights" %in% names(formals(study$fit))) {
+    study$fit(training$data, training$y, weights = training$weights)
+  } else {
+    study$fit(training$data, training$y)
+  }
+  testing <- part(test)
+  explainer <- new_explainer(model, testing$data, testing$y, study$predict_function, testing$weights, label = study$label)
+  study$assess(explainer, study, refit)
+}
+
+#' A stratified share of the rows or, for a share of 0, all of them
+#' @param y A target.
+#' @param share A number.
+#' @noRd
+holdout_rows <- function(y, share) {
+  rows <- dealt_rows(y, stratify = TRUE)
+  sort(if (share == 0) rows else rows[diff(floor(share * seq(0, length(rows)))) > 0])
+}
+
+#' @param explainer The explainer of one refit.
+#' @param study A study.
+#' @noRd
+refit_task <- function(explainer, study) {
+  new_task(explainer, positive = study$positive, dots = study$dots, own = study$own)
+}
+
+#' One refit's permutation importance
+#' @param explainer Its explainer.
+#' @param study A study with a `job`.
+#' @param refit A refit.
+#' @return Its details, and the number of rows `left_out`.
+#' @noRd
+assess_by_permutation <- function(explainer, study, refit) {
+  job <- utils::modifyList(study$job, list(seed = refit$seed, threads = study$threads))
+  job <- run_job(prepare_job(job, refit_task(explainer, study), study$losses))
+  details <- details_of(permutation_results(job))[[1]]
+  c(details, left_out = job$task$n_given - nrow(job$task$data))
+}
+
+#' The importances of several refits, as a matrix of variables by refits
+#' @param assessed A list of details.
+#' @noRd
+importance_matrix <- function(assessed) {
+  variables <- assessed[[1]]$statistics$variable
+  column <- function(details) details$statistics$importance[match(variables, details$statistics$variable)]
+  do.call(cbind, lapply(assessed, column))
+}
+
+#' @param count A count: the held-out rows that had no prediction.
+#' @noRd
+caution_left_out <- function(count) {
+  if (count > 0) caution("missing", "Left out {count} held-out row{?s} whose prediction is missing.")
+}
+
+#' The size of the test sets over that of the training sets
+#' @param sets A list of test rows.
+#' @param study A study.
+#' @noRd
+test_to_train <- function(sets, study) mean(lengths(sets)) / (nrow(study$data) - mean(lengths(sets)))
+
+#' What a rise in a loss is called
+#' @param details A list with the loss's `title` and `direction`, and perhaps the `type`.
+#' @noRd
+change_title <- function(details) {
+  change <- if (identical(details$type, "ratio")) "ratio" else if (details$direction == "maximize") "fall" else "rise"
+  paste0(details$title, ", ", change)
+}

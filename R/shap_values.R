@@ -1,0 +1,171 @@
+#' Shapley values
+#'
+#' `shap_values()` splits each prediction into one contribution for each variable.
+#' `shap_importance()` gives their mean absolute values.
+#'
+#' With \eqn{v(S)} the mean prediction when only the variables in \eqn{S} have the row's values,
+#' \deqn{\phi_j = \sum_{S \not\ni j} \frac{|S|! \, (p - |S| - 1)!}{p!} \, (v(S \cup \{j\}) - v(S)).}
+#' A row's values and the baseline add up to its prediction. How the mean is taken depends on the
+#' model:
+#'
+#' | Model | Method | Scale |
+#' |---|---|---|
+#' | Trees that the engine reads | Exact TreeSHAP, as in xgboost and lightgbm | Before the link |
+#' | Linear models that it reads | Exact, over all of the explainer's rows | Before the link |
+#' | Any other, or `engine = "predict"` | Random orders over `n_background` rows | Response |
+#'
+#' TreeSHAP weights a tree's branches by the training rows that took them. Where the model does not
+#' keep those counts, as in randomForest and by default in ranger, they come from up to 10,000 rows
+#' of the explainer's data. Each random order is walked forwards and backwards, which is exact for a
+#' model whose interactions involve at most two variables; the standard error covers the choice of
+#' orders. Dummies and other features made from one column count as that column.
+#'
+#' @param explainer An explainer, from [as_explainer()] or `DALEX::explain()`. `shap_importance()`
+#'   also takes the result of `shap_values()`.
+#' @param new_data A data frame or a matrix: the rows to explain. `NULL` uses the explainer's.
+#' @param n_background A whole number: the background rows for random orders.
+#' @param B A whole number of at least 2: the random orders for each background row.
+#' @param N A number: the most rows to average over. `NULL` uses all of them.
+#' @inheritParams model_parts
+#' @inheritParams cv_importance
+#' @return `shap_values()` returns a matrix of rows by variables, with the attributes `baseline`,
+#'   `scale` (`"link"` or `"response"`) and, for random orders, `std_error`. With two classes it
+#'   explains the positive one; with more, it returns a list with a matrix for each class. A row
+#'   that the model cannot predict is `NA`.
+#'
+#'   `shap_importance()` returns an importance result, in which several classes are averaged.
+#' @seealso [plot.modelparts_shap()].
+#' @export
+#' @examples
+#' explainer <- as_explainer(lm(mpg ~ wt * hp + qsec, mtcars), mtcars[c("wt", "hp", "qsec")], mtcars$mpg)
+#' values <- shap_values(explainer, mtcars[1:3, ])
+#' values
+#' rowSums(values) + attr(values, "baseline")
+#'
+#' shap_importance(explainer)
+# nolint start: object_name_linter.
+shap_values <- function(explainer, new_data = NULL, ..., n_background = 100, B = 2, seed = NULL,
+                        engine = "auto", threads = NULL) {
+  task <- new_task(explainer, dots = list(...), needs_y = FALSE)
+  explain_rows(task, new_data, Inf, n_background, B, seed, engine, threads)
+}
+
+#' @rdname shap_values
+#' @export
+shap_importance <- function(explainer, new_data = NULL, ..., N = 1000, n_background = 100, B = 2,
+                            seed = NULL, engine = "auto", threads = NULL) {
+  # nolint end
+  if (inherits(explainer, "modelparts_shap")) {
+    check_dots(as.list(match.call())[-(1:2)], own = character())
+    return(mean_absolute_shap(explainer))
+  }
+  task <- new_task(explainer, dots = list(...), needs_y = FALSE)
+  mean_absolute_shap(explain_rows(task, new_data, check_sample_size(N), n_background, B, seed, engine, threads))
+}
+
+#' @param task A task.
+#' @param sample_size A count: the most rows to explain.
+#' @param repeats Any object: `B` as the user gave it.
+#' @inheritParams shap_values
+#' @noRd
+explain_rows <- function(task, new_data, sample_size, n_background, repeats, seed, engine, threads) {
+  options <- list(
+    n_background = check_count(n_background), repeats = check_count(repeats, 2, limits$rounds, "B"),
+    threads = resolve_threads(threads)
+  )
+  task <- prediction_task(task, engine, options$threads)
+  local_handle(task$native$handle)
+  rows <- if (is.null(new_data)) task$data else align_new_data(new_data, task)
+  # Exact values of all rows need no random numbers, and take none.
+  options$seed <- if (is.null(task$native) || nrow(rows) > sample_size) seed_or_draw(seed) else check_seed(seed)
+  chosen <- if (nrow(rows) > sample_size) sort(without_draws(sample.int(nrow(rows), sample_size), options$seed)) else seq_len(nrow(rows))
+  about <- list(
+    label = task$label, weights = if (is.null(new_data)) task$weights[chosen],
+    names = list(rownames(new_data %||% rows)[chosen], column_names(rows))
+  )
+  rows <- frame_of(rows, chosen)
+  check_limit(prod(dim(rows), ncol(task$probe$predicted)), "result_rows", "Shapley values", "Explain fewer rows at a time.")
+  found <- (if (is.null(task$native)) sampled_shap else exact_shap)(with_predictable_rows(task), rows, options)
+  shap_result(found, c(about, list(values = numeric_values(rows))), output_names(task))
+}
+
+#' @param task A probed task with a native reading.
+#' @param rows A container: the rows to explain.
+#' @param options A list with the `threads`.
+#' @return A list: the `values` and the `baseline` of each output, and their `scale`.
+#' @noRd
+exact_shap <- function(task, rows, options) {
+  native <- task$native
+  background <- frame_of(task$data, spread_rows(nrow(task$data), if (native$n_trees > 0) 1e4 else Inf))
+  found <- tryCatch(
+    checked(.Call(
+      wrap__shap_exact, native$handle, native$encode(rows), native$encode(background),
+      players(native, ncol(rows)), options$threads
+    )),
+    modelparts_unreadable = function(error) without_native(task, conditionMessage(error), "native")
+  )
+  if (!all(is.finite(found$baseline))) {
+    fail("prediction_missing", "The model's mean prediction on the explainer's data is not a finite number.")
+  }
+  task$data <- rows
+  unknown <- if (!native$never_missing) unpredictable_rows(task, incomplete_rows(rows))
+  if (length(unknown) > 0) {
+    found$values <- lapply(found$values, function(values) `[<-`(values, unknown, , NA))
+  }
+  c(found, scale = if (native$is_linear) "response" else "link")
+}
+
+#' @param task A probed task.
+#' @param rows A container: the rows to explain.
+#' @param options A list: `n_background`, `repeats`, `seed` and `threads`.
+#' @return As for `exact_shap()`, with a `std_error` for each output.
+#' @noRd
+sampled_shap <- function(task, rows, options) {
+  check_independent_rows(task)
+  size <- min(options$n_background, nrow(task$data))
+  n_mixed <- nrow(rows) * size * options$repeats * 2 * (ncol(rows) - 1)
+  check_limit(n_mixed, "predictions", "predictions", "Explain fewer rows, or lower {.arg n_background}.")
+  background <- take_rows(task$data, sort(without_draws(sample.int(nrow(task$data), size), options$seed)))
+  frame <- stack_rows(background, rows)
+  payload <- list(
+    task = task[c("model", "predict", "arguments", "layout")], frame = frame, n_background = size,
+    predicted = predict_rows(task, frame, options$threads), options = options
+  )
+  if (anyNA(payload$predicted[seq_len(size), ])) {
+    fail_prediction(list(kind = "missing", group = NA))
+  }
+  pool <- new_pool(payload, options$threads, list(unwrap_predict(task$predict), task$model), list(task$model, frame))
+  shares <- chunks(nrow(rows), ceiling(nrow(rows) / max(pool$size, min(n_mixed / 1e5, 20), 1)))
+  by_row <- unlist(pool_map(pool, shares, walk_rows, progress = local_progress("Explaining")), recursive = FALSE)
+  outputs <- seq_len(ncol(payload$predicted))
+  field <- function(name) lapply(outputs, function(at) do.call(rbind, lapply(by_row, function(row) row[[name]][, at])))
+  list(
+    values = field("values"), std_error = field("std_error"), scale = "response",
+    baseline = colMeans(payload$predicted[seq_len(size), , drop = FALSE])
+  )
+}
+
+#' Each row's sampled values. All rows share the orders, so none depends on the others.
+#' @param payload A list from `sampled_shap()`.
+#' @param rows An integer vector.
+#' @noRd
+walk_rows <- function(payload, rows) {
+  options <- payload$options
+  size <- payload$n_background
+  walks <- local_handle(.Call(wrap__walks_new, ncol(payload$frame), size, options$repeats, options$seed))
+  per_row <- size * options$repeats * 2 * (ncol(payload$frame) - 1)
+  background <- payload$predicted[seq_len(size), , drop = FALSE]
+  explain <- function(rows) {
+    mixed <- lapply(chunks(length(rows) * per_row, call_rows(payload$frame)), function(steps) {
+      sources <- checked(.Call(wrap__walks_sources, walks, size + rows, steps[1], length(steps)))
+      predict_rows(payload$task, payload$frame, 1, sources[[1]], sources)
+    })
+    mixed <- do.call(rbind, c(list(background[0, , drop = FALSE]), mixed))
+    lapply(seq_along(rows), function(at) {
+      own <- payload$predicted[size + rows[at], ]
+      checked(.Call(wrap__walks_attribute, walks, own, background, take(mixed, (at - 1) * per_row + seq_len(per_row))))
+    })
+  }
+  blocks <- chunks(length(rows), ceiling(1e5 / (per_row + 1)))
+  unlist(lapply(blocks, function(at) explain(rows[at])), recursive = FALSE)
+}
