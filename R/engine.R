@@ -10,10 +10,7 @@ checked <- function(reply) {
   }
   switch(reply$kind,
     unreadable = unreadable(reply$message),
-    corrupt = fail("model", c(
-      "The model object is corrupt: {reply$message}.",
-      i = "Fit the model again, or load it from an intact file."
-    )),
+    corrupt = check_intact(FALSE, reply$message),
     interrupt = {
       rlang::interrupt()
       fail("interrupt", "The computation was interrupted.")
@@ -21,6 +18,19 @@ checked <- function(reply) {
     invalid = fail("engine", "The engine refused its input: {reply$message}."),
     stop(light_condition(c("modelparts_bad_prediction", "error"), reply$message, fault = reply))
   )
+}
+
+#' Stop if a model contradicts itself. Its own `predict()` might crash or hang, so it is no fallback.
+#' @param holds A logical vector, all of which must be `TRUE`.
+#' @param fault A string.
+#' @noRd
+check_intact <- function(holds, fault) {
+  if (!isTRUE(all(holds))) {
+    fail("model", c(
+      "The model object is corrupt: {fault}.",
+      i = "Fit the model again, or load it from an intact file."
+    ))
+  }
 }
 
 #' Explain a prediction that the loss cannot score

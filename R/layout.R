@@ -34,6 +34,12 @@ find_layout <- function(task, losses) {
   layout <- strict_layout(task, layout, needs)
   for (loss in losses) {
     check_loss_fits(loss, layout)
+    # Classes become 0 and 1, which only a probability can be compared with.
+    is_recoded <- layout$scale == "class" && !identical(layout$values, c("0", "1"))
+    outside <- if (is_recoded && loss$needs == "number") raw[which(raw < 0 | raw > 1)]
+    if (length(outside) > 0) {
+      fail_prediction(list(kind = "range", group = NA, value = outside[1], message = "classes need probabilities between 0 and 1"))
+    }
   }
   layout
 }

@@ -121,7 +121,8 @@ bind_native <- function(job, frame) {
   if (features$n_rows != nrow(frame)) {
     unreadable("the preprocessor leaves out rows")
   }
-  checked(.Call(wrap__model_bind, native$handle, features, job$features, job$threads))
+  is_smooth <- vapply(job$measures, function(measure) measure$needs %in% c("number", "probability") && is.null(measure$fun), NA)
+  checked(.Call(wrap__model_bind, native$handle, features, job$features, !all(is_smooth), job$threads))
 }
 
 #' Score every batch by predicting its distinct rows

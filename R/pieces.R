@@ -55,7 +55,7 @@ split_result <- function(x) {
 #' @noRd
 details_from_table <- function(table, x) {
   details <- details_of(x)[[1]] %||% list(title = attr(x, "loss_name", exact = TRUE) %||% "Loss")
-  details[c("df", "rounds", "error")] <- list(NA_real_, NULL, NULL)
+  details[c("df", "rounds", "error")] <- list(NaN, NULL, NULL)
   if (!is_permutation_table(table)) {
     return(replace(details, "statistics", list(table[c("variable", "importance", "std_error")])))
   }

@@ -25,9 +25,7 @@ read_ranger <- function(model, data, threads, tuning) {
     is_categorical = !forest$is.ordered, level_sets = "bits_right",
     offsets = numeric(max(length(forest$class.values), 1)), divisor = forest$num.trees
   )
-  if (!identical(length(spec$left), as.integer(forest$num.trees))) {
-    fail("model", "The model object is corrupt: its number of trees is wrong.")
-  }
+  check_intact(identical(length(spec$left), as.integer(forest$num.trees)), "its number of trees is wrong")
   leaves <- switch(forest$treetype,
     Regression = list(value = forest$split.values),
     Classification = list(value = lapply(forest$split.values, match, forest$class.values), leaves = "votes"),
@@ -53,15 +51,18 @@ read_ranger <- function(model, data, threads, tuning) {
 read_random_forest <- function(model, data, threads, tuning) {
   forest <- model$forest
   is_classifier <- model$type == "classification"
-  by_tree <- function(nodes) {
-    nodes <- matrix(nodes, ncol = forest$ntree)
-    lapply(seq_len(forest$ntree), function(tree) nodes[seq_len(forest$ndbigtree[tree]), tree])
+  sizes <- forest$ndbigtree
+  is_sized <- c(length(sizes) == forest$ntree, sizes >= 1, sizes <= forest$nrnodes, length(forest$bestvar) == forest$ntree * forest$nrnodes)
+  check_intact(is_sized, "its trees have the wrong size")
+  by_tree <- function(nodes, skipped = 0) {
+    starts <- (seq_along(sizes) - 1) * (length(nodes) %/% length(sizes)) + skipped
+    lapply(seq_along(sizes), function(tree) nodes[(starts[tree] + 1):(starts[tree] + sizes[tree])])
   }
   correction <- model$coefs %||% c(0, 1)
   spec <- list(
     feature = by_tree(forest$bestvar), threshold = by_tree(forest$xbestsplit), value = by_tree(forest$nodepred),
-    left = by_tree(if (is_classifier) forest$treemap[, 1, ] else forest$leftDaughter),
-    right = by_tree(if (is_classifier) forest$treemap[, 2, ] else forest$rightDaughter),
+    left = by_tree(if (is_classifier) forest$treemap else forest$leftDaughter),
+    right = if (is_classifier) by_tree(forest$treemap, forest$nrnodes) else by_tree(forest$rightDaughter),
     first_id = 1, is_categorical = forest$ncat > 1, level_sets = "bits_left",
     leaves = if (is_classifier) "votes" else "numbers",
     offsets = rep(correction[[1]], max(length(model$classes), 1)), divisor = forest$ntree / correction[[2]]
@@ -87,7 +88,8 @@ read_random_forest <- function(model, data, threads, tuning) {
 read_gbm <- function(model, data, threads, tuning) {
   n_classes <- model$num.classes %||% 1
   n_rounds <- tuning$trees %||% if (identical(tuning$origin, "adapter")) gbm_trees(model) else model$n.trees
-  trees <- model$trees[seq_len(n_rounds * n_classes)]
+  check_intact(length(model$trees) >= model$n.trees * n_classes, "its number of trees is wrong")
+  trees <- model$trees[seq_len(min(n_rounds, model$n.trees) * n_classes)]
   field <- function(at) lapply(trees, `[[`, at)
   links <- c(bernoulli = "plain_logit", pairwise = "plain_logit", adaboost = "half_logit", poisson = "plain_log", multinomial = "softmax")
   spec <- list(
@@ -144,13 +146,13 @@ rpart_nodes <- function(model, variables, n_classes) {
   inner <- which(frame$var != "<leaf>")
   left <- match(2 * ids[inner], ids)
   right <- match(2 * ids[inner] + 1, ids)
-  if (anyNA(c(left, right))) {
-    fail("model", "The model object is corrupt: a tree has a child out of range.")
-  }
+  check_intact(!is.na(c(left, right)), "a tree has a child out of range")
   uses <- model$control$usesurrogate
   stops <- uses < 2 | frame$n[left] == frame$n[right]
   missing <- ifelse(stops, nrow(frame) + cumsum(stops), ifelse(frame$n[left] > frame$n[right], left, right))
   n_stored <- 1 + frame$ncompete[inner] + frame$nsurrogate[inner]
+  is_counted <- c(sum(n_stored) == NROW(model$splits), frame$ncompete >= 0, frame$nsurrogate >= 0)
+  check_intact(is_counted, "its splits do not fit its nodes")
   primary <- cumsum(n_stored) - n_stored + 1
   n_surrogates <- frame$nsurrogate[inner] * (uses > 0)
   surrogates <- nrow(frame) + sum(stops) + seq_len(sum(n_surrogates))

@@ -120,7 +120,7 @@ describe_job <- function(job, measure) {
 #' @param df,null Numbers.
 #' @param ... Further details.
 #' @noRd
-new_result <- function(label, title, method, statistics, df = NA_real_, null = 0, ...) {
+new_result <- function(label, title, method, statistics, df = NaN, null = 0, ...) {
   statistics$std_error <- statistics[["std_error"]] %||% NA_real_
   details <- list(label = label, title = title, method = method, statistics = statistics, df = df, null = null, ...)
   table <- summarise_details(details)

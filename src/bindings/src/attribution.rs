@@ -56,7 +56,8 @@ fn oob_rises(
 fn oob_predictions(model: Handle, features: Robj, in_bag: Robj) -> Robj {
     reply(|| {
         let ensemble = ensemble(&model)?;
-        let values = oob::predictions(ensemble, &value(&features).table()?, &value(&in_bag).table()?)?;
+        let values =
+            oob::predictions(ensemble, &value(&features).table()?, &value(&in_bag).table()?)?;
         Ok(matrix_of_rows(&values, ensemble.n_outputs()))
     })
 }
@@ -84,7 +85,8 @@ fn walks_new(n_players: usize, n_background: usize, repeats: usize, seed: f64) -
 #[extendr]
 fn walks_sources(walks: Handle, explained: Robj, first: usize, count: usize) -> Robj {
     reply(|| {
-        let sources = held::<Walks>(&walks)?.sources(&value(&explained).indices()?, first - 1..first - 1 + count);
+        let sources = held::<Walks>(&walks)?
+            .sources(&value(&explained).indices()?, first - 1..first - 1 + count);
         Ok(List::from_values(sources.iter().map(|sources| rows(sources))))
     })
 }

@@ -165,11 +165,17 @@ fn model_predict(model: Handle, features: Robj, threads: usize) -> Robj {
 }
 
 #[extendr]
-fn model_bind(model: Handle, features: Robj, groups: Robj, threads: usize) -> Robj {
+fn model_bind(
+    model: Handle,
+    features: Robj,
+    groups: Robj,
+    last_bits_matter: bool,
+    threads: usize,
+) -> Robj {
     reply(|| {
         let (model, features) = (held::<Model>(&model)?, value(&features).table()?);
         let groups = value(&groups).index_lists()?;
-        work(threads, |cancel| model.bind(&features, groups, cancel)).map(hold)
+        work(threads, |cancel| model.bind(&features, groups, last_bits_matter, cancel)).map(hold)
     })
 }
 

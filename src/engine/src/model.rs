@@ -74,7 +74,11 @@ impl Model {
             return self.predict_row_by_row(features, cancel);
         }
         let (batch, mut values) = (Batch::unpermuted(features.n_rows()), vec![]);
-        self.bind(features, vec![], cancel)?.answer(&batch, cancel)?.fill(0, None, &mut values);
+        self.bind(features, vec![], true, cancel)?.answer(&batch, cancel)?.fill(
+            0,
+            None,
+            &mut values,
+        );
         Ok(values)
     }
 
@@ -90,10 +94,13 @@ impl Model {
     }
 
     /// Prepares to answer questions about `features`. Each group lists the features it moves.
+    ///
+    /// The `last_bits_matter` to a loss that ranks the predictions or cuts them.
     pub fn bind(
         &self,
         features: &Table,
         mut groups: Vec<Vec<usize>>,
+        last_bits_matter: bool,
         cancel: &Cancel,
     ) -> Result<Box<dyn Predictor>> {
         self.check_features(features)?;
@@ -106,9 +113,14 @@ impl Model {
         }
         let response = self.response.clone();
         Ok(match &self.structure {
-            Structure::Trees(ensemble) => {
-                Box::new(TreePredictor::new(ensemble, response, features, groups, cancel)?)
-            }
+            Structure::Trees(ensemble) => Box::new(TreePredictor::new(
+                ensemble,
+                response,
+                features,
+                groups,
+                last_bits_matter,
+                cancel,
+            )?),
             Structure::Additive(additive) => {
                 Box::new(AdditivePredictor::new(additive.clone(), response, features, groups))
             }

@@ -95,10 +95,13 @@ impl Walks {
         let per_walk = 2 * (self.n_players - 1);
         let mut sources = vec![vec![0; range.len()]; self.n_players];
         for (at, mixed) in range.enumerate() {
-            let (walk, step, forwards) = (mixed / per_walk % self.orders.len(), mixed % per_walk / 2, mixed % 2 == 0);
-            let [own, background] = [explained[mixed / per_walk / self.orders.len()], walk / self.repeats];
+            let (walk, step, forwards) =
+                (mixed / per_walk % self.orders.len(), mixed % per_walk / 2, mixed % 2 == 0);
+            let [own, background] =
+                [explained[mixed / per_walk / self.orders.len()], walk / self.repeats];
             for (place, &player) in self.orders[walk].iter().enumerate() {
-                sources[player][at] = if (place <= step) == forwards { own } else { background } as u32;
+                sources[player][at] =
+                    if (place <= step) == forwards { own } else { background } as u32;
             }
         }
         sources

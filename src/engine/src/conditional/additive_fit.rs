@@ -4,7 +4,7 @@ use crate::coded::Coded;
 use crate::{Cancel, Result};
 
 const MAX_STEPS: usize = 200;
-const DEGREE: i32 = 5;
+const DEGREE: i32 = 11;
 /// More rows than this add nothing to the choice of a curve.
 const MAX_ROWS: usize = 20_000;
 
@@ -45,7 +45,7 @@ struct Candidate<'a> {
 }
 
 impl Candidate<'_> {
-    /// The fits worth trying: a line and a smooth curve, or a mean for each level.
+    /// The fits worth trying: a line and ever more flexible curves, or a mean for each level.
     fn curves(&self, residuals: &[f64], stride: usize) -> Vec<Curve> {
         let sums = totals(self.column, stride, residuals.iter().copied());
         if self.basis.is_empty() {
@@ -59,7 +59,7 @@ impl Candidate<'_> {
             let slope = crate::dot(shape, &sums);
             scores.iter_mut().zip(shape).for_each(|(score, shape)| *score += slope * shape);
             gain += slope * slope;
-            if parameters == 1 || parameters + 1 == self.basis.len() {
+            if parameters % 3 == 1 || parameters + 1 == self.basis.len() {
                 curves.push(Curve { scores: scores.clone(), gain, parameters });
             }
         }

@@ -75,7 +75,37 @@ impl NodeSample {
     }
 }
 
+/// Halves `rows` along whichever of `columns` they spread most in, unless that leaves too few.
+fn halve(rows: &[u32], columns: &[&Coded]) -> Option<(Vec<u32>, Vec<u32>)> {
+    let sorted_codes = |column: &Coded| {
+        let mut codes: Vec<u8> = rows.iter().map(|&row| column.codes[row as usize]).collect();
+        codes.sort_unstable();
+        codes
+    };
+    let halves = |column: &&Coded| {
+        let codes = sorted_codes(column);
+        let [low, middle, high] = [1, 4, 7].map(|eighths| codes[codes.len() * eighths / 8]);
+        let last_left = if middle == high { middle.checked_sub(1)? } else { middle };
+        let (left, right): (Vec<u32>, Vec<u32>) =
+            rows.iter().partition(|&&row| column.codes[row as usize] <= last_left);
+        (left.len().min(right.len()) as f64 >= MIN_LEAF).then_some((high - low, (left, right)))
+    };
+    columns.iter().filter_map(halves).max_by_key(|(spread, _)| *spread).map(|(_, halves)| halves)
+}
+
+/// A node that is yet to be split.
+struct Open<'a> {
+    rows: Vec<u32>,
+    /// The numeric columns that were cut on the way here.
+    relevant: Vec<&'a Coded>,
+    is_tested: bool,
+}
+
 /// Each row's leaf, numbered from left to right.
+///
+/// Cuts that are chosen by the responses stop while some dependence is left, or they would fit
+/// noise. Below them, halving along the columns that proved relevant removes the rest: it does not
+/// look at the responses, so it cannot overfit.
 pub(super) fn leaves(
     n_rows: usize,
     responses: &[Vec<f32>],
@@ -83,25 +113,40 @@ pub(super) fn leaves(
     cancel: &Cancel,
 ) -> Result<Vec<u32>> {
     // The best of this many useless cuts reaches about this statistic by chance.
-    let chance = 2.0 * ((columns.len() * responses.len()).max(1) as f64).ln() + 7.0;
+    let chance = 2.0 * ((columns.len() * responses.len()).max(1) as f64).ln() + 9.0;
     let (mut leaves, mut n_leaves) = (vec![0; n_rows], 0);
-    let mut open: Vec<Vec<u32>> = vec![(0..n_rows as u32).collect()];
-    while let Some(rows) = open.pop() {
+    let mut open =
+        vec![Open { rows: (0..n_rows as u32).collect(), relevant: vec![], is_tested: true }];
+    while let Some(Open { rows, mut relevant, is_tested }) = open.pop() {
         cancel.check()?;
-        let sample = NodeSample::new(&rows, responses);
-        let cuts =
-            columns.iter().enumerate().filter_map(|(at, column)| sample.best_cut(at, column));
-        match cuts.max_by(|a, b| a.merit.total_cmp(&b.merit)).filter(|cut| cut.merit > chance) {
+        let cut = is_tested.then(|| NodeSample::new(&rows, responses)).and_then(|sample| {
+            let cuts =
+                columns.iter().enumerate().filter_map(|(at, column)| sample.best_cut(at, column));
+            cuts.max_by(|a, b| a.merit.total_cmp(&b.merit)).filter(|cut| cut.merit > chance)
+        });
+        let parts = match &cut {
             Some(Cut { column, goes_left, .. }) => {
-                let codes = &columns[column].codes;
-                let (left, right) =
-                    rows.iter().partition(|&&row| goes_left[usize::from(codes[row as usize])]);
-                open.extend([right, left]);
+                let column = columns[*column];
+                if column.is_numeric() && !relevant.iter().any(|&other| std::ptr::eq(other, column))
+                {
+                    relevant.push(column);
+                }
+                Some(
+                    rows.iter()
+                        .partition(|&&row| goes_left[usize::from(column.codes[row as usize])]),
+                )
             }
-            None => {
-                rows.iter().for_each(|&row| leaves[row as usize] = n_leaves);
-                n_leaves += 1;
-            }
+            None => halve(&rows, &relevant),
+        };
+        if let Some((left, right)) = parts {
+            open.extend([right, left].map(|rows| Open {
+                rows,
+                relevant: relevant.clone(),
+                is_tested: cut.is_some(),
+            }));
+        } else {
+            rows.iter().for_each(|&row| leaves[row as usize] = n_leaves);
+            n_leaves += 1;
         }
     }
     Ok(leaves)

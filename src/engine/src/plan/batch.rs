@@ -24,7 +24,15 @@ pub struct Round {
 impl Round {
     /// A round before any shuffle, whose frame is the whole data.
     pub(super) fn opening(index: usize, rows: Arc<[u32]>, uses_all_rows: bool) -> Self {
-        Self { index, members: rows.clone(), rows, uses_all_rows, opens: true, baseline: None, donors: vec![] }
+        Self {
+            index,
+            members: rows.clone(),
+            rows,
+            uses_all_rows,
+            opens: true,
+            baseline: None,
+            donors: vec![],
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! A tree lowered to binary nodes over bins, with leaves in fixed point.
+//! A tree lowered to binary nodes over bins.
 
 use std::ops::Range;
 
@@ -43,8 +43,9 @@ pub(super) struct BinnedTree {
     pub root: u32,
     pub nodes: Vec<Node>,
     pub sets: Vec<bool>,
-    /// Integer sums are exact in any order, so ties between predictions survive.
-    pub values: Vec<i64>,
+    pub values: Vec<f64>,
+    /// The same in fixed point, whose sums are exact in any order.
+    pub fixed_values: Vec<i64>,
     pub width: usize,
     pub first_output: usize,
 }
@@ -57,19 +58,21 @@ impl BinnedTree {
         let mut lowering = Lowering {
             tree,
             bins,
-            scale,
             kept: first - tree.first_output..end - tree.first_output,
             lowered: Self {
                 root: 0,
                 nodes: Vec::with_capacity(tree.splits.len()),
                 sets: vec![false],
                 values: Vec::with_capacity(tree.n_leaves() * (end - first)),
+                fixed_values: vec![],
                 width: end - first,
                 first_output: first - outputs.start,
             },
         };
         lowering.lowered.root = lowering.node(tree.root);
-        lowering.lowered
+        let fixed_values =
+            lowering.lowered.values.iter().map(|value| (value * scale) as i64).collect();
+        Self { fixed_values, ..lowering.lowered }
     }
 
     pub fn n_leaves(&self) -> usize {
@@ -77,7 +80,7 @@ impl BinnedTree {
     }
 
     pub fn leaf_values(&self, leaf: usize) -> &[i64] {
-        &self.values[leaf * self.width..][..self.width]
+        &self.fixed_values[leaf * self.width..][..self.width]
     }
 
     #[inline(always)]
@@ -89,7 +92,6 @@ impl BinnedTree {
 struct Lowering<'a> {
     tree: &'a Tree,
     bins: &'a Bins,
-    scale: f64,
     kept: Range<usize>,
     lowered: BinnedTree,
 }
@@ -99,7 +101,7 @@ impl Lowering<'_> {
         if is_leaf(node) {
             let leaf = LEAF | self.lowered.n_leaves() as u32;
             let values = &self.tree.leaf_values(leaf_index(node))[self.kept.clone()];
-            self.lowered.values.extend(values.iter().map(|value| (value * self.scale) as i64));
+            self.lowered.values.extend(values);
             return leaf;
         }
         let tree = self.tree;

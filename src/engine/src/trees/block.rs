@@ -1,6 +1,5 @@
-//! The rows that go through the trees together, and their running sums.
+//! The rows that go through the trees together.
 
-use super::binned::BinnedTree;
 use super::bins::Bins;
 
 /// The `slot_of_lane` of a lane that no group of the layer moves.
@@ -8,16 +7,22 @@ pub(super) const UNMOVED: u32 = u32::MAX;
 
 /// Groups without a lane in common, which one pass over the trees can serve.
 pub(super) struct Layer {
-    /// For each lane, the batch's slot of the group that moves it.
+    /// For each lane, the index among the layer's `slots` of the group that moves it.
     pub slot_of_lane: Vec<u32>,
+    /// Each group's slot in the batch.
+    pub slots: Vec<usize>,
 }
 
 impl Layer {
     /// Sorts groups, given by their lanes, into as few layers as a greedy pass finds.
-    pub fn split<'a>(groups: impl Iterator<Item = &'a [u32]>, n_lanes: usize) -> Vec<Self> {
-        let empty = || Self { slot_of_lane: vec![UNMOVED; n_lanes] };
-        let mut layers = vec![empty()];
-        for (slot, lanes) in (0..).zip(groups) {
+    /// Also returns each group's layer and its index there.
+    pub fn split<'a>(
+        groups: impl Iterator<Item = &'a [u32]>,
+        n_lanes: usize,
+    ) -> (Vec<Self>, Vec<(usize, usize)>) {
+        let empty = || Self { slot_of_lane: vec![UNMOVED; n_lanes], slots: vec![] };
+        let (mut layers, mut homes) = (vec![empty()], vec![]);
+        for (slot, lanes) in groups.enumerate() {
             let has_room = |layer: &Self| {
                 lanes.iter().all(|&lane| layer.slot_of_lane[lane as usize] == UNMOVED)
             };
@@ -25,9 +30,12 @@ impl Layer {
                 layers.push(empty());
                 layers.len() - 1
             });
-            lanes.iter().for_each(|&lane| layers[at].slot_of_lane[lane as usize] = slot);
+            let Self { slot_of_lane, slots } = &mut layers[at];
+            lanes.iter().for_each(|&lane| slot_of_lane[lane as usize] = slots.len() as u32);
+            homes.push((at, slots.len()));
+            slots.push(slot);
         }
-        layers
+        (layers, homes)
     }
 }
 
@@ -53,7 +61,7 @@ impl Block {
         let (mut own, mut donors) = (vec![], vec![]);
         sources(None, &mut own);
         for (lane, &slot) in bins.lanes.iter().zip(&layer.slot_of_lane) {
-            sources((slot != UNMOVED).then_some(slot as usize), &mut donors);
+            sources(layer.slots.get(slot as usize).copied(), &mut donors);
             lane.of_row.gather(&own, &mut self.bins);
             lane.of_row.gather(&donors, &mut self.bins);
         }
@@ -62,99 +70,5 @@ impl Block {
     #[inline(always)]
     pub fn bin(&self, lane: u32, is_donor: bool, row: u32) -> u32 {
         self.bins[(2 * lane as usize + usize::from(is_donor)) * self.n_rows + row as usize]
-    }
-}
-
-/// A block's sums of leaves.
-pub(super) struct Sums {
-    pub n_rows: usize,
-    /// By output and row.
-    pub own: Vec<i64>,
-    /// By slot, output and row: what the donor's values add to the row's own sum.
-    pub changes: Vec<i64>,
-}
-
-impl Sums {
-    pub fn new(n_rows: usize, n_slots: usize, n_outputs: usize) -> Self {
-        let (own, changes) = (vec![0; n_rows * n_outputs], vec![0; n_slots * n_rows * n_outputs]);
-        Self { n_rows, own, changes }
-    }
-
-    pub fn n_slots(&self) -> usize {
-        self.changes.len() / self.own.len()
-    }
-
-    /// Adds one tree, given the index of each row's own leaf.
-    #[inline(always)]
-    pub fn add(&mut self, tree: &BinnedTree, own_leaves: &[u32], moves: impl Moves) {
-        // Passing constants lets the compiler drop the loops over outputs.
-        match tree.width {
-            1 => self.add_with_width(tree, own_leaves, moves, 1),
-            width => self.add_with_width(tree, own_leaves, moves, width),
-        }
-    }
-
-    #[inline(always)]
-    fn add_with_width(
-        &mut self,
-        tree: &BinnedTree,
-        own_leaves: &[u32],
-        moves: impl Moves,
-        width: usize,
-    ) {
-        let n_rows = self.n_rows;
-        for output in 0..width {
-            let own = &mut self.own[(tree.first_output + output) * n_rows..][..n_rows];
-            for (sum, &leaf) in own.iter_mut().zip(own_leaves) {
-                *sum += tree.values[leaf as usize * width + output];
-            }
-        }
-        moves.for_each(AddChange {
-            slot_len: self.own.len(),
-            changes: self.changes.get_mut(tree.first_output * n_rows..).unwrap_or(&mut []),
-            values: &tree.values,
-            own_leaves,
-            n_rows,
-            width,
-        });
-    }
-}
-
-/// The places where a donor leads to another leaf of one tree.
-pub(super) trait Moves {
-    fn for_each(self, visitor: impl Visitor);
-}
-
-/// A closure would do, but the compiler cannot be made to inline one.
-pub(super) trait Visitor {
-    fn visit(&mut self, slot: usize, row: usize, leaf: usize);
-}
-
-struct AddChange<'a> {
-    changes: &'a mut [i64],
-    values: &'a [i64],
-    own_leaves: &'a [u32],
-    slot_len: usize,
-    n_rows: usize,
-    width: usize,
-}
-
-impl Visitor for AddChange<'_> {
-    #[inline(always)]
-    fn visit(&mut self, slot: usize, row: usize, leaf: usize) {
-        let own_leaf = self.own_leaves[row] as usize;
-        for output in 0..self.width {
-            self.changes[slot * self.slot_len + output * self.n_rows + row] += self.values
-                [leaf * self.width + output]
-                - self.values[own_leaf * self.width + output];
-        }
-    }
-}
-
-/// Notes each row's leaf.
-impl Visitor for &mut [u32] {
-    #[inline(always)]
-    fn visit(&mut self, _: usize, row: usize, leaf: usize) {
-        self[row] = leaf as u32;
     }
 }

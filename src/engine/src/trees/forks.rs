@@ -5,7 +5,8 @@
 //! overlaps their loads.
 
 use super::binned::BinnedTree;
-use super::block::{Block, Layer, Moves, Sums, Visitor, UNMOVED};
+use super::block::{Block, Layer, UNMOVED};
+use super::sums::{Moves, Sums, Visitor};
 use super::tree::{is_leaf, leaf_index};
 
 /// The most rows in a block.
@@ -44,9 +45,15 @@ fn retire(walking: &mut [Walker], arrived: &mut [Walker]) -> usize {
 }
 
 impl Forks {
-    pub fn add_tree(&mut self, tree: &BinnedTree, layer: &Layer, block: &Block, sums: &mut Sums) {
+    pub fn add_tree(
+        &mut self,
+        tree: &BinnedTree,
+        layer: &Layer,
+        block: &Block,
+        sums: &mut impl Sums,
+    ) {
         let n_disagreements = self.walk_own_paths(tree, layer, block);
-        let n_forks = self.keep_first_forks(n_disagreements, block.n_rows, sums.n_slots());
+        let n_forks = self.keep_first_forks(n_disagreements, block.n_rows, layer.slots.len());
         self.walk_forks(tree, layer, block, n_forks);
         sums.add(tree, &self.own_leaves, &self.arrived[..n_forks]);
     }

@@ -15,6 +15,7 @@ mod row_set;
 pub mod shap;
 mod slices;
 mod steps;
+mod sums;
 mod tables;
 #[cfg(test)]
 mod tests;

@@ -26,7 +26,10 @@ pub fn rises(
     let is_classifier = ensemble.n_outputs > 1;
     check_bags(ensemble, features, in_bag)?;
     let is_known = |&class: &f64| !is_classifier || (class as usize) < ensemble.n_outputs;
-    valid_if(y.len() == features.n_rows() && y.iter().all(is_known), "the target does not fit the forest")?;
+    valid_if(
+        y.len() == features.n_rows() && y.iter().all(is_known),
+        "the target does not fit the forest",
+    )?;
     let by_tree = ensemble.trees.par_iter().enumerate().map(|(at, tree)| {
         cancel.check()?;
         let rows: Vec<usize> = (0..y.len()).filter(|&row| in_bag.get(row, at) == 0.0).collect();
@@ -76,8 +79,13 @@ pub fn predictions(ensemble: &Ensemble, features: &Table, in_bag: &Table) -> Res
     check_bags(ensemble, features, in_bag)?;
     let of_row = |row: usize| {
         let (mut sums, mut count) = (vec![0.0; ensemble.n_outputs], 0.0);
-        for (_, tree) in ensemble.trees.iter().enumerate().filter(|(at, _)| in_bag.get(row, *at) == 0.0) {
-            crate::add_to(&mut sums, tree.leaf_values(tree.leaf(|feature| features.get(row, feature))));
+        for (_, tree) in
+            ensemble.trees.iter().enumerate().filter(|(at, _)| in_bag.get(row, *at) == 0.0)
+        {
+            crate::add_to(
+                &mut sums,
+                tree.leaf_values(tree.leaf(|feature| features.get(row, feature))),
+            );
             count += 1.0;
         }
         sums.into_iter().map(move |sum| sum / count)

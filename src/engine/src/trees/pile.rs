@@ -1,7 +1,7 @@
 //! A list of row sets, and a fast walk over the rows in them.
 
-use super::block::{Moves, Visitor};
 use super::row_set::{RowSet, WORDS};
+use super::sums::{Moves, Visitor};
 
 /// Whose rows a set holds, and the leaf that it has reached, if it has.
 #[derive(Clone, Copy, Default)]

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 
 use super::binned::BinnedTree;
 use super::bins::Bins;
-use super::block::{Block, Layer, Sums};
+use super::block::{Block, Layer};
 use super::forks::{self, Forks};
 use super::row_set;
 use super::slices::Slices;
 use super::steps::StepProfile;
+use super::sums::{FixedSums, OrderedSums, Shape, Sums};
 use super::Ensemble;
 use crate::data::Table;
 use crate::link::{Link, Response};
@@ -28,6 +29,7 @@ pub(crate) struct TreePredictor {
     pub(super) bins: Bins,
     pub(super) trees: Vec<BinnedTree>,
     uses_slices: bool,
+    adds_in_order: bool,
     /// Buffers that no thread is using.
     scratch: Mutex<Vec<Scratch>>,
     /// The lanes that each group moves.
@@ -62,6 +64,7 @@ impl TreePredictor {
         mut response: Response,
         features: &Table,
         groups: Vec<Vec<usize>>,
+        last_bits_matter: bool,
         cancel: &Cancel,
     ) -> Result<Self> {
         let bins = Bins::new(ensemble, features, cancel)?;
@@ -78,43 +81,84 @@ impl TreePredictor {
         };
         let groups = groups.iter().map(lanes).collect();
         let (uses_slices, scratch) = (suits_slices(&bins, &trees), Mutex::default());
-        Ok(Self { bins, trees, uses_slices, scratch, groups, unit: scale.recip(), response })
+        // Boosted leaves do not add up to equal numbers, and votes add up without rounding.
+        let has_shares = |tree: &BinnedTree| tree.values.iter().any(|value| value.fract() != 0.0);
+        let adds_in_order =
+            last_bits_matter && response.divisor != 1.0 && trees.iter().any(has_shares);
+        Ok(Self {
+            bins,
+            trees,
+            uses_slices,
+            adds_in_order,
+            scratch,
+            groups,
+            unit: scale.recip(),
+            response,
+        })
     }
 
     /// Sends the batch's rows `range`, counted through its rounds, down every tree.
-    fn block_sums(
+    fn block_sums<S: Sums>(
         &self,
         batch: &Batch,
-        layers: &[Layer],
+        layer: &Layer,
         range: Range<usize>,
-        scratch: &mut Scratch,
         cancel: &Cancel,
-    ) -> Result<Sums> {
-        let Scratch { block, forks, slices } = scratch;
-        let mut sums = Sums::new(range.len(), batch.groups.len(), self.response.n_outputs());
-        for layer in layers {
-            sums.own.fill(0);
-            block.load(&self.bins, layer, range.len(), &|slot, rows| {
-                batch.sources(slot, range.clone(), rows)
-            });
+    ) -> Result<S> {
+        let spares = || self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
+        let Scratch { mut block, mut forks, mut slices } = spares().pop().unwrap_or_default();
+        let shape = Shape {
+            n_rows: range.len(),
+            n_slots: layer.slots.len(),
+            n_outputs: self.response.n_outputs(),
+        };
+        let mut sums = S::new(shape, self.unit);
+        block.load(&self.bins, layer, range.len(), &|slot, rows| {
+            batch.sources(slot, range.clone(), rows)
+        });
+        if self.uses_slices {
+            slices.load(&self.bins, &block);
+        }
+        for tree in &self.trees {
+            cancel.check()?;
             if self.uses_slices {
-                slices.load(&self.bins, block);
-            }
-            for tree in &self.trees {
-                cancel.check()?;
-                if self.uses_slices {
-                    slices.add_tree(tree, layer, &mut sums);
-                } else {
-                    forks.add_tree(tree, layer, block, &mut sums);
-                }
+                slices.add_tree(tree, layer, &mut sums);
+            } else {
+                forks.add_tree(tree, layer, &block, &mut sums);
             }
         }
+        spares().push(Scratch { block, forks, slices });
         Ok(sums)
     }
 
+    fn answer_with<S: Sums>(&self, batch: &Batch, cancel: &Cancel) -> Result<BlockAnswers<'_, S>> {
+        let groups = batch.groups.iter().map(|&group| self.groups[group].as_slice());
+        let (layers, homes) = Layer::split(groups, self.bins.lanes.len());
+        let n_rows = batch.rounds.len() * batch.sample_size();
+        let most = if self.uses_slices { row_set::ROWS } else { forks::ROWS };
+        let block_rows =
+            n_rows.div_ceil(n_rows.div_ceil(most).next_multiple_of(rayon::current_num_threads()));
+        let of_layer = |layer: &Layer| {
+            let starts = (0..n_rows).into_par_iter().step_by(block_rows).with_max_len(1);
+            starts
+                .map(|start| {
+                    self.block_sums(batch, layer, start..n_rows.min(start + block_rows), cancel)
+                })
+                .collect()
+        };
+        let sums = layers.iter().map(of_layer).collect::<Result<_>>()?;
+        Ok(BlockAnswers {
+            response: &self.response,
+            sums,
+            homes,
+            block_rows,
+            sample_size: batch.sample_size(),
+        })
+    }
+
     #[cfg(test)]
-    pub(super) fn with_slices(self, uses_slices: bool) -> Self {
-        Self { uses_slices, ..self }
+    pub(super) fn with_methods(self, uses_slices: bool, adds_in_order: bool) -> Self {
+        Self { uses_slices, adds_in_order, ..self }
     }
 }
 
@@ -137,28 +181,11 @@ struct Scratch {
 
 impl Predictor for TreePredictor {
     fn answer<'a>(&'a self, batch: &'a Batch, cancel: &Cancel) -> Result<Box<dyn Answers + 'a>> {
-        let groups = batch.groups.iter().map(|&group| self.groups[group].as_slice());
-        let layers = Layer::split(groups, self.bins.lanes.len());
-        let n_rows = batch.rounds.len() * batch.sample_size();
-        let most = if self.uses_slices { row_set::ROWS } else { forks::ROWS };
-        let block_rows =
-            n_rows.div_ceil(n_rows.div_ceil(most).next_multiple_of(rayon::current_num_threads()));
-        let blocks =
-            (0..n_rows.div_ceil(block_rows)).into_par_iter().with_max_len(1).map(|block| {
-                let range = block * block_rows..n_rows.min((block + 1) * block_rows);
-                let spares = || self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
-                let mut scratch = spares().pop().unwrap_or_default();
-                let sums = self.block_sums(batch, &layers, range, &mut scratch, cancel);
-                spares().push(scratch);
-                sums
-            });
-        let blocks = blocks.collect::<Result<_>>()?;
-        Ok(Box::new(BlockAnswers {
-            predictor: self,
-            blocks,
-            block_rows,
-            sample_size: batch.sample_size(),
-        }))
+        Ok(if self.adds_in_order {
+            Box::new(self.answer_with::<OrderedSums>(batch, cancel)?)
+        } else {
+            Box::new(self.answer_with::<FixedSums>(batch, cancel)?)
+        })
     }
 
     fn profile(&self, group: usize) -> Box<dyn Profile + '_> {
@@ -166,40 +193,36 @@ impl Predictor for TreePredictor {
     }
 }
 
-struct BlockAnswers<'a> {
-    predictor: &'a TreePredictor,
-    blocks: Vec<Sums>,
+struct BlockAnswers<'a, S> {
+    response: &'a Response,
+    /// By layer and block.
+    sums: Vec<Vec<S>>,
+    /// For each slot of the batch, its layer and its index there.
+    homes: Vec<(usize, usize)>,
     block_rows: usize,
     sample_size: usize,
 }
 
-impl Answers for BlockAnswers<'_> {
+impl<S: Sums> Answers for BlockAnswers<'_, S> {
     fn width(&self) -> usize {
-        self.predictor.response.width()
+        self.response.width()
     }
 
     fn fill(&self, round: usize, slot: Option<usize>, out: &mut Vec<f64>) {
-        let TreePredictor { response, unit, .. } = self.predictor;
-        let n_outputs = response.n_outputs();
+        let (layer, slot) = slot.map(|slot| self.homes[slot]).unzip();
+        let n_outputs = self.response.n_outputs();
         out.resize(self.sample_size * n_outputs, 0.0);
-        let mut filled = 0;
+        let mut unfilled = out.as_mut_slice();
         for (block, rows) in
             parts(round * self.sample_size..(round + 1) * self.sample_size, self.block_rows)
         {
-            let Sums { own, changes, n_rows } = &self.blocks[block];
+            let part;
+            (part, unfilled) = unfilled.split_at_mut(rows.len() * n_outputs);
             for output in 0..n_outputs {
-                let first = output * n_rows + rows.start;
-                let cells =
-                    out[filled..].chunks_exact_mut(n_outputs).zip(&own[first..][..rows.len()]);
-                match slot.map(|slot| &changes[slot * own.len() + first..]) {
-                    None => cells.for_each(|(out, &sum)| out[output] = sum as f64 * unit),
-                    Some(changes) => cells.zip(changes).for_each(|((out, sum), change)| {
-                        out[output] = (sum + change) as f64 * unit
-                    }),
-                }
+                let sums = self.sums[layer.unwrap_or(0)][block].read(slot, output, rows.start);
+                part.chunks_exact_mut(n_outputs).zip(sums).for_each(|(out, sum)| out[output] = sum);
             }
-            filled += rows.len() * n_outputs;
         }
-        response.apply(out);
+        self.response.apply(out);
     }
 }

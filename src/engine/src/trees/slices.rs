@@ -7,9 +7,10 @@
 
 use super::binned::BinnedTree;
 use super::bins::Bins;
-use super::block::{Block, Layer, Moves, Sums, UNMOVED};
+use super::block::{Block, Layer, UNMOVED};
 use super::pile::{Cursor, Pile, Tag, Word};
 use super::row_set::{run_fastest, Kernel, RowSet};
+use super::sums::{Moves, Sums};
 use super::tables::Tables;
 use super::tree::{is_leaf, leaf_index};
 
@@ -35,14 +36,14 @@ pub(super) struct Slices {
     own_leaves: Vec<u32>,
 }
 
-pub(super) struct AddTree<'a> {
+pub(super) struct AddTree<'a, S> {
     slices: &'a mut Slices,
     tree: &'a BinnedTree,
     layer: &'a Layer,
-    sums: &'a mut Sums,
+    sums: &'a mut S,
 }
 
-impl Kernel for AddTree<'_> {
+impl<S: Sums> Kernel for AddTree<'_, S> {
     #[inline(always)]
     fn run(self, occupied: impl Fn(&RowSet) -> u8) {
         let Self { slices, tree, layer, sums } = self;
@@ -108,16 +109,16 @@ impl Slices {
         self.own_leaves.resize(block.n_rows, 0);
     }
 
-    pub fn add_tree(&mut self, tree: &BinnedTree, layer: &Layer, sums: &mut Sums) {
+    pub fn add_tree(&mut self, tree: &BinnedTree, layer: &Layer, sums: &mut impl Sums) {
         run_fastest(self.kernel(tree, layer, sums));
     }
 
-    pub fn kernel<'a>(
+    pub fn kernel<'a, S>(
         &'a mut self,
         tree: &'a BinnedTree,
         layer: &'a Layer,
-        sums: &'a mut Sums,
-    ) -> AddTree<'a> {
+        sums: &'a mut S,
+    ) -> AddTree<'a, S> {
         AddTree { slices: self, tree, layer, sums }
     }
 

@@ -2,9 +2,10 @@
 
 use rand::Rng;
 
-use super::block::{Block, Layer, Sums};
+use super::block::{Block, Layer};
 use super::row_set::run_portable;
 use super::slices::{AddTree, Slices};
+use super::sums::{FixedSums, Shape, Sums};
 use super::*;
 use crate::link::{Link, Response};
 use crate::plan::keyed::Stream;
@@ -61,16 +62,27 @@ fn bind(ensemble: &Ensemble, model: &Model, case: &Case) -> TreePredictor {
         group.iter().copied().filter(|&feature| ensemble.used_features[feature]).collect()
     };
     let groups = case.groups.iter().map(used).collect();
-    TreePredictor::new(ensemble, model.response.clone(), &case.table(), groups, &Cancel::default())
-        .unwrap()
+    TreePredictor::new(
+        ensemble,
+        model.response.clone(),
+        &case.table(),
+        groups,
+        false,
+        &Cancel::default(),
+    )
+    .unwrap()
 }
 
 #[test]
 fn both_kernels_equal_predicting_from_scratch() {
     testing::for_cases(150, |case, stream| {
         let (ensemble, model) = random_model(case, stream);
-        for uses_slices in [true, false] {
-            case.check_answers(&model, &bind(&ensemble, &model, case).with_slices(uses_slices));
+        for (uses_slices, in_order) in [(true, true), (true, false), (false, true), (false, false)]
+        {
+            case.check_answers(
+                &model,
+                &bind(&ensemble, &model, case).with_methods(uses_slices, in_order),
+            );
         }
     });
 }
@@ -85,9 +97,9 @@ fn step_functions_equal_predicting_from_scratch() {
 
 #[test]
 fn every_instruction_set_gives_the_same_bits() {
-    let mut runners: Vec<fn(AddTree)> = vec![|kernel| run_portable(kernel)];
+    let mut runners: Vec<fn(AddTree<FixedSums>)> = vec![|kernel| run_portable(kernel)];
     #[cfg(target_arch = "x86_64")]
-    runners.extend::<[fn(AddTree); 2]>([
+    runners.extend::<[fn(AddTree<FixedSums>); 2]>([
         |kernel| row_set::x86::run_avx2(kernel).into_iter().for_each(run_portable),
         |kernel| row_set::x86::run_avx512(kernel).into_iter().for_each(run_portable),
     ]);
@@ -95,19 +107,25 @@ fn every_instruction_set_gives_the_same_bits() {
         let (ensemble, model) = random_model(case, stream);
         let TreePredictor { bins, trees, .. } = bind(&ensemble, &model, case);
         let (n_rows, n_lanes) = (case.n_rows.min(row_set::ROWS), bins.lanes.len());
-        let layer = Layer { slot_of_lane: (0..n_lanes as u32).collect() };
+        let layer =
+            Layer { slot_of_lane: (0..n_lanes as u32).collect(), slots: (0..n_lanes).collect() };
         let mut block = Block::default();
         block.load(&bins, &layer, n_rows, &|slot, rows| {
             *rows = (0..n_rows)
                 .map(|row| ((row + slot.map_or(0, |slot| slot + 1)) % n_rows) as u32)
                 .collect();
         });
-        let sums_by = |run: &fn(AddTree)| {
-            let (mut slices, mut sums) =
-                (Slices::default(), Sums::new(n_rows, n_lanes, ensemble.n_outputs));
+        let sums_by = |run: &fn(AddTree<FixedSums>)| {
+            let (mut slices, mut sums) = (
+                Slices::default(),
+                FixedSums::new(
+                    Shape { n_rows, n_slots: n_lanes, n_outputs: ensemble.n_outputs },
+                    1.0,
+                ),
+            );
             slices.load(&bins, &block);
             trees.iter().for_each(|tree| run(slices.kernel(tree, &layer, &mut sums)));
-            (sums.own, sums.changes)
+            sums
         };
         assert!(runners.iter().all(|run| sums_by(run) == sums_by(&runners[0])));
     });

@@ -1,0 +1,4 @@
+library(testthat)
+library(modelparts)
+
+test_check("modelparts")

@@ -1,0 +1,97 @@
+fit_lm <- function(data, y) lm(y ~ ., data)
+data <- toy()
+folds <- rep(1:4, 50)
+
+test_that("cross-validated importance is the mean over folds, with the corrected error", {
+  by_fold <- sapply(1:4, function(fold) {
+    explainer <- as_explainer(lm(y ~ ., data[folds != fold, ]), data[folds == fold, ], "y")
+    importance_of(model_parts(explainer, B = Inf))
+  })
+  result <- cv_importance(fit_lm, data, "y", folds = folds, B = Inf)
+  table <- summary(result)[order(summary(result)$variable), ]
+  expect_equal(table$importance, rowMeans(by_fold))
+  expect_equal(table$conf_low, rowMeans(by_fold) - qt(0.975, 3) * sqrt((1 / 4 + 1 / 3) * apply(by_fold, 1, var)))
+  expect_equal(cv_importance(fit_lm, data, "y", folds = split(1:200, folds), B = Inf), result)
+  expect_draws(plot(result))
+  expect_output(print(result), "4 refits")
+})
+
+test_that("drawn folds are stratified and follow the seed alone", {
+  rare <- transform(data, y = factor(rank(-a - c) <= 5))
+  counts <- NULL
+  fit <- function(data, y) {
+    counts <<- c(counts, sum(y == "TRUE"))
+    ranger::ranger(x = data, y = y, probability = TRUE, num.trees = 5)
+  }
+  withr::local_seed(1)
+  state <- .Random.seed
+  result <- cv_importance(fit, rare, "y", repeats = 2, seed = 1)
+  expect_identical(counts, rep(4L, 10))
+  expect_identical(cv_importance(fit, rare, "y", repeats = 2, seed = 1), result)
+  expect_identical(.Random.seed, state)
+})
+
+test_that("drop-column importance is the paired rise in held-out loss", {
+  test <- 1:80
+  errors <- function(formula) (data$y[test] - predict(lm(formula, data[-test, ]), data[test, ]))^2
+  paired <- t.test(errors(y ~ a + g) - errors(y ~ .), alternative = "greater")
+  result <- drop_column_importance(fit_lm, data, "y", folds = list(test), loss_function = "mse", variable_groups = list(bc = c("b", "c")))
+  expect_equal(unlist(summary(result)[c(2, 3, 6)]), c(paired$estimate, paired$stderr, paired$p.value), ignore_attr = TRUE)
+})
+
+test_that("drop-column importance is half the conditional value", {
+  correlated <- seeded(within(data.frame(x1 = rnorm(4000), x3 = rnorm(4000)), {
+    x2 <- 0.9 * x1 + sqrt(0.19) * rnorm(4000)
+    y <- 2 * x1 + x3 + rnorm(4000, sd = 0.3)
+  }))
+  result <- drop_column_importance(fit_lm, correlated, "y", loss_function = "mse", seed = 1)
+  expect_equal(importance_of(result), c(0.76, 0, 1), tolerance = 0.06)
+  expect_draws(plot(result, show_intervals = TRUE))
+})
+
+test_that("weights reach the fit and the loss, and missing rows are counted", {
+  weighted <- function(data, y, weights) lm(y ~ ., data, weights = weights)
+  spoilt <- within(data, {
+    w <- rep(c(1, 1, 1, 1, 0), 40)
+    y[w == 0] <- 100
+  })
+  run <- function(...) importance_of(drop_column_importance(..., folds = list(1:80)))
+  expect_equal(run(weighted, spoilt, "y", weights = "w"), importance_of(drop_column_importance(fit_lm, data[spoilt$w > 0, ], "y", folds = list(1:64))))
+  expect_warning(run(fit_lm, within(data, a[1:3] <- NA), "y"), "3 held-out rows")
+  expect_warning(cv_importance(fit_lm, within(data, y[1:2] <- NA), "y", folds = folds), "2 rows")
+})
+
+test_that("null importance finds the signal, by counting or by a fitted tail", {
+  result <- null_importance(fit_lm, data, "y", B = 2, seed = 1)
+  expect_identical(summary(result)$p_value[1:2], c(0.01, 0.01))
+  expect_draws(plot(result))
+  fit <- function(data, y) ranger::ranger(x = data, y = y, num.trees = 10, importance = "impurity")
+  tails <- list(
+    normal = function(x, null) pnorm(x, mean(null), sd(null), FALSE),
+    lognormal = function(x, null) plnorm(x, mean(log(null)), sd(log(null)), FALSE),
+    gamma = function(x, null) pgamma(x, mean(null)^2 / var(null), mean(null) / var(null), lower.tail = FALSE)
+  )
+  for (name in names(tails)) {
+    result <- null_importance(fit, data, "y", refits = 10, measure = "gain", null_fit = name, seed = 1)
+    details <- details_of(result)[[1]]
+    expect_equal(details$statistics$p_value[2], tails[[name]](details$statistics$importance[2], details$rounds[2, ]), tolerance = 1e-6)
+  }
+  expect_fault(null_importance(fit_lm, data, "y", refits = 9, null_fit = "gamma", seed = 1), "argument", "positive")
+})
+
+test_that("null p-values hold their level", {
+  noise <- function(seed) seeded(as.data.frame(matrix(rnorm(60 * 21), 60)), seed)
+  p_values <- sapply(1:15, function(seed) summary(null_importance(fit_lm, noise(seed), "V1", refits = 9, B = 1, seed = seed))$p_value)
+  expect_lt(abs(mean(p_values <= 0.2) - 0.2), 0.07)
+})
+
+test_that("bad arguments are refused before any fit", {
+  never <- function(data, y) stop("fitted")
+  expect_fault(cv_importance("lm", data, "y"), "argument", "function")
+  expect_fault(cv_importance(never, data, "y", folds = 150), "argument", "at most 100")
+  expect_fault(cv_importance(never, data, "y", folds = 1:3), "argument", "folds")
+  expect_fault(cv_importance(never, data, "y", loss_function = c("mae", "mse")), "argument", "one loss")
+  expect_fault(drop_column_importance(never, data[c("a", "y")], "y"), "variables", "no column")
+  expect_fault(null_importance(never, data, "y", measure = "gain", B = 3), "argument", "permutation")
+  expect_fault(cv_importance(fit_lm, data, "y", fold = 3), "argument", "folds")
+})
