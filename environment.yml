@@ -42,9 +42,10 @@ dependencies:
   - r-matrix
   - r-tibble
   # Tools
+  - r-callr
+  - r-jsonlite
   - r-knitr
   - r-lintr
-  - r-pkgload
   - r-remotes
   - r-rmarkdown
   - r-roxygen2

@@ -32,7 +32,9 @@ model_adapter.glmnet <- function(model, ...) {
   }
   is_binomial <- isTRUE(fit$family$family %in% c("binomial", "quasibinomial"))
   adapter <- new_adapter(predict, fit$classnames %||% if (is_binomial) 0:1)
-  if (inherits(fit, "coxnet")) adapter$type <- "survival"
+  if (inherits(fit, "coxnet")) {
+    adapter$type <- "survival"
+  }
   adapter
 }
 
@@ -60,9 +62,11 @@ model_adapter.ranger <- function(model, ...) {
   forest <- model$forest
   predict <- function(model, newdata, ...) stats::predict(model, newdata, ...)$predictions
   classes <- ranger_classes(forest, sort(forest$class.values))
-  switch(model$treetype,
+  switch(
+    model$treetype,
     "Probability estimation" = new_adapter(
-      predict, classes,
+      predict,
+      classes,
       # Without a factor response, the columns are in the order in which the classes appeared.
       columns = if (is.null(forest$levels)) ranger_classes(forest, forest$class.values)
     ),
@@ -89,7 +93,11 @@ predict_ranger_votes <- function(model, newdata, ...) {
   votes <- stats::predict(model, newdata, predict.all = TRUE, ...)$predictions
   values <- sort(model$forest$class.values)
   shares <- vapply(values, function(value) rowSums(votes == value), numeric(nrow(votes)))
-  matrix(shares / ncol(votes), nrow(votes), dimnames = list(NULL, ranger_classes(model$forest, values)))
+  matrix(
+    shares / ncol(votes),
+    nrow(votes),
+    dimnames = list(NULL, ranger_classes(model$forest, values))
+  )
 }
 
 #' @export
@@ -98,7 +106,9 @@ model_adapter.randomForest <- function(model, ...) {
   # randomForest reads factors by their codes, and codes strings anew in every call.
   prepare <- function(data) {
     trained <- Filter(is.character, model$forest$xlevels)
-    data <- recode_columns(data, trained, function(x, levels) factor(x, levels, ordered = is.ordered(x)))
+    data <- recode_columns(data, trained, function(x, levels) {
+      factor(x, levels, ordered = is.ordered(x))
+    })
     coded <- Filter(Negate(is.character), model$forest$xlevels)
     recode_columns(data, coded, function(x, levels) if (is.character(x)) ordered(x) else x)
   }
@@ -136,7 +146,8 @@ model_adapter.rpart <- function(model, ...) {
 
 #' @export
 model_adapter.gbm <- function(model, ...) {
-  predict <- function(model, newdata, n.trees = gbm_trees(model), ...) { # nolint: object_name.
+  predict <- function(model, newdata, n.trees = gbm_trees(model), ...) {
+    # nolint: object_name.
     if (is.null(model$Terms)) {
       newdata <- take_columns(newdata, match_features(newdata, model$var.names))
     } else {
@@ -152,7 +163,9 @@ model_adapter.gbm <- function(model, ...) {
   distribution <- model$distribution$name
   classes <- if (distribution %in% c("bernoulli", "adaboost", "huberized")) 0:1 else model$classes
   adapter <- new_adapter(predict, classes, prepare = prepare)
-  if (distribution == "coxph") adapter$type <- "survival"
+  if (distribution == "coxph") {
+    adapter$type <- "survival"
+  }
   adapter
 }
 
@@ -178,11 +191,15 @@ model_adapter.xgb.Booster <- function(model, ...) {
   n_classes <- max(as.integer(learner$learner_model_param$num_class), 2)
   is_classifier <- grepl("^(binary|multi):", objective)
   classes <- attr(model, "metadata")$y_levels %||% if (is_classifier) seq_len(n_classes) - 1
-  switch(objective,
+  switch(
+    objective,
     "survival:cox" = new_adapter(predict, type = "survival"),
     "survival:aft" = new_adapter(function(...) -predict(...), type = "survival"),
     "binary:logitraw" = new_adapter(function(...) stats::plogis(predict(...)), classes),
-    "multi:softmax" = new_adapter(function(...) softmax(predict(..., outputmargin = TRUE)), classes),
+    "multi:softmax" = new_adapter(
+      function(...) softmax(predict(..., outputmargin = TRUE)),
+      classes
+    ),
     new_adapter(predict, classes)
   )
 }
@@ -224,9 +241,14 @@ model_adapter.svm <- function(model, ...) {
     complete <- setdiff(seq_len(nrow(newdata)), incomplete_rows(svm_columns(model, newdata)))
     rows <- take_rows(svm_columns(model, newdata), complete)
     has_probabilities <- is_classifier && model$compprob
-    predicted <- if (length(complete) > 0) stats::predict(model, rows, probability = has_probabilities, ...)
+    predicted <- if (length(complete) > 0) {
+      stats::predict(model, rows, probability = has_probabilities, ...)
+    }
     # svm leaves out incomplete rows.
-    take(attr(predicted, "probabilities") %||% predicted %||% NA_real_, match(seq_len(nrow(newdata)), complete))
+    take(
+      attr(predicted, "probabilities") %||% predicted %||% NA_real_,
+      match(seq_len(nrow(newdata)), complete)
+    )
   }
   if (!is_classifier) {
     return(new_adapter(predict))
@@ -248,13 +270,19 @@ svm_columns <- function(model, data) {
 
 #' @export
 model_adapter.nnet <- function(model, ...) {
-  convert <- if (is.null(model$terms)) function(data) as_model_matrix(data, NULL) else as_model_frame
+  convert <- if (is.null(model$terms)) {
+    function(data) as_model_matrix(data, NULL)
+  } else {
+    as_model_frame
+  }
   n_outputs <- model$n[3]
   codes <- if (model$softmax) colnames(model$fitted.values) %||% seq_len(n_outputs) else 0:1
   is_classifier <- model$softmax || model$entropy && n_outputs == 1
   adapter <- new_adapter(predict_type("raw", convert), model$lev %||% if (is_classifier) codes)
   # A logistic output fitted by least squares may be either.
-  if (is.null(adapter$classes) && model$nsunits == model$nunits) adapter$type <- NULL
+  if (is.null(adapter$classes) && model$nsunits == model$nunits) {
+    adapter$type <- NULL
+  }
   adapter
 }
 

@@ -108,18 +108,24 @@ check_dots <- function(dots, accepted = character(), own = names(formals(rlang::
   if (!all(nzchar(names))) {
     unnamed <- dots[[which(!nzchar(names))[1]]]
     shown <- if (is.atomic(unnamed) && length(unnamed) == 1) ".val" else ".obj_type_friendly"
-    fail("argument", c(
-      paste0("An argument has no name: {", shown, " {unnamed}}."),
-      i = "Pass options by name, such as {.code type = \"ratio\"}."
-    ))
+    fail(
+      "argument",
+      c(
+        paste0("An argument has no name: {", shown, " {unnamed}}."),
+        i = "Pass options by name, such as {.code type = \"ratio\"}."
+      )
+    )
   }
   unknown <- setdiff(names, accepted)
   if (length(unknown) > 0) {
-    fail("argument", c(
-      "{.arg {unknown[1]}} is not an argument of this function.",
-      suggestion(unknown[1], setdiff(c(own, accepted), "...")),
-      i = if (unknown[1] %in% loss_parameters) "Set it with {.fn builtin_loss}."
-    ))
+    fail(
+      "argument",
+      c(
+        "{.arg {unknown[1]}} is not an argument of this function.",
+        suggestion(unknown[1], setdiff(c(own, accepted), "...")),
+        i = if (unknown[1] %in% loss_parameters) "Set it with {.fn builtin_loss}."
+      )
+    )
   }
   dots
 }

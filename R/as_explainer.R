@@ -38,8 +38,17 @@
 #' explainer <- as_explainer(model, mtcars[c("wt", "hp")], model$model[[1]])
 #' explainer
 #' model_parts(explainer, seed = 1)
-as_explainer <- function(model, data, y, ..., predict_function = NULL, weights = NULL,
-                         positive = NULL, type = NULL, label = NULL) {
+as_explainer <- function(
+  model,
+  data,
+  y,
+  ...,
+  predict_function = NULL,
+  weights = NULL,
+  positive = NULL,
+  type = NULL,
+  label = NULL
+) {
   if (missing(model) || missing(data) || missing(y)) {
     fail("argument", "{.arg model}, {.arg data} and {.arg y} are all required.")
   }
@@ -55,28 +64,49 @@ as_explainer <- function(model, data, y, ..., predict_function = NULL, weights =
   if (is_normalised && layout$scale == "class") {
     explainer$classes <- layout$classes
     is_binary <- length(layout$classes) == 2
-    explainer$y <- if (is_binary) task$target$y else factor(task$target$y, seq_along(layout$classes) - 1, layout$classes)
+    explainer$y <- if (is_binary) {
+      task$target$y
+    } else {
+      factor(task$target$y, seq_along(layout$classes) - 1, layout$classes)
+    }
   }
   explainer$positive <- layout$positive
-  explainer$predict_function <- adapted_predict(task$predict, task$arguments, if (is_normalised) layout)
+  explainer$predict_function <- adapted_predict(
+    task$predict,
+    task$arguments,
+    if (is_normalised) layout
+  )
   explainer
 }
 
 #' An explainer whose target and predictions are as the user has them
 #' @inheritParams as_explainer
 #' @noRd
-new_explainer <- function(model, data, y, predict_function = NULL, weights = NULL, type = NULL,
-                          label = NULL) {
+new_explainer <- function(
+  model,
+  data,
+  y,
+  predict_function = NULL,
+  weights = NULL,
+  type = NULL,
+  label = NULL
+) {
   if (!is.null(type)) {
     check_choice(type, task_types)
   }
   explainer <- list(
-    model = model, data = data, y = column_or_values(y, data, "y"),
+    model = model,
+    data = data,
+    y = column_or_values(y, data, "y"),
     predict_function = predict_function %||% predict_by_adapter,
     weights = column_or_values(weights, data, "weights"),
     label = check_string(label %||% sub("^_", "", class(model)[1]), "label"),
-    class = class(model), residual_function = explainer_residuals,
-    model_info = structure(list(package = class(model)[1], ver = "", type = type), class = "model_info")
+    class = class(model),
+    residual_function = explainer_residuals,
+    model_info = structure(
+      list(package = class(model)[1], ver = "", type = type),
+      class = "model_info"
+    )
   )
   explainer$data <- without_column(data, y)
   if (rlang::is_string(weights) && !uses_column(explainer, weights)) {
@@ -90,7 +120,11 @@ new_explainer <- function(model, data, y, predict_function = NULL, weights = NUL
 #' @param arg A string: the argument's name.
 #' @noRd
 column_or_values <- function(values, data, arg) {
-  if (rlang::is_string(values)) get_column(data, match_columns(values, column_names(data), arg)) else values
+  if (rlang::is_string(values)) {
+    get_column(data, match_columns(values, column_names(data), arg))
+  } else {
+    values
+  }
 }
 
 #' @param data A container.
@@ -147,14 +181,23 @@ print.modelparts_explainer <- function(x, ...) {
   writeLines(c(
     paste("Explainer for", x$label),
     paste0("Task: ", x$model_info$type, positive_text(x$positive)),
-    paste0("Data: ", counted(nrow(x$data)), " rows, ", counted(ncol(x$data)), " columns", if (!is.null(x$weights)) ", weighted")
+    paste0(
+      "Data: ",
+      counted(nrow(x$data)),
+      " rows, ",
+      counted(ncol(x$data)),
+      " columns",
+      if (!is.null(x$weights)) ", weighted"
+    )
   ))
   invisible(x)
 }
 
 #' @param positive A string, or `NULL`.
 #' @noRd
-positive_text <- function(positive) if (!is.null(positive)) paste(", positive class", quoted(positive))
+positive_text <- function(positive) {
+  if (!is.null(positive)) paste(", positive class", quoted(positive))
+}
 
 #' @export
 predict.modelparts_explainer <- function(object, newdata = object$data, ...) {

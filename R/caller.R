@@ -36,11 +36,23 @@ predict_draw <- function(task) {
   if (probe$draw == "nothing" || !is.null(task$native)) {
     return(probe$draw)
   }
-  again <- observe_draws(suppressMessages(suppressWarnings(predict_checked(task, probe$data))), seed = 7)
+  again <- observe_draws(
+    suppressMessages(suppressWarnings(predict_checked(task, probe$data))),
+    seed = 7
+  )
   # A forest that votes for a label breaks ties with its draw, and the probe may hold no tie.
-  is_steady <- identical(again$value, probe$predicted) && is.null(task$layout$labels) &&
-    !(task$origin != "adapter" && inherits(task$model, "ranger") && task$model$treetype == "Classification")
-  if (identical(again$state, probe$state)) "reseeds" else if (is_steady && again$draw == probe$draw) probe$draw else "unknown"
+  is_steady <- identical(again$value, probe$predicted) &&
+    is.null(task$layout$labels) &&
+    !(task$origin != "adapter" &&
+      inherits(task$model, "ranger") &&
+      task$model$treetype == "Classification")
+  if (identical(again$state, probe$state)) {
+    "reseeds"
+  } else if (is_steady && again$draw == probe$draw) {
+    probe$draw
+  } else {
+    "unknown"
+  }
 }
 
 #' Whether the known rows keep their predictions when they are nearly alone
@@ -50,14 +62,19 @@ predict_draw <- function(task) {
 rows_are_independent <- function(caller, data) {
   few <- utils::head(seq_len(nrow(caller$expected)), 3)
   predicted <- try_predict(caller, take_rows(data, caller$sentinel_rows[few], keep_names = FALSE))
-  length(few) > 0 && !is.null(predicted) && predictions_agree(predicted, caller$expected[few, , drop = FALSE])
+  length(few) > 0 &&
+    !is.null(predicted) &&
+    predictions_agree(predicted, caller$expected[few, , drop = FALSE])
 }
 
 #' @param caller A caller.
 #' @param data A container.
 #' @noRd
 try_predict <- function(caller, data) {
-  tryCatch(without_draws(suppressMessages(suppressWarnings(predict_checked(caller, data)))), error = function(error) NULL)
+  tryCatch(
+    without_draws(suppressMessages(suppressWarnings(predict_checked(caller, data)))),
+    error = function(error) NULL
+  )
 }
 
 #' Evaluate code that is not expected to move R's generator

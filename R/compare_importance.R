@@ -24,7 +24,10 @@ compare_importance <- function(...) {
   if (length(details) < 2) {
     fail("argument", "A comparison needs at least two results.")
   }
-  variables <- unique(unlist(lapply(details, function(one) one$statistics$variable), use.names = FALSE))
+  variables <- unique(unlist(
+    lapply(details, function(one) one$statistics$variable),
+    use.names = FALSE
+  ))
   scale <- function(one) {
     values <- one$statistics$importance[match(variables, one$statistics$variable)] - one$null
     largest <- max(values, na.rm = TRUE)
@@ -33,17 +36,28 @@ compare_importance <- function(...) {
   scaled <- do.call(cbind, lapply(details, scale))
   colnames(scaled) <- make.unique(c("variable", names(details)), " ")[-1]
   # A constant result has no ranks to agree on, and gives NA.
-  agreement <- suppressWarnings(stats::cor(scaled, method = "spearman", use = "pairwise.complete.obs"))
+  agreement <- suppressWarnings(stats::cor(
+    scaled,
+    method = "spearman",
+    use = "pairwise.complete.obs"
+  ))
   order <- order(-rowMeans(scaled, na.rm = TRUE))
   table <- cbind(new_frame(variable = variables[order]), scaled[order, , drop = FALSE])
-  structure(table, class = c("modelparts_comparison", "data.frame"), agreement = agreement, format = result_format)
+  structure(
+    table,
+    class = c("modelparts_comparison", "data.frame"),
+    agreement = agreement,
+    format = result_format
+  )
 }
 
 #' @export
 print.modelparts_comparison <- function(x, digits = 3, ...) {
   writeLines("Importance as a share of the strongest variable's")
   table <- plain_frame(x)
-  table[] <- lapply(table, function(column) if (is.numeric(column)) round(column, digits) else column)
+  table[] <- lapply(table, function(column) {
+    if (is.numeric(column)) round(column, digits) else column
+  })
   print(table, ..., row.names = FALSE)
   if (!is.null(attr(x, "agreement"))) {
     writeLines(c("", "Rank agreement (Spearman)"))
@@ -60,7 +74,11 @@ plot.modelparts_comparison <- function(x, max_vars = NULL, ...) {
   check_dots(list(...))
   shown <- utils::head(plain_frame(x), check_max_vars(max_vars))
   labels <- names(shown)[-1]
-  points <- new_frame(value = unlist(shown[-1]), variable = shown$variable, label = rep(labels, each = nrow(shown)))
+  points <- new_frame(
+    value = unlist(shown[-1]),
+    variable = shown$variable,
+    label = rep(labels, each = nrow(shown))
+  )
   points <- points[!is.na(points$value), ]
   points$variable <- factor(points$variable, rev(shown$variable))
   points$label <- factor(points$label, labels)
@@ -68,16 +86,32 @@ plot.modelparts_comparison <- function(x, max_vars = NULL, ...) {
   extent <- unique(round(range(agreement[upper.tri(agreement)]), 2))
   ggplot2::ggplot(points, ggplot2::aes(.data$value, .data$variable)) +
     ggplot2::geom_vline(xintercept = 0, colour = ink, linewidth = 0.3) +
-    ggplot2::geom_path(ggplot2::aes(group = .data$variable), points[points$variable %in% points$variable[duplicated(points$variable)], ], colour = "#c9d0db", linewidth = 1.2) +
-    ggplot2::geom_point(ggplot2::aes(colour = .data$label, shape = .data$label), size = 2.8, stroke = 1) +
+    ggplot2::geom_path(
+      ggplot2::aes(group = .data$variable),
+      points[points$variable %in% points$variable[duplicated(points$variable)], ],
+      colour = "#c9d0db",
+      linewidth = 1.2
+    ) +
+    ggplot2::geom_point(
+      ggplot2::aes(colour = .data$label, shape = .data$label),
+      size = 2.8,
+      stroke = 1
+    ) +
     ggplot2::scale_y_discrete(labels = shorten, limits = levels(points$variable)) +
     ggplot2::scale_colour_manual(values = plot_colours(length(labels)), labels = shorten) +
-    ggplot2::scale_shape_manual(values = rep_len(c(16, 2, 0, 4, 5, 6, 3), length(labels)), labels = shorten) +
+    ggplot2::scale_shape_manual(
+      values = rep_len(c(16, 2, 0, 4, 5, 6, 3), length(labels)),
+      labels = shorten
+    ) +
     ggplot2::guides(colour = ggplot2::guide_legend(ncol = if (sum(nchar(labels)) > 50) 2 else 5)) +
     ggplot2::labs(
-      title = "Variable importance, compared", x = "Share of the strongest variable's importance", y = NULL,
+      title = "Variable importance, compared",
+      x = "Share of the strongest variable's importance",
+      y = NULL,
       subtitle = if (!anyNA(extent)) paste("Rank agreement:", paste(extent, collapse = " to ")),
-      colour = NULL, shape = NULL, caption = omission_caption(nrow(shown), nrow(x))
+      colour = NULL,
+      shape = NULL,
+      caption = omission_caption(nrow(shown), nrow(x))
     ) +
     plot_theme()
 }

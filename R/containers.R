@@ -20,8 +20,11 @@ check_data <- function(data, arg = "data", min_rows = 2) {
     fail_argument(data, arg, "a data frame or a matrix")
   }
   if (nrow(data) < min_rows || ncol(data) == 0) {
-    fail("data", "{.arg {arg}} needs at least {min_rows} row{?s} and one column, but it has
-                  {nrow(data)} and {ncol(data)}.")
+    fail(
+      "data",
+      "{.arg {arg}} needs at least {min_rows} row{?s} and one column, but it has
+                  {nrow(data)} and {ncol(data)}."
+    )
   }
   check_limit(nrow(data), "rows", "rows of data", "Explain a sample of the rows.")
   if (is.null(colnames(data)) && is_sparse(data)) {
@@ -39,10 +42,13 @@ check_column_names <- function(names) {
     fail("data", c("Column {blank[1]} has no name.", i = "Give every column a name of its own."))
   }
   if (anyDuplicated(names)) {
-    fail("data", c(
-      "These column names occur more than once: {.val {unique(names[duplicated(names)])}}.",
-      i = "Give every column a name of its own."
-    ))
+    fail(
+      "data",
+      c(
+        "These column names occur more than once: {.val {unique(names[duplicated(names)])}}.",
+        i = "Give every column a name of its own."
+      )
+    )
   }
 }
 
@@ -147,7 +153,8 @@ replace_sparse_columns <- function(taken, data, sources, moved) {
     i = c(kept@i[stays] + 1L, unlist(rows)),
     j = c(columns[stays], rep.int(moved, lengths(rows))),
     x = c(kept@x[stays], from@x[unlist(Map(`[`, entries, rows))]),
-    dims = dim(taken), dimnames = dimnames(taken)
+    dims = dim(taken),
+    dimnames = dimnames(taken)
   )
   layouts <- c("RsparseMatrix", "TsparseMatrix", "lMatrix", "nMatrix")
   Reduce(methods::as, Filter(function(layout) methods::is(data, layout), layouts), mixed)

@@ -31,19 +31,35 @@ correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
   names <- column_names(data)
   # More rows than this hardly change an association.
   coded <- coded_table(frame_of(data, spread_rows(nrow(data), max(2e4, 1e8 %/% ncol(data)))))
-  association <- checked(.Call(wrap__column_associations, coded$table, coded$is_categorical, resolve_threads(threads)))
+  association <- checked(.Call(
+    wrap__column_associations,
+    coded$table,
+    coded$is_categorical,
+    resolve_threads(threads)
+  ))
   dimnames(association) <- list(names, names)
   tree <- if (length(names) > 1) stats::hclust(stats::as.dist(1 - association), "average")
   # Rounding can put equal heights out of order, which cutree() refuses.
-  membership <- if (is.null(tree)) 1 else stats::cutree(tree, k = length(names) - sum(tree$height <= 1 - threshold))
+  membership <- if (is.null(tree)) {
+    1
+  } else {
+    stats::cutree(tree, k = length(names) - sum(tree$height <= 1 - threshold))
+  }
   groups <- unname(split(names, membership))
   name <- function(group) {
-    if (length(group) > 3) paste0(group[1], "; ", group[2], "; ", length(group) - 2, " more") else paste(group, collapse = "; ")
+    if (length(group) > 3) {
+      paste0(group[1], "; ", group[2], "; ", length(group) - 2, " more")
+    } else {
+      paste(group, collapse = "; ")
+    }
   }
   structure(
     groups,
-    names = make.unique(vapply(groups, name, ""), " "), class = c("modelparts_groups", "list"),
-    association = association, tree = tree[c("merge", "height", "order")], threshold = threshold
+    names = make.unique(vapply(groups, name, ""), " "),
+    class = c("modelparts_groups", "list"),
+    association = association,
+    tree = tree[c("merge", "height", "order")],
+    threshold = threshold
   )
 }
 
@@ -54,7 +70,10 @@ print.modelparts_groups <- function(x, ...) {
     vapply(x[!is_alone], function(group) paste("Together:", toString(group)), ""),
     if (any(is_alone)) paste("Alone:", toString(unlist(x[is_alone])))
   )
-  writeLines(c(paste("Columns grouped at an association of", attr(x, "threshold")), strwrap(lines, exdent = 2)))
+  writeLines(c(
+    paste("Columns grouped at an association of", attr(x, "threshold")),
+    strwrap(lines, exdent = 2)
+  ))
   invisible(x)
 }
 
@@ -75,18 +94,34 @@ plot.modelparts_groups <- function(x, ...) {
   branches$group <- factor(ifelse(is_joined, group[round(branches$y)], NA))
   is_labelled <- length(names) <= 60
   ggplot2::ggplot(branches) +
-    ggplot2::geom_vline(xintercept = attr(x, "threshold"), linetype = "dashed", colour = "#97a0ad") +
+    ggplot2::geom_vline(
+      xintercept = attr(x, "threshold"),
+      linetype = "dashed",
+      colour = "#97a0ad"
+    ) +
     ggplot2::geom_segment(
       ggplot2::aes(.data$x, .data$y, xend = .data$xend, yend = .data$yend, colour = .data$group),
-      linewidth = if (is_labelled) 0.7 else 0.3, lineend = "square", show.legend = FALSE
+      linewidth = if (is_labelled) 0.7 else 0.3,
+      lineend = "square",
+      show.legend = FALSE
     ) +
     ggplot2::scale_x_reverse(limits = c(1, 0), expand = ggplot2::expansion(c(0.005, 0.03))) +
-    ggplot2::scale_y_reverse(breaks = if (is_labelled) seq_along(names), labels = if (is_labelled) shorten(names)) +
-    ggplot2::scale_colour_manual(values = plot_colours(max(nlevels(branches$group), 1)), na.value = ink) +
+    ggplot2::scale_y_reverse(
+      breaks = if (is_labelled) seq_along(names),
+      labels = if (is_labelled) shorten(names)
+    ) +
+    ggplot2::scale_colour_manual(
+      values = plot_colours(max(nlevels(branches$group), 1)),
+      na.value = ink
+    ) +
     ggplot2::labs(
-      title = "Columns that go together", x = "Association", y = NULL,
+      title = "Columns that go together",
+      x = "Association",
+      y = NULL,
       subtitle = "Columns that join before the dashed line form a group",
-      caption = if (!is_labelled) paste("The", counted(length(names)), "columns are too many to name.")
+      caption = if (!is_labelled) {
+        paste("The", counted(length(names)), "columns are too many to name.")
+      }
     ) +
     plot_theme()
 }
@@ -108,7 +143,9 @@ dendrogram_branches <- function(tree) {
   }
   joins <- across[-seq_len(n_leaves)]
   new_frame(
-    x = c(across[node], joins), xend = rep(joins, 3),
-    y = c(down[node], down[node[, 1]]), yend = c(down[node], down[node[, 2]])
+    x = c(across[node], joins),
+    xend = rep(joins, 3),
+    y = c(down[node], down[node[, 1]]),
+    yend = c(down[node], down[node[, 2]])
   )
 }

@@ -37,30 +37,81 @@
 #' fit <- function(data, y) lm(y ~ ., data)
 #' cv_importance(fit, mtcars[c("mpg", "wt", "hp", "qsec")], "mpg", seed = 1)
 # nolint start: object_name_linter.
-cv_importance <- function(fit, data, y, ..., folds = 5, repeats = 1, stratify = TRUE,
-                          loss_function = NULL, type = "difference", N = 1000, B = 10,
-                          variables = NULL, variable_groups = NULL, conditional = FALSE,
-                          predict_function = NULL, weights = NULL, positive = NULL, label = NULL,
-                          seed = NULL, engine = "auto", threads = NULL) {
+cv_importance <- function(
+  fit,
+  data,
+  y,
+  ...,
+  folds = 5,
+  repeats = 1,
+  stratify = TRUE,
+  loss_function = NULL,
+  type = "difference",
+  N = 1000,
+  B = 10,
+  variables = NULL,
+  variable_groups = NULL,
+  conditional = FALSE,
+  predict_function = NULL,
+  weights = NULL,
+  positive = NULL,
+  label = NULL,
+  seed = NULL,
+  engine = "auto",
+  threads = NULL
+) {
   # nolint end
   losses <- resolve_losses(loss_function, deparse(substitute(loss_function), nlines = 1))
-  study <- new_study(fit, data, y, list(...), losses, predict_function, weights, positive, label, seed, threads)
+  study <- new_study(
+    fit,
+    data,
+    y,
+    list(...),
+    losses,
+    predict_function,
+    weights,
+    positive,
+    label,
+    seed,
+    threads
+  )
   check_choice(type, c("difference", "ratio"))
-  study$job <- new_job(study$data, type, B, N, variables, variable_groups, conditional, NULL, engine, threads)
+  study$job <- new_job(
+    study$data,
+    type,
+    B,
+    N,
+    variables,
+    variable_groups,
+    conditional,
+    NULL,
+    engine,
+    threads
+  )
   sets <- test_sets(study, folds, repeats, stratify)
-  refits <- Map(function(test, seed) list(test = test, seed = seed), sets, refit_seeds(study, length(sets)))
+  refits <- Map(
+    function(test, seed) list(test = test, seed = seed),
+    sets,
+    refit_seeds(study, length(sets))
+  )
   assessed <- run_refits(study, refits, assess_by_permutation)
   caution_left_out(sum(vapply(assessed, `[[`, 1, "left_out")))
   rounds <- importance_matrix(assessed)
   first <- assessed[[1]]
   statistics <- new_frame(
-    variable = first$statistics$variable, importance = rowMeans(rounds),
+    variable = first$statistics$variable,
+    importance = rowMeans(rounds),
     std_error = checked(.Call(wrap__resampled_std_errors, rounds, test_to_train(sets, study)))
   )
   new_result(
-    first$label, paste(change_title(first), "after permutation"),
-    paste("Held-out rows of", length(sets), "refits on", counted(nrow(study$data)), "rows"), statistics,
-    df = length(sets) - 1, null = first$null, rounds = rounds, boxes = "Boxes span the refits.",
+    first$label,
+    paste(change_title(first), "after permutation"),
+    paste("Held-out rows of", length(sets), "refits on", counted(nrow(study$data)), "rows"),
+    statistics,
+    df = length(sets) - 1,
+    null = first$null,
+    rounds = rounds,
+    boxes = "Boxes span the refits.",
     error = "Intervals cover refitting on new data, and are approximate."
   )
 }

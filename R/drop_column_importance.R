@@ -19,18 +19,50 @@
 #' @examples
 #' fit <- function(data, y) lm(y ~ ., data)
 #' drop_column_importance(fit, mtcars[c("mpg", "wt", "hp", "qsec")], "mpg", seed = 1)
-drop_column_importance <- function(fit, data, y, ..., folds = 5, stratify = TRUE,
-                                   loss_function = NULL, variables = NULL, variable_groups = NULL,
-                                   predict_function = NULL, weights = NULL, positive = NULL,
-                                   label = NULL, seed = NULL, threads = NULL) {
+drop_column_importance <- function(
+  fit,
+  data,
+  y,
+  ...,
+  folds = 5,
+  stratify = TRUE,
+  loss_function = NULL,
+  variables = NULL,
+  variable_groups = NULL,
+  predict_function = NULL,
+  weights = NULL,
+  positive = NULL,
+  label = NULL,
+  seed = NULL,
+  threads = NULL
+) {
   losses <- resolve_losses(loss_function, deparse(substitute(loss_function), nlines = 1))
-  study <- new_study(fit, data, y, list(...), losses, predict_function, weights, positive, label, seed, threads)
+  study <- new_study(
+    fit,
+    data,
+    y,
+    list(...),
+    losses,
+    predict_function,
+    weights,
+    positive,
+    label,
+    seed,
+    threads
+  )
   groups <- resolve_groups(column_names(study$data), variables, variable_groups)
   if (any(lengths(groups) == ncol(study$data))) {
-    fail("variables", "Dropping {.val {names(groups)[lengths(groups) == ncol(study$data)]}} leaves no column to fit on.")
+    fail(
+      "variables",
+      "Dropping {.val {names(groups)[lengths(groups) == ncol(study$data)]}} leaves no column to fit on."
+    )
   }
   sets <- test_sets(study, folds, 1, stratify)
-  in_fold <- function(test, seed) lapply(c(list(NULL), unname(groups)), function(drop) list(test = test, seed = seed, drop = drop))
+  in_fold <- function(test, seed) {
+    lapply(c(list(NULL), unname(groups)), function(drop) {
+      list(test = test, seed = seed, drop = drop)
+    })
+  }
   refits <- unlist(Map(in_fold, sets, refit_seeds(study, length(sets))), recursive = FALSE)
   assessed <- run_refits(study, refits, predict_held_out)
   compared <- lapply(split(assessed, rep(seq_along(sets), each = length(groups) + 1)), compare_fits)
@@ -46,11 +78,22 @@ drop_column_importance <- function(fit, data, y, ..., folds = 5, stratify = TRUE
     checked(.Call(wrap__resampled_std_errors, field("rise"), test_to_train(sets, study)))
   }
   new_result(
-    assessed[[1]]$label, paste(change_title(assessed[[1]]$losses[[1]]), "without the variable"),
+    assessed[[1]]$label,
+    paste(change_title(assessed[[1]]$losses[[1]]), "without the variable"),
     paste("Held-out rows of", length(refits), "refits on", counted(nrow(study$data)), "rows"),
-    new_frame(variable = names(groups), importance = drop(field("rise") %*% shares), std_error = as.vector(std_error)),
-    df = if (is_paired) sum(n_rows - 1) else length(sets) - 1, rounds = field("rise"), boxes = "Boxes span the folds.",
-    error = if (is_paired) "Intervals cover the sampling of test rows, for these fits." else "Intervals come from the folds, and are approximate."
+    new_frame(
+      variable = names(groups),
+      importance = drop(field("rise") %*% shares),
+      std_error = as.vector(std_error)
+    ),
+    df = if (is_paired) sum(n_rows - 1) else length(sets) - 1,
+    rounds = field("rise"),
+    boxes = "Boxes span the folds.",
+    error = if (is_paired) {
+      "Intervals cover the sampling of test rows, for these fits."
+    } else {
+      "Intervals come from the folds, and are approximate."
+    }
   )
 }
 
@@ -77,12 +120,18 @@ compare_fits <- function(fits) {
   scores <- lapply(fits, score)
   losses <- vapply(scores, `[[`, 1, "loss")
   if (anyNA(losses)) {
-    fail("loss_value", c("{loss$title} is not a number in one of the folds.", i = "Use fewer, larger folds."))
+    fail(
+      "loss_value",
+      c("{loss$title} is not a number in one of the folds.", i = "Use fewer, larger folds.")
+    )
   }
   full <- scores[[1]]$influence
-  std_error <- function(score) if (is.null(full)) NA_real_ else .Call(wrap__paired_std_error, score$influence, full)
+  std_error <- function(score) {
+    if (is.null(full)) NA_real_ else .Call(wrap__paired_std_error, score$influence, full)
+  }
   list(
     rise = orient(unname(losses[-1] - losses[1]), list(direction = loss$direction, null = 0)),
-    std_error = vapply(scores[-1], std_error, 1), n_rows = length(rows)
+    std_error = vapply(scores[-1], std_error, 1),
+    n_rows = length(rows)
   )
 }

@@ -8,7 +8,8 @@ checked <- function(reply) {
   if (!inherits(reply, "modelparts_fault")) {
     return(reply)
   }
-  switch(reply$kind,
+  switch(
+    reply$kind,
     unreadable = unreadable(reply$message),
     corrupt = check_intact(FALSE, reply$message),
     interrupt = {
@@ -26,10 +27,13 @@ checked <- function(reply) {
 #' @noRd
 check_intact <- function(holds, fault) {
   if (!isTRUE(all(holds))) {
-    fail("model", c(
-      "The model object is corrupt: {fault}.",
-      i = "Fit the model again, or load it from an intact file."
-    ))
+    fail(
+      "model",
+      c(
+        "The model object is corrupt: {fault}.",
+        i = "Fit the model again, or load it from an intact file."
+      )
+    )
   }
 }
 
@@ -40,16 +44,22 @@ check_intact <- function(holds, fault) {
 fail_prediction <- function(fault, names = character()) {
   where <- if (is.na(fault$group)) "" else " after {.val {names[fault$group]}} was permuted"
   if (fault$kind == "missing") {
-    fail("prediction_missing", c(
-      paste0("The model predicted a missing value", where, "."),
-      i = "Permute columns that only make sense together as one of the {.arg variable_groups},
+    fail(
+      "prediction_missing",
+      c(
+        paste0("The model predicted a missing value", where, "."),
+        i = "Permute columns that only make sense together as one of the {.arg variable_groups},
            or make the predict function handle such rows."
-    ))
+      )
+    )
   }
-  fail("prediction_range", c(
-    paste0("The model predicted {.val {fault$value}}", where, ", but {fault$message}."),
-    i = "Predict on the response scale, with probabilities as fractions, or choose another loss."
-  ))
+  fail(
+    "prediction_range",
+    c(
+      paste0("The model predicted {.val {fault$value}}", where, ", but {fault$message}."),
+      i = "Predict on the response scale, with probabilities as fractions, or choose another loss."
+    )
+  )
 }
 
 #' Free an engine object when the calling function returns

@@ -12,10 +12,16 @@ resolve_groups <- function(names, variables = NULL, variable_groups = NULL) {
   arg <- if (is.null(variable_groups)) "variables" else "variable_groups"
   given <- variable_groups %||% variables %||% names
   if (length(given) == 0 || any(lengths(given) == 0)) {
-    fail("variables", "{.arg {arg}} must name at least one column{if (is.list(given)) ' in each group'}.")
+    fail(
+      "variables",
+      "{.arg {arg}} must name at least one column{if (is.list(given)) ' in each group'}."
+    )
   }
   if (!is.null(variable_groups) && is.null(names(given))) {
-    caution("unnamed_groups", "{.arg variable_groups} has no names, so each group is named after its columns.")
+    caution(
+      "unnamed_groups",
+      "{.arg variable_groups} has no names, so each group is named after its columns."
+    )
   }
   if (is.list(given)) {
     groups <- lapply(unclass(given), function(group) unique(match_columns(group, names, arg)))
@@ -33,15 +39,22 @@ resolve_groups <- function(names, variables = NULL, variable_groups = NULL) {
 group_names <- function(groups, names) {
   labels <- rlang::names2(groups)
   unnamed <- !nzchar(labels)
-  labels[unnamed] <- vapply(groups[unnamed], function(group) paste(names[group], collapse = "; "), "")
+  labels[unnamed] <- vapply(
+    groups[unnamed],
+    function(group) paste(names[group], collapse = "; "),
+    ""
+  )
   if (anyDuplicated(labels)) {
     fail("variables", "{.val {labels[duplicated(labels)][1]}} is listed more than once.")
   }
   if (any(labels %in% reserved_names)) {
-    fail("variables", c(
-      "{.val {intersect(labels, reserved_names)}} cannot name a variable: the result uses it.",
-      i = "Rename the column, or give it another name in {.arg variable_groups}."
-    ))
+    fail(
+      "variables",
+      c(
+        "{.val {intersect(labels, reserved_names)}} cannot name a variable: the result uses it.",
+        i = "Rename the column, or give it another name in {.arg variable_groups}."
+      )
+    )
   }
   labels
 }
@@ -65,10 +78,13 @@ match_columns <- function(columns, names, arg) {
   at <- match(as.character(columns), names)
   if (anyNA(at)) {
     unknown <- as.character(columns[is.na(at)])
-    fail("variables", c(
-      "{.arg {arg}} names {.val {unknown}}, which {?is/are} not in the data.",
-      suggestion(unknown[1], names)
-    ))
+    fail(
+      "variables",
+      c(
+        "{.arg {arg}} names {.val {unknown}}, which {?is/are} not in the data.",
+        suggestion(unknown[1], names)
+      )
+    )
   }
   at
 }
@@ -86,7 +102,12 @@ resolve_subgroups <- function(by, data) {
   if (!is.atomic(values) || length(values) != nrow(data)) {
     fail_argument(by, "by", paste("a column's name, or a vector of length", nrow(data)))
   }
-  check_limit(length(unique(values)), "subgroups", "subgroups", "Cut a numeric {.arg by} into a few ranges.")
+  check_limit(
+    length(unique(values)),
+    "subgroups",
+    "subgroups",
+    "Cut a numeric {.arg by} into a few ranges."
+  )
   subgroups <- factor(values, exclude = NULL)
   levels(subgroups)[is.na(levels(subgroups))] <- "NA"
   subgroups

@@ -11,7 +11,9 @@ named_inputs <- function(names, data) {
   if (anyNA(source)) {
     unreadable("the data lack the column ", quoted(names[is.na(source)][1]))
   }
-  list(names = names, source = source, evaluate = function(data) lapply(source, get_column, data = data))
+  list(names = names, source = source, evaluate = function(data) {
+    lapply(source, get_column, data = data)
+  })
 }
 
 #' @param expressions A list of calls and symbols, each of which may use only one column.
@@ -48,10 +50,53 @@ predictor_expressions <- function(terms) {
 
 # Functions whose value in a row depends on that row alone.
 rowwise_functions <- c(
-  "(", "I", "offset", "+", "-", "*", "/", "^", "%%", "%/%", "==", "!=", "<", "<=", ">", ">=", "!",
-  "&", "|", "abs", "sqrt", "exp", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan",
-  "tanh", "asinh", "atan", "sign", "floor", "ceiling", "round", "trunc", "pmin", "pmax", "ifelse",
-  "is.na", "as.numeric", "as.double", "as.integer", "plogis", "qlogis"
+  "(",
+  "I",
+  "offset",
+  "+",
+  "-",
+  "*",
+  "/",
+  "^",
+  "%%",
+  "%/%",
+  "==",
+  "!=",
+  "<",
+  "<=",
+  ">",
+  ">=",
+  "!",
+  "&",
+  "|",
+  "abs",
+  "sqrt",
+  "exp",
+  "expm1",
+  "log",
+  "log2",
+  "log10",
+  "log1p",
+  "sin",
+  "cos",
+  "tan",
+  "tanh",
+  "asinh",
+  "atan",
+  "sign",
+  "floor",
+  "ceiling",
+  "round",
+  "trunc",
+  "pmin",
+  "pmax",
+  "ifelse",
+  "is.na",
+  "as.numeric",
+  "as.double",
+  "as.integer",
+  "plogis",
+  "qlogis"
 )
 
 #' The one column that an expression uses, row by row
@@ -83,15 +128,22 @@ is_rowwise <- function(expression, column, is_outermost = FALSE) {
   name <- sub(".*:", "", deparse1(expression[[1]]))
   arguments <- as.list(expression)[-1]
   only_first <- !column %in% unlist(lapply(arguments[-1], all.vars))
-  is_frozen <- switch(name,
+  is_frozen <- switch(
+    name,
     poly = isTRUE(arguments$raw) || !is.null(arguments$coefs),
-    ns = , bs = !is.null(arguments$Boundary.knots),
+    ns = ,
+    bs = !is.null(arguments$Boundary.knots),
     scale = is.numeric(arguments$center) || is.numeric(arguments$scale),
     cut = length(arguments) > 1 && is.call(arguments[[2]]),
-    factor = , as.factor = , ordered = , relevel = length(arguments$labels) == 0,
+    factor = ,
+    as.factor = ,
+    ordered = ,
+    relevel = length(arguments$labels) == 0,
     FALSE
   )
-  is_known <- name %in% rowwise_functions || only_first && (name == "%in%" || is_outermost && is_frozen)
+  is_known <- name %in%
+    rowwise_functions ||
+    only_first && (name == "%in%" || is_outermost && is_frozen)
   is_known && all(vapply(arguments, is_rowwise, NA, column))
 }
 

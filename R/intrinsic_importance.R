@@ -31,7 +31,9 @@ intrinsic_measures <- c("gain", "splits", "coefficient", "oob")
 #' explainer <- as_explainer(lm(mpg ~ wt + hp + qsec, mtcars), mtcars, "mpg")
 #' intrinsic_importance(explainer, "coefficient")
 intrinsic_importance <- function(explainer, measure = NULL, seed = NULL, threads = NULL) {
-  if (!is.null(measure)) check_choice(measure, intrinsic_measures)
+  if (!is.null(measure)) {
+    check_choice(measure, intrinsic_measures)
+  }
   task <- new_task(explainer, needs_y = identical(measure, "oob"))
   measure_model(task, measure, check_seed(seed), resolve_threads(threads))
 }
@@ -44,27 +46,48 @@ intrinsic_importance <- function(explainer, measure = NULL, seed = NULL, threads
 measure_model <- function(task, measure, seed, threads) {
   reading <- read_native(task, "native", threads)
   if (!is.null(reading$reason)) {
-    fail("measure", c("This model has no measure of its own here: {reading$reason}.", i = "{.fn model_parts} works on any model."))
+    fail(
+      "measure",
+      c(
+        "This model has no measure of its own here: {reading$reason}.",
+        i = "{.fn model_parts} works on any model."
+      )
+    )
   }
   local_handle(reading$handle)
   measure <- measure %||% if (reading$n_trees > 0) "gain" else "coefficient"
   if ((measure == "coefficient") == (reading$n_trees > 0)) {
-    fail("measure", c(
-      "{.val {measure}} does not apply to {if (reading$n_trees > 0) 'trees' else 'a linear model'}.",
-      i = "Use {.or {.val {if (reading$n_trees > 0) c('gain', 'splits', 'oob') else 'coefficient'}}}."
-    ))
+    fail(
+      "measure",
+      c(
+        "{.val {measure}} does not apply to {if (reading$n_trees > 0) 'trees' else 'a linear model'}.",
+        i = "Use {.or {.val {if (reading$n_trees > 0) c('gain', 'splits', 'oob') else 'coefficient'}}}."
+      )
+    )
   }
   variables <- column_names(task$data)
   is_share <- !is.null(reading$gain)
   by_column <- function(values) {
     totals <- vapply(split(values, factor(reading$source, seq_along(variables))), sum, 1)
-    new_frame(variable = variables, importance = if (is_share && any(totals > 0)) totals / sum(totals) else totals)
+    new_frame(
+      variable = variables,
+      importance = if (is_share && any(totals > 0)) totals / sum(totals) else totals
+    )
   }
-  result <- function(title, statistics, method = NULL, ...) new_result(task$label, title, method, statistics, ...)
-  switch(measure,
+  result <- function(title, statistics, method = NULL, ...) {
+    new_result(task$label, title, method, statistics, ...)
+  }
+  switch(
+    measure,
     gain = result(if (is_share) "Share of the gain" else "Gain", by_column(feature_gains(reading))),
-    splits = result(if (is_share) "Share of the splits" else "Splits", by_column(checked(.Call(wrap__split_counts, reading$handle)))),
-    coefficient = result("Standardised coefficient", new_frame(variable = variables, importance = contribution_sizes(task, reading, threads))),
+    splits = result(
+      if (is_share) "Share of the splits" else "Splits",
+      by_column(checked(.Call(wrap__split_counts, reading$handle)))
+    ),
+    coefficient = result(
+      "Standardised coefficient",
+      new_frame(variable = variables, importance = contribution_sizes(task, reading, threads))
+    ),
     oob = oob_importance(task, reading, seed_or_draw(seed), threads)
   )
 }
@@ -75,14 +98,25 @@ measure_model <- function(task, measure, seed, threads) {
 feature_gains <- function(reading) {
   fit <- reading$fit
   if (inherits(fit, "ranger") && !startsWith(fit$importance.mode, "impurity")) {
-    fail("measure", c("This ranger fit does not hold its gains.", i = "Fit it with {.code importance = \"impurity\"}."))
+    fail(
+      "measure",
+      c(
+        "This ranger fit does not hold its gains.",
+        i = "Fit it with {.code importance = \"impurity\"}."
+      )
+    )
   }
-  by_name <- function(gains) replace(numeric(length(reading$features)), match(names(gains), reading$features), gains)
-  reading$gain %||% switch(utils::tail(class(fit), 1),
-    ranger = , rpart = by_name(fit$variable.importance),
-    randomForest = as.matrix(fit$importance)[, NCOL(fit$importance)],
-    gbm = gbm::relative.influence(fit, reading$n_trees / reading$n_outputs)
-  )
+  by_name <- function(gains) {
+    replace(numeric(length(reading$features)), match(names(gains), reading$features), gains)
+  }
+  reading$gain %||%
+    switch(
+      utils::tail(class(fit), 1),
+      ranger = ,
+      rpart = by_name(fit$variable.importance),
+      randomForest = as.matrix(fit$importance)[, NCOL(fit$importance)],
+      gbm = gbm::relative.influence(fit, reading$n_trees / reading$n_outputs)
+    )
 }
 
 #' The standard deviation of what each column adds to a linear predictor, averaged over classes
@@ -97,8 +131,16 @@ contribution_sizes <- function(task, reading, threads) {
     fail("data", "The model predicts fewer than two of the rows.")
   }
   features <- reading$encode(rows)
-  found <- checked(.Call(wrap__shap_exact, reading$handle, features, features, players(reading, ncol(rows)), threads))
-  Reduce(`+`, lapply(found$values, function(values) sqrt(colSums(values^2) / (nrow(rows) - 1)))) / reading$n_outputs
+  found <- checked(.Call(
+    wrap__shap_exact,
+    reading$handle,
+    features,
+    features,
+    players(reading, ncol(rows)),
+    threads
+  ))
+  Reduce(`+`, lapply(found$values, function(values) sqrt(colSums(values^2) / (nrow(rows) - 1)))) /
+    reading$n_outputs
 }
 
 #' @param task A task.
@@ -110,22 +152,41 @@ oob_importance <- function(task, reading, seed, threads) {
   fit <- reading$fit
   bags <- fit$inbag.counts %||% fit[["inbag"]]
   if (!inherits(fit, c("ranger", "randomForest")) || is.null(bags)) {
-    fail("measure", c("{.val oob} needs a forest that kept its bags.", i = "Fit ranger or randomForest with {.code keep.inbag = TRUE}."))
+    fail(
+      "measure",
+      c(
+        "{.val oob} needs a forest that kept its bags.",
+        i = "Fit ranger or randomForest with {.code keep.inbag = TRUE}."
+      )
+    )
   }
   bags <- engine_table(bags, if (is.list(bags)) length(bags[[1]]) else nrow(bags))
   check_training_rows(task, reading, bags)
   y <- if (reading$n_outputs > 1) forest_classes(task, reading$classes) else as.double(task$y)
   rises <- checked(.Call(
-    wrap__oob_rises, reading$handle, reading$encode(task$data), y, bags, players(reading, ncol(task$data)), seed, threads
+    wrap__oob_rises,
+    reading$handle,
+    reading$encode(task$data),
+    y,
+    bags,
+    players(reading, ncol(task$data)),
+    seed,
+    threads
   ))
   rises <- rises[, !is.na(rises[1, ]), drop = FALSE]
   statistics <- new_frame(
-    variable = column_names(task$data), importance = rowMeans(rises),
-    std_error = checked(.Call(wrap__resampled_std_errors, rises, 0)), p_value = NA_real_
+    variable = column_names(task$data),
+    importance = rowMeans(rises),
+    std_error = checked(.Call(wrap__resampled_std_errors, rises, 0)),
+    p_value = NA_real_
   )
   new_result(
-    task$label, "Out-of-bag error, rise after permutation", paste("Mean over", counted(ncol(rises)), "trees"), statistics,
-    df = ncol(rises) - 1, error = "Intervals cover the choice of trees only, and shrink as trees are added."
+    task$label,
+    "Out-of-bag error, rise after permutation",
+    paste("Mean over", counted(ncol(rises)), "trees"),
+    statistics,
+    df = ncol(rises) - 1,
+    error = "Intervals cover the choice of trees only, and shrink as trees are added."
   )
 }
 
@@ -154,7 +215,12 @@ check_training_rows <- function(task, reading, bags) {
   is_same <- bags$n_rows == nrow(task$data) && !anyNA(task$y)
   recorded <- take(fit$predictions %||% fit$votes %||% fit$predicted, if (is_same) rows else 1)
   if (is_same && length(recorded) > 0 && is.null(fit$coefs)) {
-    found <- checked(.Call(wrap__oob_predictions, reading$handle, reading$encode(take_rows(task$data, rows)), bags))
+    found <- checked(.Call(
+      wrap__oob_predictions,
+      reading$handle,
+      reading$encode(take_rows(task$data, rows)),
+      bags
+    ))
     gaps <- if (reading$n_outputs == 1) {
       abs(found - recorded) / max(abs(recorded), 1e-300, na.rm = TRUE)
     } else if (is.matrix(recorded)) {
@@ -165,6 +231,12 @@ check_training_rows <- function(task, reading, bags) {
     is_same <- all(gaps < 1e-8, na.rm = TRUE)
   }
   if (!is_same) {
-    fail("data", c("{.val oob} needs the rows that the forest was fitted on, in the same order.", i = "For other rows, use {.fn model_parts}."))
+    fail(
+      "data",
+      c(
+        "{.val oob} needs the rows that the forest was fitted on, in the same order.",
+        i = "For other rows, use {.fn model_parts}."
+      )
+    )
   }
 }

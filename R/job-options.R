@@ -5,15 +5,31 @@
 #' @param rounds,sample_size Any objects: `B` and `N` as the user gave them.
 #' @inheritParams model_parts
 #' @noRd
-new_job <- function(data, type, rounds, sample_size, variables, variable_groups, conditional, seed,
-                    engine, threads, per_class = FALSE, by = NULL) {
+new_job <- function(
+  data,
+  type,
+  rounds,
+  sample_size,
+  variables,
+  variable_groups,
+  conditional,
+  seed,
+  engine,
+  threads,
+  per_class = FALSE,
+  by = NULL
+) {
   list(
     type = sub("variable_importance", "raw", check_choice(type, importance_types)),
-    rounds = check_rounds(rounds), sample_size = check_sample_size(sample_size),
+    rounds = check_rounds(rounds),
+    sample_size = check_sample_size(sample_size),
     groups = resolve_groups(column_names(data), variables, variable_groups),
-    conditional = check_flag(conditional), per_class = check_flag(per_class),
-    by = resolve_subgroups(by, data), seed = check_seed(seed),
-    engine = check_choice(engine, engines), threads = resolve_threads(threads)
+    conditional = check_flag(conditional),
+    per_class = check_flag(per_class),
+    by = resolve_subgroups(by, data),
+    seed = check_seed(seed),
+    engine = check_choice(engine, engines),
+    threads = resolve_threads(threads)
   )
 }
 
@@ -45,11 +61,16 @@ prepare_job <- function(job, task, losses) {
   n_rows <- (length(job$groups) + 2) * if (is.finite(job$rounds)) job$rounds + 1 else 1
   check_limit(n_rows, "result_rows", "rows of results", "Use fewer rounds or variables.")
   task <- drop_rows(task, missing_targets(task$y))
-  for_type <- function(type) lapply(losses %||% list(default_loss(type)), c, per_class = job$per_class)
+  for_type <- function(type) {
+    lapply(losses %||% list(default_loss(type)), c, per_class = job$per_class)
+  }
   size <- if (is.finite(job$rounds)) job$sample_size else 1000
   job$task <- choose_engine(task, for_type, job$engine, job$threads, size)
   if (job$per_class && job$task$layout$scale != "class") {
-    fail("argument", "{.code per_class = TRUE} needs a classifier, but the task is {job$task$type}.")
+    fail(
+      "argument",
+      "{.code per_class = TRUE} needs a classifier, but the task is {job$task$type}."
+    )
   }
   job
 }

@@ -22,7 +22,12 @@ run_job <- function(job) {
         light_condition("modelparts_retry", "", lesson = "bad_prediction", fault = condition$fault)
       },
       modelparts_unreadable = function(condition) {
-        light_condition("modelparts_retry", "", lesson = "unreadable", why = conditionMessage(condition))
+        light_condition(
+          "modelparts_retry",
+          "",
+          lesson = "unreadable",
+          why = conditionMessage(condition)
+        )
       }
     )
     if (!inherits(outcome, "modelparts_retry")) {
@@ -97,7 +102,10 @@ fail_dependent_rows <- function(lesson, advice = NULL) {
   if (!is.null(lesson$error)) {
     stop(lesson$error)
   }
-  fail("predict", c("This needs a model that predicts each row by itself, but {lesson$why}.", i = advice))
+  fail(
+    "predict",
+    c("This needs a model that predicts each row by itself, but {lesson$why}.", i = advice)
+  )
 }
 
 #' @param job A job.
@@ -142,12 +150,22 @@ list_measures <- function(job) {
     # A loss that compares classes cannot be scored on the rows of one.
     is_against_rest <- job$per_class && is.null(loss$fun) && loss$form != "rows"
     lapply(seq_along(names), function(at) {
-      where <- if (is_against_rest) list(class = match(names[at], job$task$layout$classes)) else list(code = at)
+      where <- if (is_against_rest) {
+        list(class = match(names[at], job$task$layout$classes))
+      } else {
+        list(code = at)
+      }
       c(loss, subgroup = names[at], where)
     })
   }
-  measures <- if (is.null(names)) job$task$losses else unlist(lapply(job$task$losses, in_subgroups), FALSE)
-  n_rows <- length(measures) * (length(job$groups) + 2) * if (is.finite(job$rounds)) job$rounds + 1 else 1
+  measures <- if (is.null(names)) {
+    job$task$losses
+  } else {
+    unlist(lapply(job$task$losses, in_subgroups), FALSE)
+  }
+  n_rows <- length(measures) *
+    (length(job$groups) + 2) *
+    if (is.finite(job$rounds)) job$rounds + 1 else 1
   check_limit(n_rows, "result_rows", "rows of results", "Use fewer rounds or variables.")
   measures
 }
@@ -157,7 +175,9 @@ list_measures <- function(job) {
 #' @noRd
 engine_scoring <- function(job) {
   list(
-    target = job$task$target, codes = job_subgroups(job), is_ratio = job$type == "ratio",
+    target = job$task$target,
+    codes = job_subgroups(job),
+    is_ratio = job$type == "ratio",
     measures = Filter(function(measure) is.null(measure$fun), job$measures)
   )
 }
@@ -168,15 +188,25 @@ engine_scoring <- function(job) {
 list_strata <- function(job) {
   task <- job$task
   kind <- switch(task$layout$scale, class = task$target$y, survival = task$target$events)
-  keys <- Filter(Negate(is.null), list(kind, job_subgroups(job), if (!is.null(task$weights)) task$weights > 0))
+  keys <- Filter(
+    Negate(is.null),
+    list(kind, job_subgroups(job), if (!is.null(task$weights)) task$weights > 0)
+  )
   rows <- split(seq_len(nrow(task$data)), keys, drop = TRUE)
   spare <- job$sample_size - length(rows)
   if (spare < 0) {
-    fail("argument", "{.arg N} is too small to hold each of the {length(rows)} classes and subgroups.")
+    fail(
+      "argument",
+      "{.arg N} is too small to hold each of the {length(rows)} classes and subgroups."
+    )
   }
   # One row from each, and the others in proportion.
   shares <- spare * cumsum(lengths(rows) - 1) / sum(lengths(rows) - 1)
-  Map(function(rows, size) list(rows = rows, size = size), unname(rows), 1 + diff(c(0, round(shares))))
+  Map(
+    function(rows, size) list(rows = rows, size = size),
+    unname(rows),
+    1 + diff(c(0, round(shares)))
+  )
 }
 
 #' Return the scores if every loss is a number
@@ -185,7 +215,10 @@ list_strata <- function(job) {
 #' @noRd
 check_scores <- function(scores, job) {
   task <- job$task
-  has_kinds <- task$layout$scale %in% c("class", "survival") || !is.null(job$by) || any(task$weights == 0)
+  has_kinds <- task$layout$scale %in%
+    c("class", "survival") ||
+    !is.null(job$by) ||
+    any(task$weights == 0)
   for (at in seq_along(scores)) {
     measure <- job$measures[[at]]
     where <- if (is.null(measure$subgroup)) "" else " in {.val {measure$subgroup}}"
@@ -193,14 +226,20 @@ check_scores <- function(scores, job) {
       if (has_kinds && is.null(job$strata) && job$sample_size < nrow(task$data)) {
         retry("stratify")
       }
-      fail("loss_value", c(
-        paste0("{measure$title} is not a number for the unpermuted rows", where, "."),
-        i = "The target may be constant there, or lack a class that the loss needs."
-      ))
+      fail(
+        "loss_value",
+        c(
+          paste0("{measure$title} is not a number for the unpermuted rows", where, "."),
+          i = "The target may be constant there, or lack a class that the loss needs."
+        )
+      )
     }
     failed <- names(job$groups)[rowSums(is.na(scores[[at]]$permuted)) > 0]
     if (length(failed) > 0) {
-      fail("loss_value", paste0("{measure$title} is not a number", where, " after {.val {failed[1]}} is permuted."))
+      fail(
+        "loss_value",
+        paste0("{measure$title} is not a number", where, " after {.val {failed[1]}} is permuted.")
+      )
     }
   }
   scores

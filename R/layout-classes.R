@@ -8,10 +8,15 @@ class_layout <- function(task, layout, takes_codes) {
   raw <- task$probe$raw
   values <- observed_classes(task$y)
   if (length(values) < 2) {
-    fail("target", c("{.arg y} has only one class, {.val {values}}.", i = "Explain on rows from every class."))
+    fail(
+      "target",
+      c("{.arg y} has only one class, {.val {values}}.", i = "Explain on rows from every class.")
+    )
   }
   layout$scale <- "class"
-  votes_in_codes <- task$origin == "dalex" && inherits(task$model, "ranger") && task$model$treetype == "Classification"
+  votes_in_codes <- task$origin == "dalex" &&
+    inherits(task$model, "ranger") &&
+    task$model$treetype == "Classification"
   layout <- if (is_class_like(raw) || takes_codes || votes_in_codes) {
     label_layout(layout, raw, values)
   } else if (layout$width > 2) {
@@ -24,7 +29,11 @@ class_layout <- function(task, layout, takes_codes) {
   }
   if (layout$gives_labels && length(layout$classes) == 2) {
     order <- positive_last(layout$classes, task$positive %||% layout$classes[2])
-    layout[c("classes", "values", "labels")] <- lapply(layout[c("classes", "values", "labels")], `[`, order)
+    layout[c("classes", "values", "labels")] <- lapply(
+      layout[c("classes", "values", "labels")],
+      `[`,
+      order
+    )
   }
   layout$positive <- if (length(layout$classes) == 2) layout$classes[2]
   layout
@@ -47,12 +56,21 @@ positive_last <- function(classes, positive) {
 #' @param values A character vector: the observed classes.
 #' @noRd
 label_layout <- function(layout, raw, values) {
-  predicted <- if (is.factor(raw)) levels(raw) else if (is.logical(raw)) c("FALSE", "TRUE") else observed_classes(raw)
+  predicted <- if (is.factor(raw)) {
+    levels(raw)
+  } else if (is.logical(raw)) {
+    c("FALSE", "TRUE")
+  } else {
+    observed_classes(raw)
+  }
   if (is.numeric(raw) && (layout$width > 1 || any(raw != round(raw), na.rm = TRUE))) {
-    fail("prediction_type", c(
-      "The loss compares labels for equality, but the model predicts probabilities.",
-      i = "Use {.code loss_function = \"accuracy\"} or {.val one_minus_accuracy}, which apply a cutoff."
-    ))
+    fail(
+      "prediction_type",
+      c(
+        "The loss compares labels for equality, but the model predicts probabilities.",
+        i = "Use {.code loss_function = \"accuracy\"} or {.val one_minus_accuracy}, which apply a cutoff."
+      )
+    )
   }
   at <- match_classes(predicted, values) %||% match(predicted, values)
   if (all(is.na(at))) {
@@ -60,7 +78,11 @@ label_layout <- function(layout, raw, values) {
   }
   layout$classes <- layout$values <- c(values, predicted[is.na(at)])
   labels <- replace(layout$classes, at[!is.na(at)], predicted[!is.na(at)])
-  layout$labels <- if (is.factor(raw)) factor(labels, union(predicted, labels)) else methods::as(labels, mode(raw))
+  layout$labels <- if (is.factor(raw)) {
+    factor(labels, union(predicted, labels))
+  } else {
+    methods::as(labels, mode(raw))
+  }
   layout$gives_labels <- TRUE
   layout
 }
@@ -84,18 +106,32 @@ multiclass_layout <- function(task, layout, values) {
   y <- task$y
   # Columns that nothing names are in the order of the levels.
   names <- column_classes(task, layout, values) %||%
-    Find(function(names) length(names) == layout$width && all(values %in% names), list(
-      levels(y), values, if ("0" %in% values) as.character(seq_len(layout$width) - 1),
-      if (is.numeric(y) && max(y, na.rm = TRUE) == layout$width) as.character(seq_len(layout$width))
-    ))
+    Find(
+      function(names) length(names) == layout$width && all(values %in% names),
+      list(
+        levels(y),
+        values,
+        if ("0" %in% values) as.character(seq_len(layout$width) - 1),
+        if (is.numeric(y) && max(y, na.rm = TRUE) == layout$width) {
+          as.character(seq_len(layout$width))
+        }
+      )
+    )
   if (is.null(names)) {
-    fail("classes", c(
-      "The predictions have {layout$width} unnamed columns, but {.arg y} has {length(values)} classes.",
-      i = "Name the columns after the classes."
-    ))
+    fail(
+      "classes",
+      c(
+        "The predictions have {layout$width} unnamed columns, but {.arg y} has {length(values)} classes.",
+        i = "Name the columns after the classes."
+      )
+    )
   }
   # Where it can, the order follows the levels, which a custom loss may rely on.
-  known <- if (!is.null(match_classes(levels(y) %||% values, names))) levels(y) %||% values else values
+  known <- if (!is.null(match_classes(levels(y) %||% values, names))) {
+    levels(y) %||% values
+  } else {
+    values
+  }
   at <- match_columns_to_classes(known, names)
   layout$columns <- c(at, setdiff(seq_along(names), at))
   layout$classes <- layout$values <- c(known, sub("^\\.pred_", "", names[-at]))
@@ -105,10 +141,14 @@ multiclass_layout <- function(task, layout, values) {
 #' @param classes,names Character vectors.
 #' @noRd
 match_columns_to_classes <- function(classes, names) {
-  match_classes(classes, names) %||% fail("classes", c(
-    "The predictions have no column for {.val {Filter(function(class) is.null(match_classes(class, names)), classes)}}.",
-    i = "Their columns are {.val {names}}. Write the classes of {.arg y} in the same way."
-  ))
+  match_classes(classes, names) %||%
+    fail(
+      "classes",
+      c(
+        "The predictions have no column for {.val {Filter(function(class) is.null(match_classes(class, names)), classes)}}.",
+        i = "Their columns are {.val {names}}. Write the classes of {.arg y} in the same way."
+      )
+    )
 }
 
 #' @param task A task.
@@ -117,15 +157,28 @@ match_columns_to_classes <- function(classes, names) {
 #' @noRd
 binary_layout <- function(task, layout, values) {
   if (length(values) > 2) {
-    fail("classes", c(
-      "{.arg y} has {length(values)} classes, but the predictions have {layout$width} column{?s}.",
-      i = "Predict a probability for each class, or use a loss for numbers such as {.val rmse}."
-    ))
+    fail(
+      "classes",
+      c(
+        "{.arg y} has {length(values)} classes, but the predictions have {layout$width} column{?s}.",
+        i = "Predict a probability for each class, or use a loss for numbers such as {.val rmse}."
+      )
+    )
   }
   is_coded <- length(task$classes) == 2 && identical(values, c("0", "1"))
   classes <- if (is_coded) task$classes else values
-  own <- if (!is.null(match_classes(classes, task$adapter$classes)) && length(task$adapter$classes) == 2) task$adapter$classes
-  scored <- if (layout$width > 1) NULL else if (length(task$classes) == 2) task$classes[2] else scored_class(task, classes)
+  own <- if (
+    !is.null(match_classes(classes, task$adapter$classes)) && length(task$adapter$classes) == 2
+  ) {
+    task$adapter$classes
+  }
+  scored <- if (layout$width > 1) {
+    NULL
+  } else if (length(task$classes) == 2) {
+    task$classes[2]
+  } else {
+    scored_class(task, classes)
+  }
   default <- scored %||% if (!is.null(own)) task$adapter$positive %||% own[2] else classes[2]
   order <- positive_last(classes, task$positive %||% default)
   layout$classes <- classes[order]
@@ -168,7 +221,11 @@ scored_class <- function(task, classes) {
   chosen <- attr(task$model, "predict_function_target_column")
   scored <- if (task$origin == "user") {
     recognise_class(task)
-  } else if (task$origin == "dalex" && !is.null(chosen) && !inherits(task$model, c("glm", "glmnet", "cv.glmnet"))) {
+  } else if (
+    task$origin == "dalex" &&
+      !is.null(chosen) &&
+      !inherits(task$model, c("glm", "glmnet", "cv.glmnet"))
+  ) {
     if (is.numeric(chosen)) (adapter$columns %||% adapter$classes)[chosen] else chosen
   } else {
     adapter$classes[2]
@@ -184,7 +241,10 @@ recognise_class <- function(task) {
   is_first <- seq_along(task$probe$ids) <= 50
   data <- take_rows(task$probe$data, which(is_first))
   own <- tryCatch(
-    unwrap_predictions(without_draws(suppressWarnings(predict_by_adapter(task$model, data))), nrow(data)),
+    unwrap_predictions(
+      without_draws(suppressWarnings(predict_by_adapter(task$model, data))),
+      nrow(data)
+    ),
     error = function(error) NULL
   )
   if (!is.numeric(own)) {

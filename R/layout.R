@@ -15,8 +15,12 @@
 find_layout <- function(task, losses) {
   raw <- task$probe$raw
   layout <- list(
-    scale = "free", width = NCOL(raw), names = colnames(raw), columns = seq_len(NCOL(raw)),
-    flip = FALSE, gives_labels = FALSE
+    scale = "free",
+    width = NCOL(raw),
+    names = colnames(raw),
+    columns = seq_len(NCOL(raw)),
+    flip = FALSE,
+    gives_labels = FALSE
   )
   needs <- vapply(losses, `[[`, "", "needs")
   if (is.null(task$y)) {
@@ -38,7 +42,12 @@ find_layout <- function(task, losses) {
     is_recoded <- layout$scale == "class" && !identical(layout$values, c("0", "1"))
     outside <- if (is_recoded && loss$needs == "number") raw[which(raw < 0 | raw > 1)]
     if (length(outside) > 0) {
-      fail_prediction(list(kind = "range", group = NA, value = outside[1], message = "classes need probabilities between 0 and 1"))
+      fail_prediction(list(
+        kind = "range",
+        group = NA,
+        value = outside[1],
+        message = "classes need probabilities between 0 and 1"
+      ))
     }
   }
   layout
@@ -49,9 +58,16 @@ find_layout <- function(task, losses) {
 #' @noRd
 free_layout <- function(layout, raw) {
   if (is_class_like(raw)) {
-    layout$labels <- if (is.factor(raw)) factor(levels(raw), levels(raw)) else if (is.logical(raw)) c(FALSE, TRUE)
+    layout$labels <- if (is.factor(raw)) {
+      factor(levels(raw), levels(raw))
+    } else if (is.logical(raw)) {
+      c(FALSE, TRUE)
+    }
     if (is.null(layout$labels)) {
-      fail("prediction_type", c("The predicted labels do not match {.arg y}.", i = "Return them as a factor."))
+      fail(
+        "prediction_type",
+        c("The predicted labels do not match {.arg y}.", i = "Return them as a factor.")
+      )
     }
   }
   layout
@@ -64,19 +80,26 @@ free_layout <- function(layout, raw) {
 strict_layout <- function(task, layout, needs) {
   y <- task$y
   if (NCOL(y) > 1 && !inherits(y, "Surv") || !is.atomic(y)) {
-    fail("target", c(
-      "A built-in loss needs one value of {.arg y} for each row, not {.obj_type_friendly {y}}.",
-      i = "Pass a {.arg loss_function} that takes such a target."
-    ))
+    fail(
+      "target",
+      c(
+        "A built-in loss needs one value of {.arg y} for each row, not {.obj_type_friendly {y}}.",
+        i = "Pass a {.arg loss_function} that takes such a target."
+      )
+    )
   }
-  is_categorical <- is_class_like(y) || task$type == "multiclass" ||
+  is_categorical <- is_class_like(y) ||
+    task$type == "multiclass" ||
     task$type == "classification" && length(unique(y[!is.na(y)])) <= 2
   wants_classes <- any(needs %in% c("probability", "score", "class", "labels"))
   if (task$type != "survival" && (wants_classes || task$type != "regression" && is_categorical)) {
     return(class_layout(task, layout, takes_codes = "labels" %in% needs))
   }
   if (!is.null(task$positive)) {
-    fail("positive", "{.arg positive} needs a task or a loss with two classes, but this is {task$type}.")
+    fail(
+      "positive",
+      "{.arg positive} needs a task or a loss with two classes, but this is {task$type}."
+    )
   }
   number_layout(task, layout)
 }
@@ -87,7 +110,10 @@ strict_layout <- function(task, layout, needs) {
 number_layout <- function(task, layout) {
   y <- task$y
   if (task$type == "survival" && !identical(attr(y, "type"), "right")) {
-    fail("target", "A survival task needs right-censored times as {.arg y}, from {.code Surv(time, status)}.")
+    fail(
+      "target",
+      "A survival task needs right-censored times as {.arg y}, from {.code Surv(time, status)}."
+    )
   }
   advice <- c(i = "For a classifier, use {.fn as_explainer} or a loss such as {.val log_loss}.")
   if (is.factor(y) || is.character(y)) {
@@ -97,7 +123,10 @@ number_layout <- function(task, layout) {
     fail("prediction_type", c("The task is regression, but the model predicts labels.", advice))
   }
   if (layout$width > 1) {
-    fail("prediction_shape", c("The loss needs one prediction for each row, not {layout$width} columns.", advice))
+    fail(
+      "prediction_shape",
+      c("The loss needs one prediction for each row, not {layout$width} columns.", advice)
+    )
   }
   layout$scale <- if (task$type == "survival") "survival" else "number"
   layout
@@ -109,22 +138,31 @@ number_layout <- function(task, layout) {
 #' @noRd
 check_loss_fits <- function(loss, layout) {
   if (loss$needs != "anything" && (loss$needs == "risk") != (layout$scale == "survival")) {
-    fail("loss", c(
-      "{loss$title} does not fit this target.",
-      i = "{.val one_minus_concordance} is the loss for a {.cls Surv} target, and for no other."
-    ))
+    fail(
+      "loss",
+      c(
+        "{loss$title} does not fit this target.",
+        i = "{.val one_minus_concordance} is the loss for a {.cls Surv} target, and for no other."
+      )
+    )
   }
   if (layout$gives_labels && loss$needs %in% c("number", "probability", "score")) {
-    fail("prediction_type", c(
-      "{loss$title} needs probabilities or scores, but the model predicts hard labels.",
-      i = "Fit the model with probabilities, or use a loss such as {.val one_minus_accuracy}."
-    ))
+    fail(
+      "prediction_type",
+      c(
+        "{loss$title} needs probabilities or scores, but the model predicts hard labels.",
+        i = "Fit the model with probabilities, or use a loss such as {.val one_minus_accuracy}."
+      )
+    )
   }
   is_binary_only <- loss$needs == "number" || loss$needs == "score" && !isTRUE(loss$per_class)
   if (length(layout$classes) > 2 && is_binary_only) {
-    fail("prediction_shape", c(
-      "{loss$title} needs one prediction for each row, but there are {length(layout$classes)} classes.",
-      i = "Use a loss such as {.val log_loss} or {.val brier}, or {.code per_class = TRUE} with AUC."
-    ))
+    fail(
+      "prediction_shape",
+      c(
+        "{loss$title} needs one prediction for each row, but there are {length(layout$classes)} classes.",
+        i = "Use a loss such as {.val log_loss} or {.val brier}, or {.code per_class = TRUE} with AUC."
+      )
+    )
   }
 }

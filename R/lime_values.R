@@ -30,8 +30,18 @@
 #' local <- lime_values(explainer, mtcars[c("Fiat 128", "Cadillac Fleetwood"), ], max_vars = 3, seed = 1)
 #' local
 #' plot(local)
-lime_values <- function(explainer, new_data, ..., max_vars = 5, n_neighbours = 5000,
-                        bandwidth = 0.5, class = NULL, seed = NULL, engine = "auto", threads = NULL) {
+lime_values <- function(
+  explainer,
+  new_data,
+  ...,
+  max_vars = 5,
+  n_neighbours = 5000,
+  bandwidth = 0.5,
+  class = NULL,
+  seed = NULL,
+  engine = "auto",
+  threads = NULL
+) {
   task <- new_task(explainer, dots = list(...), needs_y = FALSE)
   if (missing(new_data)) {
     fail("argument", "{.arg new_data} is required: the rows to explain.")
@@ -44,8 +54,18 @@ lime_values <- function(explainer, new_data, ..., max_vars = 5, n_neighbours = 5
   local_handle(task$native$handle)
   check_independent_rows(task)
   rows <- align_new_data(new_data, task)
-  check_limit(n_neighbours * nrow(rows), "predictions", "predictions", "Explain fewer rows at a time.")
-  check_limit((n_neighbours + 1e4 + nrow(rows)) * ncol(rows), "dense_cells", "cells", "Use fewer columns or neighbours.")
+  check_limit(
+    n_neighbours * nrow(rows),
+    "predictions",
+    "predictions",
+    "Explain fewer rows at a time."
+  )
+  check_limit(
+    (n_neighbours + 1e4 + nrow(rows)) * ncol(rows),
+    "dense_cells",
+    "cells",
+    "Use fewer columns or neighbours."
+  )
   outputs <- output_names(task)
   wanted <- if (!is.null(class)) match(check_choice(as.character(class), outputs, "class"), outputs)
   donors <- with_predictable_rows(task)$data
@@ -53,7 +73,13 @@ lime_values <- function(explainer, new_data, ..., max_vars = 5, n_neighbours = 5
   frame <- stack_rows(donors, rows)
   coded <- coded_table(frame)
   lime <- local_handle(checked(.Call(
-    wrap__lime_new, coded$table, coded$is_categorical, nrow(donors), n_neighbours, bandwidth, seed_or_draw(seed)
+    wrap__lime_new,
+    coded$table,
+    coded$is_categorical,
+    nrow(donors),
+    n_neighbours,
+    bandwidth,
+    seed_or_draw(seed)
   )))
   own <- predict_rows(task, rows, threads)
   names <- rownames(new_data) %||% as.character(seq_len(nrow(rows)))
@@ -65,10 +91,15 @@ lime_values <- function(explainer, new_data, ..., max_vars = 5, n_neighbours = 5
     order <- order(-abs(fit$weight))
     value <- function(column) toString(format(take(get_column(rows, column), row), digits = 4))
     new_frame(
-      row = rep(names[row], length(order)), class = outputs[output] %||% NA_character_,
-      variable = column_names(rows)[fit$column[order]], value = vapply(fit$column[order], value, ""),
-      weight = ifelse(is.na(fit$slope), fit$weight, fit$slope)[order], effect = fit$weight[order],
-      prediction = own[row, output], local_prediction = fit$intercept, r_squared = fit$r_squared
+      row = rep(names[row], length(order)),
+      class = outputs[output] %||% NA_character_,
+      variable = column_names(rows)[fit$column[order]],
+      value = vapply(fit$column[order], value, ""),
+      weight = ifelse(is.na(fit$slope), fit$weight, fit$slope)[order],
+      effect = fit$weight[order],
+      prediction = own[row, output],
+      local_prediction = fit$intercept,
+      r_squared = fit$r_squared
     )
   }
   table <- do.call(rbind, lapply(seq_len(nrow(rows)), explain))
@@ -85,12 +116,17 @@ lime_values <- function(explainer, new_data, ..., max_vars = 5, n_neighbours = 5
 fit_around <- function(task, frame, lime, row, output, max_vars, threads) {
   neighbours <- checked(.Call(wrap__lime_neighbours, lime, row, threads))
   local_handle(neighbours$handle)
-  predicted <- predict_rows(task, frame, threads, neighbours$sources[[1]], neighbours$sources)[, output]
+  predicted <- predict_rows(task, frame, threads, neighbours$sources[[1]], neighbours$sources)[,
+    output
+  ]
   if (!all(is.finite(predicted))) {
-    fail("prediction_missing", c(
-      "The model gives no finite prediction for a row of {.arg new_data}, or for rows near it.",
-      i = "Check that row for missing values."
-    ))
+    fail(
+      "prediction_missing",
+      c(
+        "The model gives no finite prediction for a row of {.arg new_data}, or for rows near it.",
+        i = "Check that row for missing values."
+      )
+    )
   }
   checked(.Call(wrap__lime_fit, lime, row, neighbours$handle, predicted, max_vars))
 }
@@ -99,7 +135,15 @@ fit_around <- function(task, frame, lime, row, output, max_vars, threads) {
 #' @noRd
 lime_headings <- function(x) {
   class <- ifelse(is.na(x$class), "prediction ", paste0("P(", x$class, ") = "))
-  paste0(ifelse(grepl("^[0-9]+$", x$row), "Row ", ""), x$row, ": ", class, signif(x$prediction, 3), ", R\u00b2 ", round(x$r_squared, 2))
+  paste0(
+    ifelse(grepl("^[0-9]+$", x$row), "Row ", ""),
+    x$row,
+    ": ",
+    class,
+    signif(x$prediction, 3),
+    ", R\u00b2 ",
+    round(x$r_squared, 2)
+  )
 }
 
 #' @export
@@ -126,7 +170,8 @@ plot.modelparts_lime <- function(x, ...) {
   text <- paste(shorten(shown$variable, 28), "=", shorten(shown$value, 18))
   plot_signed_bars(
     new_frame(text = text, value = shown$effect, label = lime_headings(shown)),
-    title = "Local linear explanation", x = "Effect of one standard deviation more, or of having this level",
+    title = "Local linear explanation",
+    x = "Effect of one standard deviation more, or of having this level",
     caption = if (length(rows) > 8) paste("The first 8 of", counted(length(rows)), "rows.")
   )
 }

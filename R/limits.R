@@ -21,8 +21,15 @@
 NULL
 
 limits <- list(
-  rows = 1e8, rounds = 1e6, result_rows = 1e8, subgroups = 1e3, threads = 1024,
-  predictions = 2e8, engine_steps = 5e11, dense_cells = 1e9, clustered_columns = 1e4
+  rows = 1e8,
+  rounds = 1e6,
+  result_rows = 1e8,
+  subgroups = 1e3,
+  threads = 1024,
+  predictions = 2e8,
+  engine_steps = 5e11,
+  dense_cells = 1e9,
+  clustered_columns = 1e4
 )
 
 #' Refuse a size that is past its limit
@@ -33,9 +40,12 @@ limits <- list(
 #' @noRd
 check_limit <- function(size, limit, what, advice) {
   if (size > limits[[limit]]) {
-    fail("limit", c(
-      "This needs {counted(size)} {what}, but the limit is {counted(limits[[limit]])}.",
-      i = advice
-    ))
+    fail(
+      "limit",
+      c(
+        "This needs {counted(size)} {what}, but the limit is {counted(limits[[limit]])}.",
+        i = advice
+      )
+    )
   }
 }

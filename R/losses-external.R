@@ -1,8 +1,11 @@
 # Losses that come as functions: DALEX's, yardstick's and the user's own.
 
 dalex_loss_names <- c(
-  loss_root_mean_square = "rmse", loss_sum_of_squares = "sse", loss_one_minus_auc = "one_minus_auc",
-  loss_cross_entropy = "cross_entropy", loss_one_minus_accuracy = "one_minus_accuracy",
+  loss_root_mean_square = "rmse",
+  loss_sum_of_squares = "sse",
+  loss_one_minus_auc = "one_minus_auc",
+  loss_cross_entropy = "cross_entropy",
+  loss_one_minus_accuracy = "one_minus_accuracy",
   loss_accuracy = "accuracy"
 )
 
@@ -17,7 +20,9 @@ dalex_loss <- function(fun) {
     return(NULL)
   }
   dalex <- topenv(home)
-  is_like <- function(other) identical(body(fun), body(other)) && identical(formals(fun), formals(other))
+  is_like <- function(other) {
+    identical(body(fun), body(other)) && identical(formals(fun), formals(other))
+  }
   own <- Find(function(name) is_like(dalex[[name]]), names(dalex_loss_names))
   made_by <- function(maker, ...) is.function(dalex[[maker]]) && is_like(dalex[[maker]](...))
   loss <- if (!is.null(own)) {
@@ -41,7 +46,10 @@ dalex_loss <- function(fun) {
 custom_loss <- function(fun, label) {
   parameters <- names(formals(args(fun)))
   if (length(parameters) < 2 && !"..." %in% parameters) {
-    fail("loss", "{.arg loss_function} must take two arguments, the observed and the predicted values.")
+    fail(
+      "loss",
+      "{.arg loss_function} must take two arguments, the observed and the predicted values."
+    )
   }
   name <- if (nzchar(label)) label else "custom"
   score <- function(y, predicted, weights, layout) {
@@ -49,17 +57,29 @@ custom_loss <- function(fun, label) {
       return(fun(y, present_predictions(predicted, layout)))
     }
     if (!"weights" %in% parameters) {
-      fail("loss", c(
-        "There are case weights, but {.arg loss_function} has no {.arg weights} argument.",
-        i = "Write it as {.code function(observed, predicted, weights)}, or use a built-in loss."
-      ))
+      fail(
+        "loss",
+        c(
+          "There are case weights, but {.arg loss_function} has no {.arg weights} argument.",
+          i = "Write it as {.code function(observed, predicted, weights)}, or use a built-in loss."
+        )
+      )
     }
     fun(y, present_predictions(predicted, layout), weights = weights)
   }
   list(
-    name = name, loss_name = attr(fun, "loss_name"), needs = "anything", form = "whole", fun = score, source = fun,
+    name = name,
+    loss_name = attr(fun, "loss_name"),
+    needs = "anything",
+    form = "whole",
+    fun = score,
+    source = fun,
     title = as.character(attr(fun, "loss_name") %||% if (nzchar(label)) label else "Loss")[1],
-    direction = check_choice(attr(fun, "direction") %||% "minimize", c("minimize", "maximize"), "direction")
+    direction = check_choice(
+      attr(fun, "direction") %||% "minimize",
+      c("minimize", "maximize"),
+      "direction"
+    )
   )
 }
 
@@ -68,20 +88,34 @@ custom_loss <- function(fun, label) {
 #' @param reference A number from which the metric is subtracted, or `NULL`.
 #' @noRd
 yardstick_loss <- function(metric, label, reference = NULL) {
-  needs <- c(numeric_metric = "number", class_metric = "class", prob_metric = "probability")[class(metric)[1]]
+  needs <- c(numeric_metric = "number", class_metric = "class", prob_metric = "probability")[class(
+    metric
+  )[1]]
   if (is.na(needs)) {
     fail("loss", "Only yardstick's numeric, class and probability metrics can be a loss.")
   }
   direction <- attr(metric, "direction")
   score <- function(y, predicted, weights, layout) {
     value <- yardstick_value(metric, needs, y, predicted, weights, layout)
-    if (!is.null(reference)) reference - value else if (direction == "zero") abs(value) else value
+    if (!is.null(reference)) {
+      reference - value
+    } else if (direction == "zero") {
+      abs(value)
+    } else {
+      value
+    }
   }
   is_maximised <- xor(direction == "maximize", !is.null(reference))
   name <- if (nzchar(label)) label else "metric"
   list(
-    name = name, title = name, loss_name = name, needs = unname(needs), form = "whole", fun = score,
-    direction = if (is_maximised) "maximize" else "minimize", predicts_first = FALSE
+    name = name,
+    title = name,
+    loss_name = name,
+    needs = unname(needs),
+    form = "whole",
+    fun = score,
+    direction = if (is_maximised) "maximize" else "minimize",
+    predicts_first = FALSE
   )
 }
 
@@ -97,12 +131,19 @@ yardstick_value <- function(metric, needs, y, predicted, weights, layout) {
   # yardstick's event is the first level.
   n_classes <- length(layout$classes)
   as_class <- function(index) factor(index, if (n_classes == 2) 2:1 else seq_len(n_classes))
-  estimates <- if (needs == "class") list(as_class(predicted_classes(predicted))) else asplit(predicted, 2)
+  estimates <- if (needs == "class") {
+    list(as_class(predicted_classes(predicted)))
+  } else {
+    asplit(predicted, 2)
+  }
   estimates <- lapply(estimates, function(x) if (is.factor(x)) x else as.vector(x))
   names(estimates) <- paste0("estimate", seq_along(estimates))
   truth <- if (needs == "number") codes else as_class(codes + 1)
   data <- list2DF(c(list(truth = truth), estimates, if (!is.null(weights)) list(weights = weights)))
-  columns <- c(rlang::syms(c("truth", names(estimates))), if (!is.null(weights)) list(case_weights = quote(weights)))
+  columns <- c(
+    rlang::syms(c("truth", names(estimates))),
+    if (!is.null(weights)) list(case_weights = quote(weights))
+  )
   rlang::inject(metric(data, !!!columns))$.estimate
 }
 
@@ -114,9 +155,14 @@ yardstick_value <- function(metric, needs, y, predicted, weights, layout) {
 #' @noRd
 score_in_r <- function(loss, task, rows, predicted) {
   value <- loss$fun(take(task$y, rows), predicted, task$weights[rows], task$layout)
-  if (length(value) != 1 || !(is.numeric(unclass(value)) || is.logical(value)) || is.factor(value)) {
-    fail("loss", "{.arg loss_function} must return one number, not {.obj_type_friendly {value}}
-                  of length {length(value)}.")
+  if (
+    length(value) != 1 || !(is.numeric(unclass(value)) || is.logical(value)) || is.factor(value)
+  ) {
+    fail(
+      "loss",
+      "{.arg loss_function} must return one number, not {.obj_type_friendly {value}}
+                  of length {length(value)}."
+    )
   }
   as.double(value)
 }
@@ -136,10 +182,17 @@ observe_loss <- function(loss, task) {
   }
   rows <- match(task$probe$ids, task$rows)
   trial <- function() {
-    loss$fun(seen("y", take(task$y, rows)), seen("predicted", task$probe$predicted), task$weights[rows], task$layout)
+    loss$fun(
+      seen("y", take(task$y, rows)),
+      seen("predicted", task$probe$predicted),
+      task$weights[rows],
+      task$layout
+    )
   }
   # If the loss is at fault, and not these few rows, it fails again in the run.
-  quietly <- function() tryCatch(suppressMessages(suppressWarnings(trial())), error = function(error) NULL)
+  quietly <- function() {
+    tryCatch(suppressMessages(suppressWarnings(trial())), error = function(error) NULL)
+  }
   loss$draws <- observe_draws(quietly())$draw != "nothing"
   loss$predicts_first <- identical(order[1], "predicted")
   loss

@@ -33,7 +33,12 @@ builtin_losses <- list(
   brier = loss_entry("Brier score", "probability"),
   accuracy = loss_entry("Accuracy", "class", "rows", c(cutoff = 0.5), "maximize"),
   one_minus_accuracy = loss_entry("One minus Accuracy", "class", "rows", c(cutoff = 0.5)),
-  one_minus_balanced_accuracy = loss_entry("One minus balanced accuracy", "class", "whole", c(cutoff = 0.5)),
+  one_minus_balanced_accuracy = loss_entry(
+    "One minus balanced accuracy",
+    "class",
+    "whole",
+    c(cutoff = 0.5)
+  ),
   one_minus_f1 = loss_entry("One minus F1", "class", "whole", c(cutoff = 0.5)),
   one_minus_concordance = loss_entry("One minus concordance", "risk", "whole")
 )
@@ -90,7 +95,11 @@ builtin_loss <- function(name, ...) {
   loss <- named_loss(check_choice(name, names(builtin_losses)), list(...))
   score <- function(observed, predicted, weights = NULL) {
     # DALEX's random draws depend on which argument is evaluated first.
-    if (loss$predicts_first) force(predicted) else force(observed)
+    if (loss$predicts_first) {
+      force(predicted)
+    } else {
+      force(observed)
+    }
     score_vectors(loss, observed, predicted, weights)
   }
   structure(score, loss_name = loss$title, class = c("modelparts_loss", "function"))
@@ -111,8 +120,11 @@ print.modelparts_loss <- function(x, ...) {
 score_vectors <- function(loss, observed, predicted, weights) {
   n_rows <- NROW(observed)
   task <- list(
-    y = check_target(observed, n_rows), weights = check_weights(weights, n_rows), origin = "user",
-    probe = list(raw = unwrap_predictions(predicted, n_rows)), losses = list(loss),
+    y = check_target(observed, n_rows),
+    weights = check_weights(weights, n_rows),
+    origin = "user",
+    probe = list(raw = unwrap_predictions(predicted, n_rows)),
+    losses = list(loss),
     type = if (inherits(observed, "Surv")) "survival" else "regression"
   )
   if (length(missing_targets(task$y)) > 0) {
@@ -165,7 +177,9 @@ named_loss <- function(name, arguments = list()) {
 #' @param type A string: one of `task_types`.
 #' @noRd
 default_loss <- function(type) {
-  named_loss(c("rmse", "one_minus_auc", "cross_entropy", "one_minus_concordance")[type == task_types])
+  named_loss(c("rmse", "one_minus_auc", "cross_entropy", "one_minus_concordance")[
+    type == task_types
+  ])
 }
 
 #' Understand `loss_function`
@@ -184,9 +198,16 @@ resolve_losses <- function(loss_function, label = "") {
   if (!(is.character(given) || is.list(given)) || length(given) == 0) {
     fail_argument(loss_function, "loss_function", "a loss's name, a function, or a list of them")
   }
-  labels <- if (is.function(loss_function) && grepl("^[[:alnum:]._:]+$", label)) sub(".*:", "", label) else rlang::names2(given)
+  labels <- if (is.function(loss_function) && grepl("^[[:alnum:]._:]+$", label)) {
+    sub(".*:", "", label)
+  } else {
+    rlang::names2(given)
+  }
   losses <- unname(Map(resolve_loss, given, labels))
-  keys <- make.unique(ifelse(nzchar(rlang::names2(given)), rlang::names2(given), vapply(losses, `[[`, "", "name")), " ")
+  keys <- make.unique(
+    ifelse(nzchar(rlang::names2(given)), rlang::names2(given), vapply(losses, `[[`, "", "name")),
+    " "
+  )
   Map(function(loss, key) c(loss, key = key), losses, keys)
 }
 

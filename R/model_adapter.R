@@ -46,7 +46,9 @@ predict_by_adapter <- function(model, newdata, ...) {
 #' @noRd
 adapter_of <- function(model) {
   for (package in model_packages[intersect(class(model), names(model_packages))]) {
-    if (!isNamespaceLoaded(package)) rlang::check_installed(package, "to predict from this model.")
+    if (!isNamespaceLoaded(package)) {
+      rlang::check_installed(package, "to predict from this model.")
+    }
     loadNamespace(package)
   }
   adapter <- model_adapter(model)
@@ -58,10 +60,23 @@ adapter_of <- function(model) {
 
 # A model read from a file does not load its package, and predict() then finds no method.
 model_packages <- c(
-  coxph = "survival", cv.glmnet = "glmnet", gam = "mgcv", gbm = "gbm", glmnet = "glmnet",
-  Learner = "mlr3", lgb.Booster = "lightgbm", model_fit = "parsnip", nnet = "nnet",
-  randomForest = "randomForest", ranger = "ranger", rpart = "rpart", survreg = "survival",
-  svm = "e1071", train = "caret", workflow = "workflows", xgb.Booster = "xgboost"
+  coxph = "survival",
+  cv.glmnet = "glmnet",
+  gam = "mgcv",
+  gbm = "gbm",
+  glmnet = "glmnet",
+  Learner = "mlr3",
+  lgb.Booster = "lightgbm",
+  model_fit = "parsnip",
+  nnet = "nnet",
+  randomForest = "randomForest",
+  ranger = "ranger",
+  rpart = "rpart",
+  survreg = "survival",
+  svm = "e1071",
+  train = "caret",
+  workflow = "workflows",
+  xgb.Booster = "xgboost"
 )
 
 #' An adapter for a classifier or, without classes, for a regression
@@ -98,11 +113,14 @@ as_model_matrix <- function(data, features) {
   }
   is_numeric <- vapply(data, function(column) is.numeric(column) || is.logical(column), NA)
   if (!all(is_numeric)) {
-    fail("data", c(
-      "The model takes a numeric matrix, but {.val {names(data)[!is_numeric]}} {?is/are} not
+    fail(
+      "data",
+      c(
+        "The model takes a numeric matrix, but {.val {names(data)[!is_numeric]}} {?is/are} not
        numeric.",
-      i = "Encode the data as for training, or do so in a {.arg predict_function}."
-    ))
+        i = "Encode the data as for training, or do so in a {.arg predict_function}."
+      )
+    )
   }
   matrix(as.double(unlist(data, use.names = FALSE)), nrow(data), dimnames = list(NULL, names(data)))
 }

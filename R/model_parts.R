@@ -81,18 +81,46 @@
 #'
 #' model_parts(explainer, c("rmse", "mae"), B = Inf)
 # nolint start: object_name_linter.
-model_parts <- function(explainer, loss_function = NULL, ..., type = "variable_importance",
-                        N = n_sample, n_sample = 1000, B = 10, variables = NULL,
-                        variable_groups = NULL, label = NULL, weights = NULL, positive = NULL,
-                        conditional = FALSE, per_class = FALSE, by = NULL, seed = NULL,
-                        engine = "auto", threads = NULL) {
+model_parts <- function(
+  explainer,
+  loss_function = NULL,
+  ...,
+  type = "variable_importance",
+  N = n_sample,
+  n_sample = 1000,
+  B = 10,
+  variables = NULL,
+  variable_groups = NULL,
+  label = NULL,
+  weights = NULL,
+  positive = NULL,
+  conditional = FALSE,
+  per_class = FALSE,
+  by = NULL,
+  seed = NULL,
+  engine = "auto",
+  threads = NULL
+) {
   # nolint end
   task <- new_task(explainer, weights, positive, list(...))
   task$label <- check_string(label %||% task$label, "label")
   job <- new_job(
-    task$data, type, B, N, variables, variable_groups, conditional, seed, engine, threads, per_class, by
+    task$data,
+    type,
+    B,
+    N,
+    variables,
+    variable_groups,
+    conditional,
+    seed,
+    engine,
+    threads,
+    per_class,
+    by
   )
-  if (!missing(N) && !missing(n_sample) && !identical(job$sample_size, check_sample_size(n_sample))) {
+  if (
+    !missing(N) && !missing(n_sample) && !identical(job$sample_size, check_sample_size(n_sample))
+  ) {
     fail("argument", "{.arg N} and {.arg n_sample} are one argument; give only one of them.")
   }
   if (is.infinite(job$rounds) && missing(N) && missing(n_sample)) {
@@ -123,17 +151,23 @@ report_job <- function(job) {
     note("stratified", "A sample lacked a class or a subgroup, so the samples were stratified.")
   }
   measure <- job$measures[[1]]
-  if (is.null(measure$subgroup) && is_worse_than_baseline(job$scores[[1]], measure, min(job$sample_size, nrow(task$data)))) {
-    caution("baseline", c(
-      "The model does clearly worse than it does with the target shuffled.",
-      i = if (!is.null(task$layout$positive)) {
-        "Its predictions were scored as those for {.val {task$layout$positive}}. If they are for the
+  if (
+    is.null(measure$subgroup) &&
+      is_worse_than_baseline(job$scores[[1]], measure, min(job$sample_size, nrow(task$data)))
+  ) {
+    caution(
+      "baseline",
+      c(
+        "The model does clearly worse than it does with the target shuffled.",
+        i = if (!is.null(task$layout$positive)) {
+          "Its predictions were scored as those for {.val {task$layout$positive}}. If they are for the
          other class, set {.arg positive}."
-      },
-      i = if (measure$needs == "anything") {
-        "If higher values of the loss are better, give it the attribute {.code direction = \"maximize\"}."
-      }
-    ))
+        },
+        i = if (measure$needs == "anything") {
+          "If higher values of the loss are better, give it the attribute {.code direction = \"maximize\"}."
+        }
+      )
+    )
   }
 }
 
@@ -145,6 +179,10 @@ is_worse_than_baseline <- function(scores, measure, n_rows) {
   baseline <- mean(scores$baseline)
   excess <- (mean(scores$full) - baseline) * if (measure$direction == "maximize") -1 else 1
   # A few rounds say little about the baseline's spread, which is then taken as that of an AUC.
-  spread <- if (length(scores$baseline) >= 5) stats::sd(scores$baseline) else abs(baseline) * 1.5 / sqrt(n_rows)
+  spread <- if (length(scores$baseline) >= 5) {
+    stats::sd(scores$baseline)
+  } else {
+    abs(baseline) * 1.5 / sqrt(n_rows)
+  }
   isTRUE(excess > max(3 * spread, 0.05 * abs(baseline)))
 }

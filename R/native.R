@@ -20,16 +20,22 @@
 #' @noRd
 read_model <- function(model, data, threads, tuning = list()) {
   # Other classes inherit from these and predict otherwise, so the whole class must match.
-  reader <- switch(paste(class(model), collapse = " "),
-    "lm" = , "glm lm" = , "negbin glm lm" = read_linear,
+  reader <- switch(
+    paste(class(model), collapse = " "),
+    "lm" = ,
+    "glm lm" = ,
+    "negbin glm lm" = read_linear,
     "ranger" = read_ranger,
-    "randomForest" = , "randomForest.formula randomForest" = read_random_forest,
+    "randomForest" = ,
+    "randomForest.formula randomForest" = read_random_forest,
     "gbm" = read_gbm,
     "rpart" = read_rpart,
-    "xgb.Booster" = , "xgboost xgb.Booster" = read_xgboost,
+    "xgb.Booster" = ,
+    "xgboost xgb.Booster" = read_xgboost,
     "lgb.Booster R6" = read_lightgbm,
     "workflow" = read_workflow,
-    "train" = , "train train.formula" = read_caret,
+    "train" = ,
+    "train train.formula" = read_caret,
     if (inherits(model, c("glmnet", "cv.glmnet")) && !inherits(model, c("relaxed", "cv.relaxed"))) {
       read_glmnet
     } else if (inherits(model, "model_fit")) {
@@ -112,10 +118,13 @@ choose_engine <- function(task, losses, engine, threads, size = 1000) {
 #' @noRd
 without_native <- function(task, reason, engine) {
   if (engine == "native") {
-    fail("native", c(
-      "The native engine cannot score this model: {reason}.",
-      i = "Use {.code engine = \"auto\"} to call its predict function instead."
-    ))
+    fail(
+      "native",
+      c(
+        "The native engine cannot score this model: {reason}.",
+        i = "Use {.code engine = \"auto\"} to call its predict function instead."
+      )
+    )
   }
   release_handle(task$native$handle)
   task$native <- NULL

@@ -10,7 +10,10 @@ prediction_task <- function(task, engine, threads) {
   # Without a loss, predictions that do not match the target can still be explained.
   task <- choose_engine(task, list(list(needs = "anything", fun = identity)), engine, threads)
   if (!is.null(task$layout$labels) && task$layout$scale != "class") {
-    fail("prediction_type", c("The model predicts labels, but numbers are needed.", i = predict_function_advice))
+    fail(
+      "prediction_type",
+      c("The model predicts labels, but numbers are needed.", i = predict_function_advice)
+    )
   }
   task
 }
@@ -21,7 +24,9 @@ prediction_task <- function(task, engine, threads) {
 output_names <- function(task) {
   layout <- task$layout
   width <- ncol(task$probe$predicted)
-  layout$positive %||% layout$classes %||% if (width > 1) layout$names %||% as.character(seq_len(width))
+  layout$positive %||%
+    layout$classes %||%
+    if (width > 1) layout$names %||% as.character(seq_len(width))
 }
 
 #' Stop unless the predict function treats each row by itself
@@ -39,10 +44,22 @@ check_independent_rows <- function(task) {
 #' @param threads A count.
 #' @param rows,sources As for `take_rows()`.
 #' @noRd
-predict_rows <- function(task, data, threads, rows = seq_len(nrow(data)), sources = vector("list", ncol(data))) {
+predict_rows <- function(
+  task,
+  data,
+  threads,
+  rows = seq_len(nrow(data)),
+  sources = vector("list", ncol(data))
+) {
   predict <- function(at) {
     mixed <- take_rows(data, rows[at], lapply(sources, `[`, at), keep_names = FALSE)
-    without_draws(if (is.null(task$native)) predict_checked(task, mixed) else predict_native(task$native, mixed, threads))
+    without_draws(
+      if (is.null(task$native)) {
+        predict_checked(task, mixed)
+      } else {
+        predict_native(task$native, mixed, threads)
+      }
+    )
   }
   do.call(rbind, lapply(chunks(length(rows), call_rows(data)), predict))
 }
@@ -51,7 +68,11 @@ predict_rows <- function(task, data, threads, rows = seq_len(nrow(data)), source
 #' @param task A probed task.
 #' @noRd
 with_predictable_rows <- function(task) {
-  if (isTRUE(task$native$never_missing)) task else drop_rows(task, unpredictable_rows(task, task$incomplete))
+  if (isTRUE(task$native$never_missing)) {
+    task
+  } else {
+    drop_rows(task, unpredictable_rows(task, task$incomplete))
+  }
 }
 
 #' Rows to explain, with the columns, types and levels of the task's data
@@ -65,7 +86,11 @@ align_new_data <- function(new_data, task) {
   }
   new_data <- check_data(new_data, "new_data", min_rows = 1)
   names <- column_names(data)
-  at <- if (is.null(colnames(new_data)) && ncol(new_data) == ncol(data)) seq_along(names) else match(names, colnames(new_data))
+  at <- if (is.null(colnames(new_data)) && ncol(new_data) == ncol(data)) {
+    seq_along(names)
+  } else {
+    match(names, colnames(new_data))
+  }
   # New rows rarely have the target, which the model does not use.
   lacking <- setdiff(which(is.na(at)), target_columns(task))
   if (length(lacking) > 0) {
@@ -77,7 +102,11 @@ align_new_data <- function(new_data, task) {
     return(if (is_sparse(data)) as_compressed(aligned) else as.matrix(aligned))
   }
   align <- function(column, at, name) {
-    if (is.na(at)) take(column, rep(1L, nrow(new_data))) else align_column(get_column(new_data, at), column, name)
+    if (is.na(at)) {
+      take(column, rep(1L, nrow(new_data)))
+    } else {
+      align_column(get_column(new_data, at), column, name)
+    }
   }
   frame_like(Map(align, data, at, names), data, .set_row_names(nrow(new_data)))
 }
@@ -91,7 +120,10 @@ align_column <- function(values, column, name) {
     codes <- match(as.character(values), levels(column))
     unseen <- unique(as.character(values[is.na(codes) & !is.na(values)]))
     if (length(unseen) > 0) {
-      fail("data", "In {.arg new_data}, {.val {name}} has levels that the explainer's data lack: {.val {unseen}}.")
+      fail(
+        "data",
+        "In {.arg new_data}, {.val {name}} has levels that the explainer's data lack: {.val {unseen}}."
+      )
     }
     return(structure(codes, levels = levels(column), class = class(column)))
   }
@@ -100,8 +132,11 @@ align_column <- function(values, column, name) {
   }
   values <- if (is.factor(values)) as.character(values) else values
   if (mode(values) != mode(column) || is.object(column) && !inherits(values, class(column)[1])) {
-    fail("data", "In {.arg new_data}, {.val {name}} is {.obj_type_friendly {values}}, but the model
-                  has {.obj_type_friendly {column}}.")
+    fail(
+      "data",
+      "In {.arg new_data}, {.val {name}} is {.obj_type_friendly {values}}, but the model
+                  has {.obj_type_friendly {column}}."
+    )
   }
   values
 }
@@ -113,6 +148,13 @@ numeric_values <- function(data) {
   if (!is.data.frame(data)) {
     return(if (is.character(data)) array(NA_real_, dim(data)) else unname(as.matrix(data)))
   }
-  is_ordered <- function(x) NCOL(x) == 1 && (is.ordered(x) || !is.factor(x) && mode(x) %in% c("numeric", "logical"))
-  do.call(cbind, lapply(unname(as.list(data)), function(x) if (is_ordered(x)) as.double(x) else rep(NA_real_, nrow(data))))
+  is_ordered <- function(x) {
+    NCOL(x) == 1 && (is.ordered(x) || !is.factor(x) && mode(x) %in% c("numeric", "logical"))
+  }
+  do.call(
+    cbind,
+    lapply(unname(as.list(data)), function(x) {
+      if (is_ordered(x)) as.double(x) else rep(NA_real_, nrow(data))
+    })
+  )
 }

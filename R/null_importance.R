@@ -23,38 +23,101 @@
 #' fit <- function(data, y) lm(y ~ ., data)
 #' null_importance(fit, mtcars[c("mpg", "wt", "hp", "qsec")], "mpg", seed = 1)
 # nolint start: object_name_linter.
-null_importance <- function(fit, data, y, ..., refits = 99, null_fit = "empirical",
-                            measure = "permutation", holdout = 1 / 3, loss_function = NULL,
-                            N = 1000, B = 10, variables = NULL, variable_groups = NULL,
-                            predict_function = NULL, weights = NULL, positive = NULL, label = NULL,
-                            seed = NULL, engine = "auto", threads = NULL) {
+null_importance <- function(
+  fit,
+  data,
+  y,
+  ...,
+  refits = 99,
+  null_fit = "empirical",
+  measure = "permutation",
+  holdout = 1 / 3,
+  loss_function = NULL,
+  N = 1000,
+  B = 10,
+  variables = NULL,
+  variable_groups = NULL,
+  predict_function = NULL,
+  weights = NULL,
+  positive = NULL,
+  label = NULL,
+  seed = NULL,
+  engine = "auto",
+  threads = NULL
+) {
   # nolint end
   losses <- resolve_losses(loss_function, deparse(substitute(loss_function), nlines = 1))
-  study <- new_study(fit, data, y, list(...), losses, predict_function, weights, positive, label, seed, threads)
-  study$job <- new_job(study$data, "difference", B, N, variables, variable_groups, FALSE, NULL, engine, threads)
+  study <- new_study(
+    fit,
+    data,
+    y,
+    list(...),
+    losses,
+    predict_function,
+    weights,
+    positive,
+    label,
+    seed,
+    threads
+  )
+  study$job <- new_job(
+    study$data,
+    "difference",
+    B,
+    N,
+    variables,
+    variable_groups,
+    FALSE,
+    NULL,
+    engine,
+    threads
+  )
   study$measure <- check_choice(measure, c("permutation", intrinsic_measures))
   check_choice(null_fit, c("empirical", "normal", "lognormal", "gamma"))
-  unused <- intersect(names(match.call()), c("holdout", "loss_function", "N", "B", "variables", "variable_groups", "engine"))
+  unused <- intersect(
+    names(match.call()),
+    c("holdout", "loss_function", "N", "B", "variables", "variable_groups", "engine")
+  )
   if (measure != "permutation" && length(unused) > 0) {
     fail("argument", "{.arg {unused}} only work{?s/} with {.code measure = \"permutation\"}.")
   }
-  holdout <- if (measure != "permutation" || identical(holdout, 0)) 0 else check_number(holdout, 0, 1)
+  holdout <- if (measure != "permutation" || identical(holdout, 0)) {
+    0
+  } else {
+    check_number(holdout, 0, 1)
+  }
   seeds <- refit_seeds(study, check_count(refits, min = 2, max = limits$rounds - 1) + 1)
-  plan <- Map(function(seed, shuffle) list(seed = seed, shuffle = shuffle, holdout = holdout), seeds, seq_along(seeds) > 1)
-  assessed <- run_refits(study, plan, if (measure == "permutation") assess_by_permutation else assess_intrinsic)
+  plan <- Map(
+    function(seed, shuffle) list(seed = seed, shuffle = shuffle, holdout = holdout),
+    seeds,
+    seq_along(seeds) > 1
+  )
+  assessed <- run_refits(
+    study,
+    plan,
+    if (measure == "permutation") assess_by_permutation else assess_intrinsic
+  )
   first <- assessed[[1]]
   caution_left_out(first$left_out %||% 0)
   values <- importance_matrix(assessed)
   null <- values[, -1, drop = FALSE]
   p_value <- checked(.Call(wrap__null_p_values, values[, 1], null, null_fit))
   if (anyNA(p_value)) {
-    fail("argument", c("A {null_fit} distribution cannot fit null values that are not positive.", i = "Use {.val normal} or {.val empirical}."))
+    fail(
+      "argument",
+      c(
+        "A {null_fit} distribution cannot fit null values that are not positive.",
+        i = "Use {.val normal} or {.val empirical}."
+      )
+    )
   }
   new_result(
-    first$label, if (measure == "permutation") paste(change_title(first), "after permutation") else first$title,
+    first$label,
+    if (measure == "permutation") paste(change_title(first), "after permutation") else first$title,
     paste("Against", counted(refits), "refits with a shuffled target"),
     new_frame(variable = first$statistics$variable, importance = values[, 1], p_value = p_value),
-    rounds = null, boxes = "Boxes span the values with a shuffled target.",
+    rounds = null,
+    boxes = "Boxes span the values with a shuffled target.",
     error = paste("P-values come from the", null_fit, "distribution of the null values.")
   )
 }
@@ -63,5 +126,10 @@ null_importance <- function(fit, data, y, ..., refits = 99, null_fit = "empirica
 #' @inheritParams assess_by_permutation
 #' @noRd
 assess_intrinsic <- function(explainer, study, refit) {
-  details_of(measure_model(refit_task(explainer, study), study$measure, refit$seed, study$threads))[[1]]
+  details_of(measure_model(
+    refit_task(explainer, study),
+    study$measure,
+    refit$seed,
+    study$threads
+  ))[[1]]
 }

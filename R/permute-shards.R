@@ -7,7 +7,9 @@ is_worth_sharding <- function(job) {
   task <- job$task
   cells <- min(job$sample_size, nrow(task$data)) * job$rounds * sum(lengths(job$features) > 0)
   is_builtin <- vapply(job$measures, function(measure) is.null(measure$fun), NA)
-  count_workers() > job$threads && all(is_builtin) && is_long(cells * (10 + task$native$n_trees / 5))
+  count_workers() > job$threads &&
+    all(is_builtin) &&
+    is_long(cells * (10 + task$native$n_trees / 5))
 }
 
 #' @param nanoseconds A number: the estimated time of a run on one thread.

@@ -25,7 +25,13 @@ permute_here <- function(job) {
   local_handle(plan$neighbourhoods)
   run <- local_handle(checked(.Call(wrap__run_new, plan, engine_scoring(job))))
   tally <- new_tally(job)
-  score <- if (isTRUE(job$stepwise)) score_stepwise else if (is.null(job$task$native)) score_stacked else score_native
+  score <- if (isTRUE(job$stepwise)) {
+    score_stepwise
+  } else if (is.null(job$task$native)) {
+    score_stacked
+  } else {
+    score_native
+  }
   score(job, run, tally, local_progress("Permuting"))
   results <- checked(.Call(wrap__run_results, run))
   if (!is.null(results$twister)) {
@@ -42,13 +48,19 @@ plan_run <- function(job) {
   names <- enc2utf8(column_names(task$data))
   is_stepwise <- isTRUE(job$stepwise)
   list(
-    n_rows = nrow(task$data), sample_size = min(job$sample_size, nrow(task$data)), rounds = job$rounds,
+    n_rows = nrow(task$data),
+    sample_size = min(job$sample_size, nrow(task$data)),
+    rounds = job$rounds,
     keys = vapply(job$groups, function(group) paste(names[group], collapse = "\t"), ""),
     active = if (is.null(task$native)) rep(TRUE, length(job$groups)) else lengths(job$features) > 0,
-    strata = job$strata, neighbourhoods = if (job$conditional) find_neighbourhoods(job),
-    predict_draw = if (!is_stepwise) job$draw, predicts_first = task$losses[[1]]$predicts_first,
-    seed = job$seed, twister = if (is.null(job$seed) && !is_stepwise) twister_state(),
-    batch = if (!is_stepwise) batch_size(job), variance_bytes = 2^25 + data_bytes(task$data) / 4
+    strata = job$strata,
+    neighbourhoods = if (job$conditional) find_neighbourhoods(job),
+    predict_draw = if (!is_stepwise) job$draw,
+    predicts_first = task$losses[[1]]$predicts_first,
+    seed = job$seed,
+    twister = if (is.null(job$seed) && !is_stepwise) twister_state(),
+    batch = if (!is_stepwise) batch_size(job),
+    variance_bytes = 2^25 + data_bytes(task$data) / 4
   )
 }
 
@@ -82,14 +94,23 @@ find_neighbourhoods <- function(job) {
   coded <- coded_table(data)
   # Given the target, a column would look more predictable than it is.
   given <- setdiff(seq_len(ncol(data)), target_columns(job$task))
-  checked(.Call(wrap__neighbourhoods_new, coded$table, coded$is_categorical, job$groups, given, job$threads))
+  checked(.Call(
+    wrap__neighbourhoods_new,
+    coded$table,
+    coded$is_categorical,
+    job$groups,
+    given,
+    job$threads
+  ))
 }
 
 #' Some rows of a container, without a copy if they are all of them
 #' @param data A container.
 #' @param rows An ascending integer vector.
 #' @noRd
-frame_of <- function(data, rows) if (length(rows) == nrow(data)) data else take_rows(data, rows, keep_names = FALSE)
+frame_of <- function(data, rows) {
+  if (length(rows) == nrow(data)) data else take_rows(data, rows, keep_names = FALSE)
+}
 
 #' Score every batch in the engine
 #' @param job A job.
@@ -121,8 +142,19 @@ bind_native <- function(job, frame) {
   if (features$n_rows != nrow(frame)) {
     unreadable("the preprocessor leaves out rows")
   }
-  is_smooth <- vapply(job$measures, function(measure) measure$needs %in% c("number", "probability") && is.null(measure$fun), NA)
-  checked(.Call(wrap__model_bind, native$handle, features, job$features, !all(is_smooth), job$threads))
+  is_smooth <- vapply(
+    job$measures,
+    function(measure) measure$needs %in% c("number", "probability") && is.null(measure$fun),
+    NA
+  )
+  checked(.Call(
+    wrap__model_bind,
+    native$handle,
+    features,
+    job$features,
+    !all(is_smooth),
+    job$threads
+  ))
 }
 
 #' Score every batch by predicting its distinct rows
@@ -139,7 +171,11 @@ score_stacked <- function(job, run, tally, progress) {
     }
     questions <- checked(.Call(wrap__run_questions, run, table, job$groups, job$threads))
     advance <- function(share) progress(done + share * (batch$progress - done))
-    predicted <- answer(questions[c("group", "row", "donor")], advance, is_last = batch$progress == 1)
+    predicted <- answer(
+      questions[c("group", "row", "donor")],
+      advance,
+      is_last = batch$progress == 1
+    )
     record_answers(job, run, tally, batch, questions, predicted)
     done <- batch$progress
   }
@@ -152,7 +188,11 @@ score_stepwise <- function(job, run, tally, progress) {
   task <- job$task
   predict <- function(data) {
     is_isolated <- !is.null(job$seed) || job$draw == "reseeds"
-    if (is_isolated) without_draws(predict_checked(task, data), job$seed) else predict_checked(task, data)
+    if (is_isolated) {
+      without_draws(predict_checked(task, data), job$seed)
+    } else {
+      predict_checked(task, data)
+    }
   }
   while (!is.null(batch <- checked(.Call(wrap__run_advance, run, job$threads)))) {
     frame <- batch$frame %||% frame
@@ -180,6 +220,13 @@ score_stepwise <- function(job, run, tally, progress) {
 #' @noRd
 record_answers <- function(job, run, tally, batch, questions, predicted) {
   local_handle(questions$handle)
-  kept <- checked(.Call(wrap__run_answer, run, questions$handle, predicted, any(tally$is_custom), job$threads))
+  kept <- checked(.Call(
+    wrap__run_answer,
+    run,
+    questions$handle,
+    predicted,
+    any(tally$is_custom),
+    job$threads
+  ))
   add_to_tally(tally, job, run, batch, kept)
 }

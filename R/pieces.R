@@ -18,10 +18,17 @@ as_pieces <- function(results, use_names = FALSE) {
       fail_argument(x, "x", "an importance result, such as from model_parts()")
     }
     pieces <- split_result(x)
-    if (use_names && nzchar(name) && length(pieces) == 1) list(relabel(pieces[[1]], name)) else pieces
+    if (use_names && nzchar(name) && length(pieces) == 1) {
+      list(relabel(pieces[[1]], name))
+    } else {
+      pieces
+    }
   }
   pieces <- unlist(unname(Map(pieces_of, results, rlang::names2(results))), recursive = FALSE)
-  if (length(pieces) == 0 || any(vapply(pieces, function(piece) nrow(piece$details$statistics) == 0, NA))) {
+  if (
+    length(pieces) == 0 ||
+      any(vapply(pieces, function(piece) nrow(piece$details$statistics) == 0, NA))
+  ) {
     fail("argument", "The result has no variable's mean left in it.")
   }
   rename_repeats(pieces)
@@ -38,7 +45,11 @@ split_result <- function(x) {
     # Users rename a result by writing to its label column.
     at <- if (length(stored) == 1 && all(labels == label)) 1 else match(label, stored_labels)
     details <- if (is.na(at)) details_from_table(table, x) else stored[[at]]
-    shown <- if (is_permutation_table(table)) table$variable[table$permutation == 0] else table$variable
+    shown <- if (is_permutation_table(table)) {
+      table$variable[table$permutation == 0]
+    } else {
+      table$variable
+    }
     if (!all(setdiff(shown, reserved_names) %in% details$statistics$variable)) {
       details <- details_from_table(table, x)
     }
@@ -63,12 +74,22 @@ details_from_table <- function(table, x) {
   full <- means$dropout_loss[match(reserved_names[1], means$variable)]
   means <- means[!means$variable %in% reserved_names, ]
   # DALEX does not record the type, but it shows in the full model's loss.
-  details$type <- details$type %||% if (isTRUE(full == 0)) "difference" else if (isTRUE(full == 1)) "ratio" else "raw"
-  details$direction <- details$direction %||% if (details$title == "Accuracy") "maximize" else "minimize"
+  details$type <- details$type %||%
+    if (isTRUE(full == 0)) {
+      "difference"
+    } else if (isTRUE(full == 1)) {
+      "ratio"
+    } else {
+      "raw"
+    }
+  details$direction <- details$direction %||%
+    if (details$title == "Accuracy") "maximize" else "minimize"
   details$null <- as.double(details$type == "ratio")
   importance <- means$dropout_loss - if (details$type == "raw") full else 0
   details$statistics <- new_frame(
-    variable = as.character(means$variable), importance = orient(importance, details), std_error = NA_real_
+    variable = as.character(means$variable),
+    importance = orient(importance, details),
+    std_error = NA_real_
   )
   details
 }
@@ -78,7 +99,13 @@ details_from_table <- function(table, x) {
 #' @param details A piece's details.
 #' @noRd
 orient <- function(values, details) {
-  if (!identical(details$direction, "maximize")) values else if (details$null == 1) 1 / values else -values
+  if (!identical(details$direction, "maximize")) {
+    values
+  } else if (details$null == 1) {
+    1 / values
+  } else {
+    -values
+  }
 }
 
 #' @param piece A piece.

@@ -22,9 +22,18 @@
 #' large <- as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg", label = "large")
 #' plot(model_parts(small, seed = 1), model_parts(large, seed = 1), max_vars = 4)
 #' plot(model_parts(large, seed = 1), show_intervals = TRUE)
-plot.modelparts <- function(x, ..., max_vars = NULL, show_boxplots = TRUE, show_intervals = FALSE,
-                            level = 0.95, bar_width = 10, desc_sorting = TRUE,
-                            title = "Variable importance", subtitle = NULL) {
+plot.modelparts <- function(
+  x,
+  ...,
+  max_vars = NULL,
+  show_boxplots = TRUE,
+  show_intervals = FALSE,
+  level = 0.95,
+  bar_width = 10,
+  desc_sorting = TRUE,
+  title = "Variable importance",
+  subtitle = NULL
+) {
   others <- list(...)
   check_dots(Filter(Negate(is.list), others))
   pieces <- as_pieces(c(list(x), others))
@@ -33,7 +42,10 @@ plot.modelparts <- function(x, ..., max_vars = NULL, show_boxplots = TRUE, show_
   thickness <- check_number(bar_width, 0) / 14
   titles <- unique(vapply(pieces, function(piece) axis_title(piece$details), ""))
   if (length(titles) > 1 && !(inherits(x, "modelparts_list") && length(others) == 0)) {
-    caution("mixed", "The results measure different things, so each has its own axis: {.val {titles}}.")
+    caution(
+      "mixed",
+      "The results measure different things, so each has its own axis: {.val {titles}}."
+    )
   }
   spread <- if (check_flag(show_intervals)) {
     interval_layer(shown, thickness, level)
@@ -47,11 +59,19 @@ plot.modelparts <- function(x, ..., max_vars = NULL, show_boxplots = TRUE, show_
   caption <- c(omission_caption(n_shown, max(vapply(bars, nrow, 1L))), spread$caption)
   ggplot2::ggplot(shown, ggplot2::aes(y = .data$variable)) +
     ggplot2::geom_tile(
-      ggplot2::aes(x = (.data$start + .data$end) / 2, width = abs(.data$end - .data$start), fill = .data$label),
-      height = thickness, show.legend = FALSE
+      ggplot2::aes(
+        x = (.data$start + .data$end) / 2,
+        width = abs(.data$end - .data$start),
+        fill = .data$label
+      ),
+      height = thickness,
+      show.legend = FALSE
     ) +
     ggplot2::geom_vline(
-      ggplot2::aes(xintercept = .data$start), shown[!duplicated(shown$label), ], colour = ink, linewidth = 0.3
+      ggplot2::aes(xintercept = .data$start),
+      shown[!duplicated(shown$label), ],
+      colour = ink,
+      linewidth = 0.3
     ) +
     spread$layer +
     plot_panels(length(pieces), n_shown, scales) +
@@ -59,7 +79,9 @@ plot.modelparts <- function(x, ..., max_vars = NULL, show_boxplots = TRUE, show_
     ggplot2::scale_y_discrete(labels = shorten) +
     ggplot2::scale_fill_manual(values = plot_colours(length(pieces))) +
     ggplot2::labs(
-      x = paste(titles, collapse = "\n"), y = NULL, title = title,
+      x = paste(titles, collapse = "\n"),
+      y = NULL,
+      title = title,
       subtitle = subtitle %||% if (length(methods) == 1) methods,
       caption = if (length(caption) > 0) paste(caption, collapse = " ")
     ) +
@@ -93,13 +115,17 @@ piece_bars <- function(piece, level) {
     # The full model's own row may have been subset away.
     shift <- if (details$type == "raw") bars$end - orient(bars$importance, details) else 0
     bars$start <- if (details$type == "raw") shift[1] else details$null
-    bars[c("conf_low", "conf_high")] <- lapply(bars[c("conf_low", "conf_high")], function(x) shift + orient(x, details))
+    bars[c("conf_low", "conf_high")] <- lapply(bars[c("conf_low", "conf_high")], function(x) {
+      shift + orient(x, details)
+    })
     is_round <- table$permutation > 0
     rounds <- split(table$dropout_loss[is_round], factor(table$variable[is_round], bars$variable))
   } else {
     bars$end <- bars$importance
     bars$start <- details$null
-    rounds <- lapply(match(bars$variable, details$statistics$variable), function(at) as.double(take(details$rounds, at)))
+    rounds <- lapply(match(bars$variable, details$statistics$variable), function(at) {
+      as.double(take(details$rounds, at))
+    })
   }
   quartiles <- vapply(rounds, stats::quantile, numeric(5), names = FALSE, na.rm = TRUE)
   bars[c("least", "lower", "middle", "upper", "greatest")] <- as.data.frame(t(quartiles))
@@ -113,7 +139,11 @@ piece_bars <- function(piece, level) {
 #' @noRd
 choose_bars <- function(bars, max_vars, strongest_on_top) {
   all <- do.call(rbind, unname(bars))
-  strength <- tapply(all$importance - all$null, factor(all$variable, rev(unique(all$variable))), mean)
+  strength <- tapply(
+    all$importance - all$null,
+    factor(all$variable, rev(unique(all$variable))),
+    mean
+  )
   shown <- all[sequence(vapply(bars, nrow, 1L)) <= max_vars, ]
   order <- intersect(names(sort(strength)), shown$variable)
   shown$variable <- factor(shown$variable, if (strongest_on_top) order else rev(order))
@@ -128,14 +158,26 @@ choose_bars <- function(bars, max_vars, strongest_on_top) {
 box_layer <- function(bars, thickness) {
   boxes <- bars[!is.na(bars$middle), ]
   mapping <- ggplot2::aes(
-    xmin = .data$least, xlower = .data$lower, xmiddle = .data$middle, xupper = .data$upper, xmax = .data$greatest
+    xmin = .data$least,
+    xlower = .data$lower,
+    xmiddle = .data$middle,
+    xupper = .data$upper,
+    xmax = .data$greatest
   )
   if (nrow(boxes) > 0) {
-    list(layer = ggplot2::geom_boxplot(
-      mapping, boxes,
-      stat = "identity", position = "identity", orientation = "y", width = 0.36 * thickness,
-      colour = ink, fill = "white", linewidth = 0.35
-    ))
+    list(
+      layer = ggplot2::geom_boxplot(
+        mapping,
+        boxes,
+        stat = "identity",
+        position = "identity",
+        orientation = "y",
+        width = 0.36 * thickness,
+        colour = ink,
+        fill = "white",
+        linewidth = 0.35
+      )
+    )
   }
 }
 
@@ -149,8 +191,12 @@ interval_layer <- function(bars, thickness, level) {
   }
   list(
     layer = ggplot2::geom_errorbar(
-      ggplot2::aes(xmin = .data$conf_low, xmax = .data$conf_high), intervals,
-      orientation = "y", width = 0.36 * thickness, colour = ink, linewidth = 0.5
+      ggplot2::aes(xmin = .data$conf_low, xmax = .data$conf_high),
+      intervals,
+      orientation = "y",
+      width = 0.36 * thickness,
+      colour = ink,
+      linewidth = 0.5
     ),
     caption = paste0("Lines are ", format(100 * level), "% confidence intervals.")
   )

@@ -10,7 +10,11 @@ predict_origin <- function(predict, model) {
   }
   is_dalex <- function(f) identical(environmentName(environment(f)), "DALEX")
   is_yhat <- is_dalex(predict) && identical(body(predict), body(environment(predict)$yhat))
-  if (is_yhat && !is.function(model) && is_dalex(find_method("yhat", model, "DALEX"))) "dalex" else "user"
+  if (is_yhat && !is.function(model) && is_dalex(find_method("yhat", model, "DALEX"))) {
+    "dalex"
+  } else {
+    "user"
+  }
 }
 
 #' The function inside one that `adapted_predict()` made, or any other function itself
@@ -49,7 +53,11 @@ predict_parameters <- function(predict, model, origin) {
   }
   after <- function(f, skipped) if (is.function(f)) names(formals(f))[-seq_len(skipped)]
   passes_dots <- "..." %in% all.names(body(predict)) || identical(predict, stats::predict)
-  behind <- if (is.function(model)) after(model, 1) else after(find_method("predict", model, "stats"), 2)
+  behind <- if (is.function(model)) {
+    after(model, 1)
+  } else {
+    after(find_method("predict", model, "stats"), 2)
+  }
   setdiff(c(after(predict, 2), if (passes_dots) behind), "...")
 }
 
@@ -85,10 +93,13 @@ check_dalex_predicts <- function(task, losses) {
   if (is_default && any(is_builtin) && length(task$arguments) == 0) {
     # The packages that are read natively predict numbers, and need not be asked twice.
     if (!inherits(model, c("xgb.Booster", "lgb.Booster")) && predicts_labels(task)) {
-      fail("prediction_type", c(
-        "DALEX turns this model's class labels into their codes, which cannot be scored.",
-        i = "Use {.fn as_explainer}, or a {.arg predict_function} that gives probabilities."
-      ))
+      fail(
+        "prediction_type",
+        c(
+          "DALEX turns this model's class labels into their codes, which cannot be scored.",
+          i = "Use {.fn as_explainer}, or a {.arg predict_function} that gives probabilities."
+        )
+      )
     }
   }
 }

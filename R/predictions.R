@@ -9,24 +9,38 @@ unwrap_predictions <- function(raw, n_rows) {
     raw <- if (ncol(raw) == 1) raw[[1]] else as.matrix(raw)
   }
   raw <- drop_last(if (isS4(raw) && length(dim(raw)) == 2) as.matrix(raw) else raw)
-  is_readable <- is.atomic(raw) && !is.null(raw) && length(dim(raw)) <= 2 &&
+  is_readable <- is.atomic(raw) &&
+    !is.null(raw) &&
+    length(dim(raw)) <= 2 &&
     (typeof(raw) %in% c("double", "integer", "logical") || is.character(raw) && NCOL(raw) == 1)
   if (!is_readable) {
-    fail("prediction_type", c(
-      "The predictions must be a vector, a matrix or a data frame, not {.obj_type_friendly {raw}}.",
-      i = predict_function_advice
-    ))
+    fail(
+      "prediction_type",
+      c(
+        "The predictions must be a vector, a matrix or a data frame, not {.obj_type_friendly {raw}}.",
+        i = predict_function_advice
+      )
+    )
   }
   if (NROW(raw) != n_rows) {
-    fail("prediction_shape", c(
-      "The model gave {NROW(raw)} prediction{?s} for {n_rows} row{?s}.",
-      i = "The predict function must return one for each row, with NA where it has none."
-    ))
+    fail(
+      "prediction_shape",
+      c(
+        "The model gave {NROW(raw)} prediction{?s} for {n_rows} row{?s}.",
+        i = "The predict function must return one for each row, with NA where it has none."
+      )
+    )
   }
   if (is.logical(raw) && all(is.na(raw))) {
     storage.mode(raw) <- "double"
   }
-  if (is.factor(raw)) raw else if (NCOL(raw) == 1) as.vector(unclass(raw)) else unclass(raw)
+  if (is.factor(raw)) {
+    raw
+  } else if (NCOL(raw) == 1) {
+    as.vector(unclass(raw))
+  } else {
+    unclass(raw)
+  }
 }
 
 #' Predictions as the engine takes them: a double matrix with one column, or one for each class
@@ -43,12 +57,19 @@ read_predictions <- function(raw, layout, n_rows) {
     if (all(is.na(raw))) {
       return(matrix(NA_real_, n_rows, length(layout$columns)))
     }
-    fail("prediction_shape", "The model first gave {layout$width} column{?s} of numbers, and then
-                              {.obj_type_friendly {raw}} with {NCOL(raw)}.")
+    fail(
+      "prediction_shape",
+      "The model first gave {layout$width} column{?s} of numbers, and then
+                              {.obj_type_friendly {raw}} with {NCOL(raw)}."
+    )
   }
   if (layout$width > 1) {
     is_reordered <- !is.null(layout$names) && !identical(colnames(raw), layout$names)
-    order <- if (is_reordered) match_columns_to_classes(layout$names, colnames(raw)) else seq_len(layout$width)
+    order <- if (is_reordered) {
+      match_columns_to_classes(layout$names, colnames(raw))
+    } else {
+      seq_len(layout$width)
+    }
     raw <- raw[, order[layout$columns]]
   }
   matrix(if (layout$flip) 1 - raw else as.double(raw), n_rows)
@@ -62,7 +83,10 @@ read_labels <- function(raw, layout) {
   codes <- match(raw, layout$labels)
   unknown <- unique(as.character(raw[is.na(codes) & !is.na(raw)]))
   if (length(unknown) > 0 || NCOL(raw) > 1) {
-    fail("classes", "The model predicted {.val {unknown}}, but the classes are {.val {as.character(layout$labels)}}.")
+    fail(
+      "classes",
+      "The model predicted {.val {unknown}}, but the classes are {.val {as.character(layout$labels)}}."
+    )
   }
   if (layout$scale == "free") {
     return(matrix(as.double(codes)))
@@ -104,5 +128,7 @@ predictions_agree <- function(found, expected, tolerance = 1e-10) {
   present <- !is.na(expected)
   sizes <- abs(expected[is.finite(expected)])
   allowed <- tolerance * (abs(expected[present]) + sum(sizes) / max(length(sizes), 1))
-  isTRUE(all(found[present] == expected[present] | abs(found[present] - expected[present]) <= allowed))
+  isTRUE(all(
+    found[present] == expected[present] | abs(found[present] - expected[present]) <= allowed
+  ))
 }

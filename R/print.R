@@ -1,7 +1,11 @@
 #' @export
 print.modelparts <- function(x, ...) {
   is_table <- is_permutation_table(x)
-  if (!all(c("variable", "label") %in% names(x)) || nrow(x) == 0 || is_table && !any(x$permutation == 0)) {
+  if (
+    !all(c("variable", "label") %in% names(x)) ||
+      nrow(x) == 0 ||
+      is_table && !any(x$permutation == 0)
+  ) {
     print(plain_frame(x), ...)
     return(invisible(x))
   }
@@ -41,7 +45,8 @@ print.modelparts_summary <- function(x, digits = 4, ...) {
 #' @param details A piece's details.
 #' @noRd
 axis_title <- function(details) {
-  switch(details$type %||% "other",
+  switch(
+    details$type %||% "other",
     raw = paste(details$title, "after permutation"),
     difference = paste0(details$title, ", difference from the full model"),
     ratio = paste0(details$title, ", ratio to the full model"),

@@ -16,7 +16,10 @@ local_progress <- function(name, frame = parent.frame()) {
       format <- "{cli::pb_name}{cli::pb_bar} {cli::pb_percent}"
       bar <<- cli::cli_progress_bar(
         name,
-        total = 1000, format = format, auto_terminate = FALSE, .envir = frame
+        total = 1000,
+        format = format,
+        auto_terminate = FALSE,
+        .envir = frame
       )
     }
     cli::cli_progress_update(set = floor(1000 * share), id = bar, force = is_new, .envir = frame)

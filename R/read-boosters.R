@@ -9,7 +9,8 @@ read_xgboost <- function(model, data, threads, tuning) {
   source <- matrix_source(data, xgboost::getinfo(model, "feature_name"), tuning)
   convert <- function(values) if (is.factor(values)) as.integer(values) - 1L else as_feature(values)
   c(
-    booster$model, column_encoding(source, absent = NA_real_, convert),
+    booster$model,
+    column_encoding(source, absent = NA_real_, convert),
     list(gain = booster$gain, tolerance = 1e-5, never_missing = TRUE)
   )
 }
@@ -21,7 +22,9 @@ read_lightgbm <- function(model, data, threads, tuning) {
   source <- matrix_source(data, lightgbm_header(model)$feature_names, tuning)
   encoding <- column_encoding(source)
   if (any(booster$zero_is_missing)) {
-    encoding$encode <- function(data) zeros_as_missing(take_columns(data, source), booster$zero_is_missing, booster$model$used)
+    encoding$encode <- function(data) {
+      zeros_as_missing(take_columns(data, source), booster$zero_is_missing, booster$model$used)
+    }
   }
   c(booster$model, encoding, list(gain = booster$gain, never_missing = TRUE))
 }

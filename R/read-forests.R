@@ -18,17 +18,33 @@ read_ranger <- function(model, data, threads, tuning) {
   if (!isTRUE(forest$treetype %in% c("Regression", "Probability estimation", "Classification"))) {
     unreadable("only ranger's regression and classification forests are read")
   }
-  children <- function(side) lapply(forest$child.nodeIDs, function(tree) if (side <= length(tree)) tree[[side]])
+  children <- function(side) {
+    lapply(forest$child.nodeIDs, function(tree) if (side <= length(tree)) tree[[side]])
+  }
   spec <- list(
-    feature = forest$split.varIDs, threshold = forest$split.values, cover = forest$num.samples.nodes,
-    left = children(1), right = children(2), missing = children(3), first_id = 0,
-    is_categorical = !forest$is.ordered, level_sets = "bits_right",
-    offsets = numeric(max(length(forest$class.values), 1)), divisor = forest$num.trees
+    feature = forest$split.varIDs,
+    threshold = forest$split.values,
+    cover = forest$num.samples.nodes,
+    left = children(1),
+    right = children(2),
+    missing = children(3),
+    first_id = 0,
+    is_categorical = !forest$is.ordered,
+    level_sets = "bits_right",
+    offsets = numeric(max(length(forest$class.values), 1)),
+    divisor = forest$num.trees
   )
-  check_intact(identical(length(spec$left), as.integer(forest$num.trees)), "its number of trees is wrong")
-  leaves <- switch(forest$treetype,
+  check_intact(
+    identical(length(spec$left), as.integer(forest$num.trees)),
+    "its number of trees is wrong"
+  )
+  leaves <- switch(
+    forest$treetype,
     Regression = list(value = forest$split.values),
-    Classification = list(value = lapply(forest$split.values, match, forest$class.values), leaves = "votes"),
+    Classification = list(
+      value = lapply(forest$split.values, match, forest$class.values),
+      leaves = "votes"
+    ),
     list(value = lapply(forest$terminal.class.counts, unlist, FALSE, FALSE), leaves = "shares")
   )
   inputs <- named_inputs(forest$independent.variable.names, data)
@@ -39,10 +55,18 @@ read_ranger <- function(model, data, threads, tuning) {
     }
     as_feature(values, levels, unseen = length(levels) + 1L)
   }
-  encoding <- if (is.data.frame(data)) input_encoding(inputs, convert) else column_encoding(inputs$source)
+  encoding <- if (is.data.frame(data)) {
+    input_encoding(inputs, convert)
+  } else {
+    column_encoding(inputs$source)
+  }
   read_nodes(
-    c(spec, leaves), encoding, threads,
-    features = inputs$names, classes = ranger_classes(forest, forest$class.values), never_missing = all(forest$is.ordered)
+    c(spec, leaves),
+    encoding,
+    threads,
+    features = inputs$names,
+    classes = ranger_classes(forest, forest$class.values),
+    never_missing = all(forest$is.ordered)
   )
 }
 
@@ -52,7 +76,12 @@ read_random_forest <- function(model, data, threads, tuning) {
   forest <- model$forest
   is_classifier <- model$type == "classification"
   sizes <- forest$ndbigtree
-  is_sized <- c(length(sizes) == forest$ntree, sizes >= 1, sizes <= forest$nrnodes, length(forest$bestvar) == forest$ntree * forest$nrnodes)
+  is_sized <- c(
+    length(sizes) == forest$ntree,
+    sizes >= 1,
+    sizes <= forest$nrnodes,
+    length(forest$bestvar) == forest$ntree * forest$nrnodes
+  )
   check_intact(is_sized, "its trees have the wrong size")
   by_tree <- function(nodes, skipped = 0) {
     starts <- (seq_along(sizes) - 1) * (length(nodes) %/% length(sizes)) + skipped
@@ -60,12 +89,21 @@ read_random_forest <- function(model, data, threads, tuning) {
   }
   correction <- model$coefs %||% c(0, 1)
   spec <- list(
-    feature = by_tree(forest$bestvar), threshold = by_tree(forest$xbestsplit), value = by_tree(forest$nodepred),
+    feature = by_tree(forest$bestvar),
+    threshold = by_tree(forest$xbestsplit),
+    value = by_tree(forest$nodepred),
     left = by_tree(if (is_classifier) forest$treemap else forest$leftDaughter),
-    right = if (is_classifier) by_tree(forest$treemap, forest$nrnodes) else by_tree(forest$rightDaughter),
-    first_id = 1, is_categorical = forest$ncat > 1, level_sets = "bits_left",
+    right = if (is_classifier) {
+      by_tree(forest$treemap, forest$nrnodes)
+    } else {
+      by_tree(forest$rightDaughter)
+    },
+    first_id = 1,
+    is_categorical = forest$ncat > 1,
+    level_sets = "bits_left",
     leaves = if (is_classifier) "votes" else "numbers",
-    offsets = rep(correction[[1]], max(length(model$classes), 1)), divisor = forest$ntree / correction[[2]]
+    offsets = rep(correction[[1]], max(length(model$classes), 1)),
+    divisor = forest$ntree / correction[[2]]
   )
   names <- rownames(model$importance) %||% names(model$importance)
   inputs <- if (!is.null(model$terms)) {
@@ -87,31 +125,59 @@ read_random_forest <- function(model, data, threads, tuning) {
 #' @noRd
 read_gbm <- function(model, data, threads, tuning) {
   n_classes <- model$num.classes %||% 1
-  n_rounds <- tuning$trees %||% if (identical(tuning$origin, "adapter")) gbm_trees(model) else model$n.trees
+  n_rounds <- tuning$trees %||%
+    if (identical(tuning$origin, "adapter")) gbm_trees(model) else model$n.trees
   check_intact(length(model$trees) >= model$n.trees * n_classes, "its number of trees is wrong")
   trees <- model$trees[seq_len(min(n_rounds, model$n.trees) * n_classes)]
   field <- function(at) lapply(trees, `[[`, at)
-  links <- c(bernoulli = "plain_logit", pairwise = "plain_logit", adaboost = "half_logit", poisson = "plain_log", multinomial = "softmax")
+  links <- c(
+    bernoulli = "plain_logit",
+    pairwise = "plain_logit",
+    adaboost = "half_logit",
+    poisson = "plain_log",
+    multinomial = "softmax"
+  )
   spec <- list(
-    feature = field(1), threshold = field(2), value = field(2), left = field(3), right = field(4),
-    missing = field(5), cover = field(7), first_id = 0, strict = TRUE,
-    is_categorical = model$var.type > 0, level_sets = model$c.splits, offsets = rep(model$initF, n_classes),
+    feature = field(1),
+    threshold = field(2),
+    value = field(2),
+    left = field(3),
+    right = field(4),
+    missing = field(5),
+    cover = field(7),
+    first_id = 0,
+    strict = TRUE,
+    is_categorical = model$var.type > 0,
+    level_sets = model$c.splits,
+    offsets = rep(model$initF, n_classes),
     link = c(links[names(links) == model$distribution$name], "identity")[[1]]
   )
   inputs <- if (is.null(model$Terms)) {
     named_inputs(column_names(data)[matrix_source(data, model$var.names, tuning)], data)
   } else {
-    formula_inputs(predictor_expressions(stats::terms(stats::reformulate(model$var.names))), data, environment(model$Terms))
+    formula_inputs(
+      predictor_expressions(stats::terms(stats::reformulate(model$var.names))),
+      data,
+      environment(model$Terms)
+    )
   }
   convert <- function(values, at) {
     if (!is.factor(values)) {
       # To gbm, NaN is not missing: it compares false, and goes right.
-      return(if (anyNA(values)) replace(as_feature(values), is.nan(values), Inf) else as_feature(values))
+      return(
+        if (anyNA(values)) replace(as_feature(values), is.nan(values), Inf) else as_feature(values)
+      )
     }
     # The thresholds of an ordered factor count its levels from 0.
     as_feature(values, model$var.levels[[at]]) - (model$var.type[at] == 0)
   }
-  read_nodes(spec, input_encoding(inputs, convert), threads, classes = model$classes, never_missing = TRUE)
+  read_nodes(
+    spec,
+    input_encoding(inputs, convert),
+    threads,
+    classes = model$classes,
+    never_missing = TRUE
+  )
 }
 
 #' @inheritParams read_model
@@ -122,17 +188,34 @@ read_rpart <- function(model, data, threads, tuning) {
   levels <- unname(as.list(attr(model, "xlevels"))[names(expressions)])
   classes <- attr(model, "ylevels")
   nodes <- rpart_nodes(model, names(expressions), length(classes))
-  spec <- c(lapply(nodes, list), list(
-    first_id = 1, strict = TRUE, is_categorical = lengths(levels) > 0,
-    level_sets = if (!is.null(model$csplit)) asplit(model$csplit - 2, 1),
-    leaves = "shares", offsets = numeric(max(length(classes), 1))
-  ))
+  spec <- c(
+    lapply(nodes, list),
+    list(
+      first_id = 1,
+      strict = TRUE,
+      is_categorical = lengths(levels) > 0,
+      level_sets = if (!is.null(model$csplit)) asplit(model$csplit - 2, 1),
+      leaves = "shares",
+      offsets = numeric(max(length(classes), 1))
+    )
+  )
   convert <- function(values, at) {
     codes <- as_feature(values, levels[[at]])
-    if (anyNA(codes[!is.na(values)])) unreadable("a factor has a level that the model has not seen") else codes
+    if (anyNA(codes[!is.na(values)])) {
+      unreadable("a factor has a level that the model has not seen")
+    } else {
+      codes
+    }
   }
   inputs <- formula_inputs(expressions, data, environment(model$terms))
-  read_nodes(spec, input_encoding(inputs, convert), threads, features = names(expressions), classes = classes, never_missing = TRUE)
+  read_nodes(
+    spec,
+    input_encoding(inputs, convert),
+    threads,
+    features = names(expressions),
+    classes = classes,
+    never_missing = TRUE
+  )
 }
 
 #' An rpart tree's nodes, then a leaf for each split at which a row may stop, then its surrogates
@@ -149,7 +232,11 @@ rpart_nodes <- function(model, variables, n_classes) {
   check_intact(!is.na(c(left, right)), "a tree has a child out of range")
   uses <- model$control$usesurrogate
   stops <- uses < 2 | frame$n[left] == frame$n[right]
-  missing <- ifelse(stops, nrow(frame) + cumsum(stops), ifelse(frame$n[left] > frame$n[right], left, right))
+  missing <- ifelse(
+    stops,
+    nrow(frame) + cumsum(stops),
+    ifelse(frame$n[left] > frame$n[right], left, right)
+  )
   n_stored <- 1 + frame$ncompete[inner] + frame$nsurrogate[inner]
   is_counted <- c(sum(n_stored) == NROW(model$splits), frame$ncompete >= 0, frame$nsurrogate >= 0)
   check_intact(is_counted, "its splits do not fit its nodes")
@@ -157,16 +244,29 @@ rpart_nodes <- function(model, variables, n_classes) {
   n_surrogates <- frame$nsurrogate[inner] * (uses > 0)
   surrogates <- nrow(frame) + sum(stops) + seq_len(sum(n_surrogates))
   tests <- c(primary, sequence(n_surrogates, primary + 1 + frame$ncompete[inner]))
-  at <- function(where, values) replace(numeric(nrow(frame) + sum(stops) + length(surrogates)), where, values)
+  at <- function(where, values) {
+    replace(numeric(nrow(frame) + sum(stops) + length(surrogates)), where, values)
+  }
   at_tests <- function(values) at(c(inner, surrogates), values[tests])
   is_last <- surrogates %in% surrogates[cumsum(n_surrogates)]
-  first_surrogate <- ifelse(n_surrogates > 0, nrow(frame) + sum(stops) + cumsum(n_surrogates) - n_surrogates + 1, 0)
-  values <- if (n_classes > 0) frame$yval2[, 1 + n_classes + seq_len(n_classes), drop = FALSE] else cbind(frame$yval)
+  first_surrogate <- ifelse(
+    n_surrogates > 0,
+    nrow(frame) + sum(stops) + cumsum(n_surrogates) - n_surrogates + 1,
+    0
+  )
+  values <- if (n_classes > 0) {
+    frame$yval2[, 1 + n_classes + seq_len(n_classes), drop = FALSE]
+  } else {
+    cbind(frame$yval)
+  }
   kinds <- model$splits[, "ncat"]
   list(
     feature = at_tests(match(rownames(model$splits), variables)),
-    threshold = at_tests(model$splits[, "index"] - (kinds > 1)), reversed = at_tests(kinds == 1),
-    left = at(inner, left), right = at(inner, right), missing = at(inner, missing),
+    threshold = at_tests(model$splits[, "index"] - (kinds > 1)),
+    reversed = at_tests(kinds == 1),
+    left = at(inner, left),
+    right = at(inner, right),
+    missing = at(inner, missing),
     surrogate = at(c(inner, surrogates), c(first_surrogate, ifelse(is_last, 0, surrogates + 1))),
     value = as.double(t(values[c(which(frame$var == "<leaf>"), inner[stops]), , drop = FALSE])),
     cover = at(seq_len(nrow(frame)), frame$wt)

@@ -24,17 +24,24 @@ read_linear <- function(model, data, threads, tuning) {
   }
   of_feature <- rep.int(variable, widths[variable])
   variables <- list(
-    features = unname(split(seq_along(of_feature), of_feature)), levels = levels, widths = widths,
+    features = unname(split(seq_along(of_feature), of_feature)),
+    levels = levels,
+    widths = widths,
     contrasts = unname(as.list(model$contrasts)[names(expressions)])
   )
   expanded <- c(linear_terms(model, variables), lapply(variables$features[offsets], linear_term, 1))
   has_intercept <- attr(terms, "intercept") == 1
   spec <- list(
-    features = lapply(expanded, `[[`, "features"), coefficients = lapply(expanded, `[[`, "coefficients"),
-    outputs = rep.int(1L, length(expanded)), n_levels = lengths(levels)[of_feature],
-    offsets = if (has_intercept) model$coefficients[[1]] else 0, link = model$family$link %||% "identity"
+    features = lapply(expanded, `[[`, "features"),
+    coefficients = lapply(expanded, `[[`, "coefficients"),
+    outputs = rep.int(1L, length(expanded)),
+    n_levels = lengths(levels)[of_feature],
+    offsets = if (has_intercept) model$coefficients[[1]] else 0,
+    link = model$family$link %||% "identity"
   )
-  encoding <- input_encoding(inputs, function(values, at) as_feature(values, levels[[variable[at]]]))
+  encoding <- input_encoding(inputs, function(values, at) {
+    as_feature(values, levels[[variable[at]]])
+  })
   encoding$source <- rep.int(inputs$source, widths[variable])
   c(checked(.Call(wrap__read_terms, spec)), encoding)
 }
@@ -48,8 +55,11 @@ product_parts <- function(expression, names) {
     return(list(expression))
   }
   parts <- function(at) product_parts(expression[[at]], names)
-  switch(deparse1(expression[[1]]),
-    "I" = , "(" = , "offset" = parts(2),
+  switch(
+    deparse1(expression[[1]]),
+    "I" = ,
+    "(" = ,
+    "offset" = parts(2),
     "*" = c(parts(2), parts(3)),
     "/" = c(parts(2), lapply(parts(3), function(part) call("/", 1, part))),
     list(expression)
@@ -59,7 +69,9 @@ product_parts <- function(expression, names) {
 #' @param features An integer vector.
 #' @param coefficients A numeric vector, with one for each combination of the features' levels.
 #' @noRd
-linear_term <- function(features, coefficients) list(features = features, coefficients = coefficients)
+linear_term <- function(features, coefficients) {
+  list(features = features, coefficients = coefficients)
+}
 
 #' The engine's terms for a model's formula terms
 #' @param model An `lm` or a `glm`.
@@ -85,7 +97,9 @@ linear_terms <- function(model, variables) {
     beta[n_taken - count + seq_len(count)]
   }
   members <- split(seq_along(cells), as.integer((cells - 1) %/% nrow(coding)))
-  expanded <- lapply(members, function(at) expand_term(variables, variable[at], has_contrasts[at], next_beta))
+  expanded <- lapply(members, function(at) {
+    expand_term(variables, variable[at], has_contrasts[at], next_beta)
+  })
   if (n_taken != length(beta)) {
     unreadable("the coefficients do not fit the terms")
   }
@@ -123,7 +137,12 @@ expand_term <- function(variables, members, has_contrasts, next_beta) {
   columns <- arrayInd(seq_len(prod(widths)), widths)
   table <- matrix(table, ncol = nrow(columns))
   lapply(seq_len(nrow(columns)), function(at) {
-    chosen <- Map(function(own, width, column) if (width > 1) own[column] else own, features, widths, columns[at, ])
+    chosen <- Map(
+      function(own, width, column) if (width > 1) own[column] else own,
+      features,
+      widths,
+      columns[at, ]
+    )
     linear_term(unlist(chosen), table[, at])
   })
 }
@@ -135,16 +154,25 @@ read_glmnet <- function(model, data, threads, tuning) {
   if (isTRUE(fit$offset)) {
     unreadable("the model was fitted with an offset")
   }
-  lambda <- tuning$lambda %||% if (identical(tuning$origin, "dalex")) min(model$lambda) else glmnet_lambda(model)
+  lambda <- tuning$lambda %||%
+    if (identical(tuning$origin, "dalex")) min(model$lambda) else glmnet_lambda(model)
   beta <- stats::coef(model, s = lambda)
   beta <- do.call(cbind, lapply(if (is.list(beta)) beta else list(beta), as.vector))
   has_intercept <- !inherits(fit, "coxnet")
   slopes <- if (has_intercept) beta[-1, , drop = FALSE] else beta
   active <- which(slopes != 0, arr.ind = TRUE)
-  links <- c(lognet = "plain_logit", fishnet = "plain_log", coxnet = "plain_log", multnet = "softmax")
+  links <- c(
+    lognet = "plain_logit",
+    fishnet = "plain_log",
+    coxnet = "plain_log",
+    multnet = "softmax"
+  )
   spec <- list(
-    features = as.list(active[, 1]), coefficients = as.list(slopes[active]), outputs = active[, 2],
-    n_levels = integer(nrow(slopes)), offsets = if (has_intercept) beta[1, ] else 0,
+    features = as.list(active[, 1]),
+    coefficients = as.list(slopes[active]),
+    outputs = active[, 2],
+    n_levels = integer(nrow(slopes)),
+    offsets = if (has_intercept) beta[1, ] else 0,
     link = c(fit$family$link, links[intersect(class(fit), names(links))], "identity")[[1]]
   )
   c(

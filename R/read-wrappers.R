@@ -42,7 +42,11 @@ trace_sources <- function(preprocess, data, source) {
   }
   rows <- rep.int(c(setdiff(seq_len(nrow(data)), incomplete_rows(data)), 1L)[1], length(owner))
   sources <- vector("list", ncol(data))
-  sources[varied] <- Map(function(column, donors) replace(rows, owner == column, donors), varied, donors)
+  sources[varied] <- Map(
+    function(column, donors) replace(rows, owner == column, donors),
+    varied,
+    donors
+  )
   processed <- preprocess(take_rows(data, rows, sources, keep_names = FALSE))
   if (is_sparse(processed)) {
     processed <- as.matrix(processed)
@@ -66,7 +70,9 @@ check_columnwise_terms <- function(terms, data) {
   if (any(attr(terms, "order") > 1)) {
     unreadable("the preprocessor's formula has interactions")
   }
-  if (!is.null(terms)) formula_inputs(predictor_expressions(terms), data, environment(terms) %||% baseenv())
+  if (!is.null(terms)) {
+    formula_inputs(predictor_expressions(terms), data, environment(terms) %||% baseenv())
+  }
 }
 
 #' @inheritParams read_model
@@ -79,13 +85,51 @@ read_parsnip <- function(model, data, threads, tuning) {
 
 # The recipe steps that make each of their columns from one column, row by row, or that act only in
 # training.
-columnwise_steps <- paste0("step_", c(
-  "BoxCox", "YeoJohnson", "bin2factor", "bs", "center", "corr", "cut", "discretize", "dummy",
-  "factor2string", "impute_mean", "impute_median", "impute_mode", "indicate_na", "integer",
-  "inverse", "invlogit", "lincomb", "log", "logit", "normalize", "novel", "ns", "nzv",
-  "ordinalscore", "other", "poly", "range", "relevel", "relu", "rm", "scale", "select",
-  "spline_b", "spline_natural", "sqrt", "string2factor", "unknown", "unorder", "zv"
-))
+columnwise_steps <- paste0(
+  "step_",
+  c(
+    "BoxCox",
+    "YeoJohnson",
+    "bin2factor",
+    "bs",
+    "center",
+    "corr",
+    "cut",
+    "discretize",
+    "dummy",
+    "factor2string",
+    "impute_mean",
+    "impute_median",
+    "impute_mode",
+    "indicate_na",
+    "integer",
+    "inverse",
+    "invlogit",
+    "lincomb",
+    "log",
+    "logit",
+    "normalize",
+    "novel",
+    "ns",
+    "nzv",
+    "ordinalscore",
+    "other",
+    "poly",
+    "range",
+    "relevel",
+    "relu",
+    "rm",
+    "scale",
+    "select",
+    "spline_b",
+    "spline_natural",
+    "sqrt",
+    "string2factor",
+    "unknown",
+    "unorder",
+    "zv"
+  )
+)
 
 #' @inheritParams read_model
 #' @noRd
@@ -108,18 +152,39 @@ read_workflow <- function(model, data, threads, tuning) {
 #' @noRd
 read_caret <- function(model, data, threads, tuning) {
   fit <- model$finalModel
-  columnwise <- c("center", "scale", "range", "BoxCox", "YeoJohnson", "expoTrans", "medianImpute", "ignore", "remove")
-  if (!all(names(model$preProcess$method) %in% columnwise) || any(model$control$predictionBounds != 0, na.rm = TRUE)) {
+  columnwise <- c(
+    "center",
+    "scale",
+    "range",
+    "BoxCox",
+    "YeoJohnson",
+    "expoTrans",
+    "medianImpute",
+    "ignore",
+    "remove"
+  )
+  if (
+    !all(names(model$preProcess$method) %in% columnwise) ||
+      any(model$control$predictionBounds != 0, na.rm = TRUE)
+  ) {
     unreadable("caret combines columns or clips the predictions")
   }
   terms <- if (inherits(model, "train.formula")) stats::delete.response(model$terms)
   check_columnwise_terms(terms, data)
   preprocess <- function(data) {
     if (!is.null(terms)) {
-      frame <- stats::model.frame(terms, as.data.frame(data), na.action = stats::na.pass, xlev = model$xlevels)
+      frame <- stats::model.frame(
+        terms,
+        as.data.frame(data),
+        na.action = stats::na.pass,
+        xlev = model$xlevels
+      )
       data <- stats::model.matrix(terms, frame, contrasts.arg = model$contrasts)
     }
-    data <- take_columns(data, which(column_names(data) %in% c(fit$xNames, model$preProcess$method$remove)))
+    data <- take_columns(
+      data,
+      which(column_names(data) %in% c(fit$xNames, model$preProcess$method$remove))
+    )
     if (is.null(model$preProcess)) data else stats::predict(model$preProcess, data)
   }
   tuning[c("lambda", "trees")] <- list(fit$lambdaOpt, fit$tuneValue$n.trees)

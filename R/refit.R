@@ -8,7 +8,19 @@
 #' @param dots A named list: further arguments for the predict function.
 #' @param losses A list of losses, or `NULL`.
 #' @noRd
-new_study <- function(fit, data, y, dots, losses, predict_function, weights, positive, label, seed, threads) {
+new_study <- function(
+  fit,
+  data,
+  y,
+  dots,
+  losses,
+  predict_function,
+  weights,
+  positive,
+  label,
+  seed,
+  threads
+) {
   if (!is.function(fit) || length(formals(args(fit))) < 2) {
     fail_argument(fit, "fit", "a function(data, y) that returns a model")
   }
@@ -17,13 +29,20 @@ new_study <- function(fit, data, y, dots, losses, predict_function, weights, pos
   }
   data <- check_data(data)
   study <- list(
-    fit = fit, data = without_column(without_column(data, y), weights),
+    fit = fit,
+    data = without_column(without_column(data, y), weights),
     y = check_target(column_or_values(y, data, "y") %||% numeric(), nrow(data)),
     weights = check_weights(column_or_values(weights, data, "weights"), nrow(data)),
-    dots = dots, own = names(formals(rlang::caller_fn())), losses = losses,
-    predict_function = predict_function, positive = check_positive(positive),
-    label = if (!is.null(label)) check_string(label), rows = seq_len(nrow(data)), n_given = nrow(data),
-    threads = resolve_threads(threads), seed = seed_or_draw(seed)
+    dots = dots,
+    own = names(formals(rlang::caller_fn())),
+    losses = losses,
+    predict_function = predict_function,
+    positive = check_positive(positive),
+    label = if (!is.null(label)) check_string(label),
+    rows = seq_len(nrow(data)),
+    n_given = nrow(data),
+    threads = resolve_threads(threads),
+    seed = seed_or_draw(seed)
   )
   study <- drop_rows(study, missing_targets(study$y))
   caution_dropped_rows(study)
@@ -40,7 +59,11 @@ new_study <- function(fit, data, y, dots, losses, predict_function, weights, pos
 #' @noRd
 dealt_rows <- function(y, stratify) {
   rows <- sample.int(NROW(y))
-  kind <- if (inherits(y, "Surv")) unclass(y)[, ncol(y)] else if (is.null(dim(y)) && is.atomic(y)) y
+  kind <- if (inherits(y, "Surv")) {
+    unclass(y)[, ncol(y)]
+  } else if (is.null(dim(y)) && is.atomic(y)) {
+    y
+  }
   has_classes <- is_class_like(kind) || length(unique(kind)) %in% 2:10
   if (stratify && has_classes) rows[order(match(kind, unique(kind))[rows])] else rows
 }
@@ -57,7 +80,9 @@ test_sets <- function(study, folds, repeats, stratify) {
     if (check_count(folds, min = 2) > n_rows / 2) {
       fail("argument", "{.arg folds} can be at most {n_rows %/% 2}, so that each has two rows.")
     }
-    deal <- function(at) unname(split(dealt_rows(study$y, stratify), rep_len(seq_len(folds), n_rows)))
+    deal <- function(at) {
+      unname(split(dealt_rows(study$y, stratify), rep_len(seq_len(folds), n_rows)))
+    }
     return(lapply(without_draws(unlist(lapply(seq_len(repeats), deal), FALSE), study$seed), sort))
   }
   if (repeats > 1) {
@@ -88,7 +113,9 @@ given_test_sets <- function(study, folds) {
 #' @param study A study.
 #' @param count A count.
 #' @noRd
-refit_seeds <- function(study, count) without_draws(sample.int(.Machine$integer.max, count), study$seed)
+refit_seeds <- function(study, count) {
+  without_draws(sample.int(.Machine$integer.max, count), study$seed)
+}
 
 #' Carry out refits, on the workers if there are any
 #' @param study A study.
@@ -104,7 +131,10 @@ run_refits <- function(study, refits, assess) {
   # Each wave has a cost, so workers take a few large ones.
   size <- if (pool$size == 0) 1 else ceiling(length(refits) / (4 * pool$size))
   shares <- lapply(chunks(length(refits), size), function(at) refits[at])
-  unlist(pool_map(pool, shares, run_share, progress = local_progress("Refitting")), recursive = FALSE)
+  unlist(
+    pool_map(pool, shares, run_share, progress = local_progress("Refitting")),
+    recursive = FALSE
+  )
 }
 
 #' @param study A study.
@@ -125,7 +155,11 @@ run_refit <- function(study, refit) {
   train <- if (length(test) == n_rows) test else seq_len(n_rows)[-test]
   data <- take_columns(study$data, setdiff(seq_len(ncol(study$data)), refit$drop))
   part <- function(rows) {
-    list(data = take_rows(data, rows), y = take(study$y, targets[rows]), weights = study$weights[targets[rows]])
+    list(
+      data = take_rows(data, rows),
+      y = take(study$y, targets[rows]),
+      weights = study$weights[targets[rows]]
+    )
   }
   training <- part(train)
   model <- if (!is.null(study$weights) && "weights" %in% names(formals(study$fit))) {
@@ -134,7 +168,14 @@ run_refit <- function(study, refit) {
     study$fit(training$data, training$y)
   }
   testing <- part(test)
-  explainer <- new_explainer(model, testing$data, testing$y, study$predict_function, testing$weights, label = study$label)
+  explainer <- new_explainer(
+    model,
+    testing$data,
+    testing$y,
+    study$predict_function,
+    testing$weights,
+    label = study$label
+  )
   study$assess(explainer, study, refit)
 }
 
@@ -172,26 +213,38 @@ assess_by_permutation <- function(explainer, study, refit) {
 #' @noRd
 importance_matrix <- function(assessed) {
   variables <- assessed[[1]]$statistics$variable
-  column <- function(details) details$statistics$importance[match(variables, details$statistics$variable)]
+  column <- function(details) {
+    details$statistics$importance[match(variables, details$statistics$variable)]
+  }
   do.call(cbind, lapply(assessed, column))
 }
 
 #' @param count A count: the held-out rows that had no prediction.
 #' @noRd
 caution_left_out <- function(count) {
-  if (count > 0) caution("missing", "Left out {count} held-out row{?s} whose prediction is missing.")
+  if (count > 0) {
+    caution("missing", "Left out {count} held-out row{?s} whose prediction is missing.")
+  }
 }
 
 #' The size of the test sets over that of the training sets
 #' @param sets A list of test rows.
 #' @param study A study.
 #' @noRd
-test_to_train <- function(sets, study) mean(lengths(sets)) / (nrow(study$data) - mean(lengths(sets)))
+test_to_train <- function(sets, study) {
+  mean(lengths(sets)) / (nrow(study$data) - mean(lengths(sets)))
+}
 
 #' What a rise in a loss is called
 #' @param details A list with the loss's `title` and `direction`, and perhaps the `type`.
 #' @noRd
 change_title <- function(details) {
-  change <- if (identical(details$type, "ratio")) "ratio" else if (details$direction == "maximize") "fall" else "rise"
+  change <- if (identical(details$type, "ratio")) {
+    "ratio"
+  } else if (details$direction == "maximize") {
+    "fall"
+  } else {
+    "rise"
+  }
   paste0(details$title, ", ", change)
 }

@@ -20,7 +20,9 @@ result_format <- 1L
 #' @noRd
 permutation_results <- function(job) {
   has_several_losses <- length(job$task$losses) > 1
-  name <- function(measure) paste(c(if (has_several_losses) measure$key, measure$subgroup), collapse = ", ")
+  name <- function(measure) {
+    paste(c(if (has_several_losses) measure$key, measure$subgroup), collapse = ", ")
+  }
   names <- vapply(job$measures, name, "")
   if (length(names) == 1 && !job$per_class && is.null(job$by)) {
     return(permutation_result(job$scores[[1]], job$measures[[1]], job$task$label, job))
@@ -40,10 +42,13 @@ permutation_result <- function(scores, measure, label, job) {
   losses <- unname(rbind(scores$full, scores$permuted, scores$baseline))
   means <- rowMeans(losses)
   if (job$type == "ratio" && means[1] <= 0) {
-    fail("ratio", c(
-      "A ratio needs a positive full-model loss, but it is {format(means[1])}.",
-      i = "Use {.code type = \"difference\"}."
-    ))
+    fail(
+      "ratio",
+      c(
+        "A ratio needs a positive full-model loss, but it is {format(means[1])}.",
+        i = "Use {.code type = \"difference\"}."
+      )
+    )
   }
   variables <- c(reserved_names[1], names(job$groups), reserved_names[2])
   ranked <- c(1, 1 + order(means[seq_along(job$groups) + 1]), length(means))
@@ -52,16 +57,28 @@ permutation_result <- function(scores, measure, label, job) {
   table <- new_frame(
     variable = c(variables[ranked], rep(variables, n_rounds)),
     permutation = rep(as.double(0:n_rounds), each = length(variables)),
-    dropout_loss = switch(job$type, raw = values, difference = values - means[1], ratio = values / means[1]),
+    dropout_loss = switch(
+      job$type,
+      raw = values,
+      difference = values - means[1],
+      ratio = values / means[1]
+    ),
     label = label
   )
   structure(
     table,
     class = c("modelparts", "model_parts", "feature_importance_explainer", "data.frame"),
-    B = job$rounds, loss_name = measure$loss_name, loss = measure$name, type = job$type,
-    N = min(job$sample_size, nrow(task$data)), task = task$type, positive = task$layout$positive,
-    engine = if (is.null(task$native)) "predict" else "native", engine_reason = task$reason,
-    format = result_format, details = list(permutation_details(scores, measure, label, job))
+    B = job$rounds,
+    loss_name = measure$loss_name,
+    loss = measure$name,
+    type = job$type,
+    N = min(job$sample_size, nrow(task$data)),
+    task = task$type,
+    positive = task$layout$positive,
+    engine = if (is.null(task$native)) "predict" else "native",
+    engine_reason = task$reason,
+    format = result_format,
+    details = list(permutation_details(scores, measure, label, job))
   )
 }
 
@@ -77,17 +94,37 @@ permutation_details <- function(scores, measure, label, job) {
   paired <- if (is_ratio) scores$permuted / full else scores$permuted - full
   importance <- rowMeans(paired)
   covers_rows <- measure$form != "whole" && all(is.finite(scores$std_error))
-  std_error <- if (covers_rows) scores$std_error else checked(.Call(wrap__resampled_std_errors, paired, 0))
+  std_error <- if (covers_rows) {
+    scores$std_error
+  } else {
+    checked(.Call(wrap__resampled_std_errors, paired, 0))
+  }
   if (measure$direction == "maximize") {
     std_error <- if (is_ratio) std_error / importance^2 else std_error
     importance <- if (is_ratio) 1 / importance else -importance
   }
-  share <- if (is.null(measure[["code"]])) 1 else mean(as.integer(job_subgroups(job)) == measure[["code"]])
+  share <- if (is.null(measure[["code"]])) {
+    1
+  } else {
+    mean(as.integer(job_subgroups(job)) == measure[["code"]])
+  }
   list(
-    label = label, title = measure$title, type = job$type, direction = measure$direction,
-    statistics = new_frame(variable = names(job$groups), importance = importance, std_error = std_error),
-    df = if (covers_rows) share * min(n_rows, job$sample_size * ncol(paired)) - 1 else ncol(paired) - 1,
-    null = as.double(is_ratio), method = describe_job(job, measure),
+    label = label,
+    title = measure$title,
+    type = job$type,
+    direction = measure$direction,
+    statistics = new_frame(
+      variable = names(job$groups),
+      importance = importance,
+      std_error = std_error
+    ),
+    df = if (covers_rows) {
+      share * min(n_rows, job$sample_size * ncol(paired)) - 1
+    } else {
+      ncol(paired) - 1
+    },
+    null = as.double(is_ratio),
+    method = describe_job(job, measure),
     error = if (covers_rows) {
       "Intervals cover the sampling of rows, for this fitted model."
     } else {
@@ -103,14 +140,29 @@ describe_job <- function(job, measure) {
   n_rows <- nrow(job$task$data)
   is_sample <- job$sample_size < n_rows
   rows <- if (is_sample) {
-    paste0("a ", if (!is.null(job$strata)) "stratified ", "sample of ", counted(job$sample_size), " of ")
+    paste0(
+      "a ",
+      if (!is.null(job$strata)) "stratified ",
+      "sample of ",
+      counted(job$sample_size),
+      " of "
+    )
   } else {
     "all "
   }
   paste0(
-    if (is.finite(job$rounds)) paste(counted(job$rounds), if (job$rounds == 1) "round" else "rounds") else "All pairs",
-    if (job$conditional) " of conditional permutation", " on ", rows, counted(n_rows),
-    if (!is.null(job$task$weights)) " weighted", " rows", positive_text(job$task$layout$positive)
+    if (is.finite(job$rounds)) {
+      paste(counted(job$rounds), if (job$rounds == 1) "round" else "rounds")
+    } else {
+      "All pairs"
+    },
+    if (job$conditional) " of conditional permutation",
+    " on ",
+    rows,
+    counted(n_rows),
+    if (!is.null(job$task$weights)) " weighted",
+    " rows",
+    positive_text(job$task$layout$positive)
   )
 }
 
@@ -122,10 +174,23 @@ describe_job <- function(job, measure) {
 #' @noRd
 new_result <- function(label, title, method, statistics, df = NaN, null = 0, ...) {
   statistics$std_error <- statistics[["std_error"]] %||% NA_real_
-  details <- list(label = label, title = title, method = method, statistics = statistics, df = df, null = null, ...)
+  details <- list(
+    label = label,
+    title = title,
+    method = method,
+    statistics = statistics,
+    df = df,
+    null = null,
+    ...
+  )
   table <- summarise_details(details)
   table$label <- label
-  structure(table, class = c("modelparts", "data.frame"), format = result_format, details = list(details))
+  structure(
+    table,
+    class = c("modelparts", "data.frame"),
+    format = result_format,
+    details = list(details)
+  )
 }
 
 #' A result's details
@@ -133,14 +198,19 @@ new_result <- function(label, title, method, statistics, df = NaN, null = 0, ...
 #' @noRd
 details_of <- function(x) {
   if (isTRUE(attr(x, "format") > result_format)) {
-    fail("format", "This result was saved by a later version of modelparts. Please update the package.")
+    fail(
+      "format",
+      "This result was saved by a later version of modelparts. Please update the package."
+    )
   }
   attr(x, "details", exact = TRUE)
 }
 
 #' @param x A data frame.
 #' @noRd
-is_permutation_table <- function(x) all(c("variable", "permutation", "dropout_loss", "label") %in% names(x))
+is_permutation_table <- function(x) {
+  all(c("variable", "permutation", "dropout_loss", "label") %in% names(x))
+}
 
 #' @param x A data frame.
 #' @noRd
@@ -168,7 +238,8 @@ like_result <- function(table, result) {
 `[.modelparts_list` <- function(x, ...) structure(NextMethod(), class = class(x))
 
 #' @export
-rbind.modelparts <- function(..., deparse.level = 1) { # nolint: object_name_linter.
+rbind.modelparts <- function(..., deparse.level = 1) {
+  # nolint: object_name_linter.
   parts <- Filter(Negate(is.null), list(...))
   if (!all(vapply(parts, is_result, NA))) {
     return(do.call(rbind, lapply(parts, function(x) if (is.data.frame(x)) plain_frame(x) else x)))

@@ -20,13 +20,21 @@ select_variables <- function(x, threshold = NULL, n = NULL, alpha = NULL, adjust
   is_default <- is.null(c(threshold, n, alpha))
   threshold <- if (is.null(threshold)) -Inf else check_number(threshold)
   n <- if (is.null(n)) Inf else check_count(n, min = 0)
-  if (!is.null(alpha)) check_number(alpha, 0, 1)
+  if (!is.null(alpha)) {
+    check_number(alpha, 0, 1)
+  }
   check_choice(adjust, stats::p.adjust.methods)
   select <- function(piece) {
     table <- summarise_details(piece$details, adjust = adjust)
     has_tests <- !anyNA(table$p_value)
     if (!is.null(alpha) && !has_tests) {
-      fail("argument", c("{.arg alpha} needs p-values, but this result has none.", i = "Use {.arg threshold} or {.arg n}."))
+      fail(
+        "argument",
+        c(
+          "{.arg alpha} needs p-values, but this result has none.",
+          i = "Use {.arg threshold} or {.arg n}."
+        )
+      )
     }
     passes <- if (!is_default) {
       table$importance > threshold & (is.null(alpha) | table$p_value <= alpha %||% 1)

@@ -8,13 +8,21 @@ shap_result <- function(found, about, outputs) {
   of_output <- function(at) {
     structure(
       named(found$values[[at]]),
-      baseline = found$baseline[[at]], scale = found$scale, std_error = named(found$std_error[[at]]),
-      output = outputs[at], about = about[c("label", "weights", "values")], format = result_format,
+      baseline = found$baseline[[at]],
+      scale = found$scale,
+      std_error = named(found$std_error[[at]]),
+      output = outputs[at],
+      about = about[c("label", "weights", "values")],
+      format = result_format,
       class = c("modelparts_shap", "matrix", "array")
     )
   }
   matrices <- lapply(seq_along(found$values), of_output)
-  if (length(matrices) == 1) matrices[[1]] else structure(matrices, names = outputs, class = c("modelparts_shap", "list"))
+  if (length(matrices) == 1) {
+    matrices[[1]]
+  } else {
+    structure(matrices, names = outputs, class = c("modelparts_shap", "list"))
+  }
 }
 
 #' @param x The result of `shap_values()`.
@@ -33,7 +41,8 @@ shap_heading <- function(x) {
 mean_absolute_shap <- function(x) {
   matrices <- shap_matrices(x)
   about <- attr(matrices[[1]], "about")
-  sizes <- Reduce(`+`, lapply(matrices, function(values) abs(values[, , drop = FALSE]))) / length(matrices)
+  sizes <- Reduce(`+`, lapply(matrices, function(values) abs(values[,, drop = FALSE]))) /
+    length(matrices)
   rows <- which(stats::complete.cases(sizes))
   if (length(rows) < nrow(sizes)) {
     caution("missing", "Left out {nrow(sizes) - length(rows)} row{?s} whose prediction is missing.")
@@ -42,12 +51,23 @@ mean_absolute_shap <- function(x) {
   weights <- weights / mean(weights)
   sizes <- t(sizes[rows, , drop = FALSE])
   importance <- drop(sizes %*% weights) / length(rows)
-  std_error <- checked(.Call(wrap__resampled_std_errors, (sizes - importance) * rep(weights, each = nrow(sizes)), 0))
+  std_error <- checked(.Call(
+    wrap__resampled_std_errors,
+    (sizes - importance) * rep(weights, each = nrow(sizes)),
+    0
+  ))
   new_result(
-    about$label, paste0("Mean absolute Shapley value, on the ", attr(matrices[[1]], "scale"), " scale"),
+    about$label,
+    paste0("Mean absolute Shapley value, on the ", attr(matrices[[1]], "scale"), " scale"),
     paste("Over", counted(length(rows)), "rows"),
-    new_frame(variable = rownames(sizes), importance = importance, std_error = std_error, p_value = NA_real_),
-    df = length(rows) - 1, error = "Intervals cover the sampling of rows, for this fitted model."
+    new_frame(
+      variable = rownames(sizes),
+      importance = importance,
+      std_error = std_error,
+      p_value = NA_real_
+    ),
+    df = length(rows) - 1,
+    error = "Intervals cover the sampling of rows, for this fitted model."
   )
 }
 
@@ -55,7 +75,13 @@ mean_absolute_shap <- function(x) {
 print.modelparts_shap <- function(x, digits = 4, ...) {
   for (values in shap_matrices(x)) {
     writeLines(c(
-      paste0("Shapley values of ", shap_heading(values), ", on the ", attr(values, "scale"), " scale"),
+      paste0(
+        "Shapley values of ",
+        shap_heading(values),
+        ", on the ",
+        attr(values, "scale"),
+        " scale"
+      ),
       paste("Baseline:", format(attr(values, "baseline"), digits = digits))
     ))
     print(values[seq_len(min(nrow(values), 10)), , drop = FALSE], digits = digits, ...)
@@ -96,15 +122,26 @@ plot.modelparts_shap <- function(x, type = "beeswarm", max_vars = NULL, ...) {
   points$label <- factor(points$label, unique(points$label))
   ggplot2::ggplot(points, ggplot2::aes(.data$value, .data$height, colour = .data$rank)) +
     ggplot2::geom_vline(xintercept = 0, colour = ink, linewidth = 0.3) +
-    ggplot2::geom_point(size = if (nrow(matrices[[1]]) > 200) 0.7 else 1.6, alpha = 0.8, stroke = 0.2) +
+    ggplot2::geom_point(
+      size = if (nrow(matrices[[1]]) > 200) 0.7 else 1.6,
+      alpha = 0.8,
+      stroke = 0.2
+    ) +
     plot_panels(length(matrices), length(shown)) +
     value_axis() +
     ggplot2::scale_y_reverse(breaks = seq_along(shown), labels = shorten(shown)) +
     ggplot2::scale_colour_gradient(
-      low = "#2b6cb8", high = "#f0a04b", na.value = "#97a0ad", limits = 0:1, breaks = 0:1, labels = c("low", "high")
+      low = "#2b6cb8",
+      high = "#f0a04b",
+      na.value = "#97a0ad",
+      limits = 0:1,
+      breaks = 0:1,
+      labels = c("low", "high")
     ) +
     ggplot2::labs(
-      title = "Shapley values", y = NULL, colour = "Value",
+      title = "Shapley values",
+      y = NULL,
+      colour = "Value",
       x = paste0("Contribution to the prediction, on the ", attr(matrices[[1]], "scale"), " scale"),
       caption = omission_caption(length(shown), nrow(importance))
     ) +
@@ -119,7 +156,7 @@ autoplot.modelparts_shap <- function(object, ...) plot(object, ...)
 #' @param shown A character vector: the variables, from the top down.
 #' @noRd
 swarm_points <- function(x, shown) {
-  complete <- which(stats::complete.cases(x[, , drop = FALSE]))
+  complete <- which(stats::complete.cases(x[,, drop = FALSE]))
   rows <- complete[spread_rows(length(complete), 2000)]
   step <- diff(range(x[rows, shown], 0, 1e-300)) / 80
   swarm <- function(at) {
@@ -131,7 +168,9 @@ swarm_points <- function(x, shown) {
     ranks <- rank(attr(x, "about")$values[rows, column], na.last = "keep")
     spread <- range(ranks, (length(rows) + 1) / 2, na.rm = TRUE)
     new_frame(
-      value = value, height = at + 0.4 * place / max(abs(place), 4), label = shap_heading(x),
+      value = value,
+      height = at + 0.4 * place / max(abs(place), 4),
+      label = shap_heading(x),
       rank = if (diff(spread) > 0) (ranks - spread[1]) / diff(spread) else NA_real_
     )
   }

@@ -44,23 +44,49 @@
 #'
 #' shap_importance(explainer)
 # nolint start: object_name_linter.
-shap_values <- function(explainer, new_data = NULL, ..., n_background = 100, B = 2, seed = NULL,
-                        engine = "auto", threads = NULL) {
+shap_values <- function(
+  explainer,
+  new_data = NULL,
+  ...,
+  n_background = 100,
+  B = 2,
+  seed = NULL,
+  engine = "auto",
+  threads = NULL
+) {
   task <- new_task(explainer, dots = list(...), needs_y = FALSE)
   explain_rows(task, new_data, Inf, n_background, B, seed, engine, threads)
 }
 
 #' @rdname shap_values
 #' @export
-shap_importance <- function(explainer, new_data = NULL, ..., N = 1000, n_background = 100, B = 2,
-                            seed = NULL, engine = "auto", threads = NULL) {
+shap_importance <- function(
+  explainer,
+  new_data = NULL,
+  ...,
+  N = 1000,
+  n_background = 100,
+  B = 2,
+  seed = NULL,
+  engine = "auto",
+  threads = NULL
+) {
   # nolint end
   if (inherits(explainer, "modelparts_shap")) {
     check_dots(as.list(match.call())[-(1:2)], own = character())
     return(mean_absolute_shap(explainer))
   }
   task <- new_task(explainer, dots = list(...), needs_y = FALSE)
-  mean_absolute_shap(explain_rows(task, new_data, check_sample_size(N), n_background, B, seed, engine, threads))
+  mean_absolute_shap(explain_rows(
+    task,
+    new_data,
+    check_sample_size(N),
+    n_background,
+    B,
+    seed,
+    engine,
+    threads
+  ))
 }
 
 #' @param task A task.
@@ -68,24 +94,52 @@ shap_importance <- function(explainer, new_data = NULL, ..., N = 1000, n_backgro
 #' @param repeats Any object: `B` as the user gave it.
 #' @inheritParams shap_values
 #' @noRd
-explain_rows <- function(task, new_data, sample_size, n_background, repeats, seed, engine, threads) {
+explain_rows <- function(
+  task,
+  new_data,
+  sample_size,
+  n_background,
+  repeats,
+  seed,
+  engine,
+  threads
+) {
   options <- list(
-    n_background = check_count(n_background), repeats = check_count(repeats, 2, limits$rounds, "B"),
+    n_background = check_count(n_background),
+    repeats = check_count(repeats, 2, limits$rounds, "B"),
     threads = resolve_threads(threads)
   )
   task <- prediction_task(task, engine, options$threads)
   local_handle(task$native$handle)
   rows <- if (is.null(new_data)) task$data else align_new_data(new_data, task)
   # Exact values of all rows need no random numbers, and take none.
-  options$seed <- if (is.null(task$native) || nrow(rows) > sample_size) seed_or_draw(seed) else check_seed(seed)
-  chosen <- if (nrow(rows) > sample_size) sort(without_draws(sample.int(nrow(rows), sample_size), options$seed)) else seq_len(nrow(rows))
+  options$seed <- if (is.null(task$native) || nrow(rows) > sample_size) {
+    seed_or_draw(seed)
+  } else {
+    check_seed(seed)
+  }
+  chosen <- if (nrow(rows) > sample_size) {
+    sort(without_draws(sample.int(nrow(rows), sample_size), options$seed))
+  } else {
+    seq_len(nrow(rows))
+  }
   about <- list(
-    label = task$label, weights = if (is.null(new_data)) task$weights[chosen],
+    label = task$label,
+    weights = if (is.null(new_data)) task$weights[chosen],
     names = list(rownames(new_data %||% rows)[chosen], column_names(rows))
   )
   rows <- frame_of(rows, chosen)
-  check_limit(prod(dim(rows), ncol(task$probe$predicted)), "result_rows", "Shapley values", "Explain fewer rows at a time.")
-  found <- (if (is.null(task$native)) sampled_shap else exact_shap)(with_predictable_rows(task), rows, options)
+  check_limit(
+    prod(dim(rows), ncol(task$probe$predicted)),
+    "result_rows",
+    "Shapley values",
+    "Explain fewer rows at a time."
+  )
+  found <- (if (is.null(task$native)) sampled_shap else exact_shap)(
+    with_predictable_rows(task),
+    rows,
+    options
+  )
   shap_result(found, c(about, list(values = numeric_values(rows))), output_names(task))
 }
 
@@ -96,16 +150,26 @@ explain_rows <- function(task, new_data, sample_size, n_background, repeats, see
 #' @noRd
 exact_shap <- function(task, rows, options) {
   native <- task$native
-  background <- frame_of(task$data, spread_rows(nrow(task$data), if (native$n_trees > 0) 1e4 else Inf))
+  background <- frame_of(
+    task$data,
+    spread_rows(nrow(task$data), if (native$n_trees > 0) 1e4 else Inf)
+  )
   found <- tryCatch(
     checked(.Call(
-      wrap__shap_exact, native$handle, native$encode(rows), native$encode(background),
-      players(native, ncol(rows)), options$threads
+      wrap__shap_exact,
+      native$handle,
+      native$encode(rows),
+      native$encode(background),
+      players(native, ncol(rows)),
+      options$threads
     )),
     modelparts_unreadable = function(error) without_native(task, conditionMessage(error), "native")
   )
   if (!all(is.finite(found$baseline))) {
-    fail("prediction_missing", "The model's mean prediction on the explainer's data is not a finite number.")
+    fail(
+      "prediction_missing",
+      "The model's mean prediction on the explainer's data is not a finite number."
+    )
   }
   task$data <- rows
   unknown <- if (!native$never_missing) unpredictable_rows(task, incomplete_rows(rows))
@@ -124,23 +188,46 @@ sampled_shap <- function(task, rows, options) {
   check_independent_rows(task)
   size <- min(options$n_background, nrow(task$data))
   n_mixed <- nrow(rows) * size * options$repeats * 2 * (ncol(rows) - 1)
-  check_limit(n_mixed, "predictions", "predictions", "Explain fewer rows, or lower {.arg n_background}.")
-  background <- take_rows(task$data, sort(without_draws(sample.int(nrow(task$data), size), options$seed)))
+  check_limit(
+    n_mixed,
+    "predictions",
+    "predictions",
+    "Explain fewer rows, or lower {.arg n_background}."
+  )
+  background <- take_rows(
+    task$data,
+    sort(without_draws(sample.int(nrow(task$data), size), options$seed))
+  )
   frame <- stack_rows(background, rows)
   payload <- list(
-    task = task[c("model", "predict", "arguments", "layout")], frame = frame, n_background = size,
-    predicted = predict_rows(task, frame, options$threads), options = options
+    task = task[c("model", "predict", "arguments", "layout")],
+    frame = frame,
+    n_background = size,
+    predicted = predict_rows(task, frame, options$threads),
+    options = options
   )
   if (anyNA(payload$predicted[seq_len(size), ])) {
     fail_prediction(list(kind = "missing", group = NA))
   }
-  pool <- new_pool(payload, options$threads, list(unwrap_predict(task$predict), task$model), list(task$model, frame))
+  pool <- new_pool(
+    payload,
+    options$threads,
+    list(unwrap_predict(task$predict), task$model),
+    list(task$model, frame)
+  )
   shares <- chunks(nrow(rows), ceiling(nrow(rows) / max(pool$size, min(n_mixed / 1e5, 20), 1)))
-  by_row <- unlist(pool_map(pool, shares, walk_rows, progress = local_progress("Explaining")), recursive = FALSE)
+  by_row <- unlist(
+    pool_map(pool, shares, walk_rows, progress = local_progress("Explaining")),
+    recursive = FALSE
+  )
   outputs <- seq_len(ncol(payload$predicted))
-  field <- function(name) lapply(outputs, function(at) do.call(rbind, lapply(by_row, function(row) row[[name]][, at])))
+  field <- function(name) {
+    lapply(outputs, function(at) do.call(rbind, lapply(by_row, function(row) row[[name]][, at])))
+  }
   list(
-    values = field("values"), std_error = field("std_error"), scale = "response",
+    values = field("values"),
+    std_error = field("std_error"),
+    scale = "response",
     baseline = colMeans(payload$predicted[seq_len(size), , drop = FALSE])
   )
 }
@@ -152,7 +239,13 @@ sampled_shap <- function(task, rows, options) {
 walk_rows <- function(payload, rows) {
   options <- payload$options
   size <- payload$n_background
-  walks <- local_handle(.Call(wrap__walks_new, ncol(payload$frame), size, options$repeats, options$seed))
+  walks <- local_handle(.Call(
+    wrap__walks_new,
+    ncol(payload$frame),
+    size,
+    options$repeats,
+    options$seed
+  ))
   per_row <- size * options$repeats * 2 * (ncol(payload$frame) - 1)
   background <- payload$predicted[seq_len(size), , drop = FALSE]
   explain <- function(rows) {
@@ -163,7 +256,13 @@ walk_rows <- function(payload, rows) {
     mixed <- do.call(rbind, c(list(background[0, , drop = FALSE]), mixed))
     lapply(seq_along(rows), function(at) {
       own <- payload$predicted[size + rows[at], ]
-      checked(.Call(wrap__walks_attribute, walks, own, background, take(mixed, (at - 1) * per_row + seq_len(per_row))))
+      checked(.Call(
+        wrap__walks_attribute,
+        walks,
+        own,
+        background,
+        take(mixed, (at - 1) * per_row + seq_len(per_row))
+      ))
     })
   }
   blocks <- chunks(length(rows), ceiling(1e5 / (per_row + 1)))

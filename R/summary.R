@@ -61,13 +61,26 @@ summary.modelparts_list <- summary.modelparts
 #' @noRd
 summarise_details <- function(details, level = 0.95, adjust = "none") {
   statistics <- details$statistics[order(-details$statistics$importance), ]
-  found <- .Call(wrap__t_inference, statistics$importance, statistics$std_error, details$df, details$null, level)
+  found <- .Call(
+    wrap__t_inference,
+    statistics$importance,
+    statistics$std_error,
+    details$df,
+    details$null,
+    level
+  )
   p_value <- statistics[["p_value"]] %||% found$p_value
   numbers <- list(
-    importance = statistics$importance, std_error = statistics$std_error, conf_low = found$conf_low,
-    conf_high = found$conf_high, p_value = stats::p.adjust(p_value, adjust)
+    importance = statistics$importance,
+    std_error = statistics$std_error,
+    conf_low = found$conf_low,
+    conf_high = found$conf_high,
+    p_value = stats::p.adjust(p_value, adjust)
   )
-  list2DF(c(list(variable = statistics$variable), lapply(numbers, function(x) replace(x, is.nan(x), NA))))
+  list2DF(c(
+    list(variable = statistics$variable),
+    lapply(numbers, function(x) replace(x, is.nan(x), NA))
+  ))
 }
 
 #' @rdname summary.modelparts
@@ -77,7 +90,9 @@ confint.modelparts <- function(object, parm = NULL, level = 0.95, ...) {
   table <- summary(object, level)
   if (!is.null(parm)) {
     variables <- unique(table$variable)
-    table <- table[order(match(table$variable, variables[match_columns(parm, variables, "parm")]), na.last = NA), ]
+    table <- table[
+      order(match(table$variable, variables[match_columns(parm, variables, "parm")]), na.last = NA),
+    ]
   }
   names <- if (is.null(table$label)) table$variable else paste0(table$label, ": ", table$variable)
   percents <- paste(format(50 * c(1 - level, 1 + level), trim = TRUE, digits = 3), "%")

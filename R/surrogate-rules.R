@@ -14,11 +14,21 @@ fit_surrogate_tree <- function(frame, predicted, columns, max_depth) {
   rlang::check_installed("rpart", "to fit a surrogate tree.")
   names <- names(frame)
   has_classes <- ncol(predicted) > 1
-  frame$.prediction <- if (has_classes) factor(colnames(predicted)[predicted_classes(predicted)]) else predicted[, 1]
+  frame$.prediction <- if (has_classes) {
+    factor(colnames(predicted)[predicted_classes(predicted)])
+  } else {
+    predicted[, 1]
+  }
   if (has_classes && nlevels(frame$.prediction) < 2) {
     fail("data", "The model gives every row the same class, which leaves nothing to imitate.")
   }
-  control <- rpart::rpart.control(maxdepth = max_depth, cp = 0.001, xval = 0, maxcompete = 0, maxsurrogate = 0)
+  control <- rpart::rpart.control(
+    maxdepth = max_depth,
+    cp = 0.001,
+    xval = 0,
+    maxcompete = 0,
+    maxsurrogate = 0
+  )
   model <- rpart::rpart(surrogate_formula(), frame, control = control, y = FALSE)
   nodes <- model$frame
   ids <- as.numeric(row.names(nodes))
@@ -35,10 +45,14 @@ fit_surrogate_tree <- function(frame, predicted, columns, max_depth) {
   }
   prediction <- nodes$yval[is_leaf]
   rules <- new_frame(
-    rule = vapply(ids[is_leaf], rule, ""), share = nodes$n[is_leaf] / nodes$n[1],
+    rule = vapply(ids[is_leaf], rule, ""),
+    share = nodes$n[is_leaf] / nodes$n[1],
     prediction = if (has_classes) levels(frame$.prediction)[prediction] else prediction
   )
-  list(model = model, rules = `row.names<-`(rules[order(-prediction), c("rule", "prediction", "share")], NULL))
+  list(
+    model = model,
+    rules = `row.names<-`(rules[order(-prediction), c("rule", "prediction", "share")], NULL)
+  )
 }
 
 #' One condition for all of a path's splits on one column
@@ -54,14 +68,24 @@ describe_splits <- function(model, splits, goes_left, column) {
   if (is.factor(column)) {
     sides <- model$csplit[index, seq_along(levels(column)), drop = FALSE]
     levels <- levels(column)[colSums(sides != ifelse(goes_left, 1, 3)) == 0]
-    return(if (length(levels) == 1) paste(name, "=", levels) else paste0(name, " in {", toString(levels), "}"))
+    return(
+      if (length(levels) == 1) {
+        paste(name, "=", levels)
+      } else {
+        paste0(name, " in {", toString(levels), "}")
+      }
+    )
   }
   is_upper <- goes_left == (model$splits[splits, "ncat"] < 0)
   # Dates and times are shown as such.
   shown <- function(value) format(`attributes<-`(value, attributes(column)), digits = 5)
   lower <- if (any(!is_upper)) shown(max(index[!is_upper]))
   upper <- if (any(is_upper)) shown(min(index[is_upper]))
-  if (is.null(upper)) paste(name, ">=", lower) else paste(c(if (!is.null(lower)) c(lower, "<="), name, "<", upper), collapse = " ")
+  if (is.null(upper)) {
+    paste(name, ">=", lower)
+  } else {
+    paste(c(if (!is.null(lower)) c(lower, "<="), name, "<", upper), collapse = " ")
+  }
 }
 
 #' @inheritParams fit_surrogate_tree
@@ -70,11 +94,22 @@ fit_surrogate_lm <- function(frame, predicted, columns, max_depth) {
   varies <- vapply(frame, function(x) length(unique(x[stats::complete.cases(frame)])) > 1, NA)
   frame <- frame[varies]
   if (ncol(frame) == 0 || ncol(frame) >= nrow(frame)) {
-    fail("data", c("A linear surrogate needs more complete rows than columns.", i = "Choose some {.arg variables}."))
+    fail(
+      "data",
+      c(
+        "A linear surrogate needs more complete rows than columns.",
+        i = "Choose some {.arg variables}."
+      )
+    )
   }
   contrasts <- lapply(Filter(is.factor, frame), function(x) "contr.treatment")
   frame$.prediction <- drop(predicted)
-  model <- stats::lm(surrogate_formula(), frame, contrasts = if (length(contrasts) > 0) contrasts, na.action = stats::na.omit)
+  model <- stats::lm(
+    surrogate_formula(),
+    frame,
+    contrasts = if (length(contrasts) > 0) contrasts,
+    na.action = stats::na.omit
+  )
   describe <- function(safe, name) {
     levels <- model$xlevels[[safe]]
     if (is.null(levels)) {
@@ -85,7 +120,11 @@ fit_surrogate_lm <- function(frame, predicted, columns, max_depth) {
   terms <- Map(describe, utils::head(names(frame), -1), names(columns)[varies])
   terms <- do.call(rbind, c(list(new_frame(rule = "(Intercept)", unit = NA_real_)), unname(terms)))
   coefficients <- as.vector(stats::coef(model))
-  rules <- new_frame(rule = rep(terms$rule, ncol(predicted)), coefficient = coefficients, effect = coefficients * terms$unit)
+  rules <- new_frame(
+    rule = rep(terms$rule, ncol(predicted)),
+    coefficient = coefficients,
+    effect = coefficients * terms$unit
+  )
   output <- rep(seq_len(ncol(predicted)), each = nrow(terms))
   if (ncol(predicted) > 1) {
     rules$class <- colnames(predicted)[output]

@@ -26,8 +26,18 @@
 #' surrogate
 #' plot(surrogate)
 # nolint start: object_name_linter.
-surrogate_model <- function(explainer, type = "tree", ..., max_depth = 3, holdout = 0.25,
-                            variables = NULL, N = 10000, seed = NULL, engine = "auto", threads = NULL) {
+surrogate_model <- function(
+  explainer,
+  type = "tree",
+  ...,
+  max_depth = 3,
+  holdout = 0.25,
+  variables = NULL,
+  N = 10000,
+  seed = NULL,
+  engine = "auto",
+  threads = NULL
+) {
   # nolint end
   task <- new_task(explainer, dots = list(...), needs_y = FALSE, min_rows = 8)
   check_choice(type, c("tree", "linear"))
@@ -39,7 +49,9 @@ surrogate_model <- function(explainer, type = "tree", ..., max_depth = 3, holdou
   local_handle(task$native$handle)
   rows <- without_draws(sample.int(nrow(task$data), size), seed_or_draw(seed))
   predicted <- predict_rows(task, task$data, threads, rows)
-  is_known <- is.finite(rowSums(predicted)) & (isTRUE(task$native$never_missing) | !rows %in% unpredictable_rows(task, intersect(rows, task$incomplete)))
+  is_known <- is.finite(rowSums(predicted)) &
+    (isTRUE(task$native$never_missing) |
+      !rows %in% unpredictable_rows(task, intersect(rows, task$incomplete)))
   if (!all(is_known)) {
     caution("missing", "Left out {sum(!is_known)} row{?s} whose prediction is missing.")
   }
@@ -54,12 +66,30 @@ surrogate_model <- function(explainer, type = "tree", ..., max_depth = 3, holdou
     fail("data", "There are too few rows to hold out a share of {holdout}.")
   }
   fit <- if (type == "tree") fit_surrogate_tree else fit_surrogate_lm
-  surrogate <- fit(take(frame, !is_test), take(predicted, !is_test), attr(frame, "columns"), max_depth)
-  surrogate <- structure(
-    c(surrogate, list(type = type, label = task$label, positive = task$layout$positive, n_test = sum(is_test), columns = attr(frame, "columns"))),
-    class = "modelparts_surrogate", format = result_format
+  surrogate <- fit(
+    take(frame, !is_test),
+    take(predicted, !is_test),
+    attr(frame, "columns"),
+    max_depth
   )
-  surrogate$fidelity <- fidelity(predict_surrogate(surrogate, take(frame, is_test)), take(predicted, is_test))
+  surrogate <- structure(
+    c(
+      surrogate,
+      list(
+        type = type,
+        label = task$label,
+        positive = task$layout$positive,
+        n_test = sum(is_test),
+        columns = attr(frame, "columns")
+      )
+    ),
+    class = "modelparts_surrogate",
+    format = result_format
+  )
+  surrogate$fidelity <- fidelity(
+    predict_surrogate(surrogate, take(frame, is_test)),
+    take(predicted, is_test)
+  )
   surrogate
 }
 
@@ -71,10 +101,16 @@ surrogate_columns <- function(task, variables) {
   names <- column_names(task$data)
   is_usable <- function(column) {
     values <- get_column(task$data, column)
-    is.atomic(values) && NCOL(values) == 1 && !(is_class_like(values) && length(unique(values)) > 50)
+    is.atomic(values) &&
+      NCOL(values) == 1 &&
+      !(is_class_like(values) && length(unique(values)) > 50)
   }
   usable <- if (is.data.frame(task$data)) Filter(is_usable, seq_along(names)) else seq_along(names)
-  columns <- if (is.null(variables)) setdiff(usable, target_columns(task)) else unique(match_columns(variables, names, "variables"))
+  columns <- if (is.null(variables)) {
+    setdiff(usable, target_columns(task))
+  } else {
+    unique(match_columns(variables, names, "variables"))
+  }
   if (length(columns) == 0 || !all(columns %in% usable)) {
     fail("variables", "A surrogate needs columns that are plain vectors, with at most 50 levels.")
   }
@@ -122,22 +158,41 @@ fidelity <- function(imitated, predicted) {
 #' @export
 predict.modelparts_surrogate <- function(object, newdata, ...) {
   check_dots(list(...))
-  predict_surrogate(object, surrogate_frame(check_data(newdata, "newdata", 1), names(object$columns)))
+  predict_surrogate(
+    object,
+    surrogate_frame(check_data(newdata, "newdata", 1), names(object$columns))
+  )
 }
 
 #' @param x A surrogate.
 #' @noRd
 fidelity_text <- function(x) {
   measure <- if (is.character(x$rules$prediction)) "agreement" else "R\u00b2"
-  paste0("Fidelity: ", measure, " ", round(x$fidelity, 3), " on ", counted(x$n_test), " held-out rows", positive_text(x$positive))
+  paste0(
+    "Fidelity: ",
+    measure,
+    " ",
+    round(x$fidelity, 3),
+    " on ",
+    counted(x$n_test),
+    " held-out rows",
+    positive_text(x$positive)
+  )
 }
 
 #' @export
 print.modelparts_surrogate <- function(x, digits = 4, ...) {
-  writeLines(c(paste("Surrogate", sub("linear", "linear model", x$type), "for", x$label), fidelity_text(x)))
+  writeLines(c(
+    paste("Surrogate", sub("linear", "linear model", x$type), "for", x$label),
+    fidelity_text(x)
+  ))
   # Rules can be long, so they come last and are not wrapped into blocks of columns.
   numbers <- format(x$rules[names(x$rules) != "rule"], digits = digits, ...)
-  columns <- Map(function(name, values) format(c(name, values), justify = "right"), names(numbers), numbers)
+  columns <- Map(
+    function(name, values) format(c(name, values), justify = "right"),
+    names(numbers),
+    numbers
+  )
   writeLines(do.call(paste, c(unname(columns), list(c("rule", x$rules$rule), sep = "  "))))
   invisible(x)
 }
@@ -152,16 +207,40 @@ plot.modelparts_surrogate <- function(x, max_vars = NULL, ...) {
   is_tree <- x$type == "tree"
   is_class <- is.character(rules$prediction)
   rules$label <- rules[["class"]] %||% if (is_class) rules$prediction else x$label
-  rules$value <- if (!is_tree) rules$effect else if (is_class) rules$share else rules$prediction
+  rules$value <- if (!is_tree) {
+    rules$effect
+  } else if (is_class) {
+    rules$share
+  } else {
+    rules$prediction
+  }
   rules <- rules[!is.na(rules$value), ]
-  kept <- sort(utils::head(order(-(rules$share %||% abs(rules$value))), check_max_vars(max_vars, 16)))
+  kept <- sort(utils::head(
+    order(-(rules$share %||% abs(rules$value))),
+    check_max_vars(max_vars, 16)
+  ))
   wrap <- function(rule) paste(strwrap(rule, 60), collapse = "\n")
   rules$text <- if (is_tree) vapply(shorten(rules$rule, 170), wrap, "") else shorten(rules$rule)
   plot_signed_bars(
     rules[kept, ],
-    title = paste("Surrogate", sub("linear", "linear model", x$type)), subtitle = fidelity_text(x),
-    x = if (!is_tree) "Effect of one standard deviation more, or of this level" else if (is_class) "Share of the rows" else "Prediction",
-    caption = if (length(kept) < nrow(rules)) paste("The", length(kept), "largest of", counted(nrow(rules)), if (is_tree) "leaves." else "terms.")
+    title = paste("Surrogate", sub("linear", "linear model", x$type)),
+    subtitle = fidelity_text(x),
+    x = if (!is_tree) {
+      "Effect of one standard deviation more, or of this level"
+    } else if (is_class) {
+      "Share of the rows"
+    } else {
+      "Prediction"
+    },
+    caption = if (length(kept) < nrow(rules)) {
+      paste(
+        "The",
+        length(kept),
+        "largest of",
+        counted(nrow(rules)),
+        if (is_tree) "leaves." else "terms."
+      )
+    }
   )
 }
 

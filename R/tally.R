@@ -7,7 +7,9 @@ new_tally <- function(job) {
   blank <- function() {
     by_round <- rep(NA_real_, job$rounds)
     list(
-      full = by_round, baseline = by_round, std_error = rep(NA_real_, length(job$groups)),
+      full = by_round,
+      baseline = by_round,
+      std_error = rep(NA_real_, length(job$groups)),
       permuted = matrix(NA_real_, length(job$groups), job$rounds)
     )
   }
@@ -41,7 +43,12 @@ add_to_tally <- function(tally, job, run, batch, predictions) {
       if (!is.null(round$baseline)) {
         scores$baseline[round$index] <- loss_of(own, round$rows[round$baseline])
       }
-      scores$permuted[batch$groups, round$index] <- vapply(predictions[-1, column], loss_of, 1, round$rows)
+      scores$permuted[batch$groups, round$index] <- vapply(
+        predictions[-1, column],
+        loss_of,
+        1,
+        round$rows
+      )
     }
     tally$scores[[at]] <- scores
   }

@@ -10,10 +10,13 @@ check_target <- function(y, n_rows) {
     y <- if (is.data.frame(y)) y[[1]] else as.vector(y)
   }
   if (NROW(y) != n_rows) {
-    fail("target", c(
-      "{.arg y} has {NROW(y)} value{?s}, but the data have {n_rows} rows.",
-      i = "Give one value of the target for each row."
-    ))
+    fail(
+      "target",
+      c(
+        "{.arg y} has {NROW(y)} value{?s}, but the data have {n_rows} rows.",
+        i = "Give one value of the target for each row."
+      )
+    )
   }
   y
 }
@@ -31,7 +34,10 @@ check_weights <- function(weights, n_rows) {
     fail_argument(weights, "weights", paste("a numeric vector of length", n_rows))
   }
   if (!all(is.finite(weights) & weights >= 0) || sum(weights > 0) < 2) {
-    fail("argument", "{.arg weights} must be finite and not negative, and at least two must be positive.")
+    fail(
+      "argument",
+      "{.arg weights} must be finite and not negative, and at least two must be positive."
+    )
   }
   as.double(weights)
 }
@@ -88,7 +94,8 @@ match_classes <- function(classes, names) {
 code_target <- function(task) {
   y <- task$y
   layout <- task$layout
-  coded <- switch(if (is.null(y)) "free" else layout$scale,
+  coded <- switch(
+    if (is.null(y)) "free" else layout$scale,
     number = list(y = as.double(y)),
     class = list(y = class_codes(y, layout$values)),
     survival = list(y = unclass(y)[, 1], events = unclass(y)[, 2]),
@@ -115,11 +122,26 @@ check_target_range <- function(y, loss) {
   if (!is.null(loss$fun) || loss$needs != "number") {
     return()
   }
-  power <- switch(loss$name, poisson_deviance = 1, gamma_deviance = 2, tweedie_deviance = loss$parameter, 0)
+  power <- switch(
+    loss$name,
+    poisson_deviance = 1,
+    gamma_deviance = 2,
+    tweedie_deviance = loss$parameter,
+    0
+  )
   is_allowed <- is.finite(y) & (power == 0 | y > 0 | power < 2 & y == 0)
   if (!all(is_allowed)) {
-    needs <- if (power == 0) "finite" else if (power < 2) "finite and not negative" else "finite and positive"
-    fail("target", "For {loss$title}, {.arg y} must be {needs}, but it holds {.val {y[!is_allowed][1]}}.")
+    needs <- if (power == 0) {
+      "finite"
+    } else if (power < 2) {
+      "finite and not negative"
+    } else {
+      "finite and positive"
+    }
+    fail(
+      "target",
+      "For {loss$title}, {.arg y} must be {needs}, but it holds {.val {y[!is_allowed][1]}}."
+    )
   }
 }
 

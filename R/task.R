@@ -12,8 +12,15 @@ task_types <- c("regression", "classification", "multiclass", "survival")
 #' @param min_rows A count.
 #' @return A task: a list that `probe_task()` completes.
 #' @noRd
-new_task <- function(explainer, weights = NULL, positive = NULL, dots = list(), needs_y = TRUE,
-                     own = names(formals(rlang::caller_fn())), min_rows = 2) {
+new_task <- function(
+  explainer,
+  weights = NULL,
+  positive = NULL,
+  dots = list(),
+  needs_y = TRUE,
+  own = names(formals(rlang::caller_fn())),
+  min_rows = 2
+) {
   check_explainer(explainer, needs_y)
   model <- explainer[["model"]]
   predict <- explainer[["predict_function"]]
@@ -21,7 +28,11 @@ new_task <- function(explainer, weights = NULL, positive = NULL, dots = list(), 
   origin <- predict_origin(predict, model)
   check_dots(dots, if (length(dots) > 0) predict_parameters(predict, model, origin), own)
   # With the user's own function, the adapter only helps, and may fail on a model that it misjudges.
-  adapter <- if (origin == "user") tryCatch(adapter_of(model), error = function(e) NULL) else adapter_of(model)
+  adapter <- if (origin == "user") {
+    tryCatch(adapter_of(model), error = function(e) NULL)
+  } else {
+    adapter_of(model)
+  }
   if (origin != "user") {
     data <- (adapter$prepare %||% identity)(data)
   }
@@ -36,14 +47,21 @@ new_task <- function(explainer, weights = NULL, positive = NULL, dots = list(), 
   y <- check_target(explainer[["y"]], nrow(data))
   weights <- column_or_values(weights, data, "weights") %||% explainer[["weights"]]
   list(
-    model = model, data = data, y = y, weights = check_weights(weights, nrow(data)),
-    predict = predict, arguments = dots, origin = origin, adapter = adapter,
+    model = model,
+    data = data,
+    y = y,
+    weights = check_weights(weights, nrow(data)),
+    predict = predict,
+    arguments = dots,
+    origin = origin,
+    adapter = adapter,
     type = stated_type(explainer, adapter, y),
     positive = check_positive(positive %||% explainer[["positive"]]),
     # as_explainer() has matched the classes to the predictions already.
     classes = if (inherits(predict, "modelparts_predict")) explainer[["classes"]],
     label = as.character(explainer[["label"]] %||% class(model)[1])[1],
-    rows = seq_len(nrow(data)), n_given = nrow(data)
+    rows = seq_len(nrow(data)),
+    n_given = nrow(data)
   )
 }
 
@@ -57,7 +75,10 @@ check_explainer <- function(explainer, needs_y) {
   }
   for (part in c("data", if (needs_y) "y")) {
     if (is.null(explainer[[part]])) {
-      fail("explainer", c("The explainer has no {.field {part}}.", i = "Make it again with {.arg {part}}."))
+      fail(
+        "explainer",
+        c("The explainer has no {.field {part}}.", i = "Make it again with {.arg {part}}.")
+      )
     }
   }
   if (!is.function(explainer[["predict_function"]])) {
@@ -93,9 +114,16 @@ task_type <- function(task) {
   raw <- task$probe$raw
   n_classes <- length(unique(y[!is.na(y)]))
   gives_shares <- is.numeric(raw) && all(raw >= 0 & raw <= 1, na.rm = TRUE)
-  is_classifier <- !is.numeric(y) && is_class_like(y) ||
+  is_classifier <- !is.numeric(y) &&
+    is_class_like(y) ||
     NCOL(y) == 1 && (is.factor(raw) || NCOL(raw) > 1 || n_classes == 2 && gives_shares)
-  if (!is_classifier) "regression" else if (max(n_classes, NCOL(raw)) > 2) "multiclass" else "classification"
+  if (!is_classifier) {
+    "regression"
+  } else if (max(n_classes, NCOL(raw)) > 2) {
+    "multiclass"
+  } else {
+    "classification"
+  }
 }
 
 #' The task's raw predictions
@@ -108,7 +136,9 @@ predict_raw <- function(task, data) call_predict(task$predict, task$model, data,
 #' @param task A probed task.
 #' @param data A container.
 #' @noRd
-predict_checked <- function(task, data) read_predictions(predict_raw(task, data), task$layout, nrow(data))
+predict_checked <- function(task, data) {
+  read_predictions(predict_raw(task, data), task$layout, nrow(data))
+}
 
 #' Predict some rows, and learn from the answer how to read the predictions and the target
 #' @param task A task.
@@ -132,8 +162,12 @@ probe_task <- function(task, losses, size, mixed = FALSE) {
   # Whatever the model has to say, it says again in the run.
   observed <- observe_draws(suppressMessages(first_prediction(task, data)))
   task$probe <- list(
-    ids = task$rows[rows], is_real = is_real, data = data,
-    raw = unwrap_predictions(observed$value, length(rows)), draw = observed$draw, state = observed$state
+    ids = task$rows[rows],
+    is_real = is_real,
+    data = data,
+    raw = unwrap_predictions(observed$value, length(rows)),
+    draw = observed$draw,
+    state = observed$state
   )
   task$type <- task_type(task)
   task$losses <- if (is.function(losses)) losses(task$type) else losses
@@ -154,10 +188,14 @@ first_prediction <- function(task, data) {
     return(predict_raw(task, data))
   }
   withCallingHandlers(predict_raw(task, data), error = function(error) {
-    fail("predict", parent = error, c(
-      "{.fn predict} does not work on this {.cls {class(task$model)[1]}} model.",
-      i = predict_function_advice
-    ))
+    fail(
+      "predict",
+      parent = error,
+      c(
+        "{.fn predict} does not work on this {.cls {class(task$model)[1]}} model.",
+        i = predict_function_advice
+      )
+    )
   })
 }
 
@@ -174,10 +212,13 @@ drop_rows <- function(task, dropped) {
   }
   kept <- seq_len(nrow(task$data))[-dropped]
   if (length(kept) < 2) {
-    fail("data", c(
-      "Only {length(kept)} row{?s} ha{?s/ve} both a target and a prediction, but 2 are needed.",
-      i = "Check the data and the predict function for missing values."
-    ))
+    fail(
+      "data",
+      c(
+        "Only {length(kept)} row{?s} ha{?s/ve} both a target and a prediction, but 2 are needed.",
+        i = "Check the data and the predict function for missing values."
+      )
+    )
   }
   task$data <- take_rows(task$data, kept)
   for (part in c("y", "weights", "rows")) {
@@ -215,6 +256,9 @@ chunks <- function(n, size) {
 caution_dropped_rows <- function(task) {
   n_dropped <- task$n_given - nrow(task$data)
   if (n_dropped > 0) {
-    caution("missing", "Left out {n_dropped} row{?s} of {task$n_given} whose target or prediction is missing.")
+    caution(
+      "missing",
+      "Left out {n_dropped} row{?s} of {task$n_given} whose target or prediction is missing."
+    )
   }
 }

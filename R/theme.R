@@ -13,14 +13,18 @@ plot_theme <- function(...) {
   text <- function(...) ggplot2::element_text(colour = ink, ...)
   ggplot2::theme_minimal(base_size = 11) +
     ggplot2::theme(
-      text = text(), axis.text = text(), plot.title = text(face = "bold"),
+      text = text(),
+      axis.text = text(),
+      plot.title = text(face = "bold"),
       axis.title.x = text(margin = ggplot2::margin(t = 8)),
       plot.subtitle = ggplot2::element_text(colour = "#5d687a"),
       plot.caption = ggplot2::element_text(colour = "#5d687a"),
       strip.text = text(face = "bold", hjust = 0, size = 10),
-      plot.title.position = "plot", legend.position = "bottom",
+      plot.title.position = "plot",
+      legend.position = "bottom",
       panel.grid.major.x = ggplot2::element_line(colour = "#e3e7ee"),
-      panel.grid.major.y = ggplot2::element_blank(), panel.grid.minor = ggplot2::element_blank(),
+      panel.grid.major.y = ggplot2::element_blank(),
+      panel.grid.minor = ggplot2::element_blank(),
       panel.spacing.x = ggplot2::unit(1.4, "lines"),
       plot.background = ggplot2::element_rect(fill = "white", colour = NA),
       plot.margin = ggplot2::margin(10, 16, 8, 10)
@@ -46,7 +50,12 @@ plot_panels <- function(n_panels, n_rows, scales = "fixed") {
   per_column <- max(floor(30 / (n_rows + 2)), 1)
   n_columns <- min(ceiling(n_panels / per_column), max(4, ceiling(sqrt(n_panels))))
   labeller <- ggplot2::as_labeller(function(labels) shorten(labels, 84 %/% n_columns - 2))
-  ggplot2::facet_wrap(ggplot2::vars(.data$label), ncol = n_columns, scales = scales, labeller = labeller)
+  ggplot2::facet_wrap(
+    ggplot2::vars(.data$label),
+    ncol = n_columns,
+    scales = scales,
+    labeller = labeller
+  )
 }
 
 #' The horizontal axis of a plot of values
@@ -59,13 +68,17 @@ value_axis <- function() {
 #' @param max_vars Any object.
 #' @param default A count.
 #' @noRd
-check_max_vars <- function(max_vars, default = 25) if (is.null(max_vars)) default else check_count(max_vars)
+check_max_vars <- function(max_vars, default = 25) {
+  if (is.null(max_vars)) default else check_count(max_vars)
+}
 
 #' A caption for a plot that leaves variables out, or `NULL`
 #' @param n_shown,n_variables Counts.
 #' @noRd
 omission_caption <- function(n_shown, n_variables) {
-  if (n_shown < n_variables) paste("The", n_shown, "strongest of", counted(n_variables), "variables.")
+  if (n_shown < n_variables) {
+    paste("The", n_shown, "strongest of", counted(n_variables), "variables.")
+  }
 }
 
 #' Bars to either side of zero

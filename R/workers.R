@@ -22,7 +22,10 @@ count_workers <- function() {
 #' @return A pool. Without a plan, it works in this process.
 #' @noRd
 new_pool <- function(payload, threads, functions = list(), objects = list()) {
-  pool <- list2env(list(payload = payload, size = count_workers(), is_sent = FALSE), parent = emptyenv())
+  pool <- list2env(
+    list(payload = payload, size = count_workers(), is_sent = FALSE),
+    parent = emptyenv()
+  )
   if (pool$size == 0) {
     return(pool)
   }
@@ -30,8 +33,10 @@ new_pool <- function(payload, threads, functions = list(), objects = list()) {
   needs <- lapply(Filter(is.function, functions), find_needs)
   globals <- unlist(lapply(needs, function(need) as.list(need$globals)), recursive = FALSE)
   pool$parcel <- list(
-    id = basename(tempfile("")), threads = max(threads %/% pool$size, 1),
-    globals = globals[names(globals) != "f"], attached = unique(unlist(lapply(needs, `[[`, "packages"))),
+    id = basename(tempfile("")),
+    threads = max(threads %/% pool$size, 1),
+    globals = globals[names(globals) != "f"],
+    attached = unique(unlist(lapply(needs, `[[`, "packages"))),
     namespaces = unique(unlist(lapply(c(objects, globals), method_packages)))
   )
   pool
@@ -46,7 +51,10 @@ method_packages <- function(object) {
   }
   methods <- list(find_method("predict", object, "stats"), find_method("[", object, "base"))
   homes <- lapply(Filter(rlang::is_closure, methods), function(method) topenv(environment(method)))
-  c(vapply(Filter(isNamespace, homes), getNamespaceName, ""), if (isS4(object)) attr(class(object), "package"))
+  c(
+    vapply(Filter(isNamespace, homes), getNamespaceName, ""),
+    if (isS4(object)) attr(class(object), "package")
+  )
 }
 
 #' Apply `work(payload, input)` to each input, with one input for each worker at a time
@@ -83,9 +91,16 @@ run_wave <- function(pool, inputs, work, keep) {
     if (with_payload) {
       order[c("parcel", "payload")] <- list(pool$parcel, pack_models(pool$payload))
     }
-    future::future(quote(serve(order)), substitute = FALSE, globals = list(serve = serve_order, order = order), seed = NULL)
+    future::future(
+      quote(serve(order)),
+      substitute = FALSE,
+      globals = list(serve = serve_order, order = order),
+      seed = NULL
+    )
   }
-  collect <- function(at, with_payload) lapply(lapply(inputs[at], launch, with_payload), future::value)
+  collect <- function(at, with_payload) {
+    lapply(lapply(inputs[at], launch, with_payload), future::value)
+  }
   replies <- without_draws(tryCatch(
     {
       replies <- collect(seq_along(inputs), !pool$is_sent)
@@ -93,15 +108,21 @@ run_wave <- function(pool, inputs, work, keep) {
       replace(replies, is_new, collect(which(is_new), TRUE))
     },
     FutureError = function(error) {
-      fail("worker", parent = error, c(
-        "A worker stopped before it had finished, so there is no result.",
-        i = "It may have run out of memory, or lack a package. Use fewer workers, or call
+      fail(
+        "worker",
+        parent = error,
+        c(
+          "A worker stopped before it had finished, so there is no result.",
+          i = "It may have run out of memory, or lack a package. Use fewer workers, or call
              {.fn future::plan} again to restart them."
-      ))
+        )
+      )
     }
   ))
   pool$is_sent <- TRUE
-  lapply(replies, function(reply) if (inherits(reply$value, "modelparts_retry")) stop(reply$value) else reply$value)
+  lapply(replies, function(reply) {
+    if (inherits(reply$value, "modelparts_retry")) stop(reply$value) else reply$value
+  })
 }
 
 #' Do one piece of work on a worker
@@ -111,7 +132,10 @@ run_wave <- function(pool, inputs, work, keep) {
 serve_order <- function(order) {
   if (!is.null(order$payload)) {
     lapply(order$parcel$namespaces, loadNamespace)
-    list2env(list(parcel = order$parcel, payload = unpack_models(order$payload, order$parcel$threads)), worker_store)
+    list2env(
+      list(parcel = order$parcel, payload = unpack_models(order$payload, order$parcel$threads)),
+      worker_store
+    )
   }
   parcel <- worker_store$parcel
   if (!identical(parcel$id, order$id)) {
@@ -136,7 +160,11 @@ serve_order <- function(order) {
 #' @noRd
 pack_models <- function(payload) {
   change_models(payload, function(model) {
-    if (inherits(model, "lgb.Booster")) structure(list(model$save_model_to_string()), class = "modelparts_dump") else model
+    if (inherits(model, "lgb.Booster")) {
+      structure(list(model$save_model_to_string()), class = "modelparts_dump")
+    } else {
+      model
+    }
   })
 }
 
@@ -147,7 +175,10 @@ unpack_models <- function(payload, threads) {
   change_models(payload, function(model) {
     if (inherits(model, "xgb.Booster")) {
       # A plan with one worker runs in the user's own process, on the user's own model.
-      model <- xgboost::`xgb.model.parameters<-`(xgboost::xgb.copy.Booster(model), list(nthread = threads))
+      model <- xgboost::`xgb.model.parameters<-`(
+        xgboost::xgb.copy.Booster(model),
+        list(nthread = threads)
+      )
     }
     if (inherits(model, "modelparts_dump")) lightgbm::lgb.load(model_str = model[[1]]) else model
   })
@@ -177,7 +208,9 @@ new_answerer <- function(asking, threads) {
       return(answer_questions(asking, questions, progress))
     }
     n_questions <- length(questions$row)
-    shares <- lapply(chunks(n_questions, ceiling(n_questions / pool$size)), function(at) lapply(questions, `[`, at))
+    shares <- lapply(chunks(n_questions, ceiling(n_questions / pool$size)), function(at) {
+      lapply(questions, `[`, at)
+    })
     do.call(rbind, pool_map(pool, shares, answer_questions, is_last, progress))
   }
 }

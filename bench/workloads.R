@@ -6,7 +6,11 @@ workload <- function(model, data, y, n_rows = 1000, ...) {
 
 # Standard normal columns, with linear, product and sine effects.
 simulate <- function(n_rows, n_columns) {
-  x <- matrix(rnorm(n_rows * n_columns), n_rows, dimnames = list(NULL, paste0("x", seq_len(n_columns))))
+  x <- matrix(
+    rnorm(n_rows * n_columns),
+    n_rows,
+    dimnames = list(NULL, paste0("x", seq_len(n_columns)))
+  )
   signal <- drop(x %*% (1 / seq_len(n_columns))) + x[, 1] * x[, 2] + sin(2 * x[, 3])
   list(x = x, y = signal + rnorm(n_rows, sd = 0.5))
 }
@@ -26,12 +30,23 @@ on_titanic <- function(fit, as_target = identity) {
 }
 
 on_fifa <- function(fit) {
-  fifa <- DALEX::fifa[setdiff(names(DALEX::fifa), c("nationality", "overall", "potential", "wage_eur"))]
+  fifa <- DALEX::fifa[setdiff(
+    names(DALEX::fifa),
+    c("nationality", "overall", "potential", "wage_eur")
+  )]
   fifa$value_eur <- log10(fifa$value_eur)
   on_table(fit, fifa, fifa, "value_eur")
 }
 
-on_simulation <- function(fit, n_rows, n_columns, use = 1000, as_data = identity, as_target = identity, ...) {
+on_simulation <- function(
+  fit,
+  n_rows,
+  n_columns,
+  use = 1000,
+  as_data = identity,
+  as_target = identity,
+  ...
+) {
   train <- simulate(n_rows, n_columns)
   test <- simulate(n_rows, n_columns)
   workload(fit(as_data(train$x), as_target(train$y)), as_data(test$x), as_target(test$y), use, ...)
@@ -51,7 +66,9 @@ fit_lightgbm <- function(rounds, ...) {
   }
 }
 
-fit_ranger <- function(...) function(formula, data) ranger::ranger(formula, data, num.threads = 2, ...)
+fit_ranger <- function(...) {
+  function(formula, data) ranger::ranger(formula, data, num.threads = 2, ...)
+}
 
 # The engine was tuned on these.
 tuned <- list(
@@ -62,7 +79,9 @@ tuned <- list(
   "ranger-fifa" = function() on_fifa(fit_ranger(num.trees = 250)),
   "randomforest-titanic" = function() on_titanic(randomForest::randomForest, factor),
   "gbm-fifa" = function() {
-    on_fifa(function(formula, data) gbm::gbm(formula, "gaussian", data, n.trees = 250, interaction.depth = 4))
+    on_fifa(function(formula, data) {
+      gbm::gbm(formula, "gaussian", data, n.trees = 250, interaction.depth = 4)
+    })
   },
   "xgboost-wide" = function() on_simulation(fit_xgboost(300, max_depth = 6), 1e4, 50, NULL),
   "lightgbm-wide" = function() on_simulation(fit_lightgbm(300, objective = "regression"), 1e4, 50)
@@ -73,7 +92,9 @@ further <- list(
   "ranger-hr-multiclass" = function() {
     on_table(fit_ranger(probability = TRUE, num.trees = 200), DALEX::HR, DALEX::HR_test, "status")
   },
-  "ranger-iris-150-rows" = function() on_table(fit_ranger(probability = TRUE), iris, iris, "Species"),
+  "ranger-iris-150-rows" = function() {
+    on_table(fit_ranger(probability = TRUE), iris, iris, "Species")
+  },
   "randomforest-dragons" = function() {
     on_table(randomForest::randomForest, DALEX::dragons, DALEX::dragons_test, "life_length")
   },
@@ -81,12 +102,25 @@ further <- list(
   "xgboost-depth-12" = function() on_simulation(fit_xgboost(200, max_depth = 12), 2e4, 20, 5000),
   "xgboost-stumps-auc" = function() {
     fit <- fit_xgboost(1000, max_depth = 1, objective = "binary:logistic")
-    on_simulation(fit, 5000, 30, NULL, as_target = function(y) as.numeric(y > 0), type = "classification")
+    on_simulation(
+      fit,
+      5000,
+      30,
+      NULL,
+      as_target = function(y) as.numeric(y > 0),
+      type = "classification"
+    )
   },
   "lightgbm-5-classes" = function() {
     fit <- fit_lightgbm(100, objective = "multiclass", num_class = 5)
     classes <- function(y) factor(findInterval(y, c(-1.5, -0.5, 0.5, 1.5)))
-    on_simulation(function(x, y) fit(x, as.integer(y) - 1), 5000, 20, as_target = classes, type = "multiclass")
+    on_simulation(
+      function(x, y) fit(x, as.integer(y) - 1),
+      5000,
+      20,
+      as_target = classes,
+      type = "multiclass"
+    )
   },
   "glmnet-5000-columns" = function() on_simulation(function(x, y) glmnet::glmnet(x, y), 150, 5000)
 )
@@ -95,12 +129,19 @@ further <- list(
 unread <- list(
   "svm-titanic" = function() {
     # With a survivor first, DALEX would score the wrong class.
-    on_titanic(function(formula, data) e1071::svm(formula, data[order(data$survived), ], probability = TRUE), factor)
+    on_titanic(
+      function(formula, data) e1071::svm(formula, data[order(data$survived), ], probability = TRUE),
+      factor
+    )
   },
   "nnet-apartments" = function() {
-    on_apartments(function(formula, data) nnet::nnet(formula, data, size = 5, linout = TRUE, trace = FALSE))
+    on_apartments(function(formula, data) {
+      nnet::nnet(formula, data, size = 5, linout = TRUE, trace = FALSE)
+    })
   },
-  "svm-dragons" = function() on_table(e1071::svm, DALEX::dragons, DALEX::dragons_test, "life_length")
+  "svm-dragons" = function() {
+    on_table(e1071::svm, DALEX::dragons, DALEX::dragons_test, "life_length")
+  }
 )
 
 workloads <- c(tuned, further, unread)

@@ -27,7 +27,9 @@ awkward <- function(n = 300, seed = 2, gaps = TRUE) {
     data$rank <- ordered(cut(data$y + rnorm(n), 4, labels = c("low", "mid", "high", "top")))
     data$many <- factor(sample(letters[1:12], n, TRUE), letters[12:1])
     data$y <- data$y + as.integer(data$many) %% 3
-    for (column in if (gaps) c("a", "ties", "g")) data[sample(n, n / 10), column] <- NA
+    for (column in if (gaps) c("a", "ties", "g")) {
+      data[sample(n, n / 10), column] <- NA
+    }
   })
   data
 }
@@ -55,10 +57,19 @@ fit_lightgbm <- function(x, y, ..., rounds = 12, categorical = NULL) {
   lightgbm::lgb.train(list(num_threads = 1, verbose = -1, min_data_in_leaf = 5, ...), data, rounds)
 }
 
-fit_ranger <- function(data, ..., trees = 15) ranger::ranger(y ~ ., data, num.trees = trees, seed = 1, ...)
+fit_ranger <- function(data, ..., trees = 15) {
+  ranger::ranger(y ~ ., data, num.trees = trees, seed = 1, ...)
+}
 
 fit_gbm <- function(data, distribution = "gaussian", ..., formula = y ~ .) {
-  seeded(suppressWarnings(gbm::gbm(formula, distribution, data, n.trees = 15, interaction.depth = 3, ...)))
+  seeded(suppressWarnings(gbm::gbm(
+    formula,
+    distribution,
+    data,
+    n.trees = 15,
+    interaction.depth = 3,
+    ...
+  )))
 }
 
 fit_forest <- function(data, ...) seeded(randomForest::randomForest(y ~ ., data, ntree = 15, ...))

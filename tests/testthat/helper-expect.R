@@ -7,7 +7,10 @@ expect_same_table <- function(found, expected, tolerance = 1e-9) {
   rows <- function(x) order(x$permutation, x$variable)
   expect_identical(found$variable[rows(found)], expected$variable[rows(expected)])
   # Rounding may order two equal means either way, so their losses are compared in place too.
-  expect_identical(found$variable[found$permutation > 0], expected$variable[expected$permutation > 0])
+  expect_identical(
+    found$variable[found$permutation > 0],
+    expected$variable[expected$permutation > 0]
+  )
   gaps <- c(
     found$dropout_loss - expected$dropout_loss,
     found$dropout_loss[rows(found)] - expected$dropout_loss[rows(expected)]
@@ -18,10 +21,12 @@ expect_same_table <- function(found, expected, tolerance = 1e-9) {
 # Every row and the generator's final state must equal DALEX's, on each engine.
 expect_parity <- function(explainer, ..., engines = c("native", "predict"), tolerance = 1e-9) {
   force(explainer)
-  run <- function(f, ...) withr::with_preserve_seed({
-    set.seed(11)
-    list(table = f(explainer, ...), state = .Random.seed)
-  })
+  run <- function(f, ...) {
+    withr::with_preserve_seed({
+      set.seed(11)
+      list(table = f(explainer, ...), state = .Random.seed)
+    })
+  }
   expected <- run(DALEX::model_parts, ...)
   expect_gt(stats::sd(expected$table$dropout_loss), 0)
   for (engine in engines) {
@@ -29,14 +34,19 @@ expect_parity <- function(explainer, ..., engines = c("native", "predict"), tole
     expect_identical(attr(found$table, "engine"), engine, info = attr(found$table, "engine_reason"))
     expect_same_table(found$table, expected$table, tolerance)
     expect_identical(found$table$label, expected$table$label)
-    expect_identical(attributes(found$table)[c("B", "loss_name")], attributes(expected$table)[c("B", "loss_name")])
+    expect_identical(
+      attributes(found$table)[c("B", "loss_name")],
+      attributes(expected$table)[c("B", "loss_name")]
+    )
     expect_identical(found$state, expected$state)
   }
 }
 
 # The engine must read the model, and agree with the model's own predict().
 expect_native <- function(explainer, ..., tolerance = 1e-9) {
-  run <- function(engine) suppressWarnings(model_parts(explainer, ..., B = 2, seed = 3, engine = engine))
+  run <- function(engine) {
+    suppressWarnings(model_parts(explainer, ..., B = 2, seed = 3, engine = engine))
+  }
   found <- run("auto")
   expect_identical(attr(found, "engine"), "native", info = attr(found, "engine_reason"))
   expect_gt(stats::sd(found$dropout_loss), 0)

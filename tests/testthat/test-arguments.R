@@ -1,7 +1,11 @@
 explainer <- toy_explainer()
 
 test_that("nothing is silently ignored, and a misspelt name gets a suggestion", {
-  expect_fault(model_parts(explainer, variable_group = list(x = "a")), "argument", "variable_groups")
+  expect_fault(
+    model_parts(explainer, variable_group = list(x = "a")),
+    "argument",
+    "variable_groups"
+  )
   expect_fault(model_parts(explainer, variable = "a"), "argument", "\"variables\"")
   expect_fault(model_parts(explainer, lossfunction = "mae"), "argument", "loss_function")
   expect_fault(model_parts(explainer, n = 10), "argument", "\"N\"")
@@ -25,8 +29,12 @@ test_that("an argument that the predict function or its method has is forwarded"
 })
 
 test_that("numbers are validated before anything runs", {
-  for (size in list(0, 0.5, 1, -1, NA, "50", 1:2)) expect_fault(model_parts(explainer, N = size), "argument", "`N`")
-  for (rounds in list(NA, NULL, "3")) expect_fault(model_parts(explainer, B = rounds), "argument", "`B`")
+  for (size in list(0, 0.5, 1, -1, NA, "50", 1:2)) {
+    expect_fault(model_parts(explainer, N = size), "argument", "`N`")
+  }
+  for (rounds in list(NA, NULL, "3")) {
+    expect_fault(model_parts(explainer, B = rounds), "argument", "`B`")
+  }
   expect_fault(model_parts(explainer, threads = 0), "argument", "threads")
   expect_fault(model_parts(explainer, seed = "a"), "argument", "seed")
   expect_fault(model_parts(explainer, conditional = NA), "argument", "conditional")
@@ -43,15 +51,34 @@ test_that("sizes past the limits are refused at once", {
 
 test_that("variables are resolved to names, or refused", {
   by_name <- model_parts(explainer, variables = c("a", "c"), seed = 1)
-  for (variables in list(c(1, 3), c(TRUE, FALSE, TRUE, FALSE), list("a", "c"), factor(c("a", "c")))) {
+  for (variables in list(
+    c(1, 3),
+    c(TRUE, FALSE, TRUE, FALSE),
+    list("a", "c"),
+    factor(c("a", "c"))
+  )) {
     expect_identical(model_parts(explainer, variables = variables, seed = 1), by_name)
   }
-  expect_setequal(summary(model_parts(explainer, variable_groups = list(x = "a", c("b", "c"))))$variable, c("x", "b; c"))
-  expect_warning(model_parts(explainer, variable_groups = list("a")), class = "modelparts_warning_unnamed_groups")
+  expect_setequal(
+    summary(model_parts(explainer, variable_groups = list(x = "a", c("b", "c"))))$variable,
+    c("x", "b; c")
+  )
+  expect_warning(
+    model_parts(explainer, variable_groups = list("a")),
+    class = "modelparts_warning_unnamed_groups"
+  )
   expect_fault(model_parts(explainer, variables = "aa"), "variables", "Did you mean \"a\"")
-  expect_fault(model_parts(explainer, variable_groups = list(x = c("a", "bb"))), "variables", "\"bb\"")
+  expect_fault(
+    model_parts(explainer, variable_groups = list(x = c("a", "bb"))),
+    "variables",
+    "\"bb\""
+  )
   expect_fault(model_parts(explainer, variables = -1), "argument")
   expect_fault(model_parts(explainer, variables = c("a", "a")), "variables", "more than once")
   expect_fault(model_parts(explainer, variables = character()), "variables", "at least one")
-  expect_fault(model_parts(explainer, variable_groups = list(x = NULL)), "variables", "at least one")
+  expect_fault(
+    model_parts(explainer, variable_groups = list(x = NULL)),
+    "variables",
+    "at least one"
+  )
 })

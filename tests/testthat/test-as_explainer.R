@@ -7,7 +7,9 @@ expect_predicts <- function(model, data, type, expected, y = "y", ...) {
   explainer <- as_explainer(model, data, y, ...)
   expect_identical(explainer$model_info$type, type)
   found <- predict(explainer)
-  if (is.matrix(found) && !is.null(colnames(expected))) expected <- expected[, colnames(found)]
+  if (is.matrix(found) && !is.null(colnames(expected))) {
+    expected <- expected[, colnames(found)]
+  }
   expect_equal(as.vector(found), as.vector(expected), tolerance = 1e-6)
   expect_identical(summary(model_parts(explainer, B = 2, seed = 1))$variable[1], "a")
 }
@@ -51,13 +53,22 @@ test_that("classifiers are recognised, and give probabilities", {
     expect_predicts(model, data, type, if (nlevels(data$y) == 2) expected[, "yes"] else expected)
   }
   expect_predicts(function(data) plogis(data$a), binary, "classification", plogis(binary$a))
-  expect_predicts(function(data) plogis(data$a), x |> as.data.frame(), "classification", plogis(binary$a), y = codes)
+  expect_predicts(
+    function(data) plogis(data$a),
+    x |> as.data.frame(),
+    "classification",
+    plogis(binary$a),
+    y = codes
+  )
 })
 
 test_that("an svm without probabilities says what to use, and leaves out only rows that it must", {
   explainer <- as_explainer(e1071::svm(y ~ a + b, binary), binary, "y")
   expect_fault(model_parts(explainer), "prediction_type", "one_minus_accuracy")
-  expect_equal(full_loss(model_parts(explainer, "one_minus_accuracy")), mean(fitted(explainer$model) != binary$y))
+  expect_equal(
+    full_loss(model_parts(explainer, "one_minus_accuracy")),
+    mean(fitted(explainer$model) != binary$y)
+  )
   holed <- within(regression, a[1:5] <- c[1:50] <- NA)
   expect_warning(model_parts(as_explainer(e1071::svm(y ~ a + b, regression), holed, "y")), "5 rows")
 })
@@ -85,13 +96,25 @@ test_that("an unknown model says how to write a predict function, and can be tau
   model <- structure(list(slope = 2), class = "home_made")
   expect_fault(as_explainer(model, regression, "y"), "predict", "predict_function")
   rlang::local_bindings(.env = globalenv(), model_adapter.home_made = function(model, ...) {
-    list(predict = function(model, newdata, ...) plogis(model$slope * newdata$a), classes = c("no", "yes"))
+    list(
+      predict = function(model, newdata, ...) plogis(model$slope * newdata$a),
+      classes = c("no", "yes")
+    )
   })
-  expect_predicts(model, transform(binary, y = factor(y, c("yes", "no"))), "classification", plogis(2 * binary$a))
+  expect_predicts(
+    model,
+    transform(binary, y = factor(y, c("yes", "no"))),
+    "classification",
+    plogis(2 * binary$a)
+  )
 })
 
 test_that("a matrix model names the columns that are absent or not numeric", {
   model <- fit_xgboost(x, regression$y)
   expect_fault(as_explainer(model, regression[-2], "y"), "data", "\"b\"")
-  expect_fault(as_explainer(model, transform(regression, b = as.character(b)), "y"), "data", "\"b\" is not")
+  expect_fault(
+    as_explainer(model, transform(regression, b = as.character(b)), "y"),
+    "data",
+    "\"b\" is not"
+  )
 })

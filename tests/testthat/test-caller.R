@@ -1,5 +1,7 @@
 data <- toy()
-with_function <- function(f, model = 1) dalex(model, data, predict_function = f, type = "regression")
+with_function <- function(f, model = 1) {
+  dalex(model, data, predict_function = f, type = "regression")
+}
 
 test_that("few calls are made, and no row is predicted twice", {
   sizes <- NULL
@@ -16,8 +18,11 @@ test_that("few calls are made, and no row is predicted twice", {
 
 test_that("a model whose rows affect each other gets DALEX's calls", {
   functions <- list(
-    function(m, d) d$a - mean(d$a), function(m, d) d$a / max(d$b), function(m, d) rank(d$a) / nrow(d),
-    function(m, d) cumsum(d$a) / 100 + d$a, function(m, d) d$a + data[rownames(d), "b"],
+    function(m, d) d$a - mean(d$a),
+    function(m, d) d$a / max(d$b),
+    function(m, d) rank(d$a) / nrow(d),
+    function(m, d) cumsum(d$a) / 100 + d$a,
+    function(m, d) d$a + data[rownames(d), "b"],
     function(m, d) if (nrow(d) > 200) stop("too many rows") else d$a
   )
   for (f in functions) {
@@ -32,8 +37,17 @@ test_that("a model or a loss that draws gets DALEX's draws", {
   expect_parity(noisy, function(o, p) mean((p - o)^2), B = 3, engines = "predict")
   expect_parity(with_function(function(m, d) d$a + runif(1)), B = 3, engines = "predict")
   expect_parity(with_function(function(m, d) d$a + 0 * rnorm(3)[1]), B = 3, engines = "predict")
-  expect_parity(with_function(function(m, d) predict(m, d)$predictions, fit_ranger(data)), B = 3, engines = "predict")
-  expect_parity(dalex(lm(y ~ ., data), data), function(o, p) mean(sample(abs(o - p), 50)), B = 3, engines = "predict")
+  expect_parity(
+    with_function(function(m, d) predict(m, d)$predictions, fit_ranger(data)),
+    B = 3,
+    engines = "predict"
+  )
+  expect_parity(
+    dalex(lm(y ~ ., data), data),
+    function(o, p) mean(sample(abs(o - p), 50)),
+    B = 3,
+    engines = "predict"
+  )
   withr::local_seed(1)
   state <- .Random.seed
   expect_identical(model_parts(noisy, seed = 1), model_parts(noisy, seed = 1))
@@ -58,11 +72,19 @@ test_that("the user's own function is called unless the native engine is asked f
   own <- with_function(function(m, d) predict(m, d), model)
   expect_fallback(own, "user's own")
   expect_identical(attr(model_parts(own, engine = "native"), "engine"), "native")
-  expect_fault(model_parts(with_function(function(m, d) 2 * predict(m, d), model), engine = "native"), "native", "differ")
+  expect_fault(
+    model_parts(with_function(function(m, d) 2 * predict(m, d), model), engine = "native"),
+    "native",
+    "differ"
+  )
 })
 
 test_that("progress shows on long runs, but not while knitting", {
-  withr::local_options(cli.progress_show_after = 0, cli.progress_handlers_only = "cli", cli.dynamic = FALSE)
+  withr::local_options(
+    cli.progress_show_after = 0,
+    cli.progress_handlers_only = "cli",
+    cli.dynamic = FALSE
+  )
   explainer <- toy_explainer()
   expect_match(paste(capture_messages(model_parts(explainer)), collapse = ""), "Permuting")
   withr::local_options(knitr.in.progress = TRUE)

@@ -6,7 +6,9 @@ rises <- function(simulate, truth, ..., n = 3000) {
 
 normals <- function(n) data.frame(x1 = rnorm(n), x2 = rnorm(n), x3 = rnorm(n))
 
-expect_within <- function(found, expected) expect_lt(max(abs(found - expected) / pmax(expected, 0.05)), 0.15)
+expect_within <- function(found, expected) {
+  expect_lt(max(abs(found - expected) / pmax(expected, 0.05)), 0.15)
+}
 
 test_that("independent columns keep their usual importance", {
   expect_within(rises(normals, function(d) 2 * d$x1 + d$x2 + 0.5 * d$x3), c(8, 2, 0.5))
@@ -27,7 +29,9 @@ test_that("linear dependence gives the known values, also on samples and on many
 })
 
 test_that("non-linear dependence gives the known values", {
-  first <- function(simulate, truth = function(d) 2 * d$x1) rises(simulate, truth, variables = "x1", N = NULL)
+  first <- function(simulate, truth = function(d) 2 * d$x1) {
+    rises(simulate, truth, variables = "x1", N = NULL)
+  }
   expect_within(first(function(n) transform(normals(n), x1 = x2^2 + 0.5 * x1)), 2)
   expect_within(first(function(n) transform(normals(n), x1 = sin(3 * x2) + abs(x3) + 0.5 * x1)), 2)
   expect_within(first(function(n) transform(normals(n), x1 = x2 * x3 + 0.5 * x1)), 2)
@@ -38,7 +42,11 @@ test_that("non-linear dependence gives the known values", {
 test_that("categorical columns are conditioned, and conditioned on", {
   by_level <- function(n) {
     level <- sample(letters[1:6], n, TRUE)
-    data.frame(x1 = match(level, letters) %% 3 * 2 + rnorm(n, sd = 0.5), x2 = level, x3 = toupper(level))
+    data.frame(
+      x1 = match(level, letters) %% 3 * 2 + rnorm(n, sd = 0.5),
+      x2 = level,
+      x3 = toupper(level)
+    )
   }
   expect_within(rises(by_level, function(d) 2 * d$x1 + (d$x3 == "A")), c(2, 0, 0))
 })
@@ -53,12 +61,18 @@ test_that("both engines agree, and a target left in the data is not conditioned 
 })
 
 test_that("associations equal their definitions, and group what goes together", {
-  data <- transform(toy(), a2 = exp(a) + c / 5, level = cut(b, 5), text = paste(g), constant = 1)[-5]
+  data <- transform(toy(), a2 = exp(a) + c / 5, level = cut(b, 5), text = paste(g), constant = 1)[
+    -5
+  ]
   groups <- correlated_groups(data)
   expect_setequal(groups, list(c("a", "a2"), c("b", "level"), "c", c("g", "text"), "constant"))
   association <- attr(groups, "association")
   expect_equal(association["a", "a2"], cor(data$a, data$a2, method = "spearman"))
-  expect_equal(association["b", "level"], sqrt(summary(lm(rank(b) ~ level, data))$adj.r.squared), tolerance = 1e-6)
+  expect_equal(
+    association["b", "level"],
+    sqrt(summary(lm(rank(b) ~ level, data))$adj.r.squared),
+    tolerance = 1e-6
+  )
   expect_equal(association["g", "text"], 1)
   expect_draws(plot(groups))
   expect_output(print(groups), "Together: a, a2")

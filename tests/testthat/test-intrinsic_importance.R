@@ -8,13 +8,22 @@ expect_measure <- function(model, data, measure, expected, y = "y") {
 
 test_that("gains and splits equal each package's own figures", {
   for (model in list(fit_xgboost(x, data$y), fit_lightgbm(x, data$y, objective = "regression"))) {
-    own <- if (inherits(model, "xgb.Booster")) xgboost::xgb.importance(model) else lightgbm::lgb.importance(model)
+    own <- if (inherits(model, "xgb.Booster")) {
+      xgboost::xgb.importance(model)
+    } else {
+      lightgbm::lgb.importance(model)
+    }
     expect_measure(model, x[, 8:1], "gain", stats::setNames(own$Gain, own$Feature), data$y)
     expect_measure(model, x, "splits", stats::setNames(own$Frequency, own$Feature), data$y)
   }
   model <- fit_ranger(data, importance = "impurity")
   expect_measure(model, data[9:1], "gain", ranger::importance(model))
-  expect_measure(model, data, "splits", c(table(unlist(lapply(1:15, function(tree) ranger::treeInfo(model, tree)$splitvarName)))))
+  expect_measure(
+    model,
+    data,
+    "splits",
+    c(table(unlist(lapply(1:15, function(tree) ranger::treeInfo(model, tree)$splitvarName))))
+  )
   model <- fit_forest(data, importance = TRUE)
   expect_measure(model, data, "gain", randomForest::importance(model, 2)[, 1])
   expect_measure(model, data, "splits", stats::setNames(randomForest::varUsed(model), colnames(x)))
@@ -27,7 +36,11 @@ test_that("gains and splits equal each package's own figures", {
 
 test_that("coefficients are standardised", {
   model <- lm(y ~ a + ties + g, data)
-  expected <- c(abs(coef(model)[2:3]) * c(sd(data$a), sd(data$ties)), g = sd(predict(model, type = "terms")[, "g"]), c = 0)
+  expected <- c(
+    abs(coef(model)[2:3]) * c(sd(data$a), sd(data$ties)),
+    g = sd(predict(model, type = "terms")[, "g"]),
+    c = 0
+  )
   expect_measure(model, data, "coefficient", expected)
 })
 
@@ -35,16 +48,34 @@ test_that("out-of-bag importance agrees with the packages' own", {
   withr::local_seed(1)
   binary <- transform(data, y = factor(y > 1, labels = c("no", "yes")))
   for (train in list(data, binary)) {
-    forest <- randomForest::randomForest(y ~ ., train, ntree = 400, keep.inbag = TRUE, importance = TRUE)
+    forest <- randomForest::randomForest(
+      y ~ .,
+      train,
+      ntree = 400,
+      keep.inbag = TRUE,
+      importance = TRUE
+    )
     own <- list(
       randomForest::importance(forest, 1, scale = FALSE)[, 1],
-      ranger::importance(fit_ranger(train, trees = 400, importance = "permutation", probability = is.factor(train$y)))
+      ranger::importance(fit_ranger(
+        train,
+        trees = 400,
+        importance = "permutation",
+        probability = is.factor(train$y)
+      ))
     )
-    models <- list(forest, fit_ranger(train, trees = 400, keep.inbag = TRUE, probability = is.factor(train$y)))
+    models <- list(
+      forest,
+      fit_ranger(train, trees = 400, keep.inbag = TRUE, probability = is.factor(train$y))
+    )
     for (at in 1:2) {
       result <- intrinsic_importance(as_explainer(models[[at]], train, "y"), "oob", seed = 1)
       expect_equal(importance_of(result, names(own[[at]])), unname(own[[at]]), tolerance = 0.08)
-      expect_fault(intrinsic_importance(as_explainer(models[[at]], train[300:1, ], "y"), "oob"), "data", "same order")
+      expect_fault(
+        intrinsic_importance(as_explainer(models[[at]], train[300:1, ], "y"), "oob"),
+        "data",
+        "same order"
+      )
     }
   }
 })
@@ -54,18 +85,29 @@ test_that("a fit that lacks what is needed names the option to fit with", {
   expect_fault(intrinsic_importance(explainer, "gain"), "measure", "impurity")
   expect_fault(intrinsic_importance(explainer, "oob"), "measure", "keep.inbag")
   expect_fault(intrinsic_importance(explainer, "coefficient"), "measure", "trees")
-  expect_fault(intrinsic_importance(as_explainer(function(d) d$a, data, "y")), "measure", "model_parts")
+  expect_fault(
+    intrinsic_importance(as_explainer(function(d) d$a, data, "y")),
+    "measure",
+    "model_parts"
+  )
 })
 
 test_that("a comparison scales each result and gives their rank agreement", {
   explainer <- as_explainer(fit_ranger(data, importance = "impurity"), data, "y")
   ratio <- model_parts(explainer, type = "ratio", seed = 1)
   gain <- intrinsic_importance(explainer)
-  comparison <- compare_importance(ratio = ratio, gain = gain, seeded(DALEX::model_parts(explainer, variables = c("a", "b", "c"))))
+  comparison <- compare_importance(
+    ratio = ratio,
+    gain = gain,
+    seeded(DALEX::model_parts(explainer, variables = c("a", "b", "c")))
+  )
   expect_named(comparison, c("variable", "ratio", "gain", "ranger"))
   rise <- importance_of(ratio, comparison$variable) - 1
   expect_equal(comparison$ratio, rise / max(rise))
-  expect_equal(attr(comparison, "agreement")["ratio", "gain"], cor(importance_of(ratio), importance_of(gain), method = "spearman"))
+  expect_equal(
+    attr(comparison, "agreement")["ratio", "gain"],
+    cor(importance_of(ratio), importance_of(gain), method = "spearman")
+  )
   expect_output(print(comparison), "Rank agreement")
   expect_draws(plot(comparison))
   expect_draws(plot(gain))

@@ -21,16 +21,28 @@ cases <- list(
       on_data(forest(m2.price ~ ., apartments), apartments, "m2.price"),
       on_matrix(apartments, "m2.price", apartments$m2.price, "regression")
     ),
-    losses = list(DALEX::loss_root_mean_square, DALEX::loss_sum_of_squares, function(o, p) mean(abs(p - o))),
+    losses = list(DALEX::loss_root_mean_square, DALEX::loss_sum_of_squares, function(o, p) {
+      mean(abs(p - o))
+    }),
     groups = list(size = c("surface", "no.rooms"), place = c("district", "floor", "surface"))
   ),
   binary = list(
     explainers = list(
       on_data(glm(survived ~ ., binomial, titanic), titanic, "survived"),
       on_data(forest(factor(survived) ~ ., titanic, probability = TRUE), titanic, "survived"),
-      on_matrix(titanic, "survived", titanic$survived, "classification", objective = "binary:logistic")
+      on_matrix(
+        titanic,
+        "survived",
+        titanic$survived,
+        "classification",
+        objective = "binary:logistic"
+      )
     ),
-    losses = list(DALEX::loss_one_minus_auc, DALEX::loss_one_minus_accuracy, DALEX::get_loss_one_minus_accuracy(0.3)),
+    losses = list(
+      DALEX::loss_one_minus_auc,
+      DALEX::loss_one_minus_accuracy,
+      DALEX::get_loss_one_minus_accuracy(0.3)
+    ),
     groups = list(family = c("sibsp", "parch"), wealth = c("class", "fare"), gender = "gender")
   ),
   multiclass = list(
@@ -46,13 +58,21 @@ cases <- list(
 for (task in names(cases)) {
   test_that(paste("the table and the generator's state equal DALEX's for", task), {
     case <- cases[[task]]
-    grid <- expand.grid(loss = seq_along(case$losses), sampled = c(TRUE, FALSE), grouped = c(TRUE, FALSE))
+    grid <- expand.grid(
+      loss = seq_along(case$losses),
+      sampled = c(TRUE, FALSE),
+      grouped = c(TRUE, FALSE)
+    )
     for (explainer in case$explainers) {
       for (at in seq_len(nrow(grid))) {
         for (type in c("raw", "ratio", "difference")) {
           expect_parity(
-            explainer, case$losses[[grid$loss[at]]],
-            type = type, N = if (grid$sampled[at]) 120, B = 2, variable_groups = if (grid$grouped[at]) case$groups,
+            explainer,
+            case$losses[[grid$loss[at]]],
+            type = type,
+            N = if (grid$sampled[at]) 120,
+            B = 2,
+            variable_groups = if (grid$grouped[at]) case$groups,
             tolerance = if (inherits(explainer$model, "xgb.Booster")) 1e-4 else 1e-9
           )
         }
@@ -67,13 +87,21 @@ test_that("DALEX's defaults and its other arguments give its table", {
   expect_parity(explainer, B = 1, n_sample = 50, label = "one round")
   expect_parity(explainer, B = 2.5, N = 50, type = "variable_importance")
   expect_parity(explainer, B = 0, N = Inf, variables = c("floor", "district"))
-  expect_parity(explainer, B = 2, variables = list(size = c("surface", "no.rooms"), floor = "floor"))
+  expect_parity(
+    explainer,
+    B = 2,
+    variables = list(size = c("surface", "no.rooms"), floor = "floor")
+  )
   expect_parity(cases$binary$explainers[[2]], B = 3)
   expect_parity(cases$multiclass$explainers[[1]], B = 3)
 })
 
 test_that("other kinds of generator give DALEX's table too", {
-  for (kind in list(c("L'Ecuyer-CMRG", "Rejection"), c("Mersenne-Twister", "Rounding"), c("Knuth-TAOCP", "Rejection"))) {
+  for (kind in list(
+    c("L'Ecuyer-CMRG", "Rejection"),
+    c("Mersenne-Twister", "Rounding"),
+    c("Knuth-TAOCP", "Rejection")
+  )) {
     withr::with_preserve_seed({
       suppressWarnings(RNGkind(kind[1], sample.kind = kind[2]))
       expect_parity(cases$binary$explainers[[2]], N = 100, B = 2)
@@ -95,10 +123,17 @@ test_that("samples from many rows, and runs of many batches, equal DALEX's", {
 
 test_that("a sample from over ten million rows is R's", {
   x <- cbind(a = as.double(seq_len(1.1e7) %% 1000))
-  explainer <- structure(class = "explainer", list(
-    model = 1, data = x, y = x[, 1] + 1, predict_function = function(model, x) x[, 1], label = "long",
-    model_info = list(type = "regression")
-  ))
+  explainer <- structure(
+    class = "explainer",
+    list(
+      model = 1,
+      data = x,
+      y = x[, 1] + 1,
+      predict_function = function(model, x) x[, 1],
+      label = "long",
+      model_info = list(type = "regression")
+    )
+  )
   suppressMessages(expect_parity(explainer, N = 30, B = 2, engines = "predict"))
 })
 
@@ -111,7 +146,10 @@ test_that("the result has DALEX's shape, and DALEX's functions take it", {
   expect_identical(found$variable, expected$variable)
   expect_identical(attr(found, "row.names"), attr(expected, "row.names"))
   expect_identical(ingredients::describe(found), ingredients::describe(expected))
-  expect_s3_class(suppressWarnings(plot(expected, found[found$permutation == 0, ], show_boxplots = FALSE)), "ggplot")
+  expect_s3_class(
+    suppressWarnings(plot(expected, found[found$permutation == 0, ], show_boxplots = FALSE)),
+    "ggplot"
+  )
   expect_identical(seeded(permutation_importance(explainer)), found)
 })
 
@@ -126,7 +164,10 @@ test_that("a seed leaves R's generator alone, and each variable to itself", {
   state <- .Random.seed
   all <- model_parts(explainer, N = 100, seed = 42)
   expect_identical(.Random.seed, state)
-  expect_identical(importance_of(model_parts(explainer, N = 100, seed = 42, variables = "floor")), importance_of(all, "floor"))
+  expect_identical(
+    importance_of(model_parts(explainer, N = 100, seed = 42, variables = "floor")),
+    importance_of(all, "floor")
+  )
   expect_same_table(model_parts(explainer, N = 100, seed = 42, engine = "predict"), all)
   expect_false(identical(model_parts(explainer, N = 100, seed = 43)$dropout_loss, all$dropout_loss))
   rm(".Random.seed", envir = globalenv())
@@ -137,13 +178,20 @@ test_that("a seed leaves R's generator alone, and each variable to itself", {
 
 test_that("the number of threads changes no bit", {
   for (explainer in c(cases$binary$explainers, cases$multiclass$explainers)) {
-    expect_identical(seeded(model_parts(explainer, threads = 1)), seeded(model_parts(explainer, threads = 2)))
+    expect_identical(
+      seeded(model_parts(explainer, threads = 1)),
+      seeded(model_parts(explainer, threads = 2))
+    )
   }
 })
 
 test_that("several losses equal their own runs", {
   explainer <- toy_explainer()
-  both <- model_parts(explainer, list("rmse", worst = function(o, p) max(abs(o - p)), "mae"), seed = 1)
+  both <- model_parts(
+    explainer,
+    list("rmse", worst = function(o, p) max(abs(o - p)), "mae"),
+    seed = 1
+  )
   expect_named(both, c("rmse", "worst", "mae"))
   expect_same_table(both$mae, model_parts(explainer, "mae", seed = 1))
   expect_same_table(both$worst, model_parts(explainer, function(o, p) max(abs(o - p)), seed = 1))
@@ -157,7 +205,10 @@ test_that("subgroups split a sum, and match a custom loss on their rows", {
   parts <- model_parts(explainer, "sse", by = "g", seed = 1, N = 150)
   rounds <- function(x) x$dropout_loss[x$permutation > 0]
   expect_named(parts, c("p", "q", "r"))
-  expect_equal(Reduce(`+`, lapply(parts, rounds)), rounds(model_parts(explainer, "sse", seed = 1, N = 150)))
+  expect_equal(
+    Reduce(`+`, lapply(parts, rounds)),
+    rounds(model_parts(explainer, "sse", seed = 1, N = 150))
+  )
   custom <- model_parts(explainer, function(o, p) sum((o - p)^2), by = data$g, seed = 1, N = 150)
   expect_same_table(custom$q, parts$q)
   expect_fault(model_parts(explainer, by = 1:3), "argument", "length 200")
@@ -170,6 +221,9 @@ test_that("classes are scored on their rows, or against the rest", {
   by_class <- model_parts(explainer, c("log_loss", "one_minus_auc"), per_class = TRUE, seed = 1)
   is_mid <- data$y == "mid"
   expect_equal(full_loss(by_class[["log_loss, mid"]]), -mean(log(predicted[is_mid, "mid"])))
-  expect_equal(full_loss(by_class[["one_minus_auc, mid"]]), DALEX::loss_one_minus_auc(is_mid, predicted[, "mid"]))
+  expect_equal(
+    full_loss(by_class[["one_minus_auc, mid"]]),
+    DALEX::loss_one_minus_auc(is_mid, predicted[, "mid"])
+  )
   expect_fault(model_parts(toy_explainer(), per_class = TRUE), "argument", "classifier")
 })

@@ -7,24 +7,43 @@ test_that("bars run from the full-model loss, and boxes span the rounds", {
   expect_equal(range(bars$xmin, bars$xmax), range(result$dropout_loss[1:5]))
   rounds <- result$dropout_loss[result$variable == "a" & result$permutation > 0]
   box <- ggplot2::layer_data(plot, 3)
-  expect_equal(unlist(box[box$y == 4, c("xmin", "xlower", "xmiddle", "xupper", "xmax")]), quantile(rounds), ignore_attr = TRUE)
+  expect_equal(
+    unlist(box[box$y == 4, c("xmin", "xlower", "xmiddle", "xupper", "xmax")]),
+    quantile(rounds),
+    ignore_attr = TRUE
+  )
   expect_identical(plot$labels$x, "Root mean square error (RMSE) after permutation")
   expect_match(autoplot(model_parts(toy_explainer(), "mae", type = "ratio"))$labels$x, "MAE.*ratio")
 })
 
 test_that("DALEX's arguments work", {
-  plot <- plot(result, max_vars = 2, show_boxplots = FALSE, bar_width = 7, desc_sorting = FALSE, title = "T", subtitle = "S")
+  plot <- plot(
+    result,
+    max_vars = 2,
+    show_boxplots = FALSE,
+    bar_width = 7,
+    desc_sorting = FALSE,
+    title = "T",
+    subtitle = "S"
+  )
   expect_draws(plot)
   expect_identical(levels(plot$data$variable), c("a", "b"))
   expect_length(plot$layers, 2)
-  expect_identical(plot$labels[c("title", "subtitle")], list(title = "T", subtitle = "S"), ignore_attr = TRUE)
+  expect_identical(
+    plot$labels[c("title", "subtitle")],
+    list(title = "T", subtitle = "S"),
+    ignore_attr = TRUE
+  )
   expect_fault(plot(result, maxvars = 2), "argument", "max_vars")
 })
 
 test_that("intervals can replace the boxes", {
   plot <- plot(result, show_intervals = TRUE)
   expect_draws(plot)
-  expect_equal(sort(ggplot2::layer_data(plot, 3)$xmin), sort(summary(result)$conf_low) + full_loss(result))
+  expect_equal(
+    sort(ggplot2::layer_data(plot, 3)$xmin),
+    sort(summary(result)$conf_low) + full_loss(result)
+  )
 })
 
 test_that("several results, DALEX's among them, each get a panel", {
@@ -33,7 +52,10 @@ test_that("several results, DALEX's among them, each get a panel", {
     expect_draws(plot)
     expect_identical(levels(plot$data$label), c("lm", "lm 1", "lm 2"))
   }
-  expect_warning(plot(result, model_parts(toy_explainer(), "mae")), class = "modelparts_warning_mixed")
+  expect_warning(
+    plot(result, model_parts(toy_explainer(), "mae")),
+    class = "modelparts_warning_mixed"
+  )
   expect_draws(plot(model_parts(toy_explainer(), c("rmse", "mae"), by = "g", B = 1)))
   expect_draws(plot(model_parts(toy_explainer(), B = Inf)))
 })

@@ -1,20 +1,33 @@
 data <- awkward()
 x <- numeric_features(data)
-targets <- list(number = data$y, binary = as.numeric(data$y > 1), count = round(exp(data$y / 4)) + 1, class = findInterval(data$y, c(0, 2)))
+targets <- list(
+  number = data$y,
+  binary = as.numeric(data$y > 1),
+  count = round(exp(data$y / 4)) + 1,
+  class = findInterval(data$y, c(0, 2))
+)
 sparse <- Matrix::drop0(Matrix::Matrix(pmax(replace(x, is.na(x), 0), 0), sparse = TRUE))
 
 test_that("xgboost is read for each objective and booster", {
   settings <- list(
-    number = list(), number = list(objective = "reg:pseudohubererror", huber_slope = 9),
-    number = list(booster = "dart", rate_drop = 0.3), number = list(num_parallel_tree = 3, subsample = 0.7),
-    number = list(tree_method = "exact", gamma = 2), binary = list(objective = "binary:logistic"),
-    count = list(objective = "count:poisson"), count = list(objective = "reg:tweedie"),
+    number = list(),
+    number = list(objective = "reg:pseudohubererror", huber_slope = 9),
+    number = list(booster = "dart", rate_drop = 0.3),
+    number = list(num_parallel_tree = 3, subsample = 0.7),
+    number = list(tree_method = "exact", gamma = 2),
+    binary = list(objective = "binary:logistic"),
+    count = list(objective = "count:poisson"),
+    count = list(objective = "reg:tweedie"),
     class = list(objective = "multi:softprob", num_class = 3, num_parallel_tree = 2)
   )
   for (at in seq_along(settings)) {
     y <- targets[[names(settings)[at]]]
     model <- do.call(fit_xgboost, c(list(x, y), settings[[at]]))
-    expect_native(as_explainer(model, x, y), if (names(settings)[at] == "binary") "log_loss", tolerance = 1e-5)
+    expect_native(
+      as_explainer(model, x, y),
+      if (names(settings)[at] == "binary") "log_loss",
+      tolerance = 1e-5
+    )
   }
   expect_fallback(as_explainer(fit_xgboost(x, data$y, booster = "gblinear"), x, data$y), "trees")
 })
@@ -23,38 +36,78 @@ test_that("xgboost is read with categories, sparse data and early stopping", {
   frame <- features(data)
   for (y in list(data$y, factor(targets$binary, labels = c("no", "yes")), factor(targets$class))) {
     model <- xgboost::xgboost(frame, y, nrounds = 8, nthreads = 1, max_cat_to_onehot = 1)
-    expect_native(as_explainer(model, frame[8:1], y), if (is.factor(y)) "log_loss", tolerance = 1e-5)
+    expect_native(
+      as_explainer(model, frame[8:1], y),
+      if (is.factor(y)) "log_loss",
+      tolerance = 1e-5
+    )
   }
   expect_native(as_explainer(fit_xgboost(sparse, data$y), sparse, data$y), tolerance = 1e-5)
-  stopped <- seeded(xgboost::xgboost(x, data$y, nrounds = 99, learning_rate = 0.9, eval_set = 0.3, early_stopping_rounds = 3, nthreads = 1, verbosity = 0))
+  stopped <- seeded(xgboost::xgboost(
+    x,
+    data$y,
+    nrounds = 99,
+    learning_rate = 0.9,
+    eval_set = 0.3,
+    early_stopping_rounds = 3,
+    nthreads = 1,
+    verbosity = 0
+  ))
   expect_native(as_explainer(stopped, x, data$y), tolerance = 1e-5)
 })
 
 test_that("lightgbm is read for each objective and way of missing", {
   settings <- list(
-    number = list(objective = "regression"), number = list(objective = "regression", reg_sqrt = TRUE),
-    number = list(objective = "quantile", use_missing = FALSE), number = list(objective = "regression", zero_as_missing = TRUE),
-    number = list(objective = "regression", boosting = "rf", bagging_freq = 1, bagging_fraction = 0.7),
-    number = list(objective = "regression", categorical = c("g", "many"), min_data_per_group = 5, cat_smooth = 1),
-    binary = list(objective = "binary", sigmoid = 2), count = list(objective = "poisson"),
-    class = list(objective = "multiclass", num_class = 3), class = list(objective = "multiclassova", num_class = 3)
+    number = list(objective = "regression"),
+    number = list(objective = "regression", reg_sqrt = TRUE),
+    number = list(objective = "quantile", use_missing = FALSE),
+    number = list(objective = "regression", zero_as_missing = TRUE),
+    number = list(
+      objective = "regression",
+      boosting = "rf",
+      bagging_freq = 1,
+      bagging_fraction = 0.7
+    ),
+    number = list(
+      objective = "regression",
+      categorical = c("g", "many"),
+      min_data_per_group = 5,
+      cat_smooth = 1
+    ),
+    binary = list(objective = "binary", sigmoid = 2),
+    count = list(objective = "poisson"),
+    class = list(objective = "multiclass", num_class = 3),
+    class = list(objective = "multiclassova", num_class = 3)
   )
   for (at in seq_along(settings)) {
     y <- targets[[names(settings)[at]]]
     expect_native(as_explainer(do.call(fit_lightgbm, c(list(x, y), settings[[at]])), x, y))
   }
   for (zero in c(TRUE, FALSE)) {
-    expect_native(as_explainer(fit_lightgbm(sparse, data$y, objective = "regression", zero_as_missing = zero), sparse, data$y))
+    expect_native(as_explainer(
+      fit_lightgbm(sparse, data$y, objective = "regression", zero_as_missing = zero),
+      sparse,
+      data$y
+    ))
   }
   model <- fit_lightgbm(x, data$y, objective = "regression")
   expect_parity(dalex(model, x, data$y), B = 2)
-  expect_fallback(as_explainer(fit_lightgbm(x, data$y, objective = "regression", linear_tree = TRUE), x, data$y), "linear")
+  expect_fallback(
+    as_explainer(fit_lightgbm(x, data$y, objective = "regression", linear_tree = TRUE), x, data$y),
+    "linear"
+  )
 })
 
 test_that("a truncated or edited dump is refused or read, and never panics", {
   dumps <- list(
     xgb = xgboost::xgb.save.raw(fit_xgboost(x, data$y, rounds = 2, max_depth = 3), "json"),
-    lgb = charToRaw(fit_lightgbm(x, data$y, objective = "regression", rounds = 2, categorical = "many")$save_model_to_string())
+    lgb = charToRaw(fit_lightgbm(
+      x,
+      data$y,
+      objective = "regression",
+      rounds = 2,
+      categorical = "many"
+    )$save_model_to_string())
   )
   withr::local_seed(1)
   for (kind in names(dumps)) {
@@ -63,8 +116,14 @@ test_that("a truncated or edited dump is refused or read, and never panics", {
       digits <- which(dump %in% charToRaw("0123456789"))
       dump[sample(digits, 3)] <- sample(charToRaw("0123456789-"), 3)
       dump <- if (runif(1) < 0.2) dump[seq_len(sample(length(dump), 1))] else dump
-      read <- if (kind == "xgb") .Call(wrap__read_xgboost, dump, 1) else .Call(wrap__read_lightgbm, rawToChar(dump), 1)
-      if (!inherits(read, "modelparts_fault")) .Call(wrap__model_predict, read$model$handle, engine_table(x), 1)
+      read <- if (kind == "xgb") {
+        .Call(wrap__read_xgboost, dump, 1)
+      } else {
+        .Call(wrap__read_lightgbm, rawToChar(dump), 1)
+      }
+      if (!inherits(read, "modelparts_fault")) {
+        .Call(wrap__model_predict, read$model$handle, engine_table(x), 1)
+      }
       inherits(read, "modelparts_fault")
     })
     expect_setequal(outcomes, c(TRUE, FALSE))

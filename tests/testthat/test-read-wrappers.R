@@ -11,17 +11,27 @@ test_that("the engine inside a parsnip fit is reached", {
   withr::local_package("parsnip")
   forest <- function(mode, engine) parsnip::rand_forest(mode, engine, trees = 8)
   specs <- list(
-    list(parsnip::linear_reg(), data), list(parsnip::logistic_reg(), binary),
+    list(parsnip::linear_reg(), data),
+    list(parsnip::logistic_reg(), binary),
     list(parsnip::linear_reg(engine = "glmnet", penalty = 0.05), data),
     list(parsnip::multinom_reg(engine = "glmnet", penalty = 0.02), three),
-    list(forest("regression", "ranger"), data), list(forest("classification", "ranger"), three),
-    list(forest("classification", "randomForest"), binary), list(parsnip::decision_tree("classification"), binary),
-    list(parsnip::set_engine(parsnip::boost_tree("classification", trees = 8), "xgboost", nthread = 1), binary)
+    list(forest("regression", "ranger"), data),
+    list(forest("classification", "ranger"), three),
+    list(forest("classification", "randomForest"), binary),
+    list(parsnip::decision_tree("classification"), binary),
+    list(
+      parsnip::set_engine(parsnip::boost_tree("classification", trees = 8), "xgboost", nthread = 1),
+      binary
+    )
   )
   for (spec in specs) {
     expect_native_wrapper(seeded(parsnip::fit(spec[[1]], y ~ ., spec[[2]])), spec[[2]])
   }
-  expect_parity(dalex(parsnip::fit(forest("regression", "ranger"), y ~ ., data), data), B = 2, N = 100)
+  expect_parity(
+    dalex(parsnip::fit(forest("regression", "ranger"), y ~ ., data), data),
+    B = 2,
+    N = 100
+  )
 })
 
 test_that("a workflow is read if its preprocessing acts column by column", {
@@ -30,14 +40,29 @@ test_that("a workflow is read if its preprocessing acts column by column", {
     recipes::step_poly(c) |>
     recipes::step_other(many, threshold = 0.09) |>
     recipes::step_dummy(recipes::all_nominal_predictors())
-  dummies <- recipes::step_dummy(recipes::recipe(y ~ ., data), g, many, rank, one_hot = TRUE, sparse = "yes")
+  dummies <- recipes::step_dummy(
+    recipes::recipe(y ~ ., data),
+    g,
+    many,
+    rank,
+    one_hot = TRUE,
+    sparse = "yes"
+  )
   boost <- parsnip::set_engine(parsnip::boost_tree("regression", trees = 8), "xgboost", nthread = 1)
-  fit <- function(preprocessor, spec) seeded(parsnip::fit(workflows::workflow(preprocessor, spec), data))
+  fit <- function(preprocessor, spec) {
+    seeded(parsnip::fit(workflows::workflow(preprocessor, spec), data))
+  }
   expect_native_wrapper(fit(recipe, parsnip::linear_reg()), data)
   expect_native_wrapper(fit(recipe, boost), data)
   expect_native_wrapper(fit(dummies, boost), data)
-  expect_native_wrapper(fit(y ~ a + exp(a) + g, parsnip::linear_reg(engine = "glmnet", penalty = 0.01)), data)
-  expect_fallback(as_explainer(fit(recipes::step_pca(recipe, a, b), parsnip::linear_reg()), data, "y"), "step_pca")
+  expect_native_wrapper(
+    fit(y ~ a + exp(a) + g, parsnip::linear_reg(engine = "glmnet", penalty = 0.01)),
+    data
+  )
+  expect_fallback(
+    as_explainer(fit(recipes::step_pca(recipe, a, b), parsnip::linear_reg()), data, "y"),
+    "step_pca"
+  )
   expect_fallback(as_explainer(fit(y ~ a * g, boost), data, "y"), "interactions")
 })
 
@@ -48,7 +73,10 @@ test_that("the engine inside a caret model is reached", {
   expect_native_wrapper(train(y ~ ., data, "lm", preProcess = c("center", "scale")), data)
   expect_native_wrapper(train(y ~ ., binary, "glm"), binary)
   expect_native_wrapper(train(y ~ ., binary, "gbm", tuneGrid = boosting, verbose = FALSE), binary)
-  expect_native_wrapper(train(y ~ ., three, "glmnet", tuneGrid = data.frame(alpha = 1, lambda = 0.02)), three)
+  expect_native_wrapper(
+    train(y ~ ., three, "glmnet", tuneGrid = data.frame(alpha = 1, lambda = 0.02)),
+    three
+  )
   expect_native_wrapper(train(features(three), three$y, "rf", ntree = 8), three)
   expect_native_wrapper(train(y ~ ., data, "ranger", num.trees = 8), data)
   expect_native_wrapper(train(y ~ ., data, "rpart", tuneGrid = data.frame(cp = 0.01)), data)
@@ -58,7 +86,11 @@ test_that("the engine inside a caret model is reached", {
 test_that("the engine inside an mlr3 learner is reached", {
   loadNamespace("mlr3learners")
   train <- function(id, data, ...) {
-    task <- if (is.factor(data$y)) mlr3::as_task_classif(data, target = "y") else mlr3::as_task_regr(data, target = "y")
+    task <- if (is.factor(data$y)) {
+      mlr3::as_task_classif(data, target = "y")
+    } else {
+      mlr3::as_task_regr(data, target = "y")
+    }
     expect_native_wrapper(seeded(mlr3::lrn(id, ...)$train(task)), data)
   }
   numbers <- function(data) data[c("c", "b", "a", "y")]

@@ -10,7 +10,10 @@ test_that("cross-validated importance is the mean over folds, with the corrected
   result <- cv_importance(fit_lm, data, "y", folds = folds, B = Inf)
   table <- summary(result)[order(summary(result)$variable), ]
   expect_equal(table$importance, rowMeans(by_fold))
-  expect_equal(table$conf_low, rowMeans(by_fold) - qt(0.975, 3) * sqrt((1 / 4 + 1 / 3) * apply(by_fold, 1, var)))
+  expect_equal(
+    table$conf_low,
+    rowMeans(by_fold) - qt(0.975, 3) * sqrt((1 / 4 + 1 / 3) * apply(by_fold, 1, var))
+  )
   expect_equal(cv_importance(fit_lm, data, "y", folds = split(1:200, folds), B = Inf), result)
   expect_draws(plot(result))
   expect_output(print(result), "4 refits")
@@ -35,8 +38,19 @@ test_that("drop-column importance is the paired rise in held-out loss", {
   test <- 1:80
   errors <- function(formula) (data$y[test] - predict(lm(formula, data[-test, ]), data[test, ]))^2
   paired <- t.test(errors(y ~ a + g) - errors(y ~ .), alternative = "greater")
-  result <- drop_column_importance(fit_lm, data, "y", folds = list(test), loss_function = "mse", variable_groups = list(bc = c("b", "c")))
-  expect_equal(unlist(summary(result)[c(2, 3, 6)]), c(paired$estimate, paired$stderr, paired$p.value), ignore_attr = TRUE)
+  result <- drop_column_importance(
+    fit_lm,
+    data,
+    "y",
+    folds = list(test),
+    loss_function = "mse",
+    variable_groups = list(bc = c("b", "c"))
+  )
+  expect_equal(
+    unlist(summary(result)[c(2, 3, 6)]),
+    c(paired$estimate, paired$stderr, paired$p.value),
+    ignore_attr = TRUE
+  )
 })
 
 test_that("drop-column importance is half the conditional value", {
@@ -56,7 +70,10 @@ test_that("weights reach the fit and the loss, and missing rows are counted", {
     y[w == 0] <- 100
   })
   run <- function(...) importance_of(drop_column_importance(..., folds = list(1:80)))
-  expect_equal(run(weighted, spoilt, "y", weights = "w"), importance_of(drop_column_importance(fit_lm, data[spoilt$w > 0, ], "y", folds = list(1:64))))
+  expect_equal(
+    run(weighted, spoilt, "y", weights = "w"),
+    importance_of(drop_column_importance(fit_lm, data[spoilt$w > 0, ], "y", folds = list(1:64)))
+  )
   expect_warning(run(fit_lm, within(data, a[1:3] <- NA), "y"), "3 held-out rows")
   expect_warning(cv_importance(fit_lm, within(data, y[1:2] <- NA), "y", folds = folds), "2 rows")
 })
@@ -69,19 +86,39 @@ test_that("null importance finds the signal, by counting or by a fitted tail", {
   tails <- list(
     normal = function(x, null) pnorm(x, mean(null), sd(null), FALSE),
     lognormal = function(x, null) plnorm(x, mean(log(null)), sd(log(null)), FALSE),
-    gamma = function(x, null) pgamma(x, mean(null)^2 / var(null), mean(null) / var(null), lower.tail = FALSE)
+    gamma = function(x, null) {
+      pgamma(x, mean(null)^2 / var(null), mean(null) / var(null), lower.tail = FALSE)
+    }
   )
   for (name in names(tails)) {
-    result <- null_importance(fit, data, "y", refits = 10, measure = "gain", null_fit = name, seed = 1)
+    result <- null_importance(
+      fit,
+      data,
+      "y",
+      refits = 10,
+      measure = "gain",
+      null_fit = name,
+      seed = 1
+    )
     details <- details_of(result)[[1]]
-    expect_equal(details$statistics$p_value[2], tails[[name]](details$statistics$importance[2], details$rounds[2, ]), tolerance = 1e-6)
+    expect_equal(
+      details$statistics$p_value[2],
+      tails[[name]](details$statistics$importance[2], details$rounds[2, ]),
+      tolerance = 1e-6
+    )
   }
-  expect_fault(null_importance(fit_lm, data, "y", refits = 9, null_fit = "gamma", seed = 1), "argument", "positive")
+  expect_fault(
+    null_importance(fit_lm, data, "y", refits = 9, null_fit = "gamma", seed = 1),
+    "argument",
+    "positive"
+  )
 })
 
 test_that("null p-values hold their level", {
   noise <- function(seed) seeded(as.data.frame(matrix(rnorm(60 * 21), 60)), seed)
-  p_values <- sapply(1:15, function(seed) summary(null_importance(fit_lm, noise(seed), "V1", refits = 9, B = 1, seed = seed))$p_value)
+  p_values <- sapply(1:15, function(seed) {
+    summary(null_importance(fit_lm, noise(seed), "V1", refits = 9, B = 1, seed = seed))$p_value
+  })
   expect_lt(abs(mean(p_values <= 0.2) - 0.2), 0.07)
 })
 
@@ -90,8 +127,16 @@ test_that("bad arguments are refused before any fit", {
   expect_fault(cv_importance("lm", data, "y"), "argument", "function")
   expect_fault(cv_importance(never, data, "y", folds = 150), "argument", "at most 100")
   expect_fault(cv_importance(never, data, "y", folds = 1:3), "argument", "folds")
-  expect_fault(cv_importance(never, data, "y", loss_function = c("mae", "mse")), "argument", "one loss")
+  expect_fault(
+    cv_importance(never, data, "y", loss_function = c("mae", "mse")),
+    "argument",
+    "one loss"
+  )
   expect_fault(drop_column_importance(never, data[c("a", "y")], "y"), "variables", "no column")
-  expect_fault(null_importance(never, data, "y", measure = "gain", B = 3), "argument", "permutation")
+  expect_fault(
+    null_importance(never, data, "y", measure = "gain", B = 3),
+    "argument",
+    "permutation"
+  )
   expect_fault(cv_importance(fit_lm, data, "y", fold = 3), "argument", "folds")
 })

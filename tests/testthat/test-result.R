@@ -1,9 +1,15 @@
 result <- model_parts(toy_explainer(), N = 50, seed = 1)
 
 test_that("the result records its run, and printing says when rows were sampled", {
-  expect_identical(attributes(result)[c("loss", "type", "N", "task", "engine")], list(loss = "rmse", type = "raw", N = 50, task = "regression", engine = "native"))
+  expect_identical(
+    attributes(result)[c("loss", "type", "N", "task", "engine")],
+    list(loss = "rmse", type = "raw", N = 50, task = "regression", engine = "native")
+  )
   expect_output(expect_invisible(print(result)), "sample of 50 of 200 rows")
-  expect_output(print(result, digits = 2), paste0(" ", format(result$dropout_loss[1:6], digits = 2)[1], "\n"))
+  expect_output(
+    print(result, digits = 2),
+    paste0(" ", format(result$dropout_loss[1:6], digits = 2)[1], "\n")
+  )
 })
 
 test_that("subsets print, summarise and plot", {
@@ -30,7 +36,10 @@ test_that("rbind() keeps each result's own details, under a label of its own", {
   both <- summary(rbind(result, other))
   expect_identical(unique(both$label), c("lm", "lm 1"))
   expect_equal(both$std_error, c(summary(result)$std_error, summary(other)$std_error))
-  expect_identical(nrow(rbind(result, seeded(DALEX::model_parts(toy_explainer())))), 2L * nrow(result))
+  expect_identical(
+    nrow(rbind(result, seeded(DALEX::model_parts(toy_explainer())))),
+    2L * nrow(result)
+  )
 })
 
 test_that("a saved result opens in a fresh process that has no DALEX loaded", {

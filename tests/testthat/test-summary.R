@@ -2,7 +2,10 @@ test_that("summary() has fixed columns, strongest first, and pairs each round wi
   explainer <- toy_explainer()
   for (type in c("raw", "difference", "ratio")) {
     table <- summary(model_parts(explainer, type = type, N = 50, seed = 1))
-    expect_named(table, c("variable", "importance", "std_error", "conf_low", "conf_high", "p_value"))
+    expect_named(
+      table,
+      c("variable", "importance", "std_error", "conf_low", "conf_high", "p_value")
+    )
     expect_identical(table$variable[1:2], c("a", "b"))
     raw <- model_parts(explainer, N = 50, seed = 1)
     rounds <- split(raw$dropout_loss[raw$permutation > 0], raw$variable[raw$permutation > 0])
@@ -14,8 +17,16 @@ test_that("summary() has fixed columns, strongest first, and pairs each round wi
 test_that("an unused variable has no importance and no error", {
   data <- toy()
   for (engine in c("native", "predict")) {
-    table <- summary(model_parts(as_explainer(lm(y ~ a, data), data, "y"), N = 50, variables = "c", engine = engine))
-    expect_equal(unlist(table[-1]), c(importance = 0, std_error = 0, conf_low = 0, conf_high = 0, p_value = 1))
+    table <- summary(model_parts(
+      as_explainer(lm(y ~ a, data), data, "y"),
+      N = 50,
+      variables = "c",
+      engine = engine
+    ))
+    expect_equal(
+      unlist(table[-1]),
+      c(importance = 0, std_error = 0, conf_low = 0, conf_high = 0, p_value = 1)
+    )
   }
 })
 
@@ -23,20 +34,34 @@ test_that("intervals and p-values follow from the standard error", {
   result <- model_parts(toy_explainer(), seed = 1)
   table <- summary(result, level = 0.8, adjust = "holm")
   expect_equal(table$conf_high, table$importance + qt(0.9, 199) * table$std_error)
-  expect_equal(table$p_value, p.adjust(pt(table$importance / table$std_error, 199, lower.tail = FALSE), "holm"))
-  expect_equal(confint(result, c("b", "a"), 0.8), matrix(c(table$conf_low[2:1], table$conf_high[2:1]), 2, dimnames = list(c("b", "a"), c("10 %", "90 %"))))
+  expect_equal(
+    table$p_value,
+    p.adjust(pt(table$importance / table$std_error, 199, lower.tail = FALSE), "holm")
+  )
+  expect_equal(
+    confint(result, c("b", "a"), 0.8),
+    matrix(
+      c(table$conf_low[2:1], table$conf_high[2:1]),
+      2,
+      dimnames = list(c("b", "a"), c("10 %", "90 %"))
+    )
+  )
   expect_fault(summary(result, levle = 0.9), "argument", "level")
 })
 
 test_that("standard errors match the spread over fresh data", {
   expect_calibrated <- function(simulate, ...) {
-    tables <- lapply(1:250, function(seed) summary(model_parts(seeded(simulate(), seed), ..., variables = "a", seed = seed)))
+    tables <- lapply(1:250, function(seed) {
+      summary(model_parts(seeded(simulate(), seed), ..., variables = "a", seed = seed))
+    })
     table <- do.call(rbind, tables)
     expect_equal(sqrt(mean(table$std_error^2)) / sd(table$importance), 1, tolerance = 0.13)
   }
   linear <- lm(y ~ ., toy(2000))
   logistic <- glm(y ~ ., binomial, toy_classes(n = 2000))
-  fresh <- function(model, data, ...) function() dalex(model, data(n = 300, seed = sample(1e6, 1)), precalculate = FALSE, ...)
+  fresh <- function(model, data, ...) {
+    function() dalex(model, data(n = 300, seed = sample(1e6, 1)), precalculate = FALSE, ...)
+  }
   expect_calibrated(fresh(linear, toy), "mse", B = 1)
   expect_calibrated(fresh(linear, toy, weights = rep(1:3, 100)), type = "ratio", N = 100, B = 4)
   expect_calibrated(fresh(linear, toy), "one_minus_r2", B = Inf)
@@ -56,7 +81,10 @@ test_that("following a subset of the rows gives nearly the same error", {
 test_that("a loss with no per-row form says that its error is shuffle noise", {
   result <- model_parts(toy_explainer(), function(o, p) median(abs(o - p)), seed = 1)
   expect_output(print(summary(result)), "shuffle noise only")
-  expect_equal(summary(result)$std_error[1], sd(result$dropout_loss[result$variable == "a"][-1]) / sqrt(10))
+  expect_equal(
+    summary(result)$std_error[1],
+    sd(result$dropout_loss[result$variable == "a"][-1]) / sqrt(10)
+  )
 })
 
 test_that("variables are selected by threshold, count or significance", {

@@ -6,7 +6,10 @@ test_that("a surrogate tree recovers a tree, in the user's own words", {
   steps <- function(d) 10 * (d[[1]] > 0) + 3 * (d[[1]] > 0 & d[[4]] != "q")
   surrogate <- surrogate_model(as_explainer(steps, named, "y"), seed = 1)
   expect_equal(surrogate$fidelity, 1)
-  expect_identical(surrogate$rules$rule, c("a (cm) >= 0.5 & the group in {p, r}", "a (cm) >= 0.5 & the group = q", "a (cm) < 0.5"))
+  expect_identical(
+    surrogate$rules$rule,
+    c("a (cm) >= 0.5 & the group in {p, r}", "a (cm) >= 0.5 & the group = q", "a (cm) < 0.5")
+  )
   expect_equal(predict(surrogate, named[1:9, ]), steps(named[1:9, ]), ignore_attr = TRUE)
   expect_output(print(surrogate), "250 held-out rows")
   expect_draws(plot(surrogate))
@@ -23,7 +26,11 @@ test_that("a linear surrogate recovers a linear model, and fidelity is held out"
 })
 
 test_that("surrogates imitate classifiers", {
-  explainer <- as_explainer(ranger::ranger(Species ~ ., iris, num.trees = 20, seed = 1), iris, "Species")
+  explainer <- as_explainer(
+    ranger::ranger(Species ~ ., iris, num.trees = 20, seed = 1),
+    iris,
+    "Species"
+  )
   surrogate <- surrogate_model(explainer, seed = 1)
   expect_setequal(surrogate$rules$prediction, levels(iris$Species))
   expect_gt(surrogate$fidelity, 0.85)
@@ -56,10 +63,23 @@ test_that("LIME explains class probabilities", {
   binary <- toy_classes(factor(c("no", "yes")), 1000)
   model <- glm(y ~ a + b, binomial, binary)
   row <- transform(binary[1, ], a = 0.2, b = 0)
-  local <- lime_values(as_explainer(model, binary, "y"), row, bandwidth = 0.05, max_vars = 2, seed = 1)
-  expect_equal(local$weight, unname(coef(model)[-1] * dlogis(predict(model, row))), tolerance = 0.02)
+  local <- lime_values(
+    as_explainer(model, binary, "y"),
+    row,
+    bandwidth = 0.05,
+    max_vars = 2,
+    seed = 1
+  )
+  expect_equal(
+    local$weight,
+    unname(coef(model)[-1] * dlogis(predict(model, row))),
+    tolerance = 0.02
+  )
   expect_identical(local$class[1], "yes")
   flowers <- as_explainer(nnet::multinom(Species ~ ., iris, trace = FALSE), iris, "Species")
-  expect_identical(unique(lime_values(flowers, iris[c(1, 150), ], seed = 1)$class), c("setosa", "virginica"))
+  expect_identical(
+    unique(lime_values(flowers, iris[c(1, 150), ], seed = 1)$class),
+    c("setosa", "virginica")
+  )
   expect_fault(lime_values(flowers, iris[1, ], class = "setos"), "argument", "setosa")
 })

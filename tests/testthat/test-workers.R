@@ -10,7 +10,9 @@ test_that("workers give the result of one process, for every kind of model", {
   rlang::local_bindings(twice = function(value) 2 * value, .env = globalenv())
   needs_global <- evalq(function(model, newdata) twice(newdata$a), globalenv())
   explainers <- list(
-    dalex(e1071::svm(y ~ ., data), data), dalex(fit_ranger(data), data), as_explainer(1, data, "y", predict_function = needs_global),
+    dalex(e1071::svm(y ~ ., data), data),
+    dalex(fit_ranger(data), data),
+    as_explainer(1, data, "y", predict_function = needs_global),
     as_explainer(fit_xgboost(x, data$y), Matrix::Matrix(x, sparse = TRUE), data$y),
     as_explainer(fit_lightgbm(x, data$y, objective = "regression"), x, data$y),
     as_explainer(function(d) d$a - mean(d$a), data, "y")
@@ -19,8 +21,11 @@ test_that("workers give the result of one process, for every kind of model", {
   run <- function() {
     seeded(list(
       lapply(explainers, model_parts, B = 3, N = 150, engine = "predict"),
-      model_parts(explainers[[1]], B = Inf, N = 30), shap_values(explainers[[3]], data[1:5, ], n_background = 5),
-      cv_importance(fit, data, "y", B = 2), null_importance(fit, data, "y", refits = 9, B = 2), .Random.seed
+      model_parts(explainers[[1]], B = Inf, N = 30),
+      shap_values(explainers[[3]], data[1:5, ], n_background = 5),
+      cv_importance(fit, data, "y", B = 2),
+      null_importance(fit, data, "y", refits = 9, B = 2),
+      .Random.seed
     ))
   }
   expected <- run()
@@ -52,10 +57,18 @@ test_that("a worker that dies gives an error, and a user's error keeps its class
   local_workers(future::multisession, workers = 2)
   away <- function(act) {
     home <- Sys.getpid()
-    dalex(1, data, predict_function = function(model, newdata) if (Sys.getpid() == home) newdata$a else act())
+    dalex(1, data, predict_function = function(model, newdata) {
+      if (Sys.getpid() == home) newdata$a else act()
+    })
   }
-  expect_error(cv_importance(function(data, y) rlang::abort("no", "own_error"), data, "y"), class = "own_error")
-  expect_fault(suppressWarnings(model_parts(away(function() tools::pskill(Sys.getpid(), tools::SIGKILL)))), "worker")
+  expect_error(
+    cv_importance(function(data, y) rlang::abort("no", "own_error"), data, "y"),
+    class = "own_error"
+  )
+  expect_fault(
+    suppressWarnings(model_parts(away(function() tools::pskill(Sys.getpid(), tools::SIGKILL)))),
+    "worker"
+  )
 })
 
 test_that("a call works in a forked process, after one in its parent", {
@@ -74,10 +87,15 @@ test_that("an interrupt stops a long run, and R carries on", {
     data <- data.frame(a = rnorm(4e5), y = rnorm(4e5))
     explainer <- modelparts::as_explainer(lm(y ~ a, data), data, "y")
     file.create(started)
-    outcome <- tryCatch(modelparts::model_parts(explainer, "mae", B = Inf), interrupt = function(signal) "stopped")
+    outcome <- tryCatch(
+      modelparts::model_parts(explainer, "mae", B = Inf),
+      interrupt = function(signal) "stopped"
+    )
     list(outcome, class(modelparts::model_parts(explainer))[1])
   })
-  while (!file.exists(started) && session$poll_process(100) == "timeout") NULL
+  while (!file.exists(started) && session$poll_process(100) == "timeout") {
+    NULL
+  }
   Sys.sleep(1)
   session$interrupt()
   session$poll_process(60000)

@@ -1,0 +1,8 @@
+# Lints all R code: the package, its tests and vignettes, the benchmarks and these scripts.
+
+lints <- list(lintr::lint_package(), lintr::lint_dir("bench"), lintr::lint_dir("scripts"))
+for (found in Filter(length, lints)) {
+  print(found)
+}
+cat(sum(lengths(lints)), "lints\n")
+quit(status = as.integer(sum(lengths(lints)) > 0))
