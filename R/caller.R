@@ -8,8 +8,8 @@
 #' @param data A container.
 #' @noRd
 call_rows <- function(data) {
-  # Forests hold a number for each row and tree while they predict, hence the second bound.
-  min(max(2^25 / (data_bytes(data) / nrow(data) + 1), 1000), 20000) %/% 1
+  # Larger calls are no faster, and forests hold a number for each row and tree while they predict.
+  min(max(2^25 / (data_bytes(data) / nrow(data) + 1), 1000), 10000) %/% 1
 }
 
 #' What is needed to call a task's predict function, here or on a worker

@@ -84,4 +84,7 @@ quoted <- function(name) encodeString(name, quote = "\"")
 #' Write a count with thousands separators
 #' @param count A number.
 #' @noRd
-counted <- function(count) format(count, big.mark = ",", scientific = FALSE, trim = TRUE)
+counted <- function(count) {
+  # format(big.mark = ) would take a tenth of a small run's time.
+  gsub("(?<=\\d)(?=(\\d{3})+$)", ",", sprintf("%.0f", count), perl = TRUE)
+}

@@ -118,7 +118,7 @@ take_rows <- function(data, rows, sources = vector("list", ncol(data)), keep_nam
   if (is.data.frame(data)) {
     sources[lengths(sources) == 0] <- list(rows)
     is_named <- keep_names && !inherits(data, c("tbl_df", "data.table"))
-    row_names <- if (is_named) attr(data, "row.names")[rows] else .set_row_names(length(rows))
+    row_names <- if (is_named) attr(data, "row.names")[rows] else counted_row_names(length(rows), data)
     return(frame_like(Map(take, .subset(data, seq_along(sources)), sources), data, row_names))
   }
   taken <- data[rows, , drop = FALSE]
@@ -132,6 +132,23 @@ take_rows <- function(data, rows, sources = vector("list", ncol(data)), keep_nam
     taken[, column] <- data[sources[[column]], column]
   }
   taken
+}
+
+#' The row names 1 to `n`
+#'
+#' Many predict methods turn row numbers into strings, which can take half their time. Strings that
+#' are kept from call to call spare them that.
+#' @param n A count.
+#' @param data A data frame: the one whose kind the rows are of.
+#' @noRd
+counted_row_names <- function(n, data) {
+  if (n < 2000 || n > 20000 || !identical(class(data), "data.frame")) {
+    return(.set_row_names(n))
+  }
+  if (length(session$row_names) < n) {
+    session$row_names <- paste0(seq_len(n))
+  }
+  session$row_names[seq_len(n)]
 }
 
 #' @param taken A sparse matrix: rows of `data`.

@@ -6,3 +6,6 @@
 #' @importFrom ggplot2 autoplot
 #' @export
 ggplot2::autoplot
+
+# What is kept from call to call. None of it depends on a model or on data.
+session <- new.env(parent = emptyenv())

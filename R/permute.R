@@ -80,7 +80,7 @@ batch_size <- function(job) {
   rounds <- min(256, ceiling(2^25 / (n_rows * (16 + 24 * length(task$losses)))))
   # Small batches stay in cache, and are drawn while the last is scored. But trees walk the rows' own
   # paths once for each batch, so they take whole rounds, and enough rows for every thread.
-  rows <- if (task$native$n_trees == 0) 0 else max(n_rows, 2048 * job$threads)
+  rows <- if (task$native$n_trees == 0) 0 else max(n_rows, 4096 * job$threads)
   wanted <- max(2^18, 4 * job$threads * n_rows, rows * (sum(lengths(job$features) > 0) + 1))
   list(cells = min(cells, wanted), rounds = rounds)
 }
@@ -109,7 +109,7 @@ find_neighbourhoods <- function(job) {
 #' @param rows An ascending integer vector.
 #' @noRd
 frame_of <- function(data, rows) {
-  if (length(rows) == nrow(data)) data else take_rows(data, rows, keep_names = FALSE)
+  if (length(rows) == nrow(data)) data else take_rows(data, rows)
 }
 
 #' Score every batch in the engine

@@ -129,7 +129,7 @@ check_target_range <- function(y, loss) {
     tweedie_deviance = loss$parameter,
     0
   )
-  is_allowed <- is.finite(y) & (power == 0 | y > 0 | power < 2 & y == 0)
+  is_allowed <- if (power == 0) is.finite(y) else is.finite(y) & (y > 0 | power < 2 & y == 0)
   if (!all(is_allowed)) {
     needs <- if (power == 0) {
       "finite"

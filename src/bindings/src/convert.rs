@@ -24,8 +24,9 @@ impl<'a> Value<'a> {
 
     /// A list's element, which is `NULL` if it is absent.
     pub fn get(&self, name: &str) -> Self {
-        let found = self.0.as_list().and_then(|list| list.iter().find(|(key, _)| *key == name));
-        Self(found.map_or_else(|| ().into(), |(_, item)| item), self.1)
+        let at = self.0.names().and_then(|mut names| names.position(|key| key == name));
+        let found = at.zip(self.0.as_list()).and_then(|(at, list)| list.elt(at).ok());
+        Self(found.unwrap_or_else(|| ().into()), self.1)
     }
 
     /// `None` for `NULL`.

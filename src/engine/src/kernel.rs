@@ -12,13 +12,13 @@ macro_rules! vectorised {
         #[rustversion::attr(
             since(1.89),
             multiversion::multiversion(targets(
-                "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+bmi1+bmi2",
-                "x86_64+avx2+bmi1+bmi2"
+                "x86_64+avx512f+avx512bw+avx512dq+avx512vl+avx2+bmi1+bmi2+popcnt",
+                "x86_64+avx2+bmi1+bmi2+popcnt"
             ))
         )]
         #[rustversion::attr(
             before(1.89),
-            multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2"))
+            multiversion::multiversion(targets("x86_64+avx2+bmi1+bmi2+popcnt"))
         )]
         $function
     };

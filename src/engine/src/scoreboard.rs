@@ -7,7 +7,7 @@ use crate::loss::Target;
 use crate::measure::{Measure, Scorer};
 use crate::plan::{Batch, Design, Round};
 use crate::predictor::Answers;
-use crate::variance::{Places, Shares};
+use crate::variance::{Places, RoundPlaces, Shares};
 use crate::{Cancel, Result};
 
 /// Fewer followed rows than this would make a variance too noisy.
@@ -90,43 +90,14 @@ impl Scoreboard {
                 store(self.full.index_axis_mut(Axis(1), round.index), &losses);
             }
             store(self.baseline.index_axis_mut(Axis(1), round.index), &baselines);
-            references.push((of_measure, self.places.of(&round.rows)));
+            references.push((of_measure, self.places.of(round)));
         }
-        let (measures, n_places) = (&self.measures, self.places.len());
-        let asked = self
-            .tallies
-            .iter_mut()
-            .enumerate()
-            .filter(|(group, _)| batch.groups.binary_search(group).is_ok());
-        let outcomes: Vec<Result<()>> = (asked
-            .collect::<Vec<_>>()
-            .into_par_iter()
-            .enumerate()
-            .with_max_len(1))
-        .map(|(slot, (group, tallies))| {
-            let (mut values, mut influence) = (vec![], vec![]);
-            for (at, (round, (references, places))) in
-                batch.rounds.iter().zip(&references).enumerate()
-            {
-                cancel.check()?;
-                answers.fill(at, Some(slot), &mut values);
-                for ((tally, reference), measure) in
-                    tallies.iter_mut().zip(references).zip(measures)
-                {
-                    measure.loss.check(&values, Some(group))?;
-                    let loss = reference.scorer.score(&values, &mut influence);
-                    tally.losses[round.index] = loss;
-                    if measure.loss.has_influence() {
-                        let weights = contrast(measure.is_ratio, loss, reference.loss);
-                        let cells =
-                            reference.cells(&influence, weights, places, &round.donors[slot]);
-                        tally.shares.add(n_places, cells);
-                    }
-                }
-            }
-            Ok(())
-        })
-        .collect();
+        let is_asked = |(group, _): &(usize, _)| batch.groups.binary_search(group).is_ok();
+        let asked: Vec<_> = self.tallies.iter_mut().enumerate().filter(is_asked).collect();
+        let rounds = RoundScorer { batch, answers, measures: &self.measures, references, cancel };
+        let outcomes: Vec<Result<()>> = (asked.into_par_iter().enumerate().with_max_len(1))
+            .map(|(slot, (_, tallies))| rounds.score_slot(slot, tallies))
+            .collect();
         // Reporting the first fault keeps the error the same on any number of threads.
         outcomes.into_iter().collect()
     }
@@ -183,6 +154,44 @@ impl Scoreboard {
     }
 }
 
+/// Scores a batch's permutations against its rounds' references.
+struct RoundScorer<'a> {
+    batch: &'a Batch,
+    answers: &'a dyn Answers,
+    measures: &'a [Measure],
+    /// By round.
+    references: Vec<(Vec<Reference>, RoundPlaces)>,
+    cancel: &'a Cancel,
+}
+
+impl RoundScorer<'_> {
+    fn score_slot(&self, slot: usize, tallies: &mut [Tally]) -> Result<()> {
+        let (mut values, mut influence, mut scratch) = (vec![], vec![], vec![]);
+        for (at, (round, (references, places))) in
+            self.batch.rounds.iter().zip(&self.references).enumerate()
+        {
+            self.cancel.check()?;
+            self.answers.fill(at, Some(slot), &mut values);
+            for ((tally, reference), measure) in
+                tallies.iter_mut().zip(references).zip(self.measures)
+            {
+                measure.loss.check(&values, Some(self.batch.groups[slot]))?;
+                let loss = reference.scorer.score(&values, &mut influence);
+                tally.losses[round.index] = loss;
+                if measure.loss.has_influence() {
+                    reference.contrast(
+                        &mut influence,
+                        contrast(measure.is_ratio, loss, reference.loss),
+                        round.rows.len(),
+                    );
+                    tally.shares.add(places, &influence, &round.donors[slot], &mut scratch);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
 /// The derivatives of an importance with respect to the permuted and the full loss.
 pub(crate) fn contrast(is_ratio: bool, permuted: f64, full: f64) -> [f64; 2] {
     if is_ratio {
@@ -205,20 +214,22 @@ fn follow_targets(values: &[f64], shuffle: &[u32], width: usize) -> Vec<f64> {
 }
 
 impl Reference {
-    fn cells<'a>(
-        &'a self,
-        permuted: &'a [f64],
+    /// Turns the rows' influences on a permuted loss into each position's on the importance.
+    fn contrast(
+        &self,
+        influence: &mut Vec<f64>,
         [of_permuted, of_full]: [f64; 2],
-        places: &'a [u32],
-        donors: &'a [u32],
-    ) -> impl Iterator<Item = (f64, u32, u32)> + 'a {
-        permuted.iter().zip(&self.influence).enumerate().map(move |(row, (permuted, full))| {
-            let position = self.scorer.position(row);
-            (
-                of_permuted * permuted + of_full * full,
-                places[position],
-                places[donors[position] as usize],
-            )
-        })
+        n_positions: usize,
+    ) {
+        for (permuted, full) in influence.iter_mut().zip(&self.influence) {
+            *permuted = of_permuted * *permuted + of_full * full;
+        }
+        if let Some(positions) = &self.scorer.positions {
+            let in_subgroup = std::mem::replace(influence, vec![0.0; n_positions]);
+            positions
+                .iter()
+                .zip(in_subgroup)
+                .for_each(|(&position, value)| influence[position as usize] = value);
+        }
     }
 }

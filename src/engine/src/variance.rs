@@ -7,6 +7,8 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::plan::Round;
+
 /// The place shared by all rows that are not followed.
 const UNFOLLOWED: u32 = 0;
 
@@ -26,26 +28,34 @@ impl Places {
         Self { stride: stride as u32, assigned, n_places }
     }
 
-    pub fn of(&mut self, rows: &[u32]) -> Vec<u32> {
+    pub fn of(&mut self, round: &Round) -> RoundPlaces {
+        let follows_all = self.stride == 1;
         let place = |&row: &u32| match &mut self.assigned {
-            _ if row % self.stride != 0 => UNFOLLOWED,
+            None if follows_all => 1 + row,
+            _ if !follows_all && row % self.stride != 0 => UNFOLLOWED,
             None => 1 + row / self.stride,
             Some(assigned) => *assigned.entry(row).or_insert_with(|| {
                 self.n_places += 1;
                 self.n_places as u32 - 1
             }),
         };
-        rows.iter().map(place).collect()
-    }
-
-    pub fn len(&self) -> usize {
-        self.n_places
+        let of_position =
+            (!(follows_all && round.uses_all_rows)).then(|| round.rows.iter().map(place).collect());
+        RoundPlaces { of_position, follows_all, n_places: self.n_places }
     }
 
     /// How many rows each followed row stands for.
     pub fn stride(&self) -> f64 {
         f64::from(self.stride)
     }
+}
+
+/// The places of one round's rows.
+pub(crate) struct RoundPlaces {
+    /// `None` if the positions take the places in order.
+    of_position: Option<Vec<u32>>,
+    follows_all: bool,
+    n_places: usize,
 }
 
 /// One importance's influences, summed by row.
@@ -56,17 +66,35 @@ pub(crate) struct Shares {
 }
 
 impl Shares {
-    /// Adds cells, each an influence with the places of its receiver and its donor.
-    #[inline]
-    pub fn add(&mut self, n_places: usize, cells: impl Iterator<Item = (f64, u32, u32)>) {
-        self.by_place.resize(n_places, 0.0);
-        let (by_place, mut squares) = (self.by_place.as_mut_slice(), 0.0);
-        for (influence, receiver, donor) in cells {
-            by_place[receiver as usize] += influence;
-            by_place[donor as usize] += influence;
-            squares += if receiver == UNFOLLOWED { 0.0 } else { influence * influence };
+    /// Adds one round's cells, given each position's influence and its donor's position.
+    pub fn add(
+        &mut self,
+        places: &RoundPlaces,
+        influences: &[f64],
+        donors: &[u32],
+        scratch: &mut Vec<f64>,
+    ) {
+        self.by_place.resize(places.n_places, 0.0);
+        // Each position is a donor once, so this fills `scratch`.
+        scratch.resize(influences.len(), 0.0);
+        donors
+            .iter()
+            .zip(influences)
+            .for_each(|(&donor, &influence)| scratch[donor as usize] = influence);
+        crate::add_to(scratch, influences);
+        match &places.of_position {
+            None => crate::add_to(&mut self.by_place[1..], scratch),
+            Some(places) => places
+                .iter()
+                .zip(scratch)
+                .for_each(|(&place, sum)| self.by_place[place as usize] += *sum),
         }
-        self.squares += squares;
+        self.squares += match places.of_position.as_ref().filter(|_| !places.follows_all) {
+            None => crate::dot(influences, influences),
+            Some(places) => (places.iter().zip(influences))
+                .map(|(&place, influence)| f64::from(place != UNFOLLOWED) * influence * influence)
+                .sum(),
+        };
     }
 
     /// The variance of the sum of the followed rows' influences.

@@ -1,6 +1,6 @@
 //! Harrell's concordance for right-censored times.
 
-use super::ranking::{ascending, tied_runs};
+use super::ranking::{ascending, dense_ranks};
 use super::Target;
 
 /// Running sums over ranks, as a Fenwick tree.
@@ -27,27 +27,25 @@ impl RankSums {
 
 /// The share of comparable pairs in which the earlier event has the higher risk. Ties count half.
 pub(super) fn concordance(target: &Target, risks: &[f64]) -> f64 {
-    let mut ranks = vec![0; risks.len()];
-    for (rank, run) in tied_runs(&ascending(risks), risks).enumerate() {
-        run.iter().for_each(|&row| ranks[row as usize] = rank);
-    }
+    let (ranks, n_ranks) = dense_ranks(risks);
+    let rank = |row: usize| ranks[row] as usize;
     let time = |row: &u32| target.y[*row as usize];
     let is_event = |row: &usize| target.events.get(*row).copied().unwrap_or(true);
-    let mut survivors = RankSums(vec![0.0; risks.len()]);
+    let mut survivors = RankSums(vec![0.0; n_ranks]);
     let (mut concordant, mut comparable) = (0.0, 0.0);
     for same_time in ascending(&target.y).chunk_by(|a, b| time(a) == time(b)).rev() {
         let rows = || same_time.iter().map(|&row| row as usize);
         // A row that is censored at an event's time outlived it; two events at one time do not compare.
         rows()
             .filter(|row| !is_event(row))
-            .for_each(|row| survivors.add(ranks[row], target.weights[row]));
+            .for_each(|row| survivors.add(rank(row), target.weights[row]));
         for row in rows().filter(is_event) {
             concordant += target.weights[row]
-                * (survivors.below(ranks[row]) + survivors.below(ranks[row] + 1))
+                * (survivors.below(rank(row)) + survivors.below(rank(row) + 1))
                 / 2.0;
-            comparable += target.weights[row] * survivors.below(risks.len());
+            comparable += target.weights[row] * survivors.below(n_ranks);
         }
-        rows().filter(is_event).for_each(|row| survivors.add(ranks[row], target.weights[row]));
+        rows().filter(is_event).for_each(|row| survivors.add(rank(row), target.weights[row]));
     }
     concordant / comparable
 }

@@ -167,10 +167,10 @@ impl Lowering<'_> {
         };
         match (third.filter(|_| third != low && third != high), decided) {
             (Some(third), Some(decided)) if sides.is_empty() => {
-                self.interval(lane, MISSING_BIN, MISSING_BIN, [third, decided])
+                self.interval(lane, MISSING_BIN + 1, last_bin, [decided, third])
             }
             (Some(third), Some(decided)) => {
-                self.set(lane, sides.iter().map(|&side| side != Side::Undecided), [third, decided])
+                self.set(lane, sides.iter().map(|&side| side == Side::Undecided), [decided, third])
             }
             (third, decided) => third.or(decided).expect("every bin takes some side"),
         }

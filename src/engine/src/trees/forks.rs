@@ -1,4 +1,4 @@
-//! The kernel for huge trees.
+//! The kernel for huge trees, and for those with surrogate splits.
 //!
 //! Each row walks its own path once. Where a donor's value first goes the other way, a fork walks
 //! the rest. All walkers advance one level at a time and without branches, so that the processor
@@ -6,11 +6,8 @@
 
 use super::binned::BinnedTree;
 use super::block::{Block, Layer, UNMOVED};
-use super::sums::{Moves, Sums, Visitor};
+use super::sums::Sums;
 use super::tree::{is_leaf, leaf_index};
-
-/// The most rows in a block.
-pub(super) const ROWS: usize = 2048;
 
 /// A row on its own path, or with the donor of one slot.
 #[derive(Clone, Copy, Default)]
@@ -55,7 +52,11 @@ impl Forks {
         let n_disagreements = self.walk_own_paths(tree, layer, block);
         let n_forks = self.keep_first_forks(n_disagreements, block.n_rows, layer.slots.len());
         self.walk_forks(tree, layer, block, n_forks);
-        sums.add(tree, &self.own_leaves, &self.arrived[..n_forks]);
+        sums.begin_tree(tree, self.own_leaves.iter().map(|&leaf| leaf as usize));
+        for fork in &self.arrived[..n_forks] {
+            sums.reroute(tree, fork.slot as usize, fork.row as usize, leaf_index(fork.node));
+        }
+        sums.end_tree(tree);
     }
 
     /// Finds each row's own leaf, and lists every node on the way at which a donor disagrees.
@@ -120,15 +121,6 @@ impl Forks {
                 fork.node = node.children
                     [usize::from(tree.goes_right(node, block.bin(node.lane, moved, fork.row)))];
             }
-        }
-    }
-}
-
-impl Moves for &[Walker] {
-    #[inline(always)]
-    fn for_each(self, mut visitor: impl Visitor) {
-        for fork in self {
-            visitor.visit(fork.slot as usize, fork.row as usize, leaf_index(fork.node));
         }
     }
 }

@@ -8,11 +8,12 @@ use rayon::prelude::*;
 use super::binned::BinnedTree;
 use super::bins::Bins;
 use super::block::{Block, Layer};
-use super::forks::{self, Forks};
-use super::row_set;
-use super::slices::Slices;
+use super::forks::Forks;
+use super::ladder::{Entry, Ladder};
+use super::row_set::ROWS;
+use super::slices::{Slices, Task};
 use super::steps::StepProfile;
-use super::sums::{FixedSums, OrderedSums, Shape, Sums};
+use super::sums::{FixedSums, OrderedSums, Sums};
 use super::Ensemble;
 use crate::data::Table;
 use crate::link::{Link, Response};
@@ -20,15 +21,14 @@ use crate::plan::{parts, Batch};
 use crate::predictor::{Answers, Predictor, Profile};
 use crate::{Cancel, Result};
 
-/// In larger trees, on average, the rows of a block have too few nodes in common.
-const MAX_SLICED_NODES: usize = 20_000;
-/// Bounds a block's tables at 16 MB.
+/// Bounds a block's tables at 32 MB.
 const MAX_SETS: usize = 1 << 17;
 
 pub(crate) struct TreePredictor {
     pub(super) bins: Bins,
     pub(super) trees: Vec<BinnedTree>,
-    uses_slices: bool,
+    /// For each tree that the `slices` kernel takes.
+    ladders: Vec<Option<Ladder>>,
     adds_in_order: bool,
     /// Buffers that no thread is using.
     scratch: Mutex<Vec<Scratch>>,
@@ -80,7 +80,9 @@ impl TreePredictor {
             group.iter().map(|&feature| bins.lane_of_feature[feature]).collect()
         };
         let groups = groups.iter().map(lanes).collect();
-        let (uses_slices, scratch) = (suits_slices(&bins, &trees), Mutex::default());
+        let (uses_slices, scratch) = (suits_slices(&bins, trees.len()), Mutex::default());
+        let ladders =
+            trees.par_iter().map(|tree| uses_slices.then(|| Ladder::new(tree)).flatten()).collect();
         // Boosted leaves do not add up to equal numbers, and votes add up without rounding.
         let has_shares = |tree: &BinnedTree| tree.values.iter().any(|value| value.fract() != 0.0);
         let adds_in_order =
@@ -88,7 +90,7 @@ impl TreePredictor {
         Ok(Self {
             bins,
             trees,
-            uses_slices,
+            ladders,
             adds_in_order,
             scratch,
             groups,
@@ -101,30 +103,25 @@ impl TreePredictor {
     fn block_sums<S: Sums>(
         &self,
         batch: &Batch,
-        layer: &Layer,
+        pass: &Pass,
         range: Range<usize>,
         cancel: &Cancel,
     ) -> Result<S> {
+        let Pass { layer, entries } = pass;
         let spares = || self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
         let Scratch { mut block, mut forks, mut slices } = spares().pop().unwrap_or_default();
-        let shape = Shape {
-            n_rows: range.len(),
-            n_slots: layer.slots.len(),
-            n_outputs: self.response.n_outputs(),
-        };
-        let mut sums = S::new(shape, self.unit);
+        let mut sums = S::new(layer.slots.len(), self.response.n_outputs(), self.unit);
         block.load(&self.bins, layer, range.len(), &|slot, rows| {
             batch.sources(slot, range.clone(), rows)
         });
-        if self.uses_slices {
+        if self.ladders.iter().any(Option::is_some) {
             slices.load(&self.bins, &block);
         }
-        for tree in &self.trees {
+        for ((tree, ladder), entries) in self.trees.iter().zip(&self.ladders).zip(entries) {
             cancel.check()?;
-            if self.uses_slices {
-                slices.add_tree(tree, layer, &mut sums);
-            } else {
-                forks.add_tree(tree, layer, &block, &mut sums);
+            match ladder {
+                Some(ladder) => slices.add_tree(Task { tree, ladder, entries, layer }, &mut sums),
+                None => forks.add_tree(tree, layer, &block, &mut sums),
             }
         }
         spares().push(Scratch { block, forks, slices });
@@ -135,41 +132,42 @@ impl TreePredictor {
         let groups = batch.groups.iter().map(|&group| self.groups[group].as_slice());
         let (layers, homes) = Layer::split(groups, self.bins.lanes.len());
         let n_rows = batch.rounds.len() * batch.sample_size();
-        let most = if self.uses_slices { row_set::ROWS } else { forks::ROWS };
-        let block_rows =
-            n_rows.div_ceil(n_rows.div_ceil(most).next_multiple_of(rayon::current_num_threads()));
-        let of_layer = |layer: &Layer| {
-            let starts = (0..n_rows).into_par_iter().step_by(block_rows).with_max_len(1);
-            starts
-                .map(|start| {
-                    self.block_sums(batch, layer, start..n_rows.min(start + block_rows), cancel)
+        let of_layer = |layer: Layer| {
+            let entries = (self.trees.par_iter().zip(&self.ladders))
+                .map(|(tree, ladder)| {
+                    ladder.as_ref().map_or(vec![], |ladder| ladder.entries(tree, &layer))
                 })
+                .collect();
+            let (pass, starts) =
+                (Pass { layer, entries }, (0..n_rows).into_par_iter().step_by(ROWS));
+            starts
+                .with_max_len(1)
+                .map(|start| self.block_sums(batch, &pass, start..n_rows.min(start + ROWS), cancel))
                 .collect()
         };
-        let sums = layers.iter().map(of_layer).collect::<Result<_>>()?;
-        Ok(BlockAnswers {
-            response: &self.response,
-            sums,
-            homes,
-            block_rows,
-            sample_size: batch.sample_size(),
-        })
+        let sums = layers.into_iter().map(of_layer).collect::<Result<_>>()?;
+        Ok(BlockAnswers { response: &self.response, sums, homes, sample_size: batch.sample_size() })
     }
 
     #[cfg(test)]
-    pub(super) fn with_methods(self, uses_slices: bool, adds_in_order: bool) -> Self {
-        Self { uses_slices, adds_in_order, ..self }
+    pub(super) fn with_methods(mut self, uses_slices: bool, adds_in_order: bool) -> Self {
+        self.ladders =
+            self.trees.iter().map(|tree| Ladder::new(tree).filter(|_| uses_slices)).collect();
+        Self { adds_in_order, ..self }
     }
 }
 
-/// Whether slices beat forks: the trees are not huge, and their work outweighs a block's tables.
-fn suits_slices(bins: &Bins, trees: &[BinnedTree]) -> bool {
-    let n_nodes: usize = trees.iter().map(|tree| tree.nodes.len()).sum();
+/// Whether the trees' work outweighs the tables that `slices` makes for each block.
+fn suits_slices(bins: &Bins, n_trees: usize) -> bool {
     let n_bins: usize = bins.lanes.iter().map(|lane| lane.n_bins()).sum();
-    let n_sets: usize = bins.lanes.iter().map(|lane| lane.n_bins().min(row_set::ROWS)).sum();
-    n_nodes <= MAX_SLICED_NODES * trees.len()
-        && n_bins <= 4 * row_set::ROWS * trees.len()
-        && n_sets <= MAX_SETS
+    let n_sets: usize = bins.lanes.iter().map(|lane| lane.n_bins().min(ROWS)).sum();
+    n_bins <= 8 * ROWS * n_trees && n_sets <= MAX_SETS
+}
+
+/// A layer, and for each tree the nodes at which its slots enter.
+struct Pass {
+    layer: Layer,
+    entries: Vec<Vec<Entry>>,
 }
 
 #[derive(Default)]
@@ -199,7 +197,6 @@ struct BlockAnswers<'a, S> {
     sums: Vec<Vec<S>>,
     /// For each slot of the batch, its layer and its index there.
     homes: Vec<(usize, usize)>,
-    block_rows: usize,
     sample_size: usize,
 }
 
@@ -213,14 +210,14 @@ impl<S: Sums> Answers for BlockAnswers<'_, S> {
         let n_outputs = self.response.n_outputs();
         out.resize(self.sample_size * n_outputs, 0.0);
         let mut unfilled = out.as_mut_slice();
-        for (block, rows) in
-            parts(round * self.sample_size..(round + 1) * self.sample_size, self.block_rows)
-        {
+        for (block, rows) in parts(round * self.sample_size..(round + 1) * self.sample_size, ROWS) {
             let part;
             (part, unfilled) = unfilled.split_at_mut(rows.len() * n_outputs);
             for output in 0..n_outputs {
-                let sums = self.sums[layer.unwrap_or(0)][block].read(slot, output, rows.start);
-                part.chunks_exact_mut(n_outputs).zip(sums).for_each(|(out, sum)| out[output] = sum);
+                let sums = self.sums[layer.unwrap_or(0)][block].read(slot, output);
+                part.chunks_exact_mut(n_outputs)
+                    .zip(&sums[rows.clone()])
+                    .for_each(|(out, &sum)| out[output] = sum);
             }
         }
         self.response.apply(out);

@@ -1,24 +1,55 @@
-//! Sets of up to 512 rows, with a bit for each, and the instructions that test them.
+//! Sets of up to 1,024 rows, with a bit for each.
 
-pub(super) const WORDS: usize = 8;
+const WORDS: usize = 16;
+const BYTES: usize = 8 * WORDS;
 pub(super) const ROWS: usize = 64 * WORDS;
 
-/// One cache line, and one AVX-512 register.
+/// Row `r` is bit `r / BYTES` of byte `r % BYTES`, so that [`spread`] gives the rows in order.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[repr(C, align(64))]
-pub(super) struct RowSet(pub [u64; WORDS]);
+pub(super) struct RowSet([u64; WORDS]);
 
 impl RowSet {
     pub const EMPTY: Self = Self([0; WORDS]);
 
-    /// The first `n` rows.
-    pub fn first(n: usize) -> Self {
-        Self(crate::lanes(|word| ((1u128 << n.saturating_sub(64 * word).min(64)) - 1) as u64))
+    #[inline(always)]
+    pub fn insert(&mut self, row: usize) {
+        self.0[row / 8 % WORDS] |= 1 << (row % 8 * 8 + row / BYTES % 8);
     }
 
     #[inline(always)]
-    pub fn insert(&mut self, row: usize) {
-        self.0[row / 64 % WORDS] |= 1 << (row % 64);
+    pub fn len(self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    /// Lists the rows, in no order. `rows` is scratch space.
+    #[inline(always)]
+    pub fn list<'a>(&self, rows: &'a mut [u16; ROWS + 8]) -> impl Iterator<Item = usize> + 'a {
+        let mut len = 0;
+        for (word, &bits) in self.0.iter().enumerate() {
+            let (mut bits, mut at) = (bits, len);
+            len += bits.count_ones() as usize;
+            // Writing eight, needed or not, is faster than a branch that cannot be predicted.
+            loop {
+                for bit in &mut rows[at..at + 8] {
+                    *bit = (64 * word) as u16 + bits.trailing_zeros() as u16;
+                    bits &= bits.wrapping_sub(1);
+                }
+                at += 8;
+                if bits == 0 {
+                    break;
+                }
+            }
+        }
+        rows[..len].iter().map(|&bit| (usize::from(bit) % 8 * BYTES + usize::from(bit) / 8) % ROWS)
+    }
+
+    /// The rows of `then` that are in this set, and those of `otherwise` that are not.
+    #[inline(always)]
+    pub fn choose(self, then: Self, otherwise: Self) -> Self {
+        Self(crate::lanes(|word| {
+            otherwise.0[word] ^ ((then.0[word] ^ otherwise.0[word]) & self.0[word])
+        }))
     }
 }
 
@@ -35,87 +66,28 @@ macro_rules! operator {
     };
 }
 
-operator!(BitAnd, bitand, &);
+operator!(BitOr, bitor, |);
 operator!(BitXor, bitxor, ^);
 
-/// A computation that is compiled once for each set of instructions.
-pub(super) trait Kernel {
-    /// `occupied` gives a bit for each word of a set that is not zero.
-    fn run(self, occupied: impl Fn(&RowSet) -> u8);
-}
-
-/// Runs a kernel with no particular instructions.
-pub(super) fn run_portable(kernel: impl Kernel) {
-    kernel.run(|set| (0..WORDS).fold(0, |bits, word| bits | u8::from(set.0[word] != 0) << word));
-}
-
-/// Runs a kernel with the widest instructions that the processor has. The result is the same.
-pub(super) fn run_fastest(kernel: impl Kernel) {
-    #[cfg(target_arch = "x86_64")]
-    let kernel = x86::run_avx512(kernel).and_then(x86::run_avx2);
-    #[cfg(not(target_arch = "x86_64"))]
-    let kernel = Some(kernel);
-    if let Some(kernel) = kernel {
-        run_portable(kernel);
-    }
-}
-
-/// Each function gives the kernel back if the processor cannot run it.
-#[cfg(target_arch = "x86_64")]
-pub(super) mod x86 {
-    use std::arch::x86_64::*;
-
-    use super::Kernel;
-
-    fn has_bit_instructions() -> bool {
-        is_x86_feature_detected!("bmi1") && is_x86_feature_detected!("bmi2")
-    }
-
-    pub fn run_avx2<K: Kernel>(kernel: K) -> Option<K> {
-        #[target_feature(enable = "avx2,bmi1,bmi2")]
-        unsafe fn run(kernel: impl Kernel) {
-            // SAFETY: the caller has checked for AVX2, and a set is two aligned vectors.
-            kernel.run(|set| unsafe {
-                let empty = |half: usize| {
-                    let words = _mm256_load_si256(set.0.as_ptr().cast::<__m256i>().add(half));
-                    _mm256_movemask_pd(_mm256_castsi256_pd(_mm256_cmpeq_epi64(
-                        words,
-                        _mm256_setzero_si256(),
-                    )))
-                };
-                !(empty(0) | empty(1) << 4) as u8
-            });
+crate::vectorised! {
+    /// Gives each row the byte whose bit `j` says whether it is in `planes[j]`.
+    #[inline(never)]
+    pub(super) fn spread(planes: &[RowSet; 8], bytes: &mut [u8; ROWS]) {
+        // An 8 by 8 transposition of bits, for all bytes at once. The compiler turns the loop over
+        // words into vector lanes.
+        for word in 0..WORDS {
+            let mut bits: [u64; 8] = crate::lanes(|plane| planes[plane].0[word]);
+            let mut swap = |low: usize, shift: usize, mask: u64| {
+                let swapped = ((bits[low] >> shift) ^ bits[low + shift]) & mask;
+                bits[low] ^= swapped << shift;
+                bits[low + shift] ^= swapped;
+            };
+            for low in [0, 2, 4, 6] { swap(low, 1, 0x5555_5555_5555_5555); }
+            for low in [0, 1, 4, 5] { swap(low, 2, 0x3333_3333_3333_3333); }
+            for low in [0, 1, 2, 3] { swap(low, 4, 0x0f0f_0f0f_0f0f_0f0f); }
+            for (plane, bits) in bits.iter().enumerate() {
+                bytes[plane * BYTES + 8 * word..][..8].copy_from_slice(&bits.to_le_bytes());
+            }
         }
-        if !(is_x86_feature_detected!("avx2") && has_bit_instructions()) {
-            return Some(kernel);
-        }
-        // SAFETY: the processor has the instructions.
-        unsafe { run(kernel) };
-        None
-    }
-
-    #[rustversion::since(1.89)]
-    #[clippy::msrv = "1.89"]
-    pub fn run_avx512<K: Kernel>(kernel: K) -> Option<K> {
-        #[target_feature(enable = "avx512f,bmi1,bmi2")]
-        unsafe fn run(kernel: impl Kernel) {
-            // SAFETY: the caller has checked for AVX-512, and a set is one aligned vector.
-            kernel.run(|set| unsafe {
-                let words = _mm512_load_si512(set.0.as_ptr().cast());
-                _mm512_test_epi64_mask(words, words)
-            });
-        }
-        if !(is_x86_feature_detected!("avx512f") && has_bit_instructions()) {
-            return Some(kernel);
-        }
-        // SAFETY: the processor has the instructions.
-        unsafe { run(kernel) };
-        None
-    }
-
-    /// Older compilers cannot target AVX-512.
-    #[rustversion::before(1.89)]
-    pub fn run_avx512<K: Kernel>(kernel: K) -> Option<K> {
-        Some(kernel)
     }
 }

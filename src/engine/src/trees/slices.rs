@@ -1,26 +1,20 @@
-//! The kernel for all but huge trees.
+//! The kernel for all but huge trees. It sends 1,024 rows through a node at once, as bits.
 //!
-//! A set of rows is a vector of bits, so one AND sends 512 rows through a node. One walk of the tree
-//! carries the rows that get to each node with their own values and, for each slot in which that is
-//! another set, the rows that get there with their donors'. Only the rows that end in a leaf other
-//! than their own are then handled one by one.
+//! With the leaves numbered from left to right, let `from[i]` be the set of rows that end in leaf `i`
+//! or a later one. A node then chooses `from[middle]` between `from[low]` and `from[high]`, by which
+//! rows go right. XORs of those sets are the bits of each row's leaf number. For a slot, only the
+//! nodes under its entries are taken again, and only the rows whose bits change are added.
 
 use super::binned::BinnedTree;
 use super::bins::Bins;
-use super::block::{Block, Layer, UNMOVED};
-use super::pile::{Cursor, Pile, Tag, Word};
-use super::row_set::{run_fastest, Kernel, RowSet};
-use super::sums::{Moves, Sums};
+use super::block::{Block, Layer};
+use super::ladder::{Entry, Ladder};
+use super::row_set::{spread, RowSet, ROWS};
+use super::sums::Sums;
 use super::tables::Tables;
-use super::tree::{is_leaf, leaf_index};
 
-/// A node that is yet to be visited, and its range of travelling sets. The first is the rows' own.
-#[derive(Clone, Copy)]
-struct Visit {
-    node: u32,
-    start: usize,
-    end: usize,
-}
+/// With more changed rows than this, a plain pass over all rows is faster.
+const SPARSE_ROWS: usize = ROWS / 4;
 
 /// Buffers that are reused from tree to tree.
 #[derive(Default)]
@@ -28,146 +22,160 @@ pub(super) struct Slices {
     tables: Tables,
     /// For each node, the rows that go right by their own values, and by their donors'.
     going_right: Vec<[RowSet; 2]>,
-    visits: Vec<Visit>,
-    travelling: Pile,
-    arrived: Pile,
-    arrived_own: Pile,
-    words: Vec<Word>,
-    own_leaves: Vec<u32>,
+    /// For each node, the slot that moves its lane.
+    slots: Vec<u32>,
+    own_from: Vec<RowSet>,
+    from: Vec<RowSet>,
+    /// The nodes to take again for the current slot.
+    retaken: Vec<u16>,
 }
 
-pub(super) struct AddTree<'a, S> {
-    slices: &'a mut Slices,
-    tree: &'a BinnedTree,
-    layer: &'a Layer,
-    sums: &'a mut S,
+/// One tree's work on a block.
+#[derive(Clone, Copy)]
+pub(super) struct Task<'a> {
+    pub tree: &'a BinnedTree,
+    pub ladder: &'a Ladder,
+    pub entries: &'a [Entry],
+    pub layer: &'a Layer,
 }
 
-impl<S: Sums> Kernel for AddTree<'_, S> {
+/// The bits of each row's leaf number, which is below `2 ^ PLANES`.
+#[derive(Clone, Copy)]
+struct Planes<const PLANES: usize>([RowSet; PLANES]);
+
+impl<const PLANES: usize> Planes<PLANES> {
+    /// From the XORs in the rungs' banks, which it clears.
     #[inline(always)]
-    fn run(self, occupied: impl Fn(&RowSet) -> u8) {
-        let Self { slices, tree, layer, sums } = self;
-        (slices.travelling.len, slices.arrived.len, slices.arrived_own.len) = (0, 0, 0);
-        if is_leaf(tree.root) {
-            slices.own_leaves.fill(leaf_index(tree.root) as u32);
-        } else {
-            slices.walk(tree, layer, &occupied);
-        }
-        let Slices { arrived, arrived_own, words, own_leaves, .. } = slices;
-        arrived_own.rows(words).for_each(own_leaves.as_mut_slice());
-        sums.add(tree, own_leaves, arrived.rows(words));
-    }
-}
-
-/// The step from a node to one child.
-struct Step {
-    from: Cursor,
-    visit: Visit,
-    /// The slot that moves the node's lane.
-    slot: u32,
-    leaf: u32,
-    /// The rows that take this side by their own values, and by their donors'.
-    taken: [RowSet; 2],
-}
-
-impl Step {
-    /// Appends the sets that differ from `own` at the child; at a leaf, their rows outside `own`.
-    ///
-    /// # Safety
-    /// `from` must hold the visit's sets, and `to` must have room for as many.
-    #[inline(always)]
-    unsafe fn send<const TO_LEAF: bool>(
-        &self,
-        own: RowSet,
-        to: &mut Cursor,
-        occupied: &impl Fn(&RowSet) -> u8,
-    ) {
-        let mut push = |set: RowSet, slot: u32, is_wanted: bool| {
-            let set = if TO_LEAF { set ^ (set & own) } else { set };
-            let occupied = occupied(&if TO_LEAF { set } else { set ^ own });
-            // SAFETY: one set is pushed for each of the visit's.
-            unsafe {
-                to.push(set, Tag { slot, leaf: self.leaf }, occupied, is_wanted & (occupied != 0))
+    fn take(banks: &mut [RowSet; 32]) -> Self {
+        let mut take = |bank: usize| std::mem::take(&mut banks[bank]);
+        let mut planes = [RowSet::EMPTY; PLANES];
+        let mut higher = RowSet::EMPTY;
+        for plane in (0..PLANES).rev() {
+            let gray = match plane {
+                0 => take(1) ^ take(3) ^ take(5) ^ take(7),
+                1 => take(2) ^ take(6),
+                2 => take(4),
+                _ => take(5 + plane),
             };
-        };
-        // A slot without a set of its own has followed the rows' own paths so far.
-        let mut moved = self.visit.start;
-        for at in self.visit.start + 1..self.visit.end {
-            // SAFETY: `at` is one of the visit's sets.
-            let (set, slot) = unsafe { self.from.get(at) };
-            push(set & self.taken[0], slot, slot != self.slot);
-            moved = if slot == self.slot { at } else { moved };
+            higher = higher ^ gray;
+            planes[plane] = higher;
         }
-        // SAFETY: so is `moved`.
-        push(unsafe { self.from.get(moved) }.0 & self.taken[1], self.slot, true);
+        Self(planes)
+    }
+
+    #[inline(always)]
+    fn write(&self, leaves: &mut [u16; ROWS]) {
+        let mut bytes = [[0; ROWS]; 2];
+        for (half, bytes) in bytes.iter_mut().enumerate().take(PLANES.div_ceil(8)) {
+            spread(
+                &crate::lanes(|plane| self.0.get(8 * half + plane).copied().unwrap_or_default()),
+                bytes,
+            );
+        }
+        for ((leaf, &low), &high) in leaves.iter_mut().zip(&bytes[0]).zip(&bytes[1]) {
+            *leaf = u16::from(low) | if PLANES > 8 { u16::from(high) << 8 } else { 0 };
+        }
     }
 }
 
 impl Slices {
     pub fn load(&mut self, bins: &Bins, block: &Block) {
         self.tables.load(bins, block);
-        self.own_leaves.resize(block.n_rows, 0);
     }
 
-    pub fn add_tree(&mut self, tree: &BinnedTree, layer: &Layer, sums: &mut impl Sums) {
-        run_fastest(self.kernel(tree, layer, sums));
+    pub fn add_tree(&mut self, task: Task, sums: &mut impl Sums) {
+        add_tree_vectorised(self, task, sums);
     }
 
-    pub fn kernel<'a, S>(
-        &'a mut self,
-        tree: &'a BinnedTree,
-        layer: &'a Layer,
-        sums: &'a mut S,
-    ) -> AddTree<'a, S> {
-        AddTree { slices: self, tree, layer, sums }
+    /// The kernel, compiled for whatever instructions its caller may use.
+    #[inline(always)]
+    pub fn add_tree_inline(&mut self, task: Task, sums: &mut impl Sums) {
+        match task.tree.n_leaves() {
+            0..=64 => self.add::<6>(task, sums),
+            65..=256 => self.add::<8>(task, sums),
+            _ => self.add::<12>(task, sums),
+        }
     }
 
     #[inline(always)]
-    fn walk(&mut self, tree: &BinnedTree, layer: &Layer, occupied: &impl Fn(&RowSet) -> u8) {
-        let Self { tables, going_right, visits, travelling, arrived, arrived_own, .. } = self;
+    fn add<const PLANES: usize>(
+        &mut self,
+        Task { tree, ladder, entries, layer }: Task,
+        sums: &mut impl Sums,
+    ) {
+        let Self { tables, going_right, slots, own_from, from, retaken } = self;
+        let (n_nodes, n_leaves, rungs) =
+            (tree.nodes.len(), tree.n_leaves(), ladder.rungs.as_slice());
+        crate::grow(going_right, n_nodes);
+        crate::grow(own_from, n_leaves + 1);
+        crate::grow(from, n_leaves + 1);
+        crate::grow(retaken, n_nodes + 16);
+        let (going_right, own_from, from) =
+            (&mut going_right[..n_nodes], &mut own_from[..=n_leaves], &mut from[..=n_leaves]);
         // Looking all nodes up at once lets their cache misses overlap.
-        crate::grow(going_right, tree.nodes.len());
-        for (sides, node) in going_right.iter_mut().zip(&tree.nodes) {
-            *sides = tables.going_right(tree, node);
+        for (right, node) in going_right.iter_mut().zip(&tree.nodes) {
+            tables.going_right(tree, node, right);
         }
-        let own_tag = |leaf: u32| Tag { slot: UNMOVED, leaf };
-        // SAFETY: the cursor has room for one set.
-        unsafe { travelling.cursor(1).push(tables.all, own_tag(0), 0, true) };
-        visits.push(Visit { node: tree.root, start: 0, end: 1 });
-        while let Some(visit) = visits.pop() {
-            let (node, right) =
-                (&tree.nodes[visit.node as usize], going_right[visit.node as usize]);
-            let (slot, n_sets) = (layer.slot_of_lane[node.lane as usize], visit.end - visit.start);
-            // The sets past the visit's belonged to nodes that are done.
-            travelling.len = visit.end;
-            let mut onward = travelling.cursor(2 * (n_sets + 1));
-            let (mut arriving, mut arriving_own) =
-                (arrived.cursor(2 * n_sets), arrived_own.cursor(2));
-            for (child, taken) in [
-                (node.children[0], [right[0] ^ tables.all, right[1] ^ tables.all]),
-                (node.children[1], right),
-            ] {
-                let step =
-                    Step { from: onward, visit, slot, leaf: leaf_index(child) as u32, taken };
-                // SAFETY: the visit's sets lie below `onward.len`, and each cursor has room for what
-                // two children add: their own set, and one for each of the visit's.
-                unsafe {
-                    let own = onward.get(visit.start).0 & taken[0];
-                    let has_own = occupied(&own);
-                    if is_leaf(child) {
-                        arriving_own.push(own, own_tag(step.leaf), has_own, has_own != 0);
-                        step.send::<true>(own, &mut arriving, occupied);
-                    } else {
-                        let start = onward.len;
-                        onward.push(own, own_tag(0), 0, true);
-                        step.send::<false>(own, &mut onward, occupied);
-                        if (has_own != 0) | (onward.len > start + 1) {
-                            visits.push(Visit { node: child, start, end: onward.len });
-                        }
+        slots.clear();
+        slots.extend(tree.nodes.iter().map(|node| layer.slot_of_lane[node.lane as usize]));
+        let (slots, retaken) = (&slots[..n_nodes], retaken.as_mut_slice());
+        let (mut banks, mut leaves, mut rows) = ([RowSet::EMPTY; 32], [0; ROWS], [0; ROWS + 8]);
+        (own_from[0], own_from[n_leaves]) = (tables.all(), RowSet::EMPTY);
+        for (rung, right) in rungs.iter().zip(going_right.iter()).rev() {
+            let middle =
+                right[0].choose(own_from[usize::from(rung.low)], own_from[usize::from(rung.high)]);
+            own_from[usize::from(rung.middle)] = middle;
+            banks[usize::from(rung.bank % 32)] = banks[usize::from(rung.bank % 32)] ^ middle;
+        }
+        let own = Planes::<PLANES>::take(&mut banks);
+        own.write(&mut leaves);
+        sums.begin_tree(tree, leaves.iter().map(|&leaf| usize::from(leaf)));
+        for of_slot in entries.chunk_by(|a, b| a.slot == b.slot) {
+            let (slot, mut n_retaken) = (of_slot[0].slot, 0);
+            for entry in of_slot {
+                let top = rungs[entry.node as usize];
+                for edge in [top.low, top.high].map(usize::from) {
+                    from[edge] = own_from[edge];
+                }
+                let (mut at, mut node) = (n_retaken, entry.node as u16);
+                n_retaken += usize::from(top.high - top.low) - 1;
+                loop {
+                    retaken[at..at + 16].copy_from_slice(&crate::lanes::<u16, 16>(|step| {
+                        node.wrapping_sub(step as u16)
+                    }));
+                    (at, node) = (at + 16, node.wrapping_sub(16));
+                    if at >= n_retaken {
+                        break;
                     }
                 }
             }
-            (arrived.len, arrived_own.len) = (arriving.len, arriving_own.len);
+            for &node in &retaken[..n_retaken] {
+                let (rung, is_moved) = (rungs[usize::from(node)], slots[usize::from(node)] == slot);
+                let right = going_right[usize::from(node)][usize::from(is_moved)];
+                let middle =
+                    right.choose(from[usize::from(rung.low)], from[usize::from(rung.high)]);
+                from[usize::from(rung.middle)] = middle;
+                let bank = &mut banks[usize::from(rung.bank % 32)];
+                *bank = *bank ^ middle ^ own_from[usize::from(rung.middle)];
+            }
+            let flips = Planes::<PLANES>::take(&mut banks);
+            let changed = flips.0.iter().fold(RowSet::EMPTY, |changed, &flips| changed | flips);
+            Planes::<PLANES>(crate::lanes(|plane| own.0[plane] ^ flips.0[plane]))
+                .write(&mut leaves);
+            if changed.len() > SPARSE_ROWS {
+                sums.reroute_all(tree, slot as usize, &leaves);
+                continue;
+            }
+            for row in changed.list(&mut rows) {
+                sums.reroute(tree, slot as usize, row, usize::from(leaves[row]));
+            }
         }
+        sums.end_tree(tree);
+    }
+}
+
+crate::vectorised! {
+    fn add_tree_vectorised<S: Sums>(slices: &mut Slices, task: Task, sums: &mut S) {
+        slices.add_tree_inline(task, sums);
     }
 }

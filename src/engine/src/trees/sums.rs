@@ -1,131 +1,102 @@
 //! A block's running sums of leaves, in the two ways of adding.
 
 use super::binned::BinnedTree;
+use super::row_set::ROWS;
 
-/// The places where a donor leads to another leaf of one tree.
-pub(super) trait Moves {
-    fn for_each(self, visitor: impl Visitor);
-}
+/// One number for each row that a block can have.
+type Column<T> = [T; ROWS];
 
-/// A closure would do, but the compiler cannot be made to inline one.
-pub(super) trait Visitor {
-    fn visit(&mut self, slot: usize, row: usize, leaf: usize);
-}
-
-/// Notes each row's leaf.
-impl Visitor for &mut [u32] {
-    #[inline(always)]
-    fn visit(&mut self, _: usize, row: usize, leaf: usize) {
-        self[row] = leaf as u32;
-    }
-}
-
-/// How many rows, slots and outputs a block has. Cells go by slot, output and row.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Shape {
-    pub n_rows: usize,
-    pub n_slots: usize,
-    pub n_outputs: usize,
-}
-
-impl Shape {
-    #[inline(always)]
-    fn cell(&self, slot: usize, output: usize, row: usize) -> usize {
-        (slot * self.n_outputs + output) * self.n_rows + row
-    }
-}
-
+/// A tree is added as the rows' own leaves, and then the places where a donor leads to another.
 pub(super) trait Sums: Send + Sync {
-    fn new(shape: Shape, unit: f64) -> Self;
+    fn new(n_slots: usize, n_outputs: usize, unit: f64) -> Self;
 
-    /// Adds one tree, given the index of each row's own leaf.
-    fn add(&mut self, tree: &BinnedTree, own_leaves: &[u32], moves: impl Moves);
+    fn begin_tree(&mut self, tree: &BinnedTree, own_leaves: impl Iterator<Item = usize> + Clone);
 
-    /// The sums of one output from `row` on, with a slot's donors or with the rows' own values.
-    fn read(&self, slot: Option<usize>, output: usize, row: usize) -> impl Iterator<Item = f64>;
+    fn reroute(&mut self, tree: &BinnedTree, slot: usize, row: usize, leaf: usize);
+
+    fn reroute_all(&mut self, tree: &BinnedTree, slot: usize, leaves: &Column<u16>);
+
+    fn end_tree(&mut self, _tree: &BinnedTree) {}
+
+    /// The sums of one output, with a slot's donors or with the rows' own values.
+    fn read(&self, slot: Option<usize>, output: usize) -> Column<f64>;
+}
+
+/// For each of a tree's outputs, the value of each row's leaf.
+#[inline(always)]
+fn look_up<T: Copy>(
+    columns: &mut [Column<T>],
+    values: &[T],
+    width: usize,
+    leaves: impl Iterator<Item = usize> + Clone,
+) {
+    for (output, column) in columns[..width].iter_mut().enumerate() {
+        for (value, leaf) in column.iter_mut().zip(leaves.clone()) {
+            *value = values[leaf * width + output];
+        }
+    }
 }
 
 /// Sums in fixed point, so that a slot needs only its changes, and equal leaves give equal bits.
 #[derive(PartialEq)]
 pub(super) struct FixedSums {
-    own: Vec<i64>,
-    changes: Vec<i64>,
-    n_rows: usize,
+    /// By output.
+    own: Vec<Column<i64>>,
+    /// By slot and output.
+    changes: Vec<Column<i64>>,
+    /// By output of the current tree.
+    own_values: Vec<Column<i64>>,
     unit: f64,
 }
 
-struct AddChange<'a> {
-    changes: &'a mut [i64],
-    values: &'a [i64],
-    own_leaves: &'a [u32],
-    slot_len: usize,
-    width: usize,
-}
-
-impl Visitor for AddChange<'_> {
-    #[inline(always)]
-    fn visit(&mut self, slot: usize, row: usize, leaf: usize) {
-        let own_leaf = self.own_leaves[row] as usize;
-        for output in 0..self.width {
-            self.changes[slot * self.slot_len + output * self.own_leaves.len() + row] += self
-                .values[leaf * self.width + output]
-                - self.values[own_leaf * self.width + output];
+impl Sums for FixedSums {
+    fn new(n_slots: usize, n_outputs: usize, unit: f64) -> Self {
+        let zeros = |len: usize| vec![[0; ROWS]; len];
+        Self {
+            own: zeros(n_outputs),
+            changes: zeros(n_slots * n_outputs),
+            own_values: zeros(n_outputs),
+            unit,
         }
     }
-}
 
-impl FixedSums {
     #[inline(always)]
-    fn add_with_width(
-        &mut self,
-        tree: &BinnedTree,
-        own_leaves: &[u32],
-        moves: impl Moves,
-        width: usize,
-    ) {
-        let first = tree.first_output * self.n_rows;
-        for (output, own) in self.own[first..].chunks_exact_mut(self.n_rows).take(width).enumerate()
+    fn begin_tree(&mut self, tree: &BinnedTree, own_leaves: impl Iterator<Item = usize> + Clone) {
+        look_up(&mut self.own_values, &tree.fixed_values, tree.width, own_leaves);
+        for (sums, values) in
+            self.own[tree.first_output..].iter_mut().zip(&self.own_values[..tree.width])
         {
-            for (sum, &leaf) in own.iter_mut().zip(own_leaves) {
-                *sum += tree.fixed_values[leaf as usize * width + output];
+            crate::add_to(sums, values);
+        }
+    }
+
+    #[inline(always)]
+    fn reroute(&mut self, tree: &BinnedTree, slot: usize, row: usize, leaf: usize) {
+        let first = slot * self.own.len() + tree.first_output;
+        if tree.width == 1 {
+            self.changes[first][row] += tree.fixed_values[leaf] - self.own_values[0][row];
+            return;
+        }
+        for (output, value) in tree.leaf_values(leaf).iter().enumerate() {
+            self.changes[first + output][row] += value - self.own_values[output][row];
+        }
+    }
+
+    #[inline(always)]
+    fn reroute_all(&mut self, tree: &BinnedTree, slot: usize, leaves: &Column<u16>) {
+        let changes = &mut self.changes[slot * self.own.len() + tree.first_output..][..tree.width];
+        for (output, (changes, own)) in changes.iter_mut().zip(&self.own_values).enumerate() {
+            let values = &tree.fixed_values[output..];
+            for ((change, own), &leaf) in changes.iter_mut().zip(own).zip(leaves) {
+                *change += values[usize::from(leaf) * tree.width] - own;
             }
         }
-        let changes = self.changes.get_mut(first..).unwrap_or(&mut []);
-        moves.for_each(AddChange {
-            changes,
-            values: &tree.fixed_values,
-            own_leaves,
-            slot_len: self.own.len(),
-            width,
-        });
-    }
-}
-
-impl Sums for FixedSums {
-    fn new(shape: Shape, unit: f64) -> Self {
-        let (own, changes) =
-            (vec![0; shape.cell(1, 0, 0)], vec![0; shape.cell(shape.n_slots, 0, 0)]);
-        Self { own, changes, n_rows: shape.n_rows, unit }
     }
 
-    #[inline(always)]
-    fn add(&mut self, tree: &BinnedTree, own_leaves: &[u32], moves: impl Moves) {
-        // Passing a constant lets the compiler drop the loops over outputs.
-        match tree.width {
-            1 => self.add_with_width(tree, own_leaves, moves, 1),
-            width => self.add_with_width(tree, own_leaves, moves, width),
-        }
-    }
-
-    fn read(&self, slot: Option<usize>, output: usize, row: usize) -> impl Iterator<Item = f64> {
-        let first = output * self.n_rows + row;
-        let (changes, counts) = slot.map_or((&self.own[first..], 0), |slot| {
-            (&self.changes[slot * self.own.len() + first..], 1)
-        });
-        self.own[first..]
-            .iter()
-            .zip(changes)
-            .map(move |(own, change)| (own + counts * change) as f64 * self.unit)
+    fn read(&self, slot: Option<usize>, output: usize) -> Column<f64> {
+        let own = &self.own[output];
+        let changes = slot.map_or(&[0; ROWS], |slot| &self.changes[slot * self.own.len() + output]);
+        crate::lanes(|row| (own[row] + changes[row]) as f64 * self.unit)
     }
 }
 
@@ -135,58 +106,75 @@ impl Sums for FixedSums {
 /// decides whether two rows tie, or a row reaches a cutoff, and only the same rounding gives the
 /// same loss. The price is an addition for every slot, changed or not.
 pub(super) struct OrderedSums {
-    shape: Shape,
-    /// The rows' own sums are the last slot.
-    sums: Vec<f64>,
-    own_values: Vec<f64>,
-    /// Cells, with what they hold after the current tree.
-    moved: Vec<(usize, f64)>,
-}
-
-impl Visitor for (&mut OrderedSums, &BinnedTree) {
-    #[inline(always)]
-    fn visit(&mut self, slot: usize, row: usize, leaf: usize) {
-        let (OrderedSums { shape, sums, moved, .. }, tree) = self;
-        for output in 0..tree.width {
-            let cell = shape.cell(slot, tree.first_output + output, row);
-            moved.push((cell, sums[cell] + tree.values[leaf * tree.width + output]));
-        }
-    }
+    /// By slot and output. The rows' own sums are the last slot.
+    sums: Vec<Column<f64>>,
+    /// By output of the current tree.
+    own_values: Vec<Column<f64>>,
+    /// For each slot, whether it has the current tree already.
+    is_added: Vec<bool>,
+    /// Columns and rows of `sums`, with what they hold after the current tree.
+    rerouted: Vec<(usize, usize, f64)>,
 }
 
 impl Sums for OrderedSums {
-    fn new(shape: Shape, _: f64) -> Self {
+    fn new(n_slots: usize, n_outputs: usize, _: f64) -> Self {
+        let zeros = |len: usize| vec![[0.0; ROWS]; len];
+        let is_added = vec![false; n_slots + 1];
         Self {
-            shape,
-            sums: vec![0.0; shape.cell(shape.n_slots + 1, 0, 0)],
-            own_values: vec![],
-            moved: vec![],
+            sums: zeros((n_slots + 1) * n_outputs),
+            own_values: zeros(n_outputs),
+            is_added,
+            rerouted: vec![],
         }
     }
 
     #[inline(always)]
-    fn add(&mut self, tree: &BinnedTree, own_leaves: &[u32], moves: impl Moves) {
-        moves.for_each((&mut *self, tree));
+    fn begin_tree(&mut self, tree: &BinnedTree, own_leaves: impl Iterator<Item = usize> + Clone) {
+        look_up(&mut self.own_values, &tree.values, tree.width, own_leaves);
+    }
+
+    #[inline(always)]
+    fn reroute(&mut self, tree: &BinnedTree, slot: usize, row: usize, leaf: usize) {
         for output in 0..tree.width {
-            self.own_values.clear();
-            self.own_values.extend(
-                own_leaves.iter().map(|&leaf| tree.values[leaf as usize * tree.width + output]),
-            );
-            for slot in 0..=self.shape.n_slots {
-                crate::add_to(
-                    &mut self.sums[self.shape.cell(slot, tree.first_output + output, 0)..],
-                    &self.own_values,
-                );
-            }
-        }
-        for (cell, sum) in self.moved.drain(..) {
-            self.sums[cell] = sum;
+            let column = slot * self.own_values.len() + tree.first_output + output;
+            self.rerouted.push((
+                column,
+                row,
+                self.sums[column][row] + tree.values[leaf * tree.width + output],
+            ));
         }
     }
 
-    fn read(&self, slot: Option<usize>, output: usize, row: usize) -> impl Iterator<Item = f64> {
-        self.sums[self.shape.cell(slot.unwrap_or(self.shape.n_slots), output, row)..]
-            .iter()
-            .copied()
+    #[inline(always)]
+    fn reroute_all(&mut self, tree: &BinnedTree, slot: usize, leaves: &Column<u16>) {
+        let sums = &mut self.sums[slot * self.own_values.len() + tree.first_output..][..tree.width];
+        for (output, sums) in sums.iter_mut().enumerate() {
+            for (sum, &leaf) in sums.iter_mut().zip(leaves) {
+                *sum += tree.values[usize::from(leaf) * tree.width + output];
+            }
+        }
+        self.is_added[slot] = true;
+    }
+
+    #[inline(always)]
+    fn end_tree(&mut self, tree: &BinnedTree) {
+        for (sums, is_added) in
+            self.sums.chunks_exact_mut(self.own_values.len()).zip(&mut self.is_added)
+        {
+            if !std::mem::take(is_added) {
+                for (sums, values) in
+                    sums[tree.first_output..].iter_mut().zip(&self.own_values[..tree.width])
+                {
+                    crate::add_to(sums, values);
+                }
+            }
+        }
+        for (column, row, sum) in self.rerouted.drain(..) {
+            self.sums[column][row] = sum;
+        }
+    }
+
+    fn read(&self, slot: Option<usize>, output: usize) -> Column<f64> {
+        self.sums[slot.unwrap_or(self.is_added.len() - 1) * self.own_values.len() + output]
     }
 }

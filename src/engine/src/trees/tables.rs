@@ -8,7 +8,7 @@ use super::row_set::{RowSet, ROWS};
 /// For each lane and bin, the rows of a block whose own, and whose donor's, bin is above it.
 #[derive(Default)]
 pub(super) struct Tables {
-    pub all: RowSet,
+    all: RowSet,
     /// Bins that no row has share a set.
     sets: Vec<RowSet>,
     /// By lane and bin: where those two sets are.
@@ -19,7 +19,8 @@ pub(super) struct Tables {
 impl Tables {
     pub fn load(&mut self, bins: &Bins, block: &Block) {
         assert!(block.n_rows <= ROWS);
-        self.all = RowSet::first(block.n_rows);
+        self.all = RowSet::EMPTY;
+        (0..block.n_rows).for_each(|row| self.all.insert(row));
         self.sets.clear();
         self.places.clear();
         self.first_place.clear();
@@ -48,28 +49,32 @@ impl Tables {
         self.first_place.push(self.places.len());
     }
 
+    pub fn all(&self) -> RowSet {
+        self.all
+    }
+
     /// The rows that go right by their own values, and by their donors'.
     #[inline(always)]
-    pub fn going_right(&self, tree: &BinnedTree, node: &Node) -> [RowSet; 2] {
-        let places = &self.places
-            [self.first_place[node.lane as usize]..self.first_place[node.lane as usize + 1]];
-        let above =
-            |bin: usize| [self.sets[places[bin][0] as usize], self.sets[places[bin][1] as usize]];
+    pub fn going_right(&self, tree: &BinnedTree, node: &Node, right: &mut [RowSet; 2]) {
+        let first = self.first_place[node.lane as usize];
+        let above = |bin: usize, side: usize| self.sets[self.places[first + bin][side] as usize];
         if node.low == 0 && !node.has_set() {
-            return above(node.span as usize);
+            (right[0], right[1]) = (above(node.span as usize, 0), above(node.span as usize, 1));
+            return;
         }
         // Each change of side between two bins toggles the rows above it.
         let goes_right = |bin: usize| tree.goes_right(node, bin as u32);
-        let mut right = [if goes_right(0) { self.all } else { RowSet::EMPTY }; 2];
-        let mut toggle = |bin: usize| right = [right[0] ^ above(bin)[0], right[1] ^ above(bin)[1]];
+        *right = [if goes_right(0) { self.all } else { RowSet::EMPTY }; 2];
+        let mut toggle = |bin: usize| *right = crate::lanes(|side| right[side] ^ above(bin, side));
         if node.has_set() {
-            (0..places.len() - 1)
-                .filter(|&bin| goes_right(bin) != goes_right(bin + 1))
-                .for_each(toggle);
+            for bin in 1..self.first_place[node.lane as usize + 1] - first {
+                if goes_right(bin - 1) != goes_right(bin) {
+                    toggle(bin - 1);
+                }
+            }
         } else {
             toggle(node.low as usize - 1);
             toggle((node.low + node.span) as usize);
         }
-        right
     }
 }

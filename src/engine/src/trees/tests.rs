@@ -3,9 +3,9 @@
 use rand::Rng;
 
 use super::block::{Block, Layer};
-use super::row_set::run_portable;
-use super::slices::{AddTree, Slices};
-use super::sums::{FixedSums, Shape, Sums};
+use super::ladder::Ladder;
+use super::slices::{Slices, Task};
+use super::sums::{FixedSums, Sums};
 use super::*;
 use crate::link::{Link, Response};
 use crate::plan::keyed::Stream;
@@ -96,38 +96,28 @@ fn step_functions_equal_predicting_from_scratch() {
 }
 
 #[test]
-fn every_instruction_set_gives_the_same_bits() {
-    let mut runners: Vec<fn(AddTree<FixedSums>)> = vec![|kernel| run_portable(kernel)];
-    #[cfg(target_arch = "x86_64")]
-    runners.extend::<[fn(AddTree<FixedSums>); 2]>([
-        |kernel| row_set::x86::run_avx2(kernel).into_iter().for_each(run_portable),
-        |kernel| row_set::x86::run_avx512(kernel).into_iter().for_each(run_portable),
-    ]);
+fn the_portable_kernel_gives_the_same_bits() {
     testing::for_cases(30, |case, stream| {
         let (ensemble, model) = random_model(case, stream);
         let TreePredictor { bins, trees, .. } = bind(&ensemble, &model, case);
         let (n_rows, n_lanes) = (case.n_rows.min(row_set::ROWS), bins.lanes.len());
         let layer =
-            Layer { slot_of_lane: (0..n_lanes as u32).collect(), slots: (0..n_lanes).collect() };
-        let mut block = Block::default();
-        block.load(&bins, &layer, n_rows, &|slot, rows| {
+            &Layer { slot_of_lane: (0..n_lanes as u32).collect(), slots: (0..n_lanes).collect() };
+        let (mut block, mut slices) = (Block::default(), Slices::default());
+        block.load(&bins, layer, n_rows, &|slot, rows| {
             *rows = (0..n_rows)
                 .map(|row| ((row + slot.map_or(0, |slot| slot + 1)) % n_rows) as u32)
                 .collect();
         });
-        let sums_by = |run: &fn(AddTree<FixedSums>)| {
-            let (mut slices, mut sums) = (
-                Slices::default(),
-                FixedSums::new(
-                    Shape { n_rows, n_slots: n_lanes, n_outputs: ensemble.n_outputs },
-                    1.0,
-                ),
-            );
-            slices.load(&bins, &block);
-            trees.iter().for_each(|tree| run(slices.kernel(tree, &layer, &mut sums)));
-            sums
-        };
-        assert!(runners.iter().all(|run| sums_by(run) == sums_by(&runners[0])));
+        slices.load(&bins, &block);
+        let [mut fastest, mut portable] =
+            [(); 2].map(|()| FixedSums::new(n_lanes, ensemble.n_outputs, 1.0));
+        for (tree, ladder) in trees.iter().filter_map(|tree| Some((tree, Ladder::new(tree)?))) {
+            let task = Task { tree, ladder: &ladder, entries: &ladder.entries(tree, layer), layer };
+            slices.add_tree(task, &mut fastest);
+            slices.add_tree_inline(task, &mut portable);
+        }
+        assert!(fastest == portable);
     });
 }
 

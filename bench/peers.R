@@ -1,0 +1,66 @@
+# Times model_parts() beside its peers. docs/benchmarks.md gives the method.
+
+source("bench/timing.R")
+source("bench/workloads.R")
+
+contenders <- function(explainer, n_rows) {
+  loss <- DALEX::get_loss_default(explainer)
+  model <- explainer$model
+  predict <- explainer$predict_function
+  size <- min(n_rows, nrow(explainer$data))
+  # iml cannot sample rows, and neither it nor vip takes a matrix.
+  rows <- sample(nrow(explainer$data), size)
+  frame <- as.data.frame(explainer$data)
+  restore <- if (is.matrix(explainer$data)) as.matrix else identity
+  from_frame <- function(object, newdata) predict(object, restore(newdata))
+  is_multiclass <- explainer$model_info$type == "multiclass"
+  all <- list(
+    modelparts = function() modelparts::model_parts(explainer, N = n_rows, threads = 2),
+    DALEX = function() DALEX::model_parts(explainer, N = n_rows),
+    hstats = function() {
+      # hstats has no AUC, so two classes get its cheaper squared error.
+      hstats::perm_importance(
+        model, explainer$data, explainer$y,
+        pred_fun = predict, loss = if (is_multiclass) "mlogloss" else "squared_error",
+        m_rep = 10, n_max = size, verbose = FALSE
+      )
+    },
+    vip = function() {
+      vip::vi_permute(
+        model, train = frame, target = explainer$y, metric = function(truth, estimate) loss(truth, estimate),
+        smaller_is_better = TRUE, nsim = 10, sample_size = size, pred_wrapper = from_frame
+      )
+    },
+    iml = function() {
+      predictor <- iml::Predictor$new(model, frame[rows, ], from_frame, explainer$y[rows])
+      iml::FeatureImp$new(predictor, loss, compare = "difference", n.repetitions = 10)
+    }
+  )
+  # iml's loss gets one column of predictions, and with thousands of columns both take hours.
+  skipped <- c(if (is_multiclass) "iml", if (ncol(frame) > 1000) c("iml", "vip"))
+  all[vapply(names(all), is_installed, NA) & !names(all) %in% skipped]
+}
+
+measure <- function(name) {
+  set.seed(1)
+  workload <- workloads[[name]]()
+  runs <- contenders(workload$explainer, workload$n_rows)
+  tables <- lapply(runs[c("modelparts", "DALEX")], function(run) withr::with_seed(2, run()))
+  losses <- lapply(tables, function(table) table$dropout_loss)
+  gap <- max(abs(losses$modelparts - losses$DALEX)) / max(losses$DALEX)
+  stopifnot(gap < if (startsWith(name, "xgboost")) 1e-5 else 1e-9)
+  times <- race(runs)
+  message(name, ": ", toString(paste(names(times), signif(times, 3))))
+  data.frame(
+    workload = name, set = workload_set[names(workloads) == name], engine = attr(tables$modelparts, "engine"),
+    as.list(stats::setNames(times[peers], peers)), modelparts = times[["modelparts"]],
+    over_dalex = times[["DALEX"]] / times[["modelparts"]], over_fastest = min(times[-1]) / times[["modelparts"]]
+  )
+}
+
+peers <- c("DALEX", "hstats", "vip", "iml")
+results <- do.call(rbind, lapply(names(chosen(workloads)), measure))
+report(results, "peers")
+cat("\nGeometric mean over the fastest peer that is installed:\n")
+print(exp(tapply(log(results$over_fastest), results$set, mean)), digits = 3)
+versions(peers)
