@@ -56,7 +56,7 @@ as_explainer <- function(
   task <- new_task(explainer, positive = positive, dots = list(...), min_rows = 1)
   # Reading first catches a corrupt model, on which its own predict() could hang.
   release_handle(read_native(task, "auto", 1)$handle)
-  task <- probe_task(task, list(), size = 1000)
+  task <- probe_patiently(task, list(), size = 1000)
   layout <- task$layout
   explainer$data <- task$data
   explainer$model_info$type <- task$type

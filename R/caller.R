@@ -139,9 +139,23 @@ answer_questions <- function(asking, questions, progress = function(share) NULL)
     part <- lapply(questions, `[`, chunk)
     sources <- question_sources(part, asking$groups, ncol(asking$frame))
     predicted[chunk, ] <- predict_mixed(asking$caller, asking$frame, part$row, sources)
+    collect_garbage(length(chunk) * data_bytes(asking$frame) / nrow(asking$frame))
     progress(chunk[length(chunk)] / n_questions)
   }
   predicted
+}
+
+#' Collect young garbage whenever enough has been made
+#'
+#' Beside large data, R would let it grow to several times their size.
+#' @param bytes A number: roughly how much was just made.
+#' @noRd
+collect_garbage <- function(bytes) {
+  session$garbage <- (session$garbage %||% 0) + bytes
+  if (session$garbage > 2^25) {
+    session$garbage <- 0
+    gc(full = FALSE)
+  }
 }
 
 #' The `sources` for `take_rows()` that questions stand for

@@ -118,7 +118,11 @@ take_rows <- function(data, rows, sources = vector("list", ncol(data)), keep_nam
   if (is.data.frame(data)) {
     sources[lengths(sources) == 0] <- list(rows)
     is_named <- keep_names && !inherits(data, c("tbl_df", "data.table"))
-    row_names <- if (is_named) attr(data, "row.names")[rows] else counted_row_names(length(rows), data)
+    row_names <- if (is_named) {
+      attr(data, "row.names")[rows]
+    } else {
+      counted_row_names(length(rows), data)
+    }
     return(frame_like(Map(take, .subset(data, seq_along(sources)), sources), data, row_names))
   }
   taken <- data[rows, , drop = FALSE]
@@ -212,7 +216,7 @@ spread_rows <- function(n, size) as.integer(round(seq(1, n, length.out = min(n, 
 #' @param data A container.
 #' @noRd
 data_bytes <- function(data) {
-  if (is_sparse(data)) 12 * Matrix::nnzero(data, na.counted = TRUE) else 8 * prod(dim(data))
+  if (is_sparse(data)) as.double(utils::object.size(data)) else 8 * prod(dim(data))
 }
 
 #' A container as one number for each cell, equal where the values are

@@ -64,7 +64,7 @@ prepare_job <- function(job, task, losses) {
   for_type <- function(type) {
     lapply(losses %||% list(default_loss(type)), c, per_class = job$per_class)
   }
-  size <- if (is.finite(job$rounds)) job$sample_size else 1000
+  size <- if (is.finite(job$rounds)) min(job$sample_size, call_rows(task$data)) else 1000
   job$task <- choose_engine(task, for_type, job$engine, job$threads, size)
   if (job$per_class && job$task$layout$scale != "class") {
     fail(

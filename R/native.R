@@ -99,7 +99,7 @@ choose_engine <- function(task, losses, engine, threads, size = 1000) {
   # Reading comes first: it catches a corrupt model, on which its own predict() could hang.
   reading <- read_native(task, engine, threads)
   is_read <- is.null(reading$reason)
-  task <- probe_task(task, losses, if (is_read) 40 else size, mixed = is_read)
+  task <- probe_patiently(task, losses, if (is_read) 40 else size, mixed = is_read)
   if (is_read) {
     whole <- local_handle(reading$handle)
     reading <- reading_or_reason(verify_reading(reading, whole, task, threads))

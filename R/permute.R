@@ -163,21 +163,32 @@ bind_native <- function(job, frame) {
 score_stacked <- function(job, run, tally, progress) {
   caller <- new_caller(job$task)
   done <- 0
+  twins <- NULL
+  on.exit(release_handle(twins))
   while (!is.null(batch <- checked(.Call(wrap__run_advance, run, job$threads)))) {
     if (!is.null(batch$frame)) {
       asking <- new_asking(caller, job$task$data, batch$frame, job$groups)
       answer <- new_answerer(asking, job$threads)
       table <- coded_table(asking$frame)$table
+      release_handle(twins)
+      twins <- checked(.Call(wrap__twins_new, table))
+      # Every batch needs the rows as given, so their predictions are kept.
+      own <- matrix(NA_real_, table$n_rows, ncol(caller$expected))
     }
-    questions <- checked(.Call(wrap__run_questions, run, table, job$groups, job$threads))
+    questions <- checked(.Call(wrap__run_questions, run, table, twins, job$groups))
+    predicted <- own[questions$row, , drop = FALSE]
+    open <- which(questions$group > 0 | is.na(predicted[, 1]))
     advance <- function(share) progress(done + share * (batch$progress - done))
-    predicted <- answer(
-      questions[c("group", "row", "donor")],
-      advance,
-      is_last = batch$progress == 1
-    )
+    asked <- lapply(questions[c("group", "row", "donor")], `[`, open)
+    predicted[open, ] <- answer(asked, advance, is_last = batch$progress == 1)
+    as_given <- open[asked$group == 0]
+    own[questions$row[as_given], ] <- predicted[as_given, ]
     record_answers(job, run, tally, batch, questions, predicted)
     done <- batch$progress
+    if (length(open) > 2^19) {
+      rm(questions, predicted, open, asked, as_given)
+      gc()
+    }
   }
 }
 
@@ -196,7 +207,7 @@ score_stepwise <- function(job, run, tally, progress) {
   }
   while (!is.null(batch <- checked(.Call(wrap__run_advance, run, job$threads)))) {
     frame <- batch$frame %||% frame
-    questions <- checked(.Call(wrap__run_questions, run, NULL, job$groups, job$threads))
+    questions <- checked(.Call(wrap__run_questions, run, NULL, NULL, job$groups))
     rows <- frame[questions$row[questions$group == 0]]
     predicted <- if (batch$opens) {
       own <- predict(take_rows(task$data, rows))

@@ -3,7 +3,7 @@
 #' @inheritParams read_model
 #' @noRd
 read_xgboost <- function(model, data, threads, tuning) {
-  booster <- checked(.Call(wrap__read_xgboost, xgboost::xgb.save.raw(model, "json"), threads))
+  booster <- checked(.Call(wrap__read_xgboost, xgboost::xgb.save.raw(model, "ubj"), threads))
   # Of xgboost's two classes, only this one looks at column names.
   tuning$origin <- if (inherits(model, "xgboost")) "adapter" else tuning$origin
   source <- matrix_source(data, xgboost::getinfo(model, "feature_name"), tuning)

@@ -180,6 +180,20 @@ probe_task <- function(task, losses, size, mixed = FALSE) {
   task
 }
 
+#' Probe a task on some rows or, if its predict function fails on those, on all of them
+#'
+#' A function that builds dummies from strings, for one, fails on rows that lack a rare level.
+#' @inheritParams probe_task
+#' @noRd
+probe_patiently <- function(task, losses, size, mixed = FALSE) {
+  if (size >= nrow(task$data) || task$origin != "user") {
+    return(probe_task(task, losses, size, mixed))
+  }
+  tryCatch(probe_task(task, losses, size, mixed), error = function(error) {
+    if (inherits(error, "modelparts_error")) stop(error) else probe_task(task, losses, Inf)
+  })
+}
+
 #' @param task A task.
 #' @param data A container.
 #' @noRd

@@ -204,7 +204,7 @@ new_answerer <- function(asking, threads) {
   functions <- list(unwrap_predict(caller$predict), caller$model)
   pool <- new_pool(asking, threads, functions, list(caller$model, asking$frame))
   function(questions, progress, is_last) {
-    if (pool$size == 0) {
+    if (pool$size == 0 || length(questions$row) == 0) {
       return(answer_questions(asking, questions, progress))
     }
     n_questions <- length(questions$row)

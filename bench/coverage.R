@@ -29,29 +29,40 @@ coverage <- function(name, task, loss, ..., n_rows = 500, weighted = FALSE, type
   }
   truth <- importance(4e6, N = NULL, B = 4)$importance
   options <- list(n_rows, ...)
-  covers <- replicate(n_runs, with(do.call(importance, options), conf_low < truth & truth < conf_high))
-  data.frame(case = name, loss = loss, strong = 100 * mean(covers[1, ]), weak = 100 * mean(covers[2, ]))
+  covers <- replicate(
+    n_runs,
+    with(do.call(importance, options), conf_low < truth & truth < conf_high)
+  )
+  data.frame(
+    case = name,
+    loss = loss,
+    strong = 100 * mean(covers[1, ]),
+    weak = 100 * mean(covers[2, ])
+  )
 }
 
 set.seed(1)
-report(name = "coverage", rbind(
-  coverage("B = 1", "regression", "mse", B = 1),
-  coverage("B = 10", "regression", "mse"),
-  coverage("B = 50", "regression", "mse", B = 50),
-  coverage("B = Inf", "regression", "rmse", B = Inf),
-  coverage("B = 10", "regression", "rmse"),
-  coverage("B = 10", "regression", "mae"),
-  coverage("ratio", "regression", "rmse", type = "ratio"),
-  coverage("weights", "regression", "rmse", weighted = TRUE),
-  coverage("N = 200 of 2,000", "regression", "rmse", N = 200, n_rows = 2000),
-  coverage("B = 10", "classification", "one_minus_auc"),
-  coverage("B = 10", "classification", "log_loss"),
-  coverage("B = Inf", "classification", "brier", B = Inf),
-  coverage("B = 10", "classification", "one_minus_accuracy"),
-  coverage("ratio", "classification", "one_minus_auc", type = "ratio"),
-  coverage("weights", "classification", "one_minus_auc", weighted = TRUE),
-  coverage("N = 200 of 2,000", "classification", "one_minus_auc", N = 200, n_rows = 2000)
-))
+report(
+  name = "coverage",
+  rbind(
+    coverage("B = 1", "regression", "mse", B = 1),
+    coverage("B = 10", "regression", "mse"),
+    coverage("B = 50", "regression", "mse", B = 50),
+    coverage("B = Inf", "regression", "rmse", B = Inf),
+    coverage("B = 10", "regression", "rmse"),
+    coverage("B = 10", "regression", "mae"),
+    coverage("ratio", "regression", "rmse", type = "ratio"),
+    coverage("weights", "regression", "rmse", weighted = TRUE),
+    coverage("N = 200 of 2,000", "regression", "rmse", N = 200, n_rows = 2000),
+    coverage("B = 10", "classification", "one_minus_auc"),
+    coverage("B = 10", "classification", "log_loss"),
+    coverage("B = Inf", "classification", "brier", B = Inf),
+    coverage("B = 10", "classification", "one_minus_accuracy"),
+    coverage("ratio", "classification", "one_minus_auc", type = "ratio"),
+    coverage("weights", "classification", "one_minus_auc", weighted = TRUE),
+    coverage("N = 200 of 2,000", "classification", "one_minus_auc", N = 200, n_rows = 2000)
+  )
+)
 
 rejections <- function(name, fit, ...) {
   noise <- function() as.data.frame(matrix(rnorm(100 * 21), 100))
@@ -60,9 +71,14 @@ rejections <- function(name, fit, ...) {
   data.frame(case = name, tests = length(p_values), at_5_percent = 100 * mean(p_values <= 0.05))
 }
 
-fit_forest <- function(data, y) ranger::ranger(x = data, y = y, num.trees = 30, importance = "impurity")
-report(name = "null-level", rbind(
-  rejections("lm, permutation, empirical", function(data, y) lm(y ~ ., data)),
-  rejections("ranger, gain, empirical", fit_forest, measure = "gain"),
-  rejections("ranger, gain, gamma", fit_forest, measure = "gain", null_fit = "gamma")
-))
+fit_forest <- function(data, y) {
+  ranger::ranger(x = data, y = y, num.trees = 30, importance = "impurity")
+}
+report(
+  name = "null-level",
+  rbind(
+    rejections("lm, permutation, empirical", function(data, y) lm(y ~ ., data)),
+    rejections("ranger, gain, empirical", fit_forest, measure = "gain"),
+    rejections("ranger, gain, gamma", fit_forest, measure = "gain", null_fit = "gamma")
+  )
+)

@@ -6,12 +6,16 @@ library(modelparts)
 
 explainer_of <- function(name) withr::with_seed(1, workloads[[name]]()$explainer)
 
-contest <- function(peer, ours, theirs = NULL) list(peer = peer, runs = c(ours = ours, theirs = theirs))
+contest <- function(peer, ours, theirs = NULL) {
+  list(peer = peer, runs = c(ours = ours, theirs = theirs))
+}
 
 # The loop that a user would write: shuffle a column of the test rows, and predict.
 loop_importance <- function(model, data, y, predict) {
   loss <- function(data) sqrt(mean((y - predict(model, data))^2))
-  shuffled <- function(name) mean(replicate(10, loss(replace(data, name, list(sample(data[[name]]))))))
+  shuffled <- function(name) {
+    mean(replicate(10, loss(replace(data, name, list(sample(data[[name]]))))))
+  }
   vapply(names(data), shuffled, 1) - loss(data)
 }
 
@@ -46,39 +50,107 @@ on_workload <- function(name, peer, ours, theirs = NULL) {
 }
 
 kernel_shap <- function(e) {
-  kernelshap::kernelshap(e$model, e$data[1:20, ], e$data[1:100, ], pred_fun = e$predict_function, verbose = FALSE)
+  kernelshap::kernelshap(
+    e$model,
+    e$data[1:20, ],
+    e$data[1:100, ],
+    pred_fun = e$predict_function,
+    verbose = FALSE
+  )
 }
 iml_predictor <- function(e) iml::Predictor$new(e$model, e$data, e$predict_function, e$y)
 default_run <- "model_parts(), one loss"
 
 contests <- list(
-  "exact: ranger-apartments, 9,000 rows" = on_workload("ranger-apartments", "DALEX, 1,000 rows", function(e) model_parts(e, B = Inf), DALEX::model_parts),
-  "exact: xgboost-wide" = on_workload("xgboost-wide", "DALEX, 1,000 rows", function(e) model_parts(e, B = Inf), DALEX::model_parts),
-  "exact: lm-wide" = on_workload("lm-wide", "DALEX, 1,000 rows", function(e) model_parts(e, B = Inf), DALEX::model_parts),
-  "three losses: ranger-apartments" = on_workload("ranger-apartments", default_run, function(e) model_parts(e, c("rmse", "mae", "one_minus_r2")), model_parts),
-  "subgroups: ranger-apartments" = on_workload("ranger-apartments", default_run, function(e) model_parts(e, by = "district"), model_parts),
-  "conditional: ranger-apartments" = on_workload("ranger-apartments", default_run, function(e) model_parts(e, conditional = TRUE), model_parts),
-  "conditional: gbm-fifa" = on_workload("gbm-fifa", default_run, function(e) model_parts(e, conditional = TRUE), model_parts),
-  "correlated groups: fifa" = on_workload("gbm-fifa", "cor() and hclust()", correlated_groups, function(e) hclust(as.dist(1 - abs(cor(e$data, method = "spearman"))))),
+  "exact: ranger-apartments, 9,000 rows" = on_workload(
+    "ranger-apartments",
+    "DALEX, 1,000 rows",
+    function(e) model_parts(e, B = Inf),
+    DALEX::model_parts
+  ),
+  "exact: xgboost-wide" = on_workload(
+    "xgboost-wide",
+    "DALEX, 1,000 rows",
+    function(e) model_parts(e, B = Inf),
+    DALEX::model_parts
+  ),
+  "exact: lm-wide" = on_workload(
+    "lm-wide",
+    "DALEX, 1,000 rows",
+    function(e) model_parts(e, B = Inf),
+    DALEX::model_parts
+  ),
+  "three losses: ranger-apartments" = on_workload(
+    "ranger-apartments",
+    default_run,
+    function(e) model_parts(e, c("rmse", "mae", "one_minus_r2")),
+    model_parts
+  ),
+  "subgroups: ranger-apartments" = on_workload(
+    "ranger-apartments",
+    default_run,
+    function(e) model_parts(e, by = "district"),
+    model_parts
+  ),
+  "conditional: ranger-apartments" = on_workload(
+    "ranger-apartments",
+    default_run,
+    function(e) model_parts(e, conditional = TRUE),
+    model_parts
+  ),
+  "conditional: gbm-fifa" = on_workload(
+    "gbm-fifa",
+    default_run,
+    function(e) model_parts(e, conditional = TRUE),
+    model_parts
+  ),
+  "correlated groups: fifa" = on_workload(
+    "gbm-fifa",
+    "cor() and hclust()",
+    correlated_groups,
+    function(e) hclust(as.dist(1 - abs(cor(e$data, method = "spearman"))))
+  ),
   "correlated groups: 2,000 x 2,000" = function() {
     x <- simulate(2000, 2000)$x
-    contest("cor() and hclust()", function() correlated_groups(x), function() hclust(as.dist(1 - abs(cor(x, method = "spearman")))))
+    contest("cor() and hclust()", function() correlated_groups(x), function() {
+      hclust(as.dist(1 - abs(cor(x, method = "spearman"))))
+    })
   },
   "cross-validated: ranger" = function() {
     contest("R loop", function() cv_importance(fit_forest, homes, prices), function() {
-      by_fold(function(test) loop_importance(fit_forest(homes[-test, ], prices[-test]), homes[test, ], prices[test], predict_forest))
+      by_fold(function(test) {
+        loop_importance(
+          fit_forest(homes[-test, ], prices[-test]),
+          homes[test, ],
+          prices[test],
+          predict_forest
+        )
+      })
     })
   },
   "drop-column: ranger" = function() {
     contest("R loop", function() drop_column_importance(fit_forest, homes, prices), function() {
-      by_fold(function(test) lapply(1:6, function(drop) predict_forest(fit_forest(homes[-test, -drop], prices[-test]), homes[test, ])))
+      by_fold(function(test) {
+        lapply(1:6, function(drop) {
+          predict_forest(fit_forest(homes[-test, -drop], prices[-test]), homes[test, ])
+        })
+      })
     })
   },
   "null: ranger" = function() {
-    contest("ranger::importance_pvalues()", function() null_importance(fit_forest, homes, prices), function() {
-      model <- ranger::ranger(m2.price ~ ., DALEX::apartments, num.trees = 100, importance = "permutation")
-      ranger::importance_pvalues(model, "altmann", 99, m2.price ~ ., DALEX::apartments)
-    })
+    contest(
+      "ranger::importance_pvalues()",
+      function() null_importance(fit_forest, homes, prices),
+      function() {
+        model <- ranger::ranger(
+          m2.price ~ .,
+          DALEX::apartments,
+          num.trees = 100,
+          importance = "permutation"
+        )
+        ranger::importance_pvalues(model, "altmann", 99, m2.price ~ ., DALEX::apartments)
+      }
+    )
   },
   "SHAP: xgboost, depth 4" = shap_contest("xgboost", 4),
   "SHAP: xgboost, depth 6" = shap_contest("xgboost", 6),
@@ -86,20 +158,51 @@ contests <- list(
   "SHAP: lightgbm, depth 4" = shap_contest("lightgbm", 4),
   "SHAP: lightgbm, depth 6" = shap_contest("lightgbm", 6),
   "SHAP: lightgbm, depth 10" = shap_contest("lightgbm", 10),
-  "SHAP: ranger-apartments, 20 rows" = on_workload("ranger-apartments", "kernelshap", function(e) shap_values(e, e$data[1:20, ]), kernel_shap),
-  "SHAP: lm-apartments, 20 rows" = on_workload("lm-apartments", "kernelshap", function(e) shap_values(e, e$data[1:20, ]), kernel_shap),
-  "SHAP: nnet-apartments, 20 rows" = on_workload("nnet-apartments", "kernelshap", function(e) shap_values(e, e$data[1:20, ]), kernel_shap),
+  "SHAP: ranger-apartments, 20 rows" = on_workload(
+    "ranger-apartments",
+    "kernelshap",
+    function(e) shap_values(e, e$data[1:20, ]),
+    kernel_shap
+  ),
+  "SHAP: lm-apartments, 20 rows" = on_workload(
+    "lm-apartments",
+    "kernelshap",
+    function(e) shap_values(e, e$data[1:20, ]),
+    kernel_shap
+  ),
+  "SHAP: nnet-apartments, 20 rows" = on_workload(
+    "nnet-apartments",
+    "kernelshap",
+    function(e) shap_values(e, e$data[1:20, ]),
+    kernel_shap
+  ),
   "SHAP importance: ranger-fifa" = on_workload("ranger-fifa", "", shap_importance),
-  "gain: xgboost-wide" = on_workload("xgboost-wide", "xgb.importance()", intrinsic_importance, function(e) xgboost::xgb.importance(e$model)),
+  "gain: xgboost-wide" = on_workload(
+    "xgboost-wide",
+    "xgb.importance()",
+    intrinsic_importance,
+    function(e) xgboost::xgb.importance(e$model)
+  ),
   "coefficient: lm-wide" = on_workload("lm-wide", "", intrinsic_importance),
   "out of bag: ranger" = function() {
     explainer <- as_explainer(fit_forest(homes, prices, keep.inbag = TRUE), homes, prices)
-    contest("a refit with importance", function() intrinsic_importance(explainer, "oob"), function() fit_forest(homes, prices, importance = "permutation"))
+    contest(
+      "a refit with importance",
+      function() intrinsic_importance(explainer, "oob"),
+      function() fit_forest(homes, prices, importance = "permutation")
+    )
   },
   "surrogate: ranger-apartments" = on_workload("ranger-apartments", "", surrogate_model),
   "surrogate: xgboost-wide" = on_workload("xgboost-wide", "", surrogate_model),
-  "LIME: ranger-apartments, 1 row" = on_workload("ranger-apartments", "iml", function(e) lime_values(e, e$data[1, ]), function(e) iml::LocalModel$new(iml_predictor(e), e$data[1, ], dist.fun = "gower")),
-  "LIME: xgboost-wide, 100 rows" = on_workload("xgboost-wide", "", function(e) lime_values(e, e$data[1:100, ]))
+  "LIME: ranger-apartments, 1 row" = on_workload(
+    "ranger-apartments",
+    "iml",
+    function(e) lime_values(e, e$data[1, ]),
+    function(e) iml::LocalModel$new(iml_predictor(e), e$data[1, ], dist.fun = "gower")
+  ),
+  "LIME: xgboost-wide, 100 rows" = on_workload("xgboost-wide", "", function(e) {
+    lime_values(e, e$data[1:100, ])
+  })
 )
 
 measure <- function(name) {
@@ -107,7 +210,13 @@ measure <- function(name) {
   contest <- contests[[name]]()
   times <- unname(c(race(contest$runs, 5, 5), NA))
   message(name, ": ", toString(signif(times[1:2], 3)))
-  data.frame(method = name, seconds = times[1], peer = contest$peer, peer_seconds = times[2], speed_up = times[2] / times[1])
+  data.frame(
+    method = name,
+    seconds = times[1],
+    peer = contest$peer,
+    peer_seconds = times[2],
+    speed_up = times[2] / times[1]
+  )
 }
 
 report(do.call(rbind, lapply(names(chosen(contests)), measure)), "methods")

@@ -3,7 +3,7 @@
 source("bench/timing.R")
 source("bench/workloads.R")
 
-contenders <- function(explainer, n_rows) {
+contenders <- function(explainer, n_rows, rounds) {
   loss <- DALEX::get_loss_default(explainer)
   model <- explainer$model
   predict <- explainer$predict_function
@@ -15,25 +15,36 @@ contenders <- function(explainer, n_rows) {
   from_frame <- function(object, newdata) predict(object, restore(newdata))
   is_multiclass <- explainer$model_info$type == "multiclass"
   all <- list(
-    modelparts = function() modelparts::model_parts(explainer, N = n_rows, threads = 2),
-    DALEX = function() DALEX::model_parts(explainer, N = n_rows),
+    modelparts = function() modelparts::model_parts(explainer, N = n_rows, B = rounds, threads = 2),
+    DALEX = function() DALEX::model_parts(explainer, N = n_rows, B = rounds),
     hstats = function() {
       # hstats has no AUC, so two classes get its cheaper squared error.
       hstats::perm_importance(
-        model, explainer$data, explainer$y,
-        pred_fun = predict, loss = if (is_multiclass) "mlogloss" else "squared_error",
-        m_rep = 10, n_max = size, verbose = FALSE
+        model,
+        explainer$data,
+        explainer$y,
+        pred_fun = predict,
+        loss = if (is_multiclass) "mlogloss" else "squared_error",
+        m_rep = rounds,
+        n_max = size,
+        verbose = FALSE
       )
     },
     vip = function() {
       vip::vi_permute(
-        model, train = frame, target = explainer$y, metric = function(truth, estimate) loss(truth, estimate),
-        smaller_is_better = TRUE, nsim = 10, sample_size = size, pred_wrapper = from_frame
+        model,
+        train = frame,
+        target = explainer$y,
+        metric = function(truth, estimate) loss(truth, estimate),
+        smaller_is_better = TRUE,
+        nsim = rounds,
+        sample_size = size,
+        pred_wrapper = from_frame
       )
     },
     iml = function() {
       predictor <- iml::Predictor$new(model, frame[rows, ], from_frame, explainer$y[rows])
-      iml::FeatureImp$new(predictor, loss, compare = "difference", n.repetitions = 10)
+      iml::FeatureImp$new(predictor, loss, compare = "difference", n.repetitions = rounds)
     }
   )
   # iml's loss gets one column of predictions, and with thousands of columns both take hours.
@@ -44,7 +55,7 @@ contenders <- function(explainer, n_rows) {
 measure <- function(name) {
   set.seed(1)
   workload <- workloads[[name]]()
-  runs <- contenders(workload$explainer, workload$n_rows)
+  runs <- do.call(contenders, workload)
   tables <- lapply(runs[c("modelparts", "DALEX")], function(run) withr::with_seed(2, run()))
   losses <- lapply(tables, function(table) table$dropout_loss)
   gap <- max(abs(losses$modelparts - losses$DALEX)) / max(losses$DALEX)
@@ -52,9 +63,13 @@ measure <- function(name) {
   times <- race(runs)
   message(name, ": ", toString(paste(names(times), signif(times, 3))))
   data.frame(
-    workload = name, set = workload_set[names(workloads) == name], engine = attr(tables$modelparts, "engine"),
-    as.list(stats::setNames(times[peers], peers)), modelparts = times[["modelparts"]],
-    over_dalex = times[["DALEX"]] / times[["modelparts"]], over_fastest = min(times[-1]) / times[["modelparts"]]
+    workload = name,
+    set = workload_set[names(workloads) == name],
+    engine = attr(tables$modelparts, "engine"),
+    as.list(stats::setNames(times[peers], peers)),
+    modelparts = times[["modelparts"]],
+    over_dalex = times[["DALEX"]] / times[["modelparts"]],
+    over_fastest = min(times[-1]) / times[["modelparts"]]
   )
 }
 

@@ -36,14 +36,24 @@ measure_call <- function(kind, n_rows, n_columns) {
   extra <- megabytes("VmHWM") - before
   size <- as.numeric(object.size(test$x)) / 2^20
   data.frame(
-    model = kind, rows = n_rows, columns = n_columns, seconds = if (time < 3) race(list(run = run), 3) else time,
-    data_mb = size, extra_mb = extra, allowed_mb = 256 + 2 * size
+    model = kind,
+    rows = n_rows,
+    columns = n_columns,
+    seconds = if (time < 3) race(list(run = run), 3) else time,
+    data_mb = size,
+    extra_mb = extra,
+    allowed_mb = 256 + 2 * size
   )
 }
 
 shapes <- list(c(1e5, 20), c(1e6, 20), c(2000, 500), c(2000, 5000))
 cases <- c(
-  unlist(lapply(c("glmnet", "xgboost"), function(kind) lapply(shapes, function(shape) c(kind, as.list(shape)))), FALSE),
+  unlist(
+    lapply(c("glmnet", "xgboost"), function(kind) {
+      lapply(shapes, function(shape) c(kind, as.list(shape)))
+    }),
+    FALSE
+  ),
   lapply(c(1e5, 1e6), function(n_rows) list("function", n_rows, 20)),
   lapply(c(500, 5000), function(n_columns) list("xgboost, sparse", 2e4, n_columns))
 )
@@ -51,12 +61,19 @@ report(do.call(rbind, lapply(cases, function(case) callr::r(measure_call, case))
 
 gain <- function(name, one, two) {
   times <- race(list(one = one, two = two), 5, 30)
-  data.frame(comparison = name, one = times[["one"]], two = times[["two"]], gain = times[["one"]] / times[["two"]])
+  data.frame(
+    comparison = name,
+    one = times[["one"]],
+    two = times[["two"]],
+    gain = times[["one"]] / times[["two"]]
+  )
 }
 
 set.seed(1)
 boosted <- on_simulation(fit_xgboost(300, max_depth = 6), 5e4, 50)$explainer
-on_threads <- function(threads) function() modelparts::model_parts(boosted, N = NULL, threads = threads)
+on_threads <- function(threads) {
+  function() modelparts::model_parts(boosted, N = NULL, threads = threads)
+}
 threads <- gain("threads: xgboost, 50,000 x 50", on_threads(1), on_threads(2))
 
 slow <- on_simulation(function(x, y) e1071::svm(x, y), 5000, 6)$explainer
@@ -67,7 +84,11 @@ on_plan <- function(...) {
     modelparts::model_parts(slow, N = 2000)
   }
 }
-workers <- gain("workers: svm, 2,000 x 6", on_plan("sequential"), on_plan("cluster", workers = cluster))
+workers <- gain(
+  "workers: svm, 2,000 x 6",
+  on_plan("sequential"),
+  on_plan("cluster", workers = cluster)
+)
 future::plan("sequential")
 parallel::stopCluster(cluster)
 report(rbind(threads, workers), "parallel")
@@ -78,4 +99,7 @@ slow$predict_function <- function(model, newdata) {
   predicted
 }
 whole <- seconds(function() modelparts::model_parts(slow, N = 2000))
-cat(sprintf("\nTime outside a slow predict(): %.1f%% of the time in it\n", 100 * (whole / inside - 1)))
+cat(sprintf(
+  "\nTime outside a slow predict(): %.1f%% of the time in it\n",
+  100 * (whole / inside - 1)
+))

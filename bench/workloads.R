@@ -1,7 +1,8 @@
 # Each workload is a function that gives a model, its data and target, and the rows to use.
 
-workload <- function(model, data, y, n_rows = 1000, ...) {
-  list(explainer = DALEX::explain(model, data, y, verbose = FALSE, ...), n_rows = n_rows)
+workload <- function(model, data, y, n_rows = 1000, rounds = 10, ...) {
+  explainer <- DALEX::explain(model, data, y, verbose = FALSE, ...)
+  list(explainer = explainer, n_rows = n_rows, rounds = rounds)
 }
 
 # Standard normal columns, with linear, product and sine effects.
@@ -122,7 +123,10 @@ further <- list(
       type = "multiclass"
     )
   },
-  "glmnet-5000-columns" = function() on_simulation(function(x, y) glmnet::glmnet(x, y), 150, 5000)
+  # Ten rounds would take each peer several minutes.
+  "glmnet-5000-columns" = function() {
+    on_simulation(function(x, y) glmnet::glmnet(x, y), 150, 5000, rounds = 1)
+  }
 )
 
 # These go through the predict function.

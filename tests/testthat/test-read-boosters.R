@@ -100,7 +100,7 @@ test_that("lightgbm is read for each objective and way of missing", {
 
 test_that("a truncated or edited dump is refused or read, and never panics", {
   dumps <- list(
-    xgb = xgboost::xgb.save.raw(fit_xgboost(x, data$y, rounds = 2, max_depth = 3), "json"),
+    xgb = xgboost::xgb.save.raw(fit_xgboost(x, data$y, rounds = 2, max_depth = 3), "ubj"),
     lgb = charToRaw(fit_lightgbm(
       x,
       data$y,
@@ -113,8 +113,7 @@ test_that("a truncated or edited dump is refused or read, and never panics", {
   for (kind in names(dumps)) {
     outcomes <- replicate(400, {
       dump <- dumps[[kind]]
-      digits <- which(dump %in% charToRaw("0123456789"))
-      dump[sample(digits, 3)] <- sample(charToRaw("0123456789-"), 3)
+      dump[sample(length(dump), 3)] <- sample(c(charToRaw("0123456789-"), as.raw(1:3)), 3)
       dump <- if (runif(1) < 0.2) dump[seq_len(sample(length(dump), 1))] else dump
       read <- if (kind == "xgb") {
         .Call(wrap__read_xgboost, dump, 1)

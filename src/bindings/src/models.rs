@@ -113,8 +113,8 @@ fn read_node_table(spec: Robj, threads: usize) -> Robj {
 }
 
 #[extendr]
-fn read_xgboost(json: &[u8], threads: usize) -> Robj {
-    reply(|| work(threads, |_| xgboost::read(json)).map(describe_booster))
+fn read_xgboost(dump: &[u8], threads: usize) -> Robj {
+    reply(|| work(threads, |_| xgboost::read(dump)).map(describe_booster))
 }
 
 #[extendr]

@@ -10,7 +10,7 @@ use modelparts_engine::plan::{
     Batch, Batching, Design, Generator, Group, Plan, PredictDraw, Round, Stratum, Twister,
 };
 use modelparts_engine::predictor::{Answers, Predictor};
-use modelparts_engine::questions::Questions;
+use modelparts_engine::questions::{Questions, Twins};
 use modelparts_engine::run::{all_predictions, Run, Source};
 use modelparts_engine::scoreboard::{Scoreboard, Scores};
 use modelparts_engine::{Cancel, Result};
@@ -176,14 +176,21 @@ fn run_native(mut run: Handle, predictor: Handle, keep: bool, threads: usize) ->
     })
 }
 
-/// The rows that the current batch needs predicted: the distinct ones if `frame` is given.
 #[extendr]
-fn run_questions(run: Handle, frame: Robj, groups: Robj, threads: usize) -> Robj {
+fn twins_new(frame: Robj) -> Robj {
+    reply(|| Ok(hold(Twins::new(&value(&frame).table()?))))
+}
+
+/// The rows that the current batch needs predicted: the distinct ones if the frame's `twins` are given.
+#[extendr]
+fn run_questions(run: Handle, frame: Robj, twins: Robj, groups: Robj) -> Robj {
     reply(|| {
         let (batch, groups) = (held::<Run>(&run)?.batch()?, value(&groups).index_lists()?);
-        let questions = match value(&frame).present().map(|frame| frame.table()).transpose()? {
-            Some(frame) => work(threads, |_| Ok(Questions::distinct(batch, &frame, &groups)))?,
-            None => Questions::every(batch),
+        let questions = match Handle::try_from(&twins) {
+            Ok(twins) => {
+                Questions::distinct(batch, &value(&frame).table()?, held(&twins)?, &groups)
+            }
+            Err(_) => Questions::every(batch),
         };
         let asked = questions.asked.iter();
         let group = asked
@@ -240,6 +247,7 @@ extendr_module! {
     fn run_advance;
     fn run_rounds;
     fn run_native;
+    fn twins_new;
     fn run_questions;
     fn run_answer;
     fn run_results;

@@ -11,9 +11,6 @@ use crate::predictor::{Classes, Profile};
 use crate::scoreboard::contrast;
 use crate::{Cancel, Error, Result};
 
-/// Predictions that one task holds at a time.
-const TASK_CELLS: usize = 1 << 16;
-const TASK_ROWS: usize = 128;
 /// Tasks whose sums are held at a time. Fixed, so that sums do not depend on the thread count.
 const TASKS_PER_WAVE: usize = 32;
 
@@ -113,7 +110,7 @@ impl AllPairs {
             return Ok(self.finish(donors, &self.squared_sums(donors, part)));
         }
         let counts = donors.totals(|_| 1.0);
-        let per_task = (TASK_CELLS / donors.len()).clamp(1, TASK_ROWS);
+        let per_task = profile.rows_at_a_time();
         let starts: Vec<usize> = (0..self.y.len()).step_by(per_task).collect();
         let mut sums = self.no_sums(donors);
         for wave in starts.chunks(TASKS_PER_WAVE) {

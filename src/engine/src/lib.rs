@@ -27,6 +27,7 @@ pub mod questions;
 pub mod run;
 pub mod scoreboard;
 pub mod shapley;
+mod spares;
 pub mod stats;
 #[cfg(test)]
 mod testing;

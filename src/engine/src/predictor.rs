@@ -10,6 +10,9 @@ use rustc_hash::FxHashMap;
 use crate::plan::Batch;
 use crate::{Cancel, Result};
 
+/// This many predictions stay in the second-level cache.
+const CACHED_PREDICTIONS: usize = 1 << 15;
+
 /// A model together with the rows of one frame and the groups to permute.
 pub trait Predictor: Send + Sync {
     fn answer<'a>(&'a self, batch: &'a Batch, cancel: &Cancel) -> Result<Box<dyn Answers + 'a>>;
@@ -31,6 +34,11 @@ pub trait Answers: Sync {
 /// Every row's prediction with every other row's values of one group.
 pub trait Profile: Sync {
     fn donors(&self) -> &Classes;
+
+    /// The most rows to give [`Profile::predict`] in one call.
+    fn rows_at_a_time(&self) -> usize {
+        (CACHED_PREDICTIONS / self.donors().len()).max(1)
+    }
 
     /// The predictions for `rows`, each with every class of donors in turn.
     fn predict(&self, rows: Range<usize>) -> Vec<f64>;

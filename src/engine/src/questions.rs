@@ -1,7 +1,6 @@
 //! For a model that only its caller can evaluate: the rows that it must be asked about.
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 use crate::data::{Column, Table};
@@ -10,6 +9,9 @@ use crate::loss::Predicted;
 use crate::plan::Batch;
 use crate::predictor::{Answers, Classes};
 use crate::Result;
+
+const UNASKED: u32 = u32::MAX;
+const SAMPLE: usize = 4096;
 
 /// A row's fingerprint is the sum of its cells' 128-bit hashes, so replacing some columns takes a
 /// subtraction and an addition. The absent cells of a sparse column add nothing.
@@ -36,6 +38,36 @@ pub fn classes(table: &Table, columns: &[usize]) -> Classes {
     Classes::by_key(table.n_rows(), |row| fingerprints[row])
 }
 
+/// Whether values repeat so often that a search for equal rows is worth its time. In a small frame,
+/// even distinct values meet the same row again.
+fn has_repeats(fingerprints: &[u128]) -> bool {
+    let sample: FxHashSet<&u128> =
+        fingerprints.iter().step_by(fingerprints.len().div_ceil(SAMPLE)).collect();
+    sample.len() < SAMPLE / 2
+}
+
+/// Which rows of a frame are equal.
+pub struct Twins {
+    fingerprints: Vec<u128>,
+    /// The first row with each fingerprint.
+    rows: FxHashMap<u128, u32>,
+    /// For each row, the first that equals it.
+    first: Vec<u32>,
+}
+
+impl Twins {
+    pub fn new(frame: &Table) -> Self {
+        let fingerprints = fingerprints(frame, &(0..frame.columns().len()).collect::<Vec<_>>());
+        let mut rows = FxHashMap::with_capacity_and_hasher(frame.n_rows(), FxBuildHasher);
+        let first = fingerprints
+            .iter()
+            .zip(0..)
+            .map(|(&key, row)| *rows.entry(key).or_insert(row))
+            .collect();
+        Self { fingerprints, rows, first }
+    }
+}
+
 /// Frame row `row`, with the columns of `group` taken from frame row `donor`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Question {
@@ -60,30 +92,33 @@ impl Questions {
     }
 
     /// One question for each distinct row. `groups` lists each group's columns of `frame`.
-    pub fn distinct(batch: &Batch, frame: &Table, groups: &[Vec<usize>]) -> Self {
-        let all_columns: Vec<usize> = (0..frame.columns().len()).collect();
-        let whole = (all_columns
-            .par_chunks(all_columns.len().div_ceil(rayon::current_num_threads()).max(1)))
-        .map(|columns| fingerprints(frame, columns))
-        .reduce(
-            || vec![0; frame.n_rows()],
-            |a, b| a.iter().zip(b).map(|(a, b)| a.wrapping_add(b)).collect(),
-        );
-        let (mut given, mut permuted) = (FxHashMap::default(), FxHashMap::default());
-        let (mut current, mut moved) = (None, vec![]);
+    pub fn distinct(batch: &Batch, frame: &Table, twins: &Twins, groups: &[Vec<usize>]) -> Self {
+        let mut own_answers = vec![UNASKED; frame.n_rows()];
+        let (mut current, mut moved, mut repeats) = (None, vec![], false);
+        let mut permuted = FxHashMap::default();
         let find = |Question { group, row, donor }: Question, next: u32| {
+            let own_answer = &mut own_answers[twins.first[row as usize] as usize];
             let Some(group) = group else {
-                return *given.entry(whole[row as usize]).or_insert(next);
+                *own_answer = next.min(*own_answer);
+                return *own_answer;
             };
             // A table for each group stays in cache, and misses only the rare twins across groups.
             if current.replace(group) != Some(group) {
                 moved = fingerprints(frame, &groups[group as usize]);
+                repeats = has_repeats(&moved);
                 permuted.clear();
             }
-            let key = whole[row as usize]
-                .wrapping_sub(moved[row as usize])
-                .wrapping_add(moved[donor as usize]);
-            given.get(&key).copied().unwrap_or_else(|| *permuted.entry(key).or_insert(next))
+            let change = moved[donor as usize].wrapping_sub(moved[row as usize]);
+            if change == 0 || !repeats {
+                return if change == 0 { *own_answer } else { next };
+            }
+            let key = twins.fingerprints[row as usize].wrapping_add(change);
+            let as_given = twins
+                .rows
+                .get(&key)
+                .map(|&twin| own_answers[twin as usize])
+                .filter(|&answer| answer != UNASKED);
+            as_given.unwrap_or_else(|| *permuted.entry(key).or_insert(next))
         };
         Self::collect(batch, find)
     }

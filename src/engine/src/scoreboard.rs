@@ -1,12 +1,13 @@
 //! Turns a batch's predictions into losses, and keeps them.
 
-use ndarray::{Array2, ArrayViewMut1, Axis};
+use ndarray::Array2;
 use rayon::prelude::*;
 
 use crate::loss::Target;
 use crate::measure::{Measure, Scorer};
 use crate::plan::{Batch, Design, Round};
 use crate::predictor::Answers;
+use crate::spares::Spares;
 use crate::variance::{Places, RoundPlaces, Shares};
 use crate::{Cancel, Result};
 
@@ -49,7 +50,12 @@ pub struct Scoreboard {
     baseline: Array2<f64>,
     /// By group and measure. Empty for an inactive group.
     tallies: Vec<Vec<Tally>>,
+    /// For each round of the latest batch.
+    references: Vec<(Vec<Reference>, RoundPlaces)>,
+    buffers: Spares<Buffers>,
 }
+
+type Buffers = [Vec<f64>; 3];
 
 impl Scoreboard {
     /// `variance_bytes` bounds the memory for standard errors.
@@ -67,39 +73,73 @@ impl Scoreboard {
             .map(|group| vec![tally.clone(); if group.active { measures.len() } else { 0 }])
             .collect();
         let full = Array2::from_elem((measures.len(), design.rounds), f64::NAN);
-        Self { target, measures, places, baseline: full.clone(), full, tallies }
+        Self {
+            target,
+            measures,
+            places,
+            baseline: full.clone(),
+            full,
+            tallies,
+            references: vec![],
+            buffers: Spares::default(),
+        }
     }
 
     pub fn record(&mut self, batch: &Batch, answers: &dyn Answers, cancel: &Cancel) -> Result<()> {
         if self.measures.is_empty() {
             return Ok(());
         }
-        let rounds = (batch.rounds.par_iter().enumerate())
-            .map(|(at, round)| {
-                cancel.check().and_then(|()| self.score_unpermuted(round, at, answers))
-            })
-            .collect::<Vec<_>>();
-        let mut references = vec![];
-        for (round, scored) in batch.rounds.iter().zip(rounds) {
-            let (of_measure, baselines) = scored?;
-            let store = |mut column: ArrayViewMut1<f64>, values: &[f64]| {
-                column.iter_mut().zip(values).for_each(|(cell, value)| *cell = *value);
-            };
-            if round.opens {
-                let losses: Vec<f64> = of_measure.iter().map(|reference| reference.loss).collect();
-                store(self.full.index_axis_mut(Axis(1), round.index), &losses);
-            }
-            store(self.baseline.index_axis_mut(Axis(1), round.index), &baselines);
-            references.push((of_measure, self.places.of(round)));
+        // A batch that only goes on with the last one's round has its references.
+        if batch.rounds[0].opens || batch.rounds[0].baseline.is_some() {
+            self.record_unpermuted(batch, answers, cancel)?;
         }
         let is_asked = |(group, _): &(usize, _)| batch.groups.binary_search(group).is_ok();
         let asked: Vec<_> = self.tallies.iter_mut().enumerate().filter(is_asked).collect();
-        let rounds = RoundScorer { batch, answers, measures: &self.measures, references, cancel };
+        let rounds = RoundScorer {
+            batch,
+            answers,
+            measures: &self.measures,
+            references: &self.references,
+            cancel,
+        };
         let outcomes: Vec<Result<()>> = (asked.into_par_iter().enumerate().with_max_len(1))
-            .map(|(slot, (_, tallies))| rounds.score_slot(slot, tallies))
+            .map(|(slot, (_, tallies))| {
+                self.buffers.with(|buffers| rounds.score_slot(slot, tallies, buffers))
+            })
             .collect();
         // Reporting the first fault keeps the error the same on any number of threads.
         outcomes.into_iter().collect()
+    }
+
+    fn record_unpermuted(
+        &mut self,
+        batch: &Batch,
+        answers: &dyn Answers,
+        cancel: &Cancel,
+    ) -> Result<()> {
+        if batch.rounds[0].opens {
+            self.references.clear();
+        }
+        let scored: Vec<_> = (batch.rounds.par_iter().enumerate())
+            .map(|(at, round)| {
+                cancel.check().and_then(|()| {
+                    self.buffers.with(|buffers| self.score_unpermuted(round, at, answers, buffers))
+                })
+            })
+            .collect();
+        for (round, scored) in batch.rounds.iter().zip(scored) {
+            let (references, baselines) = scored?;
+            for (measure, baseline) in baselines.into_iter().enumerate() {
+                self.baseline[(measure, round.index)] = baseline;
+            }
+            if round.opens {
+                for (measure, reference) in references.iter().enumerate() {
+                    self.full[(measure, round.index)] = reference.loss;
+                }
+                self.references.push((references, self.places.of(round)));
+            }
+        }
+        Ok(())
     }
 
     /// Each measure's reference and, if the batch holds it, its baseline loss.
@@ -108,25 +148,20 @@ impl Scoreboard {
         round: &Round,
         at: usize,
         answers: &dyn Answers,
+        [values, shuffled, _]: &mut Buffers,
     ) -> Result<(Vec<Reference>, Vec<f64>)> {
-        let mut values = vec![];
-        answers.fill(at, None, &mut values);
-        let shuffled = round
-            .baseline
-            .as_ref()
-            .map(|shuffle| follow_targets(&values, shuffle, answers.width()));
+        answers.fill(at, None, values);
+        if let Some(shuffle) = &round.baseline {
+            follow_targets(values, shuffle, answers.width(), shuffled);
+        }
         let (mut references, mut baselines) = (vec![], vec![]);
         for measure in &self.measures {
-            measure.loss.check(&values, None)?;
+            measure.loss.check(values, None)?;
             let scorer = measure.scorer(&self.target, &round.rows, answers.width())?;
             let mut influence = vec![];
-            baselines
-                .extend(shuffled.iter().map(|shuffled| scorer.score(shuffled, &mut influence)));
-            references.push(Reference {
-                loss: scorer.score(&values, &mut influence),
-                scorer,
-                influence,
-            });
+            baselines.extend(round.baseline.iter().map(|_| scorer.score(shuffled, &mut influence)));
+            let loss = scorer.score(values, &mut influence);
+            references.push(Reference { loss, scorer, influence });
         }
         Ok((references, baselines))
     }
@@ -160,31 +195,35 @@ struct RoundScorer<'a> {
     answers: &'a dyn Answers,
     measures: &'a [Measure],
     /// By round.
-    references: Vec<(Vec<Reference>, RoundPlaces)>,
+    references: &'a [(Vec<Reference>, RoundPlaces)],
     cancel: &'a Cancel,
 }
 
 impl RoundScorer<'_> {
-    fn score_slot(&self, slot: usize, tallies: &mut [Tally]) -> Result<()> {
-        let (mut values, mut influence, mut scratch) = (vec![], vec![], vec![]);
+    fn score_slot(
+        &self,
+        slot: usize,
+        tallies: &mut [Tally],
+        [values, influence, scratch]: &mut Buffers,
+    ) -> Result<()> {
         for (at, (round, (references, places))) in
-            self.batch.rounds.iter().zip(&self.references).enumerate()
+            self.batch.rounds.iter().zip(self.references).enumerate()
         {
             self.cancel.check()?;
-            self.answers.fill(at, Some(slot), &mut values);
+            self.answers.fill(at, Some(slot), values);
             for ((tally, reference), measure) in
                 tallies.iter_mut().zip(references).zip(self.measures)
             {
-                measure.loss.check(&values, Some(self.batch.groups[slot]))?;
-                let loss = reference.scorer.score(&values, &mut influence);
+                measure.loss.check(values, Some(self.batch.groups[slot]))?;
+                let loss = reference.scorer.score(values, influence);
                 tally.losses[round.index] = loss;
                 if measure.loss.has_influence() {
                     reference.contrast(
-                        &mut influence,
+                        influence,
                         contrast(measure.is_ratio, loss, reference.loss),
                         round.rows.len(),
                     );
-                    tally.shares.add(places, &influence, &round.donors[slot], &mut scratch);
+                    tally.shares.add(places, influence, &round.donors[slot], scratch);
                 }
             }
         }
@@ -202,15 +241,14 @@ pub(crate) fn contrast(is_ratio: bool, permuted: f64, full: f64) -> [f64; 2] {
 }
 
 /// Shuffling the targets is the same as sending each prediction to the target that it would meet.
-fn follow_targets(values: &[f64], shuffle: &[u32], width: usize) -> Vec<f64> {
-    let mut moved = vec![0.0; values.len()];
+fn follow_targets(values: &[f64], shuffle: &[u32], width: usize, moved: &mut Vec<f64>) {
+    moved.resize(values.len(), 0.0);
     for (values, &position) in values.chunks_exact(width).zip(shuffle) {
         moved[position as usize * width..]
             .iter_mut()
             .zip(values)
             .for_each(|(to, from)| *to = *from);
     }
-    moved
 }
 
 impl Reference {

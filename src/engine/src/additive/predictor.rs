@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{Additive, Term};
 use crate::data::{order_key, Stored, Table};
 use crate::link::Response;
-use crate::plan::Batch;
+use crate::plan::{Batch, Round};
 use crate::predictor::{Answers, Classes, Predictor, Profile};
 use crate::{Cancel, Result};
 
@@ -210,9 +210,21 @@ impl Answers for LazyAnswers<'_> {
     }
 
     fn fill(&self, round: usize, slot: Option<usize>, out: &mut Vec<f64>) {
-        let (members, mut donors) = (&self.batch.rounds[round].members, vec![]);
-        self.batch.sources(slot, round * members.len()..(round + 1) * members.len(), &mut donors);
-        self.predictor.predict(slot.map(|slot| self.batch.groups[slot]), members, &donors, out);
+        let Round { members, donors, uses_all_rows, .. } = &self.batch.rounds[round];
+        let mut listed = vec![];
+        let donors: &[u32] = match slot {
+            None => members,
+            Some(slot) if *uses_all_rows => &donors[slot],
+            _ => {
+                self.batch.sources(
+                    slot,
+                    round * members.len()..(round + 1) * members.len(),
+                    &mut listed,
+                );
+                &listed
+            }
+        };
+        self.predictor.predict(slot.map(|slot| self.batch.groups[slot]), members, donors, out);
     }
 }
 

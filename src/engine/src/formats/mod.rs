@@ -2,6 +2,7 @@
 
 pub mod lightgbm;
 pub mod node_table;
+mod ubjson;
 pub mod xgboost;
 
 use crate::{Error, Model, Result};

@@ -1,94 +1,13 @@
-//! xgboost's JSON model.
+//! xgboost's binary JSON model.
 
 use rayon::prelude::*;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use super::{entry, just_below, parse, truncated, Booster, MAX_FEATURES, MAX_LEVELS, MAX_OUTPUTS};
+use super::ubjson::{Numbers, Value};
+use super::{just_below, parse, Booster, MAX_FEATURES, MAX_LEVELS, MAX_OUTPUTS};
 use crate::error::readable_if;
 use crate::link::{Link, Response};
 use crate::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
 use crate::{Error, Model, Result};
-
-#[derive(Deserialize)]
-struct Dump<'a> {
-    #[serde(borrow)]
-    learner: Learner<'a>,
-}
-
-#[derive(Deserialize)]
-struct Learner<'a> {
-    attributes: Attributes,
-    #[serde(borrow)]
-    gradient_booster: GradientBooster<'a>,
-    learner_model_param: Parameters,
-    objective: Objective,
-}
-
-#[derive(Deserialize)]
-struct Attributes {
-    best_iteration: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Objective {
-    name: String,
-}
-
-#[derive(Deserialize)]
-struct Parameters {
-    base_score: String,
-    num_class: String,
-    num_feature: String,
-    num_target: String,
-}
-
-/// A dart booster wraps a plain one and weights its trees.
-#[derive(Deserialize)]
-struct GradientBooster<'a> {
-    #[serde(borrow)]
-    model: Option<Forest<'a>>,
-    #[serde(borrow)]
-    gbtree: Option<Box<GradientBooster<'a>>>,
-    #[serde(default)]
-    weight_drop: Vec<f32>,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct Forest<'a> {
-    /// Left as text, to be parsed in parallel.
-    #[serde(borrow)]
-    trees: Vec<&'a RawValue>,
-    tree_info: Vec<usize>,
-    iteration_indptr: Vec<usize>,
-}
-
-#[derive(Deserialize)]
-struct StoredTree {
-    left_children: Vec<i32>,
-    right_children: Vec<i32>,
-    split_indices: Vec<usize>,
-    split_conditions: Vec<f32>,
-    default_left: Vec<u8>,
-    sum_hessian: Vec<f32>,
-    loss_changes: Vec<f32>,
-    categories: Vec<usize>,
-    categories_nodes: Vec<usize>,
-    categories_segments: Vec<usize>,
-    categories_sizes: Vec<usize>,
-    tree_param: TreeParameters,
-}
-
-#[derive(Deserialize)]
-struct TreeParameters {
-    size_leaf_vector: String,
-}
-
-fn from_json<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
-    serde_json::from_slice(json)
-        .map_err(|fault| Error::unreadable(format!("the model's dump is invalid: {fault}")))
-}
 
 /// xgboost narrows a value to `f32` and sends it left if it is then below the threshold.
 fn largest_left_value(threshold: f32) -> f64 {
@@ -101,55 +20,60 @@ fn largest_left_value(threshold: f32) -> f64 {
     }
 }
 
-impl StoredTree {
-    fn rule(&self, node: usize) -> Result<Rule> {
-        let Ok(at) = self.categories_nodes.binary_search(&node) else {
-            return Ok(Rule::AtMost(largest_left_value(entry(&self.split_conditions, node)?)));
-        };
-        let (start, size) =
-            (entry(&self.categories_segments, at)?, entry(&self.categories_sizes, at)?);
-        let members =
-            self.categories.get(start..start.saturating_add(size)).ok_or_else(truncated)?;
-        let last = members.iter().copied().max().unwrap_or(0);
-        readable_if(last < MAX_LEVELS, "a split has too many levels")?;
-        let mut sides = vec![Side::Left; last + 1];
-        members.iter().for_each(|&level| sides[level] = Side::Right);
-        Ok(Rule::levels(sides, Side::Left))
-    }
-
-    /// The tree, and the feature and gain of each split.
-    fn read(&self, output: usize, weight: f32) -> Result<(Tree, Vec<(usize, f64)>)> {
-        readable_if(
-            parse::<usize>(&self.tree_param.size_leaf_vector)? <= 1,
-            "its leaves hold vectors",
-        )?;
-        let mut gains = vec![];
-        let tree = Tree::read(
-            self.left_children.len(),
-            output..output.saturating_add(1),
-            |node, values| {
-                let (left, right) =
-                    (entry(&self.left_children, node)?, entry(&self.right_children, node)?);
-                if left == -1 {
-                    values.push(f64::from(entry(&self.split_conditions, node)? * weight));
-                    return Ok(StoredNode::Leaf {
-                        cover: Some(entry(&self.sum_hessian, node)?.into()),
-                    });
-                }
-                let missing = if entry(&self.default_left, node)? != 0 { left } else { right };
-                let test =
-                    Test { feature: entry(&self.split_indices, node)?, rule: self.rule(node)? };
-                gains.push((test.feature, entry(&self.loss_changes, node)?.into()));
-                let children = [left, right, missing].map(|child| child as usize);
-                Ok(StoredNode::Split { test, children, surrogates: vec![] })
-            },
-        )?;
-        Ok((tree, gains))
-    }
+/// Negative numbers become indices that are out of every range.
+fn index(numbers: &Numbers, at: usize) -> Result<usize> {
+    Ok(numbers.get(at)? as i64 as usize)
 }
 
-fn response(learner: &Learner, n_outputs: usize) -> Result<Response> {
-    let (link, margin): (Link, fn(f32) -> f32) = match learner.objective.name.as_str() {
+/// The rule of the tree's `at`-th categorical split. Its members go right.
+fn level_rule(tree: &Value, at: usize) -> Result<Rule> {
+    let [start, size] = ["categories_segments", "categories_sizes"].map(|key| tree.number(key, at));
+    let (start, size, members) = (start? as usize, size? as usize, tree.numbers("categories")?);
+    let mut sides = vec![];
+    for member in start..start.saturating_add(size) {
+        let level = index(&members, member)?;
+        readable_if(level < MAX_LEVELS, "a split has too many levels")?;
+        sides.resize(sides.len().max(level + 1), Side::Left);
+        sides[level] = Side::Right;
+    }
+    Ok(Rule::levels(sides, Side::Left))
+}
+
+/// The tree, and the feature and gain of each split.
+fn read_tree(tree: &Value, output: usize, weight: f64) -> Result<(Tree, Vec<(usize, f64)>)> {
+    readable_if(
+        parse::<usize>(tree.text(&["tree_param", "size_leaf_vector"])?)? <= 1,
+        "its leaves hold vectors",
+    )?;
+    let (lefts, rights) = (tree.numbers("left_children")?, tree.numbers("right_children")?);
+    let (features, conditions) =
+        (tree.numbers("split_indices")?, tree.numbers("split_conditions")?);
+    let (covers, gains) = (tree.numbers("sum_hessian")?, tree.numbers("loss_changes")?);
+    let (default_left, categorical) =
+        (tree.numbers("default_left")?, tree.numbers("categories_nodes")?);
+    let categorical =
+        (0..categorical.len()).map(|at| index(&categorical, at)).collect::<Result<Vec<_>>>()?;
+    let mut splits = vec![];
+    let tree = Tree::read(lefts.len(), output..output.saturating_add(1), |node, values| {
+        if lefts.get(node)? == -1.0 {
+            values.push(f64::from((conditions.get(node)? * weight) as f32));
+            return Ok(StoredNode::Leaf { cover: Some(covers.get(node)?) });
+        }
+        let rule = match categorical.binary_search(&node) {
+            Ok(at) => level_rule(tree, at)?,
+            Err(_) => Rule::AtMost(largest_left_value(conditions.get(node)? as f32)),
+        };
+        let (left, right, feature) =
+            (index(&lefts, node)?, index(&rights, node)?, index(&features, node)?);
+        let children = [left, right, if default_left.get(node)? != 0.0 { left } else { right }];
+        splits.push((feature, gains.get(node)?));
+        Ok(StoredNode::Split { test: Test { feature, rule }, children, surrogates: vec![] })
+    })?;
+    Ok((tree, splits))
+}
+
+fn response(learner: &Value, n_outputs: usize) -> Result<Response> {
+    let (link, margin): (Link, fn(f32) -> f32) = match learner.text(&["objective", "name"])? {
         "reg:squarederror"
         | "reg:squaredlogerror"
         | "reg:absoluteerror"
@@ -168,7 +92,8 @@ fn response(learner: &Learner, n_outputs: usize) -> Result<Response> {
         "multi:softprob" => (Link::Softmax, |score| score),
         other => return Err(Error::unreadable(format!("the objective {other} is not supported"))),
     };
-    let scores = learner.learner_model_param.base_score.trim_matches(['[', ']']).split(',');
+    let scores =
+        learner.text(&["learner_model_param", "base_score"])?.trim_matches(['[', ']']).split(',');
     let offsets = scores.cycle().take(n_outputs).map(|score| Ok(margin(parse(score)?).into()));
     Ok(Response {
         single_precision: true,
@@ -176,32 +101,35 @@ fn response(learner: &Learner, n_outputs: usize) -> Result<Response> {
     })
 }
 
-pub fn read(json: &[u8]) -> Result<Booster> {
-    let Dump { learner } = from_json(json)?;
-    let Parameters { num_class, num_feature, num_target, .. } = &learner.learner_model_param;
-    let n_outputs = parse::<usize>(num_class)?.max(parse(num_target)?);
-    let n_features: usize = parse(num_feature)?;
+pub fn read(bytes: &[u8]) -> Result<Booster> {
+    let dump = Value::parse(bytes)?;
+    let learner = dump.get(&["learner"])?;
+    let count = |key: &str| parse::<usize>(learner.text(&["learner_model_param", key])?);
+    let (n_features, n_outputs) =
+        (count("num_feature")?, count("num_class")?.max(count("num_target")?));
     readable_if(n_features <= MAX_FEATURES && n_outputs <= MAX_OUTPUTS, "the model is too wide")?;
-    let response = response(&learner, n_outputs)?;
-    let booster = &learner.gradient_booster;
-    let forest =
-        booster.gbtree.as_deref().unwrap_or(booster).model.as_ref().ok_or_else(truncated)?;
-    // Early stopping keeps the later trees, but prediction leaves them out.
-    let n_predicting = match &learner.attributes.best_iteration {
-        Some(best) => entry(&forest.iteration_indptr, parse::<usize>(best)?.saturating_add(1))?,
-        None => forest.trees.len(),
+    let (response, booster) = (response(learner, n_outputs)?, learner.get(&["gradient_booster"])?);
+    // A dart booster wraps a plain one, and weights its trees.
+    let forest = booster.get(&["gbtree"]).unwrap_or(booster).get(&["model"])?;
+    let weight = |at: usize| {
+        booster.get(&["weight_drop"]).map_or(Ok(1.0), |_| booster.number("weight_drop", at))
     };
-    let (mut trees, gains): (Vec<Tree>, Vec<_>) = (forest.trees.par_iter().enumerate())
-        .map(|(at, text)| {
-            let weight = booster.weight_drop.get(at).copied().unwrap_or(1.0);
-            from_json::<StoredTree>(text.get().as_bytes())?
-                .read(entry(&forest.tree_info, at)?, weight)
-        })
-        .collect::<Result<_>>()?;
-    trees.truncate(n_predicting);
+    // Early stopping keeps the later trees, but prediction leaves them out.
+    let n_predicting = match learner.text(&["attributes", "best_iteration"]) {
+        Ok(best) => {
+            forest.number("iteration_indptr", parse::<usize>(best)?.saturating_add(1))? as usize
+        }
+        Err(_) => usize::MAX,
+    };
+    let (trees, gains): (Vec<Tree>, Vec<_>) =
+        (forest.items("trees")?.par_iter().take(n_predicting).enumerate())
+            .map(|(at, tree)| {
+                read_tree(tree, forest.number("tree_info", at)? as usize, weight(at)?)
+            })
+            .collect::<Result<_>>()?;
     let model = Model::of_trees(Ensemble::new(trees, n_features, n_outputs)?, response)?;
     let mut gain = vec![0.0; n_features];
-    for &(feature, split_gain) in gains[..n_predicting.min(gains.len())].iter().flatten() {
+    for &(feature, split_gain) in gains.iter().flatten() {
         gain[feature] += split_gain;
     }
     Ok(Booster { model, gain, zero_is_missing: vec![false; n_features] })

@@ -5,6 +5,8 @@ use rustc_hash::FxHashSet;
 /// Above this population R samples by rejecting repeats, if it needs at most half.
 const LARGE_POPULATION: usize = 10_000_000;
 
+const PICKS_AT_A_TIME: usize = 1024;
+
 /// R's random number generator, or an exact copy of it.
 pub trait Generator {
     /// What `R_unif_index(n)` returns.
@@ -30,15 +32,19 @@ pub fn sample(generator: &mut dyn Generator, n: usize, size: usize) -> Vec<u32> 
             .take(size)
             .collect();
     }
-    let mut picks = vec![0; size];
-    generator.shrinking_indices(n as u32, &mut picks);
+    // R fills a pick's place with the last value. Swapping the two keeps the picks, last first.
     let mut urn: Vec<u32> = (0..n as u32).collect();
-    for (pick, last) in picks.iter_mut().zip((0..n).rev()) {
-        let slot = *pick as usize;
-        *pick = urn[slot];
-        urn[slot] = urn[last];
+    let mut picks = [0; PICKS_AT_A_TIME];
+    for done in (0..size).step_by(PICKS_AT_A_TIME) {
+        let picks = &mut picks[..PICKS_AT_A_TIME.min(size - done)];
+        generator.shrinking_indices((n - done) as u32, picks);
+        for (&pick, last) in picks.iter().zip((0..n - done).rev()) {
+            urn.swap(pick as usize, last);
+        }
     }
-    picks
+    urn.drain(..n - size);
+    urn.reverse();
+    urn
 }
 
 /// What one call of a model's predict function takes from the generator.

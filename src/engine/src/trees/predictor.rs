@@ -1,7 +1,6 @@
 //! Answers a batch by sending blocks of its rows through the kernels.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -19,6 +18,7 @@ use crate::data::Table;
 use crate::link::{Link, Response};
 use crate::plan::{parts, Batch};
 use crate::predictor::{Answers, Predictor, Profile};
+use crate::spares::Spares;
 use crate::{Cancel, Result};
 
 /// Bounds a block's tables at 32 MB.
@@ -30,8 +30,7 @@ pub(crate) struct TreePredictor {
     /// For each tree that the `slices` kernel takes.
     ladders: Vec<Option<Ladder>>,
     adds_in_order: bool,
-    /// Buffers that no thread is using.
-    scratch: Mutex<Vec<Scratch>>,
+    scratch: Spares<Scratch>,
     /// The lanes that each group moves.
     groups: Vec<Vec<u32>>,
     /// What one unit of the fixed-point sums is worth.
@@ -80,7 +79,7 @@ impl TreePredictor {
             group.iter().map(|&feature| bins.lane_of_feature[feature]).collect()
         };
         let groups = groups.iter().map(lanes).collect();
-        let (uses_slices, scratch) = (suits_slices(&bins, trees.len()), Mutex::default());
+        let (uses_slices, scratch) = (suits_slices(&bins, trees.len()), Spares::default());
         let ladders =
             trees.par_iter().map(|tree| uses_slices.then(|| Ladder::new(tree)).flatten()).collect();
         // Boosted leaves do not add up to equal numbers, and votes add up without rounding.
@@ -105,26 +104,25 @@ impl TreePredictor {
         batch: &Batch,
         pass: &Pass,
         range: Range<usize>,
+        Scratch { block, forks, slices }: &mut Scratch,
         cancel: &Cancel,
     ) -> Result<S> {
         let Pass { layer, entries } = pass;
-        let spares = || self.scratch.lock().unwrap_or_else(PoisonError::into_inner);
-        let Scratch { mut block, mut forks, mut slices } = spares().pop().unwrap_or_default();
+
         let mut sums = S::new(layer.slots.len(), self.response.n_outputs(), self.unit);
         block.load(&self.bins, layer, range.len(), &|slot, rows| {
             batch.sources(slot, range.clone(), rows)
         });
         if self.ladders.iter().any(Option::is_some) {
-            slices.load(&self.bins, &block);
+            slices.load(&self.bins, block);
         }
         for ((tree, ladder), entries) in self.trees.iter().zip(&self.ladders).zip(entries) {
             cancel.check()?;
             match ladder {
                 Some(ladder) => slices.add_tree(Task { tree, ladder, entries, layer }, &mut sums),
-                None => forks.add_tree(tree, layer, &block, &mut sums),
+                None => forks.add_tree(tree, layer, block, &mut sums),
             }
         }
-        spares().push(Scratch { block, forks, slices });
         Ok(sums)
     }
 
@@ -142,7 +140,17 @@ impl TreePredictor {
                 (Pass { layer, entries }, (0..n_rows).into_par_iter().step_by(ROWS));
             starts
                 .with_max_len(1)
-                .map(|start| self.block_sums(batch, &pass, start..n_rows.min(start + ROWS), cancel))
+                .map(|start| {
+                    self.scratch.with(|scratch| {
+                        self.block_sums(
+                            batch,
+                            &pass,
+                            start..n_rows.min(start + ROWS),
+                            scratch,
+                            cancel,
+                        )
+                    })
+                })
                 .collect()
         };
         let sums = layers.into_iter().map(of_layer).collect::<Result<_>>()?;

@@ -1,11 +1,17 @@
-//! A row's prediction as a step function of its donor, from one walk of each tree.
+//! Each row's prediction as a step function of its donor, from one walk of each tree for a block.
 
 use std::ops::Range;
 
 use super::binned::{BinnedTree, Node};
+use super::block::{Block, Layer};
+use super::row_set::{RowSet, ROWS};
+use super::tables::Tables;
 use super::tree::{is_leaf, leaf_index};
 use super::TreePredictor;
 use crate::predictor::{Classes, Profile};
+
+/// Bounds the steps of one block.
+const MAX_STEPS: usize = 1 << 20;
 
 pub(super) struct StepProfile<'a> {
     predictor: &'a TreePredictor,
@@ -61,37 +67,60 @@ impl<'a> StepProfile<'a> {
         classes.start + length
     }
 
-    /// Adds each leaf that the row reaches with some of `classes` as a step up and a step down.
+    /// Adds each leaf that `rows` reach with some of `classes`, as a step up and a step down.
     fn walk(
         &self,
+        walk: &mut Walk,
         tree: &BinnedTree,
-        own: &[u32],
-        mut id: u32,
+        id: u32,
+        rows: RowSet,
         mut classes: Range<usize>,
-        steps: &mut [i64],
     ) {
-        while !is_leaf(id) {
-            let node = &tree.nodes[id as usize];
-            let donor_bins = &self.donor_bins[node.lane as usize];
-            let child = |bin: u32| node.children[usize::from(tree.goes_right(node, bin))];
-            if donor_bins.is_empty() {
-                id = child(own[node.lane as usize]);
-                continue;
-            }
-            loop {
-                let end = self.run_end(tree, node, &classes);
-                id = child(donor_bins[classes.start]);
-                if end == classes.end {
-                    break;
-                }
-                self.walk(tree, own, id, classes.start..end, steps);
-                classes.start = end;
-            }
+        if rows == RowSet::EMPTY {
+            return;
         }
-        let n_outputs = self.predictor.response.n_outputs();
-        for (output, value) in (tree.first_output..).zip(tree.leaf_values(leaf_index(id))) {
-            steps[classes.start * n_outputs + output] += value;
-            steps[classes.end * n_outputs + output] -= value;
+        if is_leaf(id) {
+            return add_leaf(walk, tree, leaf_index(id), &rows, classes);
+        }
+        let node = &tree.nodes[id as usize];
+        let donor_bins = &self.donor_bins[node.lane as usize];
+        if donor_bins.is_empty() {
+            let mut right = [RowSet::EMPTY; 2];
+            walk.tables.going_right(tree, node, &mut right);
+            let right = right[0].choose(rows, RowSet::EMPTY);
+            self.walk(walk, tree, node.children[0], rows ^ right, classes.clone());
+            return self.walk(walk, tree, node.children[1], right, classes);
+        }
+        while !classes.is_empty() {
+            let end = self.run_end(tree, node, &classes);
+            let child =
+                node.children[usize::from(tree.goes_right(node, donor_bins[classes.start]))];
+            self.walk(walk, tree, child, rows, classes.start..end);
+            classes.start = end;
+        }
+    }
+}
+
+/// The state of the walks for one block of rows.
+struct Walk {
+    tables: Tables,
+    /// By class, output and row: how much the sum is above that of the class before.
+    steps: Vec<i64>,
+    n_rows: usize,
+    n_outputs: usize,
+    scratch: [u16; ROWS + 8],
+}
+
+crate::vectorised! {
+    fn add_leaf(walk: &mut Walk, tree: &BinnedTree, leaf: usize, rows: &RowSet, classes: Range<usize>) {
+        let column = |class: usize, output: usize| (class * walk.n_outputs + output) * walk.n_rows;
+        for (output, value) in (tree.first_output..).zip(tree.leaf_values(leaf)) {
+            let (up, down) = walk.steps.split_at_mut(column(classes.end, output));
+            let up = &mut up[column(classes.start, output)..];
+            for row in rows.list(&mut walk.scratch) {
+                up[row] += value;
+                down[row] -= value;
+            }
         }
     }
 }
@@ -110,24 +139,36 @@ impl Profile for StepProfile<'_> {
         }
     }
 
+    fn rows_at_a_time(&self) -> usize {
+        (MAX_STEPS / (self.donors.len() * self.predictor.response.n_outputs())).clamp(1, ROWS)
+    }
+
     fn predict(&self, rows: Range<usize>) -> Vec<f64> {
         let TreePredictor { bins, trees, response, unit, .. } = self.predictor;
-        let (n_classes, n_outputs) = (self.donors.len(), response.n_outputs());
-        let own: Vec<Vec<u32>> =
-            rows.map(|row| bins.lanes.iter().map(|lane| lane.of_row.get(row)).collect()).collect();
-        let mut steps = vec![vec![0; (n_classes + 1) * n_outputs]; own.len()];
+        let (n_rows, n_classes, n_outputs) = (rows.len(), self.donors.len(), response.n_outputs());
+        let (mut block, mut tables) = (Block::default(), Tables::default());
+        let (layers, _) = Layer::split(std::iter::empty(), bins.lanes.len());
+        block.load(bins, &layers[0], n_rows, &|_, own| {
+            *own = (rows.start as u32..rows.end as u32).collect()
+        });
+        tables.load(bins, &block);
+        let (all, per_class) = (tables.all(), n_outputs * n_rows);
+        let steps = vec![0; (n_classes + 1) * per_class];
+        let mut walk = Walk { tables, steps, n_rows, n_outputs, scratch: [0; ROWS + 8] };
         for tree in trees {
-            for (own, steps) in own.iter().zip(&mut steps) {
-                self.walk(tree, own, tree.root, 0..n_classes, steps);
-            }
+            self.walk(&mut walk, tree, tree.root, all, 0..n_classes);
         }
-        let mut sums = Vec::with_capacity(own.len() * n_classes * n_outputs);
-        for steps in &mut steps {
-            for at in 0..n_classes * n_outputs {
-                steps[at + n_outputs] += steps[at];
-                sums.push(steps[at] as f64 * unit);
-            }
+        for at in per_class..n_classes * per_class {
+            walk.steps[at] += walk.steps[at - per_class];
         }
+        let sums = ndarray::aview1(&walk.steps[..n_classes * per_class])
+            .into_shape_with_order((n_classes * n_outputs, n_rows));
+        let mut sums = sums
+            .expect("the shape has that length")
+            .t()
+            .iter()
+            .map(|&sum| sum as f64 * unit)
+            .collect();
         response.apply(&mut sums);
         sums
     }

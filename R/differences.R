@@ -1,0 +1,59 @@
+#' Differences from DALEX
+#'
+#' After the same `set.seed()`, [model_parts()] gives the table of `DALEX::model_parts()` and leaves
+#' R's generator in the same state. The losses agree to a relative 1e-9. xgboost adds in single
+#' precision, so there they agree to 1e-5, and to 1e-4 on AUC. This page lists every exception, as
+#' of DALEX 2.5.3.
+#'
+#' @section Other numbers:
+#' In these cases DALEX gives a wrong result without a warning.
+#'
+#' | Input | DALEX | modelparts |
+#' |---|---|---|
+#' | Class levels in another order than the prediction columns | Scores the wrong columns | Matches them by name |
+#' | A probability ranger on 0/1, or an svm, whose first training row is positive | Scores the other class | Picks the column by name |
+#' | Predictions for the first level, or yardstick's `roc_auc` on a 0/1 factor | Inverts the loss | Scores the class that the prediction is for, or `positive` |
+#' | Two classes coded 1/2, -1/1 or 0/2 | Computes with the codes | Maps them to classes |
+#' | Missing targets or predictions | Miscounts them, or loses every variable | Leaves the rows out before any draw, and warns |
+#' | A sample that lacks a class | Loses every variable | Draws stratified samples, and says so |
+#' | Case weights | Ignores them | Uses them |
+#' | Further arguments for the predict function | Ignores them | Passes them on |
+#' | A matrix target | Keeps its first column | Subsets it by row |
+#' | A list column | Copies one element to every row | Permutes the elements |
+#' | A predict function that sets the seed | Repeats one permutation | Keeps its own draws apart |
+#' | randomForest with levels in another order, or gbm with strings | Passes them on, to be misread | Recodes them as in training |
+#' | Positions or flags as `variables` | Gives blank names | Resolves them to names |
+#' | A loss that returns a named number | Garbles the variables' names | Drops the name |
+#'
+#' With `seed`, `conditional = TRUE` or `B = Inf`, the permutations are not DALEX's.
+#' [as_explainer()] can also set a model up in another way than `DALEX::explain()`: it recognises
+#' more classifiers, and predicts from glmnet and gbm at their cross-validated settings.
+#'
+#' @section Errors in place of numbers:
+#' * An argument or a variable is misspelt, or a column name occurs twice. A variable is named
+#'   `_full_model_` or `_baseline_`.
+#' * The target, the data and the predictions differ in length, or there is only one row.
+#' * The predictions do not suit the loss: several columns under RMSE, labels or class codes under
+#'   AUC, percentages as probabilities, or probabilities compared with labels.
+#' * A class has no prediction column, or the data have only one class.
+#' * A prediction or a loss is missing only after a permutation.
+#' * A custom loss returns more than one number, or cannot take the case weights.
+#' * A ratio is asked for, and the full-model loss is not positive.
+#'
+#' @section Kept as in DALEX:
+#' * `"difference"` and `"ratio"` compare every round with the *mean* full-model loss, so the rounds
+#'   of an unused variable vary when `N` is below the number of rows.
+#'   [summary()][summary.modelparts] pairs each round with its own.
+#' * Cross entropy is a sum, and grows with `N`. `"log_loss"` is the mean.
+#' * Scores that agree to 15 significant digits tie under AUC.
+#' * A target that is left in the data is listed as a variable, with a note.
+#' * A DALEX explainer keeps the task that it states, and so its default loss.
+#' * The table is in ascending order of the loss, even for accuracy. Summaries and plots put the
+#'   strongest variable first.
+#'
+#' @section Plots:
+#' Boxes span the rounds without their mean, at most 25 variables are drawn unless `max_vars` says
+#' otherwise, and repeated labels are made unique.
+#'
+#' @name differences-from-DALEX
+NULL
