@@ -7,7 +7,7 @@ model_adapter.lm <- function(model, ...) new_adapter(predict_type("response"))
 model_adapter.glm <- function(model, ...) {
   response <- if (!is.null(model$model)) model$model[[1]]
   is_binary <- model$family$family %in% c("binomial", "quasibinomial") && all(model$y %in% 0:1)
-  if (!is_binary || NCOL(response) > 1) {
+  if (!is_binary) {
     return(new_adapter(predict_type("response")))
   }
   classes <- if (nlevels(response) == 2) levels(response) else 0:1
@@ -31,7 +31,8 @@ model_adapter.glmnet <- function(model, ...) {
     drop_last(stats::predict(model, newdata, s = s, type = "response", ...))
   }
   is_binomial <- isTRUE(fit$family$family %in% c("binomial", "quasibinomial"))
-  adapter <- new_adapter(predict, fit$classnames %||% if (is_binomial) 0:1)
+  classes <- fit$classnames %||% if (is_binomial) 0:1
+  adapter <- new_adapter(predict, classes, features = glmnet_features(fit))
   if (inherits(fit, "coxnet")) {
     adapter$type <- "survival"
   }
@@ -103,51 +104,61 @@ predict_ranger_votes <- function(model, newdata, ...) {
 #' @export
 model_adapter.randomForest <- function(model, ...) {
   is_classifier <- model$type == "classification"
-  # randomForest reads factors by their codes, and codes strings anew in every call.
-  prepare <- function(data) {
-    trained <- Filter(is.character, model$forest$xlevels)
-    data <- recode_columns(data, trained, function(x, levels) {
-      factor(x, levels, ordered = is.ordered(x))
+  predict <- function(model, newdata, ...) {
+    if (is.null(model$terms) && !is.null(colnames(newdata))) {
+      newdata <- take_columns(newdata, match_features(newdata, rownames(model$importance)))
+    }
+    type <- if (is_classifier) "prob" else "response"
+    on_complete_rows(used_columns(model, newdata), function(rows) {
+      stats::predict(model, rows, type, ...)
     })
-    coded <- Filter(Negate(is.character), model$forest$xlevels)
-    recode_columns(data, coded, function(x, levels) if (is.character(x)) ordered(x) else x)
   }
-  predict <- predict_type(if (is_classifier) "prob" else "response", identity)
+  prepare <- function(data) recode_for_forest(data, model$forest)
   new_adapter(predict, if (is_classifier) model$classes, prepare = prepare)
 }
 
-#' Recode those factor and character columns that the model knows
+#' randomForest reads factors by their codes, and codes strings anew in every call
 #' @param data A container.
-#' @param levels A named list: the levels that each column had in training.
-#' @param recode A `function(column, levels)`.
+#' @param forest A list: the `forest` of a `randomForest`.
 #' @noRd
-recode_columns <- function(data, levels, recode) {
-  if (!is.data.frame(data)) {
-    return(data)
+recode_for_forest <- function(data, forest) {
+  as_trained <- function(x, levels, name) factor(x, levels, ordered = is.ordered(x))
+  data <- recode_columns(data, Filter(is.character, forest$xlevels), as_trained)
+  as_codes <- function(x, levels, name) {
+    is_split <- forest$bestvar == match(name, names(forest$xlevels)) & forest$nodestatus != -1
+    check_level_count(
+      ordered(x, levels(as.factor(x))),
+      floor(max(forest$xbestsplit[is_split], 0)) + 1,
+      name
+    )
   }
-  columns <- .subset(data, seq_along(data))
-  is_categorical <- vapply(columns, function(x) is.factor(x) || is.character(x), NA)
-  for (name in intersect(names(levels), names(columns)[is_categorical])) {
-    recoded <- recode(columns[[name]], levels[[name]])
-    unseen <- unique(as.character(columns[[name]][is.na(recoded) & !is.na(columns[[name]])]))
-    if (length(unseen) > 0) {
-      fail("data", "{.val {name}} has levels that the model has not seen: {.val {unseen}}.")
-    }
-    columns[[name]] <- recoded
-  }
-  frame_like(columns, data, .row_names_info(data, 0L))
+  recode_columns(data, Filter(Negate(is.character), forest$xlevels), as_codes)
 }
 
 #' @export
 model_adapter.rpart <- function(model, ...) {
-  classes <- attr(model, "ylevels")
-  new_adapter(predict_type(if (is.null(classes)) "vector" else "prob"), classes)
+  classes <- rpart_classes(model)
+  predict <- function(model, newdata, ...) {
+    predict_type(if (is.null(classes)) "vector" else "prob")(
+      structure(model, ylevels = classes),
+      newdata,
+      ...
+    )
+  }
+  new_adapter(predict, classes)
+}
+
+#' A tree's classes, without the unused last levels on which rpart's own `predict()` fails
+#' @param model An `rpart`.
+#' @noRd
+rpart_classes <- function(model) {
+  if (model$method == "class") attr(model, "ylevels")[seq_len(ncol(model$frame$yval2) / 2 - 1)]
 }
 
 #' @export
 model_adapter.gbm <- function(model, ...) {
+  # nolint next: object_name_linter.
   predict <- function(model, newdata, n.trees = gbm_trees(model), ...) {
-    # nolint: object_name.
     if (is.null(model$Terms)) {
       newdata <- take_columns(newdata, match_features(newdata, model$var.names))
     } else {
@@ -158,7 +169,7 @@ model_adapter.gbm <- function(model, ...) {
   # gbm matches factors by name, but misreads strings.
   prepare <- function(data) {
     trained <- Filter(is.character, stats::setNames(model$var.levels, model$var.names))
-    recode_columns(data, trained, function(x, levels) as.factor(x))
+    recode_columns(data, trained, function(x, ...) as.factor(x))
   }
   distribution <- model$distribution$name
   classes <- if (distribution %in% c("bernoulli", "adaboost", "huberized")) 0:1 else model$classes
@@ -181,8 +192,8 @@ gbm_trees <- function(model) {
 model_adapter.xgb.Booster <- function(model, ...) {
   learner <- xgboost::xgb.config(model)$learner
   objective <- learner$objective$name
+  features <- xgboost::getinfo(model, "feature_name")
   predict <- function(model, newdata, ...) {
-    features <- xgboost::getinfo(model, "feature_name")
     if ("c" %in% xgboost::getinfo(model, "feature_type") && is.data.frame(newdata)) {
       return(stats::predict(model, take_columns(newdata, match_features(newdata, features)), ...))
     }
@@ -191,7 +202,7 @@ model_adapter.xgb.Booster <- function(model, ...) {
   n_classes <- max(as.integer(learner$learner_model_param$num_class), 2)
   is_classifier <- grepl("^(binary|multi):", objective)
   classes <- attr(model, "metadata")$y_levels %||% if (is_classifier) seq_len(n_classes) - 1
-  switch(
+  adapter <- switch(
     objective,
     "survival:cox" = new_adapter(predict, type = "survival"),
     "survival:aft" = new_adapter(function(...) -predict(...), type = "survival"),
@@ -200,8 +211,11 @@ model_adapter.xgb.Booster <- function(model, ...) {
       function(...) softmax(predict(..., outputmargin = TRUE)),
       classes
     ),
+    # Its target may be classes or shares.
+    "reg:logistic" = new_adapter(predict, type = NULL),
     new_adapter(predict, classes)
   )
+  c(adapter, list(features = features))
 }
 
 #' @param margins A numeric matrix.
@@ -219,7 +233,8 @@ model_adapter.lgb.Booster <- function(model, ...) {
   }
   is_classifier <- isTRUE(header$objective[1] %in% c("binary", "multiclass", "multiclassova"))
   codes <- if (is_classifier) seq_len(max(as.integer(header$num_class), 2)) - 1
-  new_adapter(predict, model$data_processor$factor_levels %||% codes)
+  classes <- model$data_processor$factor_levels %||% codes
+  new_adapter(predict, classes, features = header$feature_names)
 }
 
 #' The words of each line in the header of a lightgbm model
@@ -238,34 +253,15 @@ model_adapter.svm <- function(model, ...) {
     if (is.null(model$terms)) {
       newdata <- as_model_matrix(newdata, colnames(model$SV))
     }
-    complete <- setdiff(seq_len(nrow(newdata)), incomplete_rows(svm_columns(model, newdata)))
-    rows <- take_rows(svm_columns(model, newdata), complete)
-    has_probabilities <- is_classifier && model$compprob
-    predicted <- if (length(complete) > 0) {
-      stats::predict(model, rows, probability = has_probabilities, ...)
-    }
-    # svm leaves out incomplete rows.
-    take(
-      attr(predicted, "probabilities") %||% predicted %||% NA_real_,
-      match(seq_len(nrow(newdata)), complete)
-    )
+    on_complete_rows(used_columns(model, newdata), function(rows) {
+      predicted <- stats::predict(model, rows, probability = is_classifier && model$compprob, ...)
+      attr(predicted, "probabilities") %||% predicted
+    })
   }
   if (!is_classifier) {
     return(new_adapter(predict))
   }
   new_adapter(predict, model$levels[sort(model$labels)], columns = model$levels[model$labels])
-}
-
-#' The columns that an svm uses. It would also leave out rows for gaps in the others.
-#' @param model An `svm`.
-#' @param data A container.
-#' @noRd
-svm_columns <- function(model, data) {
-  if (is.null(model$terms)) {
-    return(data)
-  }
-  data <- as_model_frame(data)
-  take_columns(data, which(names(data) %in% all.vars(stats::delete.response(model$terms))))
 }
 
 #' @export

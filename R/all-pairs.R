@@ -42,7 +42,8 @@ check_rowwise_losses <- function(measures) {
     fail(
       "loss",
       c(
-        "{.code B = Inf} needs a built-in loss that is a sum or a mean over rows, not {.val {measure$title}}.",
+        "{.code B = Inf} needs a built-in loss that is a sum or a mean over rows, not
+         {.val {measure$title}}.",
         i = "Use a loss such as {.val rmse}, {.val log_loss} or {.val brier}, or a finite {.arg B}."
       )
     )

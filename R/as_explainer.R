@@ -15,6 +15,10 @@
 #' smallest penalty, and a ranger classifier without probabilities gives its vote shares. Models
 #' that take a matrix also accept a data frame of numeric columns, matched by name.
 #'
+#' xgboost knows a factor's levels only by their position, and so does randomForest for a column of
+#' strings. Give them factors with the levels of the training data, in the same order. Too few
+#' levels are an error, but another order cannot be detected.
+#'
 #' @param model A fitted model.
 #' @param data A data frame, tibble, data.table, or dense or sparse matrix: the rows to explain on.
 #'   Held-out rows show what the model needs to generalise.
@@ -26,7 +30,8 @@
 #' @param weights A numeric vector of case weights, or a string: the column that holds them, which
 #'   is taken out of the data unless the model uses it. `NULL` for none.
 #' @param positive A value of `y`: the positive one of two classes. By default (`NULL`) it is the
-#'   class that the model predicts or, if that is unknown, the second in the order of the levels.
+#'   class that the model predicts or, if that is unknown, the second in the order of the levels. If
+#'   `y` is 0 and 1 but the model's classes have names, it is the name that 1 stands for.
 #' @param type A string: `"regression"`, `"classification"` (two classes), `"multiclass"` or
 #'   `"survival"`. By default (`NULL`) it is found from the model and the target.
 #' @param label A string that names the model in tables and plots. `NULL` uses its class.
@@ -52,22 +57,32 @@ as_explainer <- function(
   if (missing(model) || missing(data) || missing(y)) {
     fail("argument", "{.arg model}, {.arg data} and {.arg y} are all required.")
   }
-  explainer <- new_explainer(model, check_data(data), y, predict_function, weights, type, label)
+  explainer <- new_explainer(
+    model,
+    with_column_names(check_data(data)),
+    y,
+    predict_function,
+    weights,
+    type,
+    label
+  )
   task <- new_task(explainer, positive = positive, dots = list(...), min_rows = 1)
   # Reading first catches a corrupt model, on which its own predict() could hang.
   release_handle(read_native(task, "auto", 1)$handle)
-  task <- probe_patiently(task, list(), size = 1000)
-  layout <- task$layout
   explainer$data <- task$data
+  y <- task$y
+  task <- probe_patiently(drop_rows(task, missing_targets(y)), list(), size = 1000)
+  layout <- task$layout
   explainer$model_info$type <- task$type
   is_normalised <- !layout$gives_labels && layout$scale != "free"
   if (is_normalised && layout$scale == "class") {
     explainer$classes <- layout$classes
+    codes <- class_codes(y, layout$values)
     is_binary <- length(layout$classes) == 2
     explainer$y <- if (is_binary) {
-      task$target$y
+      codes
     } else {
-      factor(task$target$y, seq_along(layout$classes) - 1, layout$classes)
+      factor(codes, seq_along(layout$classes) - 1, layout$classes)
     }
   }
   explainer$positive <- layout$positive

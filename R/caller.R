@@ -43,9 +43,7 @@ predict_draw <- function(task) {
   # A forest that votes for a label breaks ties with its draw, and the probe may hold no tie.
   is_steady <- identical(again$value, probe$predicted) &&
     is.null(task$layout$labels) &&
-    !(task$origin != "adapter" &&
-      inherits(task$model, "ranger") &&
-      task$model$treetype == "Classification")
+    !votes_for_labels(task)
   if (identical(again$state, probe$state)) {
     "reseeds"
   } else if (is_steady && again$draw == probe$draw) {

@@ -19,7 +19,7 @@
 #' comparison
 #' plot(comparison)
 compare_importance <- function(...) {
-  check_dots(Filter(Negate(is.list), list(...)))
+  check_dots(Filter(is_option, list(...)))
   details <- lapply(as_pieces(list(...), use_names = TRUE), `[[`, "details")
   if (length(details) < 2) {
     fail("argument", "A comparison needs at least two results.")
@@ -83,7 +83,7 @@ plot.modelparts_comparison <- function(x, max_vars = NULL, ...) {
   points$variable <- factor(points$variable, rev(shown$variable))
   points$label <- factor(points$label, labels)
   agreement <- attr(x, "agreement")
-  extent <- unique(round(range(agreement[upper.tri(agreement)]), 2))
+  extent <- if (is.null(agreement)) NA else unique(round(range(agreement[upper.tri(agreement)]), 2))
   ggplot2::ggplot(points, ggplot2::aes(.data$value, .data$variable)) +
     ggplot2::geom_vline(xintercept = 0, colour = ink, linewidth = 0.3) +
     ggplot2::geom_path(

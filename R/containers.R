@@ -58,6 +58,12 @@ check_column_names <- function(names) {
 column_names <- function(data) colnames(data) %||% as.character(seq_len(ncol(data)))
 
 #' @param data A container.
+#' @noRd
+with_column_names <- function(data) {
+  if (is.null(colnames(data))) `colnames<-`(data, column_names(data)) else data
+}
+
+#' @param data A container.
 #' @param column A column's index.
 #' @noRd
 get_column <- function(data, column) {

@@ -38,7 +38,7 @@ correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
     resolve_threads(threads)
   ))
   dimnames(association) <- list(names, names)
-  tree <- if (length(names) > 1) stats::hclust(stats::as.dist(1 - association), "average")
+  tree <- if (length(names) > 1) cluster_columns(association)
   # Rounding can put equal heights out of order, which cutree() refuses.
   membership <- if (is.null(tree)) {
     1
@@ -58,10 +58,13 @@ correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
     names = make.unique(vapply(groups, name, ""), " "),
     class = c("modelparts_groups", "list"),
     association = association,
-    tree = tree[c("merge", "height", "order")],
     threshold = threshold
   )
 }
+
+#' @param association A numeric matrix.
+#' @noRd
+cluster_columns <- function(association) stats::hclust(stats::as.dist(1 - association), "average")
 
 #' @export
 print.modelparts_groups <- function(x, ...) {
@@ -79,20 +82,24 @@ print.modelparts_groups <- function(x, ...) {
 
 #' @rdname correlated_groups
 #' @param x,object The result of `correlated_groups()`.
+#' @param max_vars A whole number: how many of the most associated columns to draw. `NULL` draws up
+#'   to 30, and `Inf` all.
 #' @param ... Not used.
 #' @export
-plot.modelparts_groups <- function(x, ...) {
+plot.modelparts_groups <- function(x, max_vars = NULL, ...) {
   check_dots(list(...))
-  tree <- attr(x, "tree")
-  if (is.null(tree)) {
+  association <- attr(x, "association")
+  closest <- apply(association - diag(nrow(association)), 1, max)
+  shown <- sort(utils::head(order(-closest), min(check_max_vars(max_vars, 30), length(closest))))
+  if (length(shown) < 2) {
     fail("argument", "A dendrogram needs at least two columns.")
   }
-  names <- rownames(attr(x, "association"))[tree$order]
+  tree <- cluster_columns(association[shown, shown])
+  names <- rownames(association)[shown][tree$order]
   branches <- dendrogram_branches(tree)
   group <- rep(ifelse(lengths(x) > 1, seq_along(x), NA), lengths(x))[match(names, unlist(x))]
   is_joined <- branches$xend >= attr(x, "threshold")
   branches$group <- factor(ifelse(is_joined, group[round(branches$y)], NA))
-  is_labelled <- length(names) <= 60
   ggplot2::ggplot(branches) +
     ggplot2::geom_vline(
       xintercept = attr(x, "threshold"),
@@ -101,14 +108,14 @@ plot.modelparts_groups <- function(x, ...) {
     ) +
     ggplot2::geom_segment(
       ggplot2::aes(.data$x, .data$y, xend = .data$xend, yend = .data$yend, colour = .data$group),
-      linewidth = if (is_labelled) 0.7 else 0.3,
+      linewidth = 0.7,
       lineend = "square",
       show.legend = FALSE
     ) +
     ggplot2::scale_x_reverse(limits = c(1, 0), expand = ggplot2::expansion(c(0.005, 0.03))) +
     ggplot2::scale_y_reverse(
-      breaks = if (is_labelled) seq_along(names),
-      labels = if (is_labelled) shorten(names)
+      breaks = seq_along(names),
+      labels = shorten(names)
     ) +
     ggplot2::scale_colour_manual(
       values = plot_colours(max(nlevels(branches$group), 1)),
@@ -119,8 +126,8 @@ plot.modelparts_groups <- function(x, ...) {
       x = "Association",
       y = NULL,
       subtitle = "Columns that join before the dashed line form a group",
-      caption = if (!is_labelled) {
-        paste("The", counted(length(names)), "columns are too many to name.")
+      caption = if (length(shown) < length(closest)) {
+        paste("The", length(shown), "most associated of", counted(length(closest)), "columns.")
       }
     ) +
     plot_theme()
@@ -131,7 +138,7 @@ plot.modelparts_groups <- function(x, ...) {
 autoplot.modelparts_groups <- function(object, ...) plot(object, ...)
 
 #' The line segments of a dendrogram, with association across and leaves down
-#' @param tree A list with the `merge`, `height` and `order` of an `hclust`.
+#' @param tree An `hclust`.
 #' @noRd
 dendrogram_branches <- function(tree) {
   n_leaves <- length(tree$order)

@@ -21,12 +21,13 @@
 #'   test rows.
 #' @param repeats A whole number: how often to draw the folds.
 #' @param stratify A flag: whether drawn folds keep the shares of the classes.
-#' @param loss_function One loss, as in [model_parts()].
+#' @param loss_function One loss, as in [model_parts()]. With more than two classes, the default is
+#'   the log loss.
 #' @param type A string: `"difference"` or `"ratio"`.
 #' @param N,B Numbers: the rows and rounds for each refit, as in [model_parts()].
 #' @param predict_function,positive,label As in [as_explainer()].
-#' @param weights A numeric vector of case weights, or a string: the column that holds them, which is
-#'   then taken out of the data. `NULL` for none.
+#' @param weights A numeric vector of case weights, or a string: the column that holds them, which
+#'   is then taken out of the data. `NULL` for none.
 #' @param seed A whole number, which leaves R's generator alone, or `NULL` to draw one from it.
 #' @inheritParams model_parts
 #' @return An importance result: a data frame with the columns of
@@ -89,6 +90,9 @@ cv_importance <- function(
     threads
   )
   sets <- test_sets(study, folds, repeats, stratify)
+  if (length(sets) < 2) {
+    fail("argument", "Cross-validation needs at least two {.arg folds}.")
+  }
   refits <- Map(
     function(test, seed) list(test = test, seed = seed),
     sets,

@@ -8,22 +8,25 @@
 #' @section Other numbers:
 #' In these cases DALEX gives a wrong result without a warning.
 #'
-#' | Input | DALEX | modelparts |
-#' |---|---|---|
-#' | Class levels in another order than the prediction columns | Scores the wrong columns | Matches them by name |
-#' | A probability ranger on 0/1, or an svm, whose first training row is positive | Scores the other class | Picks the column by name |
-#' | Predictions for the first level, or yardstick's `roc_auc` on a 0/1 factor | Inverts the loss | Scores the class that the prediction is for, or `positive` |
-#' | Two classes coded 1/2, -1/1 or 0/2 | Computes with the codes | Maps them to classes |
-#' | Missing targets or predictions | Miscounts them, or loses every variable | Leaves the rows out before any draw, and warns |
-#' | A sample that lacks a class | Loses every variable | Draws stratified samples, and says so |
-#' | Case weights | Ignores them | Uses them |
-#' | Further arguments for the predict function | Ignores them | Passes them on |
-#' | A matrix target | Keeps its first column | Subsets it by row |
-#' | A list column | Copies one element to every row | Permutes the elements |
-#' | A predict function that sets the seed | Repeats one permutation | Keeps its own draws apart |
-#' | randomForest with levels in another order, or gbm with strings | Passes them on, to be misread | Recodes them as in training |
-#' | Positions or flags as `variables` | Gives blank names | Resolves them to names |
-#' | A loss that returns a named number | Garbles the variables' names | Drops the name |
+#' * **Class levels in another order than the prediction columns.** DALEX scores the wrong columns.
+#'   Here they are matched by name.
+#' * **A probability ranger on 0/1, or an svm, whose first training row is positive.** DALEX scores
+#'   the other class. Here the column is picked by name.
+#' * **Predictions for the first level, or yardstick's `roc_auc` on a 0/1 factor.** DALEX inverts
+#'   the loss. Here the class that the prediction is for is scored, or else `positive`.
+#' * **Two classes coded 1/2, -1/1 or 0/2.** DALEX computes with the codes. Here they are classes.
+#' * **Missing targets or predictions.** DALEX miscounts them, or loses every variable. Here those
+#'   rows are left out before any draw, with a warning.
+#' * **A sample that lacks a class.** DALEX loses every variable. Here the samples are stratified.
+#' * **Case weights, and further arguments for the predict function.** DALEX ignores them.
+#' * **A matrix target.** DALEX keeps its first column. Here it is subset by row.
+#' * **A list column.** DALEX copies one element to every row. Here the elements are permuted.
+#' * **A predict function that sets the seed.** DALEX repeats one permutation in every round.
+#' * **Columns in another order for xgboost, lightgbm or glmnet; levels in another order, or
+#'   strings, for randomForest; strings for gbm.** DALEX passes them on, to be misread. Here they
+#'   are put as they were in training.
+#' * **Positions or flags as `variables`, or a loss that returns a named number.** DALEX garbles the
+#'   variables' names.
 #'
 #' With `seed`, `conditional = TRUE` or `B = Inf`, the permutations are not DALEX's.
 #' [as_explainer()] can also set a model up in another way than `DALEX::explain()`: it recognises
@@ -35,6 +38,7 @@
 #' * The target, the data and the predictions differ in length, or there is only one row.
 #' * The predictions do not suit the loss: several columns under RMSE, labels or class codes under
 #'   AUC, percentages as probabilities, or probabilities compared with labels.
+#' * A factor has too few levels for a model that knows them only by position.
 #' * A class has no prediction column, or the data have only one class.
 #' * A prediction or a loss is missing only after a permutation.
 #' * A custom loss returns more than one number, or cannot take the case weights.
@@ -52,7 +56,7 @@
 #'   strongest variable first.
 #'
 #' @section Plots:
-#' Boxes span the rounds without their mean, at most 25 variables are drawn unless `max_vars` says
+#' Boxes span the rounds without their mean, at most 20 variables are drawn unless `max_vars` says
 #' otherwise, and repeated labels are made unique.
 #'
 #' @name differences-from-DALEX

@@ -54,7 +54,7 @@ drop_column_importance <- function(
   if (any(lengths(groups) == ncol(study$data))) {
     fail(
       "variables",
-      "Dropping {.val {names(groups)[lengths(groups) == ncol(study$data)]}} leaves no column to fit on."
+      "Dropping {.val {names(groups)[which.max(lengths(groups))]}} leaves no column to fit on."
     )
   }
   sets <- test_sets(study, folds, 1, stratify)
@@ -65,6 +65,7 @@ drop_column_importance <- function(
   }
   refits <- unlist(Map(in_fold, sets, refit_seeds(study, length(sets))), recursive = FALSE)
   assessed <- run_refits(study, refits, predict_held_out)
+  check_one_loss(vapply(assessed, function(fit) fit$losses[[1]]$title, ""))
   compared <- lapply(split(assessed, rep(seq_along(sets), each = length(groups) + 1)), compare_fits)
   field <- function(name) do.call(cbind, lapply(unname(compared), `[[`, name))
   n_rows <- drop(field("n_rows"))
@@ -101,8 +102,7 @@ drop_column_importance <- function(
 #' @inheritParams assess_by_permutation
 #' @noRd
 predict_held_out <- function(explainer, study, refit) {
-  for_type <- function(type) study$losses %||% list(default_loss(type))
-  task <- probe_task(refit_task(explainer, study), for_type, size = Inf)
+  task <- probe_task(refit_task(explainer, study), refit_losses(study), size = Inf)
   c(task[c("y", "weights", "layout", "losses", "label")], list(predicted = task$probe$predicted))
 }
 

@@ -21,7 +21,8 @@ checked <- function(reply) {
   )
 }
 
-#' Stop if a model contradicts itself. Its own `predict()` might crash or hang, so it is no fallback.
+#' Stop if a model contradicts itself. Its own `predict()` might crash or hang, so it is no
+#' fallback.
 #' @param holds A logical vector, all of which must be `TRUE`.
 #' @param fault A string.
 #' @noRd

@@ -109,10 +109,10 @@ expression_source <- function(expression, names, env) {
   used <- intersect(symbols, names)
   is_constant <- function(symbol) length(get0(symbol, env)) < 100
   if (length(used) != 1 || !all(vapply(setdiff(symbols, used), is_constant, NA))) {
-    unreadable("the term ", deparse1(expression), " does not use exactly one column")
+    unreadable("the term ", shorten(deparse1(expression), 50), " does not use exactly one column")
   }
   if (!is_rowwise(expression, used, is_outermost = TRUE)) {
-    unreadable("the term ", deparse1(expression), " may depend on other rows")
+    unreadable("the term ", shorten(deparse1(expression), 50), " may depend on other rows")
   }
   match(used, names)
 }

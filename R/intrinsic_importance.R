@@ -20,8 +20,8 @@ intrinsic_measures <- c("gain", "splits", "coefficient", "oob")
 #'
 #' Dummies and other features made from one column count as that column.
 #'
-#' @param measure A string: `"gain"`, `"splits"`, `"coefficient"` or `"oob"`. The default (`NULL`) is
-#'   the gain for trees and the coefficient for linear models.
+#' @param measure A string: `"gain"`, `"splits"`, `"coefficient"` or `"oob"`. The default (`NULL`)
+#'   is the gain for trees and the coefficient for linear models.
 #' @inheritParams model_parts
 #' @inheritParams cv_importance
 #' @return An importance result: a data frame with the columns of
@@ -56,13 +56,12 @@ measure_model <- function(task, measure, seed, threads) {
   }
   local_handle(reading$handle)
   measure <- measure %||% if (reading$n_trees > 0) "gain" else "coefficient"
-  if ((measure == "coefficient") == (reading$n_trees > 0)) {
+  suited <- if (reading$n_trees > 0) setdiff(intrinsic_measures, "coefficient") else "coefficient"
+  if (!measure %in% suited) {
+    kind <- if (reading$n_trees > 0) "trees" else "a linear model"
     fail(
       "measure",
-      c(
-        "{.val {measure}} does not apply to {if (reading$n_trees > 0) 'trees' else 'a linear model'}.",
-        i = "Use {.or {.val {if (reading$n_trees > 0) c('gain', 'splits', 'oob') else 'coefficient'}}}."
-      )
+      c(paste0("{.val {measure}} does not apply to ", kind, "."), i = "Use {.or {.val {suited}}}.")
     )
   }
   variables <- column_names(task$data)

@@ -49,7 +49,7 @@ check_rounds <- function(rounds) {
 #' Give a job its probed task
 #' @param job A list of checked options.
 #' @param task A task.
-#' @param losses A list of losses, or `NULL` for the default.
+#' @param losses A function of the task's type that gives a list of losses.
 #' @noRd
 prepare_job <- function(job, task, losses) {
   if (job$per_class && !is.null(job$by)) {
@@ -62,7 +62,7 @@ prepare_job <- function(job, task, losses) {
   check_limit(n_rows, "result_rows", "rows of results", "Use fewer rounds or variables.")
   task <- drop_rows(task, missing_targets(task$y))
   for_type <- function(type) {
-    lapply(losses %||% list(default_loss(type)), c, per_class = job$per_class)
+    lapply(losses(type), c, per_class = job$per_class)
   }
   size <- if (is.finite(job$rounds)) min(job$sample_size, call_rows(task$data)) else 1000
   job$task <- choose_engine(task, for_type, job$engine, job$threads, size)

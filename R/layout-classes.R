@@ -14,9 +14,7 @@ class_layout <- function(task, layout, takes_codes) {
     )
   }
   layout$scale <- "class"
-  votes_in_codes <- task$origin == "dalex" &&
-    inherits(task$model, "ranger") &&
-    task$model$treetype == "Classification"
+  votes_in_codes <- task$origin == "dalex" && votes_for_labels(task)
   layout <- if (is_class_like(raw) || takes_codes || votes_in_codes) {
     label_layout(layout, raw, values)
   } else if (layout$width > 2) {
@@ -68,7 +66,7 @@ label_layout <- function(layout, raw, values) {
       "prediction_type",
       c(
         "The loss compares labels for equality, but the model predicts probabilities.",
-        i = "Use {.code loss_function = \"accuracy\"} or {.val one_minus_accuracy}, which apply a cutoff."
+        i = "Use the loss {.val accuracy} or {.val one_minus_accuracy}, which apply a cutoff."
       )
     )
   }
@@ -121,7 +119,7 @@ multiclass_layout <- function(task, layout, values) {
     fail(
       "classes",
       c(
-        "The predictions have {layout$width} unnamed columns, but {.arg y} has {length(values)} classes.",
+        "There are {layout$width} unnamed prediction columns for {length(values)} classes.",
         i = "Name the columns after the classes."
       )
     )
@@ -141,11 +139,12 @@ multiclass_layout <- function(task, layout, values) {
 #' @param classes,names Character vectors.
 #' @noRd
 match_columns_to_classes <- function(classes, names) {
+  is_absent <- function(class) is.null(match_classes(class, names)) # nolint: object_usage_linter.
   match_classes(classes, names) %||%
     fail(
       "classes",
       c(
-        "The predictions have no column for {.val {Filter(function(class) is.null(match_classes(class, names)), classes)}}.",
+        "The predictions have no column for {.val {Filter(is_absent, classes)}}.",
         i = "Their columns are {.val {names}}. Write the classes of {.arg y} in the same way."
       )
     )
@@ -160,13 +159,13 @@ binary_layout <- function(task, layout, values) {
     fail(
       "classes",
       c(
-        "{.arg y} has {length(values)} classes, but the predictions have {layout$width} column{?s}.",
+        "{.arg y} has {length(values)} classes, but the model gives {layout$width} column{?s}.",
         i = "Predict a probability for each class, or use a loss for numbers such as {.val rmse}."
       )
     )
   }
   is_coded <- length(task$classes) == 2 && identical(values, c("0", "1"))
-  classes <- if (is_coded) task$classes else values
+  classes <- if (is_coded) task$classes else named_codes(task, values)
   own <- if (
     !is.null(match_classes(classes, task$adapter$classes)) && length(task$adapter$classes) == 2
   ) {
@@ -189,6 +188,22 @@ binary_layout <- function(task, layout, values) {
     layout$columns <- binary_columns(task, layout, classes)[order[2]]
   }
   layout
+}
+
+#' The classes that a target's codes stand for, if `positive` gives the model's name for the larger
+#' @param task A task.
+#' @param values A character vector: the two observed classes.
+#' @noRd
+named_codes <- function(task, values) {
+  own <- task$adapter$classes
+  is_named <- length(own) == 2 &&
+    isTRUE(task$positive %in% own) &&
+    is.null(match_classes(task$positive, values))
+  if (is_named && (is.numeric(task$y) || is.logical(task$y))) {
+    own[positive_last(own, task$positive)]
+  } else {
+    values
+  }
 }
 
 #' The prediction column of each of two classes

@@ -151,7 +151,8 @@ check_loss_fits <- function(loss, layout) {
       "prediction_type",
       c(
         "{loss$title} needs probabilities or scores, but the model predicts hard labels.",
-        i = "Fit the model with probabilities, or use a loss such as {.val one_minus_accuracy}."
+        i = "Fit the model with probabilities, pass a {.arg predict_function} that gives them, or
+             use a loss such as {.val one_minus_accuracy}."
       )
     )
   }
@@ -160,8 +161,8 @@ check_loss_fits <- function(loss, layout) {
     fail(
       "prediction_shape",
       c(
-        "{loss$title} needs one prediction for each row, but there are {length(layout$classes)} classes.",
-        i = "Use a loss such as {.val log_loss} or {.val brier}, or {.code per_class = TRUE} with AUC."
+        "{loss$title} needs one prediction for each row, not {length(layout$classes)} classes.",
+        i = "Use a loss such as {.val log_loss}, or {.code per_class = TRUE} with AUC."
       )
     )
   }

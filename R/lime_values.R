@@ -3,10 +3,10 @@
 #' LIME explains one prediction by fitting a small linear model to the predictions for rows nearby.
 #'
 #' A neighbour takes each numeric value from a normal distribution around the row's own, moved to
-#' the nearest value that occurs in the explainer's data. It keeps each categorical value with
-#' probability one half, and otherwise takes that of a random row. Variables are chosen by forward
-#' selection and fitted by least squares. A low `r_squared` means that no such linear model
-#' describes the predictions around the row.
+#' the nearest value that occurs in the explainer's data, with wider steps where those are sparse.
+#' It keeps each categorical value with probability one half, and otherwise takes that of a random
+#' row. Variables are chosen by forward selection and fitted by least squares. A low `r_squared`
+#' means that no such linear model describes the predictions around the row.
 #'
 #' @param new_data A data frame or a matrix: the rows to explain.
 #' @param max_vars A whole number: the most variables in each explanation.
@@ -19,15 +19,16 @@
 #' @return A data frame with a row for each explained row and chosen variable, strongest first:
 #'
 #' * `row`, `class`, `variable`, `value`: what is explained, and the variable's value as text.
-#' * `weight`: the local slope for one unit or, for a categorical variable, the effect of having this
-#'   value and not another.
+#' * `weight`: the local slope for one unit or, for a categorical variable, the effect of having
+#'   this value and not another.
 #' * `effect`: the same for one standard deviation, which makes variables comparable.
 #' * `prediction`, `local_prediction`: the model's and the linear model's value at the row.
 #' * `r_squared`: the share of the neighbours' variance that the linear model explains.
 #' @export
 #' @examples
 #' explainer <- as_explainer(lm(mpg ~ poly(wt, 2) + hp + qsec, mtcars), mtcars, "mpg")
-#' local <- lime_values(explainer, mtcars[c("Fiat 128", "Cadillac Fleetwood"), ], max_vars = 3, seed = 1)
+#' cars <- mtcars[c("Fiat 128", "Cadillac Fleetwood"), ]
+#' local <- lime_values(explainer, cars, max_vars = 3, seed = 1)
 #' local
 #' plot(local)
 lime_values <- function(
@@ -67,10 +68,20 @@ lime_values <- function(
     "Use fewer columns or neighbours."
   )
   outputs <- output_names(task)
+  if (!is.null(class) && length(outputs) < 2 && !identical(as.character(class), outputs)) {
+    fail(
+      "argument",
+      "{.arg class} needs more than two classes. With two, set {.arg positive}
+         in the explainer."
+    )
+  }
   wanted <- if (!is.null(class)) match(check_choice(as.character(class), outputs, "class"), outputs)
   donors <- with_predictable_rows(task)$data
   donors <- frame_of(donors, spread_rows(nrow(donors), 1e4))
-  frame <- stack_rows(donors, rows)
+  # A target that the new rows lack is held constant, and so is never chosen.
+  constant <- vector("list", ncol(rows))
+  constant[lacking_columns(new_data, task)] <- list(rep(1L, nrow(donors) + nrow(rows)))
+  frame <- take_rows(stack_rows(donors, rows), seq_len(nrow(donors) + nrow(rows)), constant)
   coded <- coded_table(frame)
   lime <- local_handle(checked(.Call(
     wrap__lime_new,
@@ -83,6 +94,10 @@ lime_values <- function(
   )))
   own <- predict_rows(task, rows, threads)
   names <- rownames(new_data) %||% as.character(seq_len(nrow(rows)))
+  unknown <- union(which(!is.finite(rowSums(own))), unpredictable_new_rows(task, rows))
+  if (length(unknown) > 0) {
+    fail("prediction_missing", "The model cannot predict these rows: {.val {names[unknown]}}.")
+  }
   progress <- local_progress("Explaining")
   explain <- function(row) {
     output <- wanted %||% max.col(own[row, , drop = FALSE], "first")
@@ -123,8 +138,8 @@ fit_around <- function(task, frame, lime, row, output, max_vars, threads) {
     fail(
       "prediction_missing",
       c(
-        "The model gives no finite prediction for a row of {.arg new_data}, or for rows near it.",
-        i = "Check that row for missing values."
+        "The model gives no finite prediction for some neighbours of a row.",
+        i = "Make the predict function handle every mix of the columns' values."
       )
     )
   }

@@ -65,7 +65,7 @@ loss_parameters <- c("cutoff", "quantile", "power")
 #' | `"one_minus_pr_auc"` | Area above the precision-recall curve, by trapezoids | |
 #' | `"log_loss"` | Mean of \eqn{-\log p} | |
 #' | `"cross_entropy"` | Sum of \eqn{-\log \max(p, 0.0001)}, as in DALEX | |
-#' | `"brier"` | MSE of the positive class's probability or, with more classes, its sum over them | |
+#' | `"brier"` | MSE of the probability or, with more than two classes, its sum over them | |
 #' | `"accuracy"`, `"one_minus_accuracy"` | Share of right, and of wrong, classes | `cutoff = 0.5` |
 #' | `"one_minus_balanced_accuracy"` | One minus the mean recall | `cutoff = 0.5` |
 #' | `"one_minus_f1"` | For the positive class or, with more classes, the mean | `cutoff = 0.5` |

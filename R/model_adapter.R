@@ -15,6 +15,7 @@
 #' * `classes`: a character vector, if the model knows its classes.
 #' * `columns`: the classes in the order of unnamed prediction columns, if that differs.
 #' * `positive`: a string, if the positive class is not the second.
+#' * `features`: a character vector, if the model takes a matrix and knows its columns.
 #' * `prepare`: a `function(data)` that makes the data safe for this model, such as by putting
 #'   factor levels in the order of training.
 #' @export
@@ -88,60 +89,6 @@ new_adapter <- function(predict, classes = NULL, ...) {
   type <- c("regression", "classification", "multiclass")[findInterval(length(classes), 2:3) + 1]
   classes <- if (length(classes) > 1) as.character(classes)
   utils::modifyList(list(predict = predict, type = type, classes = classes), list(...))
-}
-
-#' A predict function that passes `type` to the model's method
-#' @param type A string.
-#' @param convert A function that is applied to the data first.
-#' @noRd
-predict_type <- function(type, convert = as_model_frame) {
-  function(model, newdata, ...) stats::predict(model, convert(newdata), type = type, ...)
-}
-
-#' @param data A container.
-#' @noRd
-as_model_frame <- function(data) if (is.data.frame(data)) data else as.data.frame(as.matrix(data))
-
-#' The data as a numeric matrix, with the columns that the model was fitted on
-#' @param data A container.
-#' @param features A character vector, or `NULL` to keep the columns as they are.
-#' @noRd
-as_model_matrix <- function(data, features) {
-  data <- take_columns(data, match_features(data, features))
-  if (!is.data.frame(data)) {
-    return(data)
-  }
-  is_numeric <- vapply(data, function(column) is.numeric(column) || is.logical(column), NA)
-  if (!all(is_numeric)) {
-    fail(
-      "data",
-      c(
-        "The model takes a numeric matrix, but {.val {names(data)[!is_numeric]}} {?is/are} not
-       numeric.",
-        i = "Encode the data as for training, or do so in a {.arg predict_function}."
-      )
-    )
-  }
-  matrix(as.double(unlist(data, use.names = FALSE)), nrow(data), dimnames = list(NULL, names(data)))
-}
-
-#' The columns of the data that a matrix model's features stand for
-#' @param data A container.
-#' @param features A character vector, or `NULL`.
-#' @noRd
-match_features <- function(data, features) {
-  # glmnet and lightgbm invent these names when a model is fitted without any.
-  is_invented <- all(grepl("^(V|Column_)[0-9]+$", features))
-  columns <- match(features, colnames(data))
-  # lightgbm also writes spaces as underscores.
-  columns[is.na(columns)] <- match(features[is.na(columns)], chartr(" ", "_", colnames(data)))
-  if (is.null(features) || is.null(colnames(data)) || anyNA(columns) && is_invented) {
-    return(seq_len(ncol(data)))
-  }
-  if (anyNA(columns)) {
-    fail("data", "The data lack {.val {features[is.na(columns)]}}, which the model was fitted on.")
-  }
-  columns
 }
 
 #' @export

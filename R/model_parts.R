@@ -25,7 +25,7 @@
 #' With `conditional = TRUE`, a variable's values move only among rows that are alike in the other
 #' columns, so the importance is that of what the variable adds to them. Rows are alike if they
 #' share a leaf of a tree that predicts the variable from the other columns and from an additive fit
-#' to them. A variable that the others do not predict is shuffled as usual.
+#' to them. A variable that the others do not predict is shuffled as usual. This needs a finite `B`.
 #'
 #' @section Engines:
 #' The native engine reads lm, glm, glmnet, ranger, randomForest, rpart, gbm, xgboost and lightgbm
@@ -127,7 +127,7 @@ model_parts <- function(
     job$sample_size <- Inf
   }
   losses <- resolve_losses(loss_function, deparse(substitute(loss_function), nlines = 1))
-  job <- run_job(prepare_job(job, task, losses))
+  job <- run_job(prepare_job(job, task, function(type) losses %||% list(default_loss(type))))
   results <- permutation_results(job)
   report_job(job)
   results
@@ -160,11 +160,11 @@ report_job <- function(job) {
       c(
         "The model does clearly worse than it does with the target shuffled.",
         i = if (!is.null(task$layout$positive)) {
-          "Its predictions were scored as those for {.val {task$layout$positive}}. If they are for the
-         other class, set {.arg positive}."
+          "Its predictions were scored as those for {.val {task$layout$positive}}. If that is wrong,
+           set {.arg positive} to the class that they are for, or that 1 stands for."
         },
         i = if (measure$needs == "anything") {
-          "If higher values of the loss are better, give it the attribute {.code direction = \"maximize\"}."
+          "If higher is better, give the loss the attribute {.code direction = \"maximize\"}."
         }
       )
     )

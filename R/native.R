@@ -23,6 +23,7 @@ read_model <- function(model, data, threads, tuning = list()) {
   reader <- switch(
     paste(class(model), collapse = " "),
     "lm" = ,
+    "aov lm" = ,
     "glm lm" = ,
     "negbin glm lm" = read_linear,
     "ranger" = read_ranger,
@@ -57,7 +58,7 @@ read_model <- function(model, data, threads, tuning = list()) {
 #' @noRd
 reading_or_reason <- function(code) {
   tryCatch(without_draws(suppressWarnings(code)), error = function(error) {
-    if (inherits(error, c("modelparts_error_model", "modelparts_error_interrupt"))) {
+    if (inherits(error, paste0("modelparts_error_", c("model", "levels", "interrupt")))) {
       stop(error)
     }
     prefix <- if (!inherits(error, "modelparts_unreadable")) "the model could not be read: "

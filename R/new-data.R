@@ -75,6 +75,27 @@ with_predictable_rows <- function(task) {
   }
 }
 
+#' The new rows that the model cannot predict
+#' @param task A probed task.
+#' @param rows A container.
+#' @param suspects An integer vector: rows to ask about, beside the incomplete ones.
+#' @noRd
+unpredictable_new_rows <- function(task, rows, suspects = integer()) {
+  task$data <- rows
+  if (!isTRUE(task$native$never_missing)) {
+    unpredictable_rows(task, union(incomplete_rows(rows), suspects))
+  }
+}
+
+#' The task's columns that named new rows do not have
+#' @param new_data A container.
+#' @param task A task.
+#' @noRd
+lacking_columns <- function(new_data, task) {
+  is_by_position <- is.null(colnames(new_data)) && NCOL(new_data) %in% c(1, ncol(task$data))
+  if (!is_by_position) which(!column_names(task$data) %in% colnames(new_data)) else integer()
+}
+
 #' Rows to explain, with the columns, types and levels of the task's data
 #' @param new_data Any object.
 #' @param task A probed task.
@@ -92,7 +113,7 @@ align_new_data <- function(new_data, task) {
     match(names, colnames(new_data))
   }
   # New rows rarely have the target, which the model does not use.
-  lacking <- setdiff(which(is.na(at)), target_columns(task))
+  lacking <- setdiff(lacking_columns(new_data, task), target_columns(task))
   if (length(lacking) > 0) {
     fail("data", "{.arg new_data} lacks {.val {names[lacking]}}.")
   }
@@ -122,7 +143,7 @@ align_column <- function(values, column, name) {
     if (length(unseen) > 0) {
       fail(
         "data",
-        "In {.arg new_data}, {.val {name}} has levels that the explainer's data lack: {.val {unseen}}."
+        "In {.arg new_data}, {.val {name}} has levels that the explainer lacks: {.val {unseen}}."
       )
     }
     return(structure(codes, levels = levels(column), class = class(column)))

@@ -5,9 +5,9 @@
 #' also called PIMP. It suits measures that are biased, such as a forest's gain.
 #'
 #' With \eqn{S} refits, of which \eqn{k} give at least the observed importance, the empirical
-#' p-value is \eqn{(k + 1) / (S + 1)}. It cannot be below \eqn{1 / (S + 1)}; a distribution fitted to
-#' the null values reaches further into the tail, if they follow it. The null hypothesis is that the
-#' target is unrelated to every column, so a column that merely goes with a useful one can pass.
+#' p-value is \eqn{(k + 1) / (S + 1)}. It cannot be below \eqn{1 / (S + 1)}; a distribution fitted
+#' to the null values reaches further into the tail, if they follow it. The null hypothesis is that
+#' the target is unrelated to every column, so a column that merely goes with a useful one can pass.
 #'
 #' @param refits A whole number: the refits with a shuffled target.
 #' @param null_fit A string: `"empirical"`, or the distribution to fit by its moments: `"normal"`,
@@ -81,7 +81,7 @@ null_importance <- function(
   if (measure != "permutation" && length(unused) > 0) {
     fail("argument", "{.arg {unused}} only work{?s/} with {.code measure = \"permutation\"}.")
   }
-  holdout <- if (measure != "permutation" || identical(holdout, 0)) {
+  holdout <- if (measure != "permutation" || isTRUE(holdout == 0)) {
     0
   } else {
     check_number(holdout, 0, 1)

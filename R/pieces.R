@@ -5,24 +5,30 @@
 #' @noRd
 is_result <- function(x) inherits(x, c("modelparts", "feature_importance_explainer"))
 
+#' Whether an argument among results is rather a misplaced option
+#' @param x Any object.
+#' @noRd
+is_option <- function(x) !is.list(x) && !inherits(x, "modelparts_shap")
+
 #' The pieces of results and of lists of them, with labels made unique
-#' @param results A list. The name of an element that is one piece becomes its label if `use_names`.
+#' @param results A list. Their names become labels if `use_names`.
 #' @param use_names A flag.
 #' @noRd
 as_pieces <- function(results, use_names = FALSE) {
   pieces_of <- function(x, name = "") {
-    if (is.list(x) && !is.data.frame(x) && length(x) > 0 && !inherits(x, "explainer")) {
-      return(unlist(lapply(unname(unclass(x)), pieces_of), recursive = FALSE))
-    }
-    if (!is_result(x)) {
+    pieces <- if (inherits(x, "modelparts_shap")) {
+      split_result(mean_absolute_shap(x))
+    } else if (is_result(x)) {
+      split_result(x)
+    } else if (is.list(x) && !is.data.frame(x) && length(x) > 0 && !inherits(x, "explainer")) {
+      unlist(lapply(unname(unclass(x)), pieces_of), recursive = FALSE)
+    } else {
       fail_argument(x, "x", "an importance result, such as from model_parts()")
     }
-    pieces <- split_result(x)
-    if (use_names && nzchar(name) && length(pieces) == 1) {
-      list(relabel(pieces[[1]], name))
-    } else {
-      pieces
+    rename <- function(piece) {
+      relabel(piece, toString(c(name, if (length(pieces) > 1) piece$details$label)))
     }
+    if (use_names && nzchar(name)) lapply(pieces, rename) else pieces
   }
   pieces <- unlist(unname(Map(pieces_of, results, rlang::names2(results))), recursive = FALSE)
   if (

@@ -6,8 +6,8 @@
 #'
 #' @param x,object An importance result, or a list of them.
 #' @param ... Further results, of this package or of `DALEX::model_parts()`.
-#' @param max_vars A whole number: how many of each result's strongest variables to show. `NULL`
-#'   shows up to 25, and `Inf` all.
+#' @param max_vars A whole number: how many of the strongest variables to show. `NULL`
+#'   shows up to 20, and `Inf` all.
 #' @param show_boxplots A flag: whether to draw boxes over the rounds.
 #' @param show_intervals A flag: whether to draw the confidence intervals of [summary.modelparts()]
 #'   in place of the boxes.
@@ -35,7 +35,7 @@ plot.modelparts <- function(
   subtitle = NULL
 ) {
   others <- list(...)
-  check_dots(Filter(Negate(is.list), others))
+  check_dots(Filter(is_option, others))
   pieces <- as_pieces(c(list(x), others))
   bars <- lapply(pieces, piece_bars, check_number(level, 0, 1))
   shown <- choose_bars(bars, check_max_vars(max_vars), check_flag(desc_sorting))
@@ -52,11 +52,16 @@ plot.modelparts <- function(
   } else if (check_flag(show_boxplots)) {
     c(box_layer(shown, thickness), caption = pieces[[1]]$details$boxes)
   }
-  n_shown <- max(table(shown$label))
-  has_same_rows <- nrow(shown) == length(pieces) * nlevels(shown$variable)
-  scales <- c("fixed", "free_x", "free_y", "free")[1 + (length(titles) > 1) + 2 * !has_same_rows]
+  n_shown <- nlevels(shown$variable)
+  # Panels side by side share their rows, or each would need its own labels.
+  is_stacked <- panel_columns(length(pieces), n_shown) == 1
+  frees_rows <- is_stacked && nrow(shown) < length(pieces) * n_shown
+  scales <- c("fixed", "free_x", "free_y", "free")[1 + (length(titles) > 1) + 2 * frees_rows]
   methods <- unique(unlist(lapply(pieces, function(piece) piece$details$method)))
-  caption <- c(omission_caption(n_shown, max(vapply(bars, nrow, 1L))), spread$caption)
+  caption <- c(
+    omission_caption(n_shown, length(unique(unlist(lapply(bars, `[[`, "variable"))))),
+    spread$caption
+  )
   ggplot2::ggplot(shown, ggplot2::aes(y = .data$variable)) +
     ggplot2::geom_tile(
       ggplot2::aes(
@@ -144,8 +149,8 @@ choose_bars <- function(bars, max_vars, strongest_on_top) {
     factor(all$variable, rev(unique(all$variable))),
     mean
   )
-  shown <- all[sequence(vapply(bars, nrow, 1L)) <= max_vars, ]
-  order <- intersect(names(sort(strength)), shown$variable)
+  order <- utils::tail(names(sort(strength)), min(max_vars, length(strength)))
+  shown <- all[all$variable %in% order, ]
   shown$variable <- factor(shown$variable, if (strongest_on_top) order else rev(order))
   shown$label <- factor(shown$label, names(bars))
   shown

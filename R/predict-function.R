@@ -110,3 +110,20 @@ predicts_labels <- function(task) {
   rows <- take_rows(task$data, spread_rows(nrow(task$data), 10))
   is.factor(without_draws(tryCatch(stats::predict(task$model, rows), error = function(error) NULL)))
 }
+
+#' Whether the predictions come from the majority vote of a ranger forest
+#' @param task A task.
+#' @noRd
+votes_for_labels <- function(task) {
+  is_forest <- inherits(task$model, "ranger")
+  is_forest && task$origin != "adapter" && task$model$treetype == "Classification"
+}
+
+#' The model's columns in the order of training, since DALEX passes them on by position
+#' @param data A container.
+#' @param features A character vector, or `NULL`.
+#' @noRd
+in_training_order <- function(data, features) {
+  is_shuffled <- length(features) == ncol(data) && setequal(features, colnames(data))
+  if (is_shuffled) take_columns(data, match(features, colnames(data))) else data
+}

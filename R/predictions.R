@@ -17,7 +17,7 @@ unwrap_predictions <- function(raw, n_rows) {
     fail(
       "prediction_type",
       c(
-        "The predictions must be a vector, a matrix or a data frame, not {.obj_type_friendly {raw}}.",
+        "Predictions must be a vector, a matrix or a data frame, not {.obj_type_friendly {raw}}.",
         i = predict_function_advice
       )
     )
@@ -27,7 +27,10 @@ unwrap_predictions <- function(raw, n_rows) {
       "prediction_shape",
       c(
         "The model gave {NROW(raw)} prediction{?s} for {n_rows} row{?s}.",
-        i = "The predict function must return one for each row, with NA where it has none."
+        i = "The predict function must return one for each row, with NA where it has none.",
+        i = if (NROW(raw) < n_rows) {
+          "If it leaves out rows with missing values, use {.fn as_explainer}."
+        }
       )
     )
   }
@@ -85,7 +88,7 @@ read_labels <- function(raw, layout) {
   if (length(unknown) > 0 || NCOL(raw) > 1) {
     fail(
       "classes",
-      "The model predicted {.val {unknown}}, but the classes are {.val {as.character(layout$labels)}}."
+      "The model predicted {.val {unknown}}, which is not among {.val {layout$labels}}."
     )
   }
   if (layout$scale == "free") {

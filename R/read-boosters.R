@@ -7,6 +7,13 @@ read_xgboost <- function(model, data, threads, tuning) {
   # Of xgboost's two classes, only this one looks at column names.
   tuning$origin <- if (inherits(model, "xgboost")) "adapter" else tuning$origin
   source <- matrix_source(data, xgboost::getinfo(model, "feature_name"), tuning)
+  if (is.data.frame(data)) {
+    needed <- checked(.Call(wrap__level_counts, booster$model$handle))
+    for (at in which(needed[seq_along(source)] > 0)) {
+      column <- get_column(data, source[at])
+      if (is.factor(column)) check_level_count(column, needed[at], names(data)[source[at]])
+    }
+  }
   convert <- function(values) if (is.factor(values)) as.integer(values) - 1L else as_feature(values)
   c(
     booster$model,

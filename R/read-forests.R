@@ -186,7 +186,7 @@ read_rpart <- function(model, data, threads, tuning) {
   expressions <- predictor_expressions(model$terms)
   expressions <- expressions[!grepl("^offset\\(", names(expressions))]
   levels <- unname(as.list(attr(model, "xlevels"))[names(expressions)])
-  classes <- attr(model, "ylevels")
+  classes <- rpart_classes(model)
   nodes <- rpart_nodes(model, names(expressions), length(classes))
   spec <- c(
     lapply(nodes, list),

@@ -75,7 +75,8 @@ linear_term <- function(features, coefficients) {
 
 #' The engine's terms for a model's formula terms
 #' @param model An `lm` or a `glm`.
-#' @param variables A list that gives each variable's `features`, `levels`, `widths` and `contrasts`.
+#' @param variables A list that gives each variable's `features`, `levels`, `widths` and
+#'   `contrasts`.
 #' @noRd
 linear_terms <- function(model, variables) {
   coding <- attr(model$terms, "factors")

@@ -46,6 +46,7 @@ new_study <- function(
   )
   study <- drop_rows(study, missing_targets(study$y))
   caution_dropped_rows(study)
+  study$n_classes <- NROW(unique(study$y))
   for (column in target_columns(study)) {
     name <- quoted(column_names(study$data)[column])
     note("target", "The column ", name, " equals the target, and `fit` is given it.")
@@ -100,7 +101,7 @@ given_test_sets <- function(study, folds) {
   }
   is_rows <- function(rows) is.numeric(rows) && all(rows %in% seq_len(study$n_given))
   if (!is.list(folds) || length(folds) == 0 || !all(vapply(folds, is_rows, NA))) {
-    fail_argument(folds, "folds", "a number, each row's fold, or a list of each fold's test rows")
+    fail_argument(folds, "folds", "a number, each row's fold, or a list of positive row numbers")
   }
   sets <- lapply(unname(folds), function(rows) which(study$rows %in% rows))
   if (any(pmin(lengths(sets), nrow(study$data) - lengths(sets)) < 2)) {
@@ -152,6 +153,9 @@ run_refit <- function(study, refit) {
   n_rows <- nrow(study$data)
   targets <- if (isTRUE(refit$shuffle)) sample.int(n_rows) else seq_len(n_rows)
   test <- refit$test %||% holdout_rows(take(study$y, targets), refit$holdout)
+  if (length(test) < 2 || n_rows - length(test) == 1) {
+    fail("argument", "{.arg holdout} must leave two rows to test on and two to train on.")
+  }
   train <- if (length(test) == n_rows) test else seq_len(n_rows)[-test]
   data <- take_columns(study$data, setdiff(seq_len(ncol(study$data)), refit$drop))
   part <- function(rows) {
@@ -176,7 +180,19 @@ run_refit <- function(study, refit) {
     testing$weights,
     label = study$label
   )
-  study$assess(explainer, study, refit)
+  withCallingHandlers(study$assess(explainer, study, refit), error = function(error) {
+    if (inherits(error, c("simpleError", "modelparts_error_classes", "modelparts_error_target"))) {
+      fail(
+        "refit",
+        parent = error,
+        c(
+          "A refit cannot be scored on its {length(test)} test rows.",
+          i = "If a rare level or class is missing from a fold, merge it with another or use fewer
+             folds."
+        )
+      )
+    }
+  })
 }
 
 #' A stratified share of the rows or, for a share of 0, all of them
@@ -192,7 +208,32 @@ holdout_rows <- function(y, share) {
 #' @param study A study.
 #' @noRd
 refit_task <- function(explainer, study) {
-  new_task(explainer, positive = study$positive, dots = study$dots, own = study$own)
+  task <- new_task(explainer, positive = study$positive, dots = study$dots, own = study$own)
+  # A fold may hold only two of the target's values.
+  c(task, n_classes = study$n_classes)
+}
+
+#' A function of the task's type that gives the losses for a refit
+#' @param study A study.
+#' @noRd
+refit_losses <- function(study) {
+  # Cross entropy is a sum, which would depend on the size of the folds.
+  default <- function(type) if (type == "multiclass") named_loss("log_loss") else default_loss(type)
+  function(type) study$losses %||% list(default(type))
+}
+
+#' @param titles A character vector: the loss of each refit.
+#' @noRd
+check_one_loss <- function(titles) {
+  if (length(unique(titles)) > 1) {
+    fail(
+      "loss",
+      c(
+        "The refits suggest different losses: {.val {unique(titles)}}.",
+        i = "Set {.arg loss_function}."
+      )
+    )
+  }
 }
 
 #' One refit's permutation importance
@@ -203,7 +244,7 @@ refit_task <- function(explainer, study) {
 #' @noRd
 assess_by_permutation <- function(explainer, study, refit) {
   job <- utils::modifyList(study$job, list(seed = refit$seed, threads = study$threads))
-  job <- run_job(prepare_job(job, refit_task(explainer, study), study$losses))
+  job <- run_job(prepare_job(job, refit_task(explainer, study), refit_losses(study)))
   details <- details_of(permutation_results(job))[[1]]
   c(details, left_out = job$task$n_given - nrow(job$task$data))
 }
@@ -212,6 +253,7 @@ assess_by_permutation <- function(explainer, study, refit) {
 #' @param assessed A list of details.
 #' @noRd
 importance_matrix <- function(assessed) {
+  check_one_loss(vapply(assessed, `[[`, "", "title"))
   variables <- assessed[[1]]$statistics$variable
   column <- function(details) {
     details$statistics$importance[match(variables, details$statistics$variable)]

@@ -238,8 +238,8 @@ like_result <- function(table, result) {
 `[.modelparts_list` <- function(x, ...) structure(NextMethod(), class = class(x))
 
 #' @export
+# nolint next: object_name_linter.
 rbind.modelparts <- function(..., deparse.level = 1) {
-  # nolint: object_name_linter.
   parts <- Filter(Negate(is.null), list(...))
   if (!all(vapply(parts, is_result, NA))) {
     return(do.call(rbind, lapply(parts, function(x) if (is.data.frame(x)) plain_frame(x) else x)))

@@ -24,6 +24,9 @@ select_variables <- function(x, threshold = NULL, n = NULL, alpha = NULL, adjust
     check_number(alpha, 0, 1)
   }
   check_choice(adjust, stats::p.adjust.methods)
+  if (adjust != "none" && is.null(alpha) && !is_default) {
+    fail("argument", "{.arg adjust} needs {.arg alpha}.")
+  }
   select <- function(piece) {
     table <- summarise_details(piece$details, adjust = adjust)
     has_tests <- !anyNA(table$p_value)

@@ -41,9 +41,12 @@ shap_heading <- function(x) {
 mean_absolute_shap <- function(x) {
   matrices <- shap_matrices(x)
   about <- attr(matrices[[1]], "about")
-  sizes <- Reduce(`+`, lapply(matrices, function(values) abs(values[,, drop = FALSE]))) /
+  sizes <- Reduce(`+`, lapply(matrices, function(values) abs(unclass(values)))) /
     length(matrices)
   rows <- which(stats::complete.cases(sizes))
+  if (length(rows) == 0) {
+    fail("prediction_missing", "The model cannot predict any of the rows.")
+  }
   if (length(rows) < nrow(sizes)) {
     caution("missing", "Left out {nrow(sizes) - length(rows)} row{?s} whose prediction is missing.")
   }
@@ -156,7 +159,7 @@ autoplot.modelparts_shap <- function(object, ...) plot(object, ...)
 #' @param shown A character vector: the variables, from the top down.
 #' @noRd
 swarm_points <- function(x, shown) {
-  complete <- which(stats::complete.cases(x[,, drop = FALSE]))
+  complete <- which(stats::complete.cases(unclass(x)))
   rows <- complete[spread_rows(length(complete), 2000)]
   step <- diff(range(x[rows, shown], 0, 1e-300)) / 80
   swarm <- function(at) {

@@ -37,7 +37,8 @@
 #' @seealso [plot.modelparts_shap()].
 #' @export
 #' @examples
-#' explainer <- as_explainer(lm(mpg ~ wt * hp + qsec, mtcars), mtcars[c("wt", "hp", "qsec")], mtcars$mpg)
+#' cars <- mtcars[c("mpg", "wt", "hp", "qsec")]
+#' explainer <- as_explainer(lm(mpg ~ wt * hp + qsec, cars), cars, "mpg")
 #' values <- shap_values(explainer, mtcars[1:3, ])
 #' values
 #' rowSums(values) + attr(values, "baseline")
@@ -171,8 +172,7 @@ exact_shap <- function(task, rows, options) {
       "The model's mean prediction on the explainer's data is not a finite number."
     )
   }
-  task$data <- rows
-  unknown <- if (!native$never_missing) unpredictable_rows(task, incomplete_rows(rows))
+  unknown <- unpredictable_new_rows(task, rows, which(is.na(rowSums(found$values[[1]]))))
   if (length(unknown) > 0) {
     found$values <- lapply(found$values, function(values) `[<-`(values, unknown, , NA))
   }

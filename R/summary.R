@@ -25,7 +25,8 @@
 #'
 #' * `variable`.
 #' * `importance`: the rise in loss, with each round compared with its own full-model loss, or the
-#'   ratio for `type = "ratio"`. For a metric where higher is better, the fall, or the inverse ratio.
+#'   ratio for `type = "ratio"`. For a metric where higher is better, the fall, or the inverse
+#'   ratio.
 #' * `std_error`, `conf_low`, `conf_high`.
 #' * `p_value`: one-sided, against a variable that does not help.
 #'

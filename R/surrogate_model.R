@@ -21,7 +21,7 @@
 #'   `plot()` and `predict()` methods.
 #' @export
 #' @examplesIf requireNamespace("rpart", quietly = TRUE)
-#' explainer <- as_explainer(lm(mag ~ poly(lat, long, degree = 2) + stations, quakes), quakes, "mag")
+#' explainer <- as_explainer(lm(mag ~ log(stations) + depth, quakes), quakes, "mag")
 #' surrogate <- surrogate_model(explainer, max_depth = 2, seed = 1)
 #' surrogate
 #' plot(surrogate)
@@ -42,6 +42,9 @@ surrogate_model <- function(
   task <- new_task(explainer, dots = list(...), needs_y = FALSE, min_rows = 8)
   check_choice(type, c("tree", "linear"))
   check_count(max_depth, max = 30)
+  if (type == "linear" && !missing(max_depth)) {
+    fail("argument", "{.arg max_depth} only works with {.code type = \"tree\"}.")
+  }
   check_number(holdout, 0, 1)
   threads <- resolve_threads(threads)
   size <- min(check_sample_size(N), nrow(task$data))
@@ -49,13 +52,17 @@ surrogate_model <- function(
   local_handle(task$native$handle)
   rows <- without_draws(sample.int(nrow(task$data), size), seed_or_draw(seed))
   predicted <- predict_rows(task, task$data, threads, rows)
-  is_known <- is.finite(rowSums(predicted)) &
-    (isTRUE(task$native$never_missing) |
-      !rows %in% unpredictable_rows(task, intersect(rows, task$incomplete)))
+  unknown <- if (!isTRUE(task$native$never_missing)) {
+    unpredictable_rows(task, intersect(rows, task$incomplete))
+  }
+  is_known <- is.finite(rowSums(predicted)) & !rows %in% unknown
   if (!all(is_known)) {
     caution("missing", "Left out {sum(!is_known)} row{?s} whose prediction is missing.")
   }
   predicted <- `colnames<-`(predicted[is_known, , drop = FALSE], output_names(task))
+  if (nrow(unique(predicted)) < 2) {
+    fail("data", "The model gives every row the same prediction, which leaves nothing to imitate.")
+  }
   frame <- surrogate_frame(take_rows(task$data, rows[is_known]), surrogate_columns(task, variables))
   is_test <- seq_len(nrow(frame)) <= holdout * nrow(frame)
   # A linear model cannot predict a level that it has not seen.
@@ -158,10 +165,15 @@ fidelity <- function(imitated, predicted) {
 #' @export
 predict.modelparts_surrogate <- function(object, newdata, ...) {
   check_dots(list(...))
-  predict_surrogate(
-    object,
-    surrogate_frame(check_data(newdata, "newdata", 1), names(object$columns))
+  newdata <- check_data(if (!missing(newdata)) newdata, "newdata", 1)
+  names <- names(object$columns)
+  given <- lapply(
+    match_columns(names, column_names(newdata), "newdata"),
+    get_column,
+    data = newdata
   )
+  columns <- Map(align_column, given, object$columns, names)
+  predict_surrogate(object, surrogate_frame(list2DF(stats::setNames(columns, names)), names))
 }
 
 #' @param x A surrogate.
@@ -219,8 +231,7 @@ plot.modelparts_surrogate <- function(x, max_vars = NULL, ...) {
     order(-(rules$share %||% abs(rules$value))),
     check_max_vars(max_vars, 16)
   ))
-  wrap <- function(rule) paste(strwrap(rule, 60), collapse = "\n")
-  rules$text <- if (is_tree) vapply(shorten(rules$rule, 170), wrap, "") else shorten(rules$rule)
+  rules$text <- if (is_tree) wrap_lines(shorten(rules$rule, 170), 60) else shorten(rules$rule)
   plot_signed_bars(
     rules[kept, ],
     title = paste("Surrogate", sub("linear", "linear model", x$type)),

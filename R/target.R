@@ -138,10 +138,12 @@ check_target_range <- function(y, loss) {
     } else {
       "finite and positive"
     }
-    fail(
-      "target",
-      "For {loss$title}, {.arg y} must be {needs}, but it holds {.val {y[!is_allowed][1]}}."
+    message <- paste(
+      "For {loss$title}, {.arg y} must be",
+      needs,
+      "but holds {.val {y[!is_allowed][1]}}."
     )
+    fail("target", message)
   }
 }
 

@@ -38,6 +38,7 @@ new_task <- function(
   }
   if (origin == "dalex") {
     model <- aim_at_second_class(model, adapter)
+    data <- in_training_order(data, adapter$features)
   }
   if (origin == "dalex" && inherits(model, c("workflow", "survreg"))) {
     # DALEX cannot predict from the first, and gives times and not risks for the second.
@@ -112,7 +113,7 @@ task_type <- function(task) {
     return(task$type %||% "regression")
   }
   raw <- task$probe$raw
-  n_classes <- length(unique(y[!is.na(y)]))
+  n_classes <- task$n_classes %||% length(unique(y[!is.na(y)]))
   gives_shares <- is.numeric(raw) && all(raw >= 0 & raw <= 1, na.rm = TRUE)
   is_classifier <- !is.numeric(y) &&
     is_class_like(y) ||
@@ -186,7 +187,7 @@ probe_task <- function(task, losses, size, mixed = FALSE) {
 #' @inheritParams probe_task
 #' @noRd
 probe_patiently <- function(task, losses, size, mixed = FALSE) {
-  if (size >= nrow(task$data) || task$origin != "user") {
+  if (size >= nrow(task$data)) {
     return(probe_task(task, losses, size, mixed))
   }
   tryCatch(probe_task(task, losses, size, mixed), error = function(error) {
@@ -198,7 +199,7 @@ probe_patiently <- function(task, losses, size, mixed = FALSE) {
 #' @param data A container.
 #' @noRd
 first_prediction <- function(task, data) {
-  if (task$origin != "adapter" || !isTRUE(task$adapter$guessed)) {
+  if (task$origin == "user" || !isTRUE(task$adapter$guessed)) {
     return(predict_raw(task, data))
   }
   withCallingHandlers(predict_raw(task, data), error = function(error) {

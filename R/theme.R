@@ -41,21 +41,35 @@ shorten <- function(names, width = 36) {
   ifelse(nchar(names) > width, paste0(substr(names, 1, width %/% 2), "...", ends), names)
 }
 
-#' One panel for each value of the column `label`, stacked while their rows fit
+#' The columns of panels to draw: one, for as long as their rows fit
 #' @param n_panels A count.
 #' @param n_rows A count: the most rows in a panel.
+#' @noRd
+panel_columns <- function(n_panels, n_rows) {
+  per_column <- max(floor(30 / (n_rows + 2)), 1)
+  min(ceiling(n_panels / per_column), max(4, ceiling(sqrt(n_panels))))
+}
+
+#' One panel for each value of the column `label`
+#' @inheritParams panel_columns
 #' @param scales A string, as for `ggplot2::facet_wrap()`.
 #' @noRd
 plot_panels <- function(n_panels, n_rows, scales = "fixed") {
-  per_column <- max(floor(30 / (n_rows + 2)), 1)
-  n_columns <- min(ceiling(n_panels / per_column), max(4, ceiling(sqrt(n_panels))))
-  labeller <- ggplot2::as_labeller(function(labels) shorten(labels, 84 %/% n_columns - 2))
+  n_columns <- panel_columns(n_panels, n_rows)
+  heading <- function(labels) wrap_lines(shorten(labels, 160 %/% n_columns), 60 %/% n_columns)
   ggplot2::facet_wrap(
     ggplot2::vars(.data$label),
     ncol = n_columns,
     scales = scales,
-    labeller = labeller
+    labeller = ggplot2::as_labeller(heading)
   )
+}
+
+#' @param texts A character vector.
+#' @param width A count.
+#' @noRd
+wrap_lines <- function(texts, width) {
+  vapply(strwrap(texts, width, simplify = FALSE), paste, "", collapse = "\n")
 }
 
 #' The horizontal axis of a plot of values
@@ -68,7 +82,7 @@ value_axis <- function() {
 #' @param max_vars Any object.
 #' @param default A count.
 #' @noRd
-check_max_vars <- function(max_vars, default = 25) {
+check_max_vars <- function(max_vars, default = 20) {
   if (is.null(max_vars)) default else check_count(max_vars)
 }
 

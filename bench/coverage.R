@@ -29,9 +29,13 @@ coverage <- function(name, task, loss, ..., n_rows = 500, weighted = FALSE, type
   }
   truth <- importance(4e6, N = NULL, B = 4)$importance
   options <- list(n_rows, ...)
-  covers <- replicate(
-    n_runs,
-    with(do.call(importance, options), conf_low < truth & truth < conf_high)
+  covers <- vapply(
+    seq_len(n_runs),
+    function(run) {
+      table <- do.call(importance, options)
+      table$conf_low < truth & truth < table$conf_high
+    },
+    logical(2)
   )
   data.frame(
     case = name,

@@ -60,7 +60,7 @@ cases <- c(
 report(do.call(rbind, lapply(cases, function(case) callr::r(measure_call, case))), "scale")
 
 gain <- function(name, one, two) {
-  times <- race(list(one = one, two = two), 5, 30)
+  times <- race(list(one = one, two = two), 5, 14)
   data.frame(
     comparison = name,
     one = times[["one"]],
@@ -95,8 +95,9 @@ report(rbind(threads, workers), "parallel")
 
 inside <- 0
 slow$predict_function <- function(model, newdata) {
-  inside <<- inside + seconds(function() predicted <<- predict(model, newdata))
-  predicted
+  start <- as.double(Sys.time())
+  on.exit(inside <<- inside + as.double(Sys.time()) - start)
+  predict(model, newdata)
 }
 whole <- seconds(function() modelparts::model_parts(slow, N = 2000))
 cat(sprintf(

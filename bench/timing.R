@@ -10,7 +10,7 @@ seconds <- function(run) {
 
 # Times contenders in turn, and gives the median for each. One that has used up its share of the
 # budget sits out the remaining turns.
-race <- function(contenders, turns = 9, budget = 12) {
+race <- function(contenders, turns = 9, budget = 3) {
   times <- lapply(contenders, function(run) numeric())
   for (turn in seq_len(turns)) {
     for (name in names(Filter(function(spent) sum(spent) < budget, times))) {

@@ -34,7 +34,8 @@ row or, for a classifier, the positive class's probability or a column for each 
 is taken out of the data unless the model uses it. \code{NULL} for none.}
 
 \item{positive}{A value of \code{y}: the positive one of two classes. By default (\code{NULL}) it is the
-class that the model predicts or, if that is unknown, the second in the order of the levels.}
+class that the model predicts or, if that is unknown, the second in the order of the levels. If
+\code{y} is 0 and 1 but the model's classes have names, it is the name that 1 stands for.}
 
 \item{type}{A string: \code{"regression"}, \code{"classification"} (two classes), \code{"multiclass"} or
 \code{"survival"}. By default (\code{NULL}) it is found from the model and the target.}
@@ -61,6 +62,10 @@ Predictions are on the response scale, with each package's own defaults: a \code
 \code{lambda.1se}, and a gbm at its cross-validated number of trees. A \code{glmnet} path is used at its
 smallest penalty, and a ranger classifier without probabilities gives its vote shares. Models
 that take a matrix also accept a data frame of numeric columns, matched by name.
+
+xgboost knows a factor's levels only by their position, and so does randomForest for a column of
+strings. Give them factors with the levels of the training data, in the same order. Too few
+levels are an error, but another order cannot be detected.
 }
 
 \examples{

@@ -33,7 +33,7 @@ class, and with every mean and sum weighted:\tabular{lll}{
    \code{"one_minus_pr_auc"} \tab Area above the precision-recall curve, by trapezoids \tab  \cr
    \code{"log_loss"} \tab Mean of \eqn{-\log p} \tab  \cr
    \code{"cross_entropy"} \tab Sum of \eqn{-\log \max(p, 0.0001)}, as in DALEX \tab  \cr
-   \code{"brier"} \tab MSE of the positive class's probability or, with more classes, its sum over them \tab  \cr
+   \code{"brier"} \tab MSE of the probability or, with more than two classes, its sum over them \tab  \cr
    \code{"accuracy"}, \code{"one_minus_accuracy"} \tab Share of right, and of wrong, classes \tab \code{cutoff = 0.5} \cr
    \code{"one_minus_balanced_accuracy"} \tab One minus the mean recall \tab \code{cutoff = 0.5} \cr
    \code{"one_minus_f1"} \tab For the positive class or, with more classes, the mean \tab \code{cutoff = 0.5} \cr

@@ -18,8 +18,8 @@ become their labels. For \code{plot()}, not used.}
 
 \item{x, object}{The result of \code{compare_importance()}.}
 
-\item{max_vars}{A whole number: how many of each result's strongest variables to show. \code{NULL}
-shows up to 25, and \code{Inf} all.}
+\item{max_vars}{A whole number: how many of the strongest variables to show. \code{NULL}
+shows up to 20, and \code{Inf} all.}
 }
 \value{
 A data frame with the column \code{variable} and a column for each result, in the order of the

@@ -8,7 +8,7 @@
 \usage{
 correlated_groups(data, threshold = 0.7, threads = NULL)
 
-\method{plot}{modelparts_groups}(x, ...)
+\method{plot}{modelparts_groups}(x, max_vars = NULL, ...)
 
 \method{autoplot}{modelparts_groups}(object, ...)
 }
@@ -21,6 +21,9 @@ an explainer.}
 \item{threads}{A whole number, or \code{NULL} for the cores that the process may use.}
 
 \item{x, object}{The result of \code{correlated_groups()}.}
+
+\item{max_vars}{A whole number: how many of the most associated columns to draw. \code{NULL} draws up
+to 30, and \code{Inf} all.}
 
 \item{...}{Not used.}
 }

@@ -11,24 +11,28 @@ of DALEX 2.5.3.
 }
 \section{Other numbers}{
 
-In these cases DALEX gives a wrong result without a warning.\tabular{lll}{
-   Input \tab DALEX \tab modelparts \cr
-   Class levels in another order than the prediction columns \tab Scores the wrong columns \tab Matches them by name \cr
-   A probability ranger on 0/1, or an svm, whose first training row is positive \tab Scores the other class \tab Picks the column by name \cr
-   Predictions for the first level, or yardstick's \code{roc_auc} on a 0/1 factor \tab Inverts the loss \tab Scores the class that the prediction is for, or \code{positive} \cr
-   Two classes coded 1/2, -1/1 or 0/2 \tab Computes with the codes \tab Maps them to classes \cr
-   Missing targets or predictions \tab Miscounts them, or loses every variable \tab Leaves the rows out before any draw, and warns \cr
-   A sample that lacks a class \tab Loses every variable \tab Draws stratified samples, and says so \cr
-   Case weights \tab Ignores them \tab Uses them \cr
-   Further arguments for the predict function \tab Ignores them \tab Passes them on \cr
-   A matrix target \tab Keeps its first column \tab Subsets it by row \cr
-   A list column \tab Copies one element to every row \tab Permutes the elements \cr
-   A predict function that sets the seed \tab Repeats one permutation \tab Keeps its own draws apart \cr
-   randomForest with levels in another order, or gbm with strings \tab Passes them on, to be misread \tab Recodes them as in training \cr
-   Positions or flags as \code{variables} \tab Gives blank names \tab Resolves them to names \cr
-   A loss that returns a named number \tab Garbles the variables' names \tab Drops the name \cr
+In these cases DALEX gives a wrong result without a warning.
+\itemize{
+\item \strong{Class levels in another order than the prediction columns.} DALEX scores the wrong columns.
+Here they are matched by name.
+\item \strong{A probability ranger on 0/1, or an svm, whose first training row is positive.} DALEX scores
+the other class. Here the column is picked by name.
+\item \strong{Predictions for the first level, or yardstick's \code{roc_auc} on a 0/1 factor.} DALEX inverts
+the loss. Here the class that the prediction is for is scored, or else \code{positive}.
+\item \strong{Two classes coded 1/2, -1/1 or 0/2.} DALEX computes with the codes. Here they are classes.
+\item \strong{Missing targets or predictions.} DALEX miscounts them, or loses every variable. Here those
+rows are left out before any draw, with a warning.
+\item \strong{A sample that lacks a class.} DALEX loses every variable. Here the samples are stratified.
+\item \strong{Case weights, and further arguments for the predict function.} DALEX ignores them.
+\item \strong{A matrix target.} DALEX keeps its first column. Here it is subset by row.
+\item \strong{A list column.} DALEX copies one element to every row. Here the elements are permuted.
+\item \strong{A predict function that sets the seed.} DALEX repeats one permutation in every round.
+\item \strong{Columns in another order for xgboost, lightgbm or glmnet; levels in another order, or
+strings, for randomForest; strings for gbm.} DALEX passes them on, to be misread. Here they
+are put as they were in training.
+\item \strong{Positions or flags as \code{variables}, or a loss that returns a named number.} DALEX garbles the
+variables' names.
 }
-
 
 With \code{seed}, \code{conditional = TRUE} or \code{B = Inf}, the permutations are not DALEX's.
 \code{\link[=as_explainer]{as_explainer()}} can also set a model up in another way than \code{DALEX::explain()}: it recognises
@@ -43,6 +47,7 @@ more classifiers, and predicts from glmnet and gbm at their cross-validated sett
 \item The target, the data and the predictions differ in length, or there is only one row.
 \item The predictions do not suit the loss: several columns under RMSE, labels or class codes under
 AUC, percentages as probabilities, or probabilities compared with labels.
+\item A factor has too few levels for a model that knows them only by position.
 \item A class has no prediction column, or the data have only one class.
 \item A prediction or a loss is missing only after a permutation.
 \item A custom loss returns more than one number, or cannot take the case weights.
@@ -67,7 +72,7 @@ strongest variable first.
 
 \section{Plots}{
 
-Boxes span the rounds without their mean, at most 25 variables are drawn unless \code{max_vars} says
+Boxes span the rounds without their mean, at most 20 variables are drawn unless \code{max_vars} says
 otherwise, and repeated labels are made unique.
 }
 

@@ -38,7 +38,8 @@ test rows.}
 
 \item{stratify}{A flag: whether drawn folds keep the shares of the classes.}
 
-\item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}.}
+\item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}. With more than two classes, the default is
+the log loss.}
 
 \item{variables}{A character vector: the columns to permute. \code{NULL} permutes each.}
 
@@ -47,8 +48,8 @@ in place of \code{variables}. See \code{\link[=correlated_groups]{correlated_gro
 
 \item{predict_function, positive, label}{As in \code{\link[=as_explainer]{as_explainer()}}.}
 
-\item{weights}{A numeric vector of case weights, or a string: the column that holds them, which is
-then taken out of the data. \code{NULL} for none.}
+\item{weights}{A numeric vector of case weights, or a string: the column that holds them, which
+is then taken out of the data. \code{NULL} for none.}
 
 \item{seed}{A whole number, which leaves R's generator alone, or \code{NULL} to draw one from it.}
 

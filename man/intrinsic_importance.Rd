@@ -9,8 +9,8 @@ intrinsic_importance(explainer, measure = NULL, seed = NULL, threads = NULL)
 \arguments{
 \item{explainer}{An explainer, from \code{\link[=as_explainer]{as_explainer()}} or \code{DALEX::explain()}.}
 
-\item{measure}{A string: \code{"gain"}, \code{"splits"}, \code{"coefficient"} or \code{"oob"}. The default (\code{NULL}) is
-the gain for trees and the coefficient for linear models.}
+\item{measure}{A string: \code{"gain"}, \code{"splits"}, \code{"coefficient"} or \code{"oob"}. The default (\code{NULL})
+is the gain for trees and the coefficient for linear models.}
 
 \item{seed}{A whole number, or \code{NULL}. With \code{NULL}, the draws come from R's generator as in
 DALEX. With a number, R's generator is left alone, and a variable's result depends on neither

@@ -54,8 +54,8 @@ and \code{"predict"} always calls the predict function.}
 A data frame with a row for each explained row and chosen variable, strongest first:
 \itemize{
 \item \code{row}, \code{class}, \code{variable}, \code{value}: what is explained, and the variable's value as text.
-\item \code{weight}: the local slope for one unit or, for a categorical variable, the effect of having this
-value and not another.
+\item \code{weight}: the local slope for one unit or, for a categorical variable, the effect of having
+this value and not another.
 \item \code{effect}: the same for one standard deviation, which makes variables comparable.
 \item \code{prediction}, \code{local_prediction}: the model's and the linear model's value at the row.
 \item \code{r_squared}: the share of the neighbours' variance that the linear model explains.
@@ -66,14 +66,15 @@ LIME explains one prediction by fitting a small linear model to the predictions 
 }
 \details{
 A neighbour takes each numeric value from a normal distribution around the row's own, moved to
-the nearest value that occurs in the explainer's data. It keeps each categorical value with
-probability one half, and otherwise takes that of a random row. Variables are chosen by forward
-selection and fitted by least squares. A low \code{r_squared} means that no such linear model
-describes the predictions around the row.
+the nearest value that occurs in the explainer's data, with wider steps where those are sparse.
+It keeps each categorical value with probability one half, and otherwise takes that of a random
+row. Variables are chosen by forward selection and fitted by least squares. A low \code{r_squared}
+means that no such linear model describes the predictions around the row.
 }
 \examples{
 explainer <- as_explainer(lm(mpg ~ poly(wt, 2) + hp + qsec, mtcars), mtcars, "mpg")
-local <- lime_values(explainer, mtcars[c("Fiat 128", "Cadillac Fleetwood"), ], max_vars = 3, seed = 1)
+cars <- mtcars[c("Fiat 128", "Cadillac Fleetwood"), ]
+local <- lime_values(explainer, cars, max_vars = 3, seed = 1)
 local
 plot(local)
 }

@@ -21,6 +21,7 @@ classes, the probability of the second.
 \item \code{classes}: a character vector, if the model knows its classes.
 \item \code{columns}: the classes in the order of unnamed prediction columns, if that differs.
 \item \code{positive}: a string, if the positive class is not the second.
+\item \code{features}: a character vector, if the model takes a matrix and knows its columns.
 \item \code{prepare}: a \verb{function(data)} that makes the data safe for this model, such as by putting
 factor levels in the order of training.
 }

@@ -132,7 +132,7 @@ the engine does not read is asked about each row with each distinct value, up to
 With \code{conditional = TRUE}, a variable's values move only among rows that are alike in the other
 columns, so the importance is that of what the variable adds to them. Rows are alike if they
 share a leaf of a tree that predicts the variable from the other columns and from an additive fit
-to them. A variable that the others do not predict is shuffled as usual.
+to them. A variable that the others do not predict is shuffled as usual. This needs a finite \code{B}.
 }
 
 \section{Engines}{

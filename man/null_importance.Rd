@@ -48,7 +48,8 @@ taken out of the data.}
 \item{holdout}{A number below 1: the share of the rows that each fit leaves out to measure
 permutation importance on. With 0, the training rows are used.}
 
-\item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}.}
+\item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}. With more than two classes, the default is
+the log loss.}
 
 \item{N, B}{Numbers: the rows and rounds for each refit, as in \code{\link[=model_parts]{model_parts()}}.}
 
@@ -59,8 +60,8 @@ in place of \code{variables}. See \code{\link[=correlated_groups]{correlated_gro
 
 \item{predict_function, positive, label}{As in \code{\link[=as_explainer]{as_explainer()}}.}
 
-\item{weights}{A numeric vector of case weights, or a string: the column that holds them, which is
-then taken out of the data. \code{NULL} for none.}
+\item{weights}{A numeric vector of case weights, or a string: the column that holds them, which
+is then taken out of the data. \code{NULL} for none.}
 
 \item{seed}{A whole number, which leaves R's generator alone, or \code{NULL} to draw one from it.}
 
@@ -80,9 +81,9 @@ also called PIMP. It suits measures that are biased, such as a forest's gain.
 }
 \details{
 With \eqn{S} refits, of which \eqn{k} give at least the observed importance, the empirical
-p-value is \eqn{(k + 1) / (S + 1)}. It cannot be below \eqn{1 / (S + 1)}; a distribution fitted to
-the null values reaches further into the tail, if they follow it. The null hypothesis is that the
-target is unrelated to every column, so a column that merely goes with a useful one can pass.
+p-value is \eqn{(k + 1) / (S + 1)}. It cannot be below \eqn{1 / (S + 1)}; a distribution fitted
+to the null values reaches further into the tail, if they follow it. The null hypothesis is that
+the target is unrelated to every column, so a column that merely goes with a useful one can pass.
 }
 \examples{
 fit <- function(data, y) lm(y ~ ., data)

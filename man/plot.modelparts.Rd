@@ -42,8 +42,8 @@
 
 \item{...}{Further results, of this package or of \code{DALEX::model_parts()}.}
 
-\item{max_vars}{A whole number: how many of each result's strongest variables to show. \code{NULL}
-shows up to 25, and \code{Inf} all.}
+\item{max_vars}{A whole number: how many of the strongest variables to show. \code{NULL}
+shows up to 20, and \code{Inf} all.}
 
 \item{show_boxplots}{A flag: whether to draw boxes over the rounds.}
 

@@ -82,7 +82,8 @@ model whose interactions involve at most two variables; the standard error cover
 orders. Dummies and other features made from one column count as that column.
 }
 \examples{
-explainer <- as_explainer(lm(mpg ~ wt * hp + qsec, mtcars), mtcars[c("wt", "hp", "qsec")], mtcars$mpg)
+cars <- mtcars[c("mpg", "wt", "hp", "qsec")]
+explainer <- as_explainer(lm(mpg ~ wt * hp + qsec, cars), cars, "mpg")
 values <- shap_values(explainer, mtcars[1:3, ])
 values
 rowSums(values) + attr(values, "baseline")

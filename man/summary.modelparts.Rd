@@ -31,7 +31,8 @@
 \itemize{
 \item \code{variable}.
 \item \code{importance}: the rise in loss, with each round compared with its own full-model loss, or the
-ratio for \code{type = "ratio"}. For a metric where higher is better, the fall, or the inverse ratio.
+ratio for \code{type = "ratio"}. For a metric where higher is better, the fall, or the inverse
+ratio.
 \item \code{std_error}, \code{conf_low}, \code{conf_high}.
 \item \code{p_value}: one-sided, against a variable that does not help.
 }

@@ -68,7 +68,7 @@ fidelity is the share of rows on which it agrees.
 }
 \examples{
 \dontshow{if (requireNamespace("rpart", quietly = TRUE)) withAutoprint(\{ # examplesIf}
-explainer <- as_explainer(lm(mag ~ poly(lat, long, degree = 2) + stations, quakes), quakes, "mag")
+explainer <- as_explainer(lm(mag ~ log(stations) + depth, quakes), quakes, "mag")
 surrogate <- surrogate_model(explainer, max_depth = 2, seed = 1)
 surrogate
 plot(surrogate)

@@ -24,7 +24,7 @@ expect_parity <- function(explainer, ..., engines = c("native", "predict"), tole
   run <- function(f, ...) {
     withr::with_preserve_seed({
       set.seed(11)
-      list(table = f(explainer, ...), state = .Random.seed)
+      list(table = f(explainer, ...), state = globalenv()$.Random.seed)
     })
   }
   expected <- run(DALEX::model_parts, ...)

@@ -1,6 +1,7 @@
 brute_force <- function(explainer, columns, row_loss, weights = rep(1, nrow(explainer$data))) {
   n <- nrow(explainer$data)
-  pairs <- subset(expand.grid(row = seq_len(n), donor = seq_len(n)), row != donor)
+  pairs <- expand.grid(row = seq_len(n), donor = seq_len(n))
+  pairs <- pairs[pairs$row != pairs$donor, ]
   mixed <- explainer$data[pairs$row, ]
   mixed[columns] <- explainer$data[pairs$donor, columns]
   weighted.mean(row_loss(explainer$y[pairs$row], predict(explainer, mixed)), weights[pairs$row])

@@ -118,3 +118,75 @@ test_that("a matrix model names the columns that are absent or not numeric", {
     "\"b\" is not"
   )
 })
+
+test_that("too few levels are an error for a model that knows only their positions", {
+  strings <- transform(regression, g = as.character(g))
+  rows <- regression$g != "p"
+  forest <- fit_forest(strings)
+  expect_fault(as_explainer(forest, strings[rows, ], "y"), "levels", "\"g\" has 2 levels")
+  expect_equal(
+    predict(as_explainer(forest, regression[rows, ], "y")),
+    unname(predict(forest, strings)[rows])
+  )
+  booster <- xgboost::xgboost(
+    features(regression),
+    9 * (regression$g == "r"),
+    nrounds = 2,
+    nthreads = 1
+  )
+  expect_fault(as_explainer(booster, droplevels(regression[rows, ]), "y"), "levels")
+})
+
+test_that("matrix columns in another order are put right, in a DALEX explainer too", {
+  for (model in list(fit_xgboost(x, regression$y), glmnet::glmnet(x, regression$y))) {
+    run <- function(x) model_parts(dalex(model, x, regression$y), seed = 1)
+    expect_same_table(run(x[, 3:1]), run(x))
+  }
+})
+
+test_that("positive can say which of the model's classes a 1 stands for", {
+  reversed <- transform(binary, y = factor(y, c("yes", "no")))
+  codes <- as.numeric(binary$y == "yes")
+  for (model in list(glm(y ~ ., binomial, reversed), fit_ranger(reversed, probability = TRUE))) {
+    expected <- model_parts(as_explainer(model, reversed, "y"), "brier", seed = 1)
+    expect_same_table(
+      model_parts(as_explainer(model, binary[1:4], codes, positive = "yes"), "brier", seed = 1),
+      expected
+    )
+    expect_same_table(
+      model_parts(dalex(model, binary, codes), "brier", positive = "yes", seed = 1),
+      expected
+    )
+  }
+})
+
+test_that("models that fail on gaps, or have no probabilities, are still explained", {
+  holed <- within(regression, {
+    a[1:3] <- NA
+    unused <- NA
+  })
+  train <- function(...) seeded(caret::train(y ~ ., ..., trControl = caret::trainControl("none")))
+  forests <- list(
+    randomForest::randomForest(regression[1:4], regression$y, ntree = 5),
+    train(regression, "rf", ntree = 5)
+  )
+  for (model in forests) {
+    expect_warning(model_parts(as_explainer(model, holed, "y"), B = 1), "3 rows")
+  }
+  loadNamespace("mlr3learners")
+  learner <- mlr3::lrn("classif.ranger", num.trees = 5)$train(mlr3::as_task_classif(
+    binary,
+    target = "y"
+  ))
+  for (model in list(train(binary, "ranger", num.trees = 5), learner)) {
+    expect_lt(
+      full_loss(model_parts(as_explainer(model, binary, "y"), "one_minus_accuracy", B = 1)),
+      0.2
+    )
+  }
+  two_species <- iris[1:100, ]
+  expect_native(as_explainer(rpart::rpart(Species ~ ., two_species), two_species, "Species"))
+  rare <- within(transform(regression, g = as.character(g)), g[1] <- y[1] <- NA)
+  rare$g[1] <- "rare"
+  expect_warning(model_parts(as_explainer(lm(y ~ ., rare), rare, "y")), "1 row")
+})

@@ -111,5 +111,9 @@ test_that("a comparison scales each result and gives their rank agreement", {
   expect_output(print(comparison), "Rank agreement")
   expect_draws(plot(comparison))
   expect_draws(plot(gain))
+  expect_named(
+    compare_importance(gain, shap = shap_values(explainer)),
+    c("variable", "ranger", "shap")
+  )
   expect_fault(compare_importance(gain), "argument", "two results")
 })

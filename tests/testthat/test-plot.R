@@ -63,6 +63,6 @@ test_that("several results, DALEX's among them, each get a panel", {
 test_that("many variables are cut to the strongest, with a caption", {
   x <- seeded(matrix(rnorm(3000), 50))
   wide <- model_parts(as_explainer(rowSums, x, rowSums(x)), B = 2)
-  expect_identical(plot(wide)$labels$caption, "The 25 strongest of 60 variables.")
+  expect_identical(plot(wide)$labels$caption, "The 20 strongest of 60 variables.")
   expect_identical(nrow(plot(wide, max_vars = Inf)$data), 60L)
 })

@@ -1,5 +1,5 @@
 classes_of <- function(data, n) {
-  transform(data, y = cut(rank(y), n, labels = c("low", "high", "mid")[seq_len(n)]))
+  transform(data, y = cut(rank(data$y), n, labels = c("low", "high", "mid")[seq_len(n)]))
 }
 
 test_that("ranger is read in every factor mode, with missing values and unseen levels", {
@@ -117,17 +117,19 @@ test_that("a corrupt forest gives an error, where its own predict() would hang o
   data <- toy()
   forest <- fit_ranger(data)
   inner <- which(forest$forest$child.nodeIDs[[1]][[1]] > 0)[2]
-  breakages <- list(
-    function(f) within(f, child.nodeIDs[[1]][[1]][inner] <- inner - 1),
-    function(f) within(f, child.nodeIDs[[2]][[2]][1] <- 1e7),
-    function(f) within(f, split.varIDs[[3]][1] <- 99),
-    function(f) within(f, split.values[[4]] <- 1),
-    function(f) within(f, child.nodeIDs <- child.nodeIDs[-1])
+  edit <- function(field, path, value) {
+    forest$forest[[field]][[path]] <- value
+    forest
+  }
+  broken <- list(
+    edit("child.nodeIDs", c(1, 1, inner), inner - 1),
+    edit("child.nodeIDs", c(2, 2, 1), 1e7),
+    edit("split.varIDs", c(3, 1), 99),
+    edit("split.values", 4, 1),
+    edit("child.nodeIDs", 1, NULL)
   )
-  for (breakage in breakages) {
-    broken <- forest
-    broken$forest <- structure(breakage(unclass(forest$forest)), class = class(forest$forest))
-    expect_fault(as_explainer(broken, data, "y"), "model", "corrupt")
+  for (model in broken) {
+    expect_fault(as_explainer(model, data, "y"), "model", "corrupt")
   }
 })
 

@@ -140,3 +140,19 @@ test_that("bad arguments are refused before any fit", {
   )
   expect_fault(cv_importance(fit_lm, data, "y", fold = 3), "argument", "folds")
 })
+
+test_that("every fold gets the loss that the whole target suggests", {
+  counts <- transform(data, y = replace(as.numeric(y > 2), 1, 2))
+  run <- function(...) {
+    fit <- function(data, y) function(newdata) plogis(newdata$a)
+    cv_importance(fit, counts, "y", folds = folds, seed = 1, ...)
+  }
+  expect_identical(run(), run(loss_function = "rmse"))
+  fit <- function(data, y) nnet::multinom(y ~ ., data, trace = FALSE)
+  expect_output(print(cv_importance(fit, toy_classes(factor(1:3)), "y")), "Log loss")
+})
+
+test_that("a level that only a fold has is named as the likely cause", {
+  rare <- transform(data, g = replace(as.character(g), 1, "rare"))
+  expect_fault(cv_importance(fit_lm, rare, "y"), "refit", "rare level")
+})

@@ -1,7 +1,7 @@
 data <- awkward()
 x <- numeric_features(data)
 
-plain <- function(values) cbind(unname(values[,, drop = FALSE]), attr(values, "baseline"))
+plain <- function(values) cbind(matrix(values, nrow(values)), attr(values, "baseline"))
 
 shapley <- function(worth, n_players) {
   coalitions <- as.matrix(expand.grid(rep(list(c(FALSE, TRUE)), n_players)))
@@ -131,6 +131,9 @@ test_that("new rows are matched by name and level, and bad ones are refused", {
   expect_fault(shap_values(explainer, transform(rows, a = "1")), "data", "character")
   expect_fault(shap_values(explainer, newdata = rows), "argument", "new_data")
   expect_true(all(is.na(shap_values(toy_explainer(), transform(rows, a = NA)))))
+  expect_fault(shap_importance(toy_explainer(), transform(rows, a = NA)), "prediction_missing")
+  strings <- toy_explainer(transform(clean, g = as.character(g)))
+  expect_error(shap_values(strings, transform(rows, g = "new")), "new level")
 })
 
 test_that("importance is the mean absolute value, and both plots draw", {

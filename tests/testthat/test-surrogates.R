@@ -83,3 +83,12 @@ test_that("LIME explains class probabilities", {
   )
   expect_fault(lime_values(flowers, iris[1, ], class = "setos"), "argument", "setosa")
 })
+
+test_that("LIME chooses by effect, and never an absent target", {
+  flagged <- transform(data[c("a", "y")], flag = as.numeric(data$c > 1.5))
+  explainer <- as_explainer(function(d) d$a + 3 * d$flag, flagged, flagged$y)
+  row <- flagged[1, c("a", "flag")]
+  expect_identical(lime_values(explainer, row, max_vars = 1, seed = 1)$variable, "a")
+  expect_setequal(lime_values(explainer, row, seed = 1)$variable, c("a", "flag"))
+  expect_fault(lime_values(explainer, transform(row, a = NA)), "prediction_missing", "\"1\"")
+})

@@ -30,6 +30,11 @@ fn split_counts(model: Handle) -> Robj {
     reply(|| Ok(ensemble(&model)?.split_counts()))
 }
 
+#[extendr]
+fn level_counts(model: Handle) -> Robj {
+    reply(|| Ok(ensemble(&model)?.level_counts()))
+}
+
 /// A matrix of players by trees.
 #[extendr]
 fn oob_rises(
@@ -164,6 +169,7 @@ fn lime_fit(
 extendr_module! {
     mod attribution;
     fn split_counts;
+    fn level_counts;
     fn oob_rises;
     fn oob_predictions;
     fn shap_exact;

@@ -181,7 +181,8 @@ fn twins_new(frame: Robj) -> Robj {
     reply(|| Ok(hold(Twins::new(&value(&frame).table()?))))
 }
 
-/// The rows that the current batch needs predicted: the distinct ones if the frame's `twins` are given.
+/// The rows that the current batch needs predicted: the distinct ones if the frame's `twins` are
+/// given.
 #[extendr]
 fn run_questions(run: Handle, frame: Robj, twins: Robj, groups: Robj) -> Robj {
     reply(|| {

@@ -87,7 +87,8 @@ impl Coded {
         std::iter::once(0.5).chain(middles).collect()
     }
 
-    /// `scores`, one for each code, shifted and scaled to mean 0 and variance 1. `None` if constant.
+    /// `scores`, one for each code, shifted and scaled to mean 0 and variance 1. `None` if
+    /// constant.
     pub(crate) fn standardise(&self, mut scores: Vec<f64>) -> Option<Vec<f64>> {
         let mut occurring = scores
             .iter()

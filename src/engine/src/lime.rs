@@ -162,16 +162,18 @@ fn forward_selection(
     let total = residuals.dot(&residuals);
     let (mut chosen, mut weights, mut overlaps) = (vec![], vec![], Vec::<Array1<f64>>::new());
     while chosen.len() < most {
-        let gain = |regressor: ArrayView1<f64>| {
+        // The largest coefficient wins. The largest gain would favour columns with wide steps.
+        let effect = |regressor: ArrayView1<f64>| {
             let squares = regressor.dot(&regressor);
-            (squares > 1e-12).then(|| regressor.dot(&residuals).powi(2) / squares)
+            (squares > 1e-12).then(|| regressor.dot(&residuals).abs() / squares)
         };
-        let gains = design
+        let effects = design
             .rows()
             .into_iter()
             .enumerate()
-            .filter_map(|(at, regressor)| Some((at, gain(regressor)?)));
-        let Some((best, _)) = gains.reduce(|best, next| if next.1 > best.1 { next } else { best })
+            .filter_map(|(at, regressor)| Some((at, effect(regressor)?)));
+        let Some((best, _)) =
+            effects.reduce(|best, next| if next.1 > best.1 { next } else { best })
         else {
             break;
         };

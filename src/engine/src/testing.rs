@@ -73,6 +73,15 @@ fn table_of(columns: &[Vec<f64>]) -> Table<'_> {
 }
 
 impl Case {
+    pub fn without_gaps(&self) -> Self {
+        let fill = |column: &Vec<f64>| column.iter().map(|value| value.max(1.0)).collect();
+        Self {
+            columns: self.columns.iter().map(fill).collect(),
+            groups: self.groups.clone(),
+            ..*self
+        }
+    }
+
     pub fn table(&self) -> Table<'_> {
         table_of(&self.columns)
     }

@@ -2,6 +2,8 @@
 
 mod predictor;
 pub mod shap;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use predictor::AdditivePredictor;
 

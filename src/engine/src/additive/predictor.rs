@@ -1,4 +1,7 @@
 //! Answers by replacing only the terms that a permuted group touches.
+//!
+//! A row whose own prediction is missing stays missing, whatever its donor. Runs leave such rows
+//! out.
 
 use std::borrow::Cow;
 use std::ops::Range;

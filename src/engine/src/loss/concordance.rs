@@ -35,7 +35,8 @@ pub(super) fn concordance(target: &Target, risks: &[f64]) -> f64 {
     let (mut concordant, mut comparable) = (0.0, 0.0);
     for same_time in ascending(&target.y).chunk_by(|a, b| time(a) == time(b)).rev() {
         let rows = || same_time.iter().map(|&row| row as usize);
-        // A row that is censored at an event's time outlived it; two events at one time do not compare.
+        // A row that is censored at an event's time outlived it; two events at one time do not
+        // compare.
         rows()
             .filter(|row| !is_event(row))
             .for_each(|row| survivors.add(rank(row), target.weights[row]));

@@ -59,8 +59,8 @@ impl Batch {
         self.rounds[0].rows.len()
     }
 
-    /// Replaces `out` by the frame rows that give `slot`'s values or, without one, by the rows' own.
-    /// `range` counts positions through the rounds.
+    /// Replaces `out` by the frame rows that give `slot`'s values or, without one, by the rows'
+    /// own. `range` counts positions through the rounds.
     pub fn sources(&self, slot: Option<usize>, range: Range<usize>, out: &mut Vec<u32>) {
         out.clear();
         for (round, positions) in parts(range, self.sample_size()) {
@@ -74,7 +74,8 @@ impl Batch {
     }
 }
 
-/// Where `range` lies in a sequence that is stored in parts of `size`: each part, and the range in it.
+/// Where `range` lies in a sequence that is stored in parts of `size`: each part, and the range in
+/// it.
 pub(crate) fn parts(
     range: Range<usize>,
     size: usize,

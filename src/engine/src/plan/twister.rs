@@ -1,6 +1,7 @@
 //! R's default generator: MT19937 with rejection sampling.
 //!
-//! R's state must be read and written word for word, which the Mersenne Twister crates do not allow.
+//! R's state must be read and written word for word, which the Mersenne Twister crates do not
+//! allow.
 
 use super::Generator;
 use crate::{Error, Result};

@@ -17,8 +17,9 @@ pub(super) struct Rung {
     pub bank: u8,
 }
 
-/// Leaf numbers are read from their Gray codes, whose bit `j` flips at the numbers with `j` trailing
-/// zeros. The lowest bits flip so often that their sums are split, or each would wait for the last.
+/// Leaf numbers are read from their Gray codes, whose bit `j` flips at the numbers with `j`
+/// trailing zeros. The lowest bits flip so often that their sums are split, or each would wait for
+/// the last.
 fn bank(middle: u16) -> u8 {
     if middle % 8 == 0 {
         5 + middle.trailing_zeros() as u8

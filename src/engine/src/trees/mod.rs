@@ -19,6 +19,7 @@ mod sums;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod tour;
 mod tree;
 
 use rayon::prelude::*;
@@ -74,6 +75,17 @@ impl Ensemble {
         let mut counts = vec![0.0; self.used_features.len()];
         for split in self.trees.iter().flat_map(|tree| &tree.splits) {
             counts[split.test.feature] += 1.0;
+        }
+        counts
+    }
+
+    /// For each feature, how many level codes its splits tell apart from the rest.
+    pub fn level_counts(&self) -> Vec<f64> {
+        let mut counts = vec![0.0; self.used_features.len()];
+        for test in self.trees.iter().flat_map(Tree::tests) {
+            if let Rule::Levels(levels) = &test.rule {
+                counts[test.feature] = f64::max(counts[test.feature], levels.sides.len() as f64);
+            }
         }
         counts
     }

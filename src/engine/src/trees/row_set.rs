@@ -82,9 +82,15 @@ crate::vectorised! {
                 bits[low] ^= swapped << shift;
                 bits[low + shift] ^= swapped;
             };
-            for low in [0, 2, 4, 6] { swap(low, 1, 0x5555_5555_5555_5555); }
-            for low in [0, 1, 4, 5] { swap(low, 2, 0x3333_3333_3333_3333); }
-            for low in [0, 1, 2, 3] { swap(low, 4, 0x0f0f_0f0f_0f0f_0f0f); }
+            for low in [0, 2, 4, 6] {
+                swap(low, 1, 0x5555_5555_5555_5555);
+            }
+            for low in [0, 1, 4, 5] {
+                swap(low, 2, 0x3333_3333_3333_3333);
+            }
+            for low in [0, 1, 2, 3] {
+                swap(low, 4, 0x0f0f_0f0f_0f0f_0f0f);
+            }
             for (plane, bits) in bits.iter().enumerate() {
                 bytes[plane * BYTES + 8 * word..][..8].copy_from_slice(&bits.to_le_bytes());
             }

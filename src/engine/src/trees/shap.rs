@@ -8,6 +8,7 @@
 use ndarray::Array3;
 use rayon::prelude::*;
 
+use super::tour::{Edge, Move, Tour};
 use super::tree::{is_leaf, leaf_index, Rule};
 use super::{Ensemble, Tree};
 use crate::data::Table;
@@ -41,105 +42,12 @@ fn quadrature(n: usize) -> Vec<(f64, f64)> {
     (0..n).map(point).collect()
 }
 
-/// The step from a split to one of its children.
-struct Edge {
-    split: u32,
-    child: u32,
-    player: usize,
-    /// The level of the last edge above with the same player, or 0.
-    previous: usize,
-    /// This edge's cover fraction, and the product of those of the player's edges above.
-    fraction: f64,
-    fraction_above: f64,
-}
-
-/// A walk over a tree, as the edges entered and left in turn.
-enum Move {
-    Down(Edge),
-    Up,
-}
-
-struct Tour<'a> {
-    tree: &'a Tree,
-    moves: Vec<Move>,
-    depth: usize,
-    /// The most players on any path.
-    order: usize,
-    /// The mean of the leaves, weighted by cover.
-    expected: Vec<f64>,
-}
-
-impl<'a> Tour<'a> {
-    fn new(tree: &'a Tree, background: &Table, players: &Players) -> Self {
-        let mut leaf_covers = tree.covers.clone();
-        if leaf_covers.is_empty() {
-            leaf_covers.resize(tree.n_leaves(), 0.0);
-            (0..background.n_rows()).for_each(|row| {
-                leaf_covers[tree.leaf(|feature| background.get(row, feature))] += 1.0
-            });
-        }
-        let cover = |covers: &[f64], node: u32| {
-            if is_leaf(node) {
-                leaf_covers[leaf_index(node)]
-            } else {
-                covers[node as usize]
-            }
-        };
-        let mut covers = vec![];
-        for split in &tree.splits {
-            covers.push(split.branches().iter().map(|&child| cover(&covers, child)).sum());
-        }
-        let mut tour =
-            Self { tree, moves: vec![], depth: 0, order: 0, expected: vec![0.0; tree.width] };
-        tour.visit(tree.root, 1.0, &mut vec![], players, &|node| cover(&covers, node));
-        tour
-    }
-
-    /// `path` holds each edge's player, the player's fraction so far, and the count of players.
-    fn visit(
-        &mut self,
-        node: u32,
-        share: f64,
-        path: &mut Vec<(usize, f64, usize)>,
-        players: &Players,
-        cover: &dyn Fn(u32) -> f64,
-    ) {
-        let order = path.last().map_or(0, |edge| edge.2);
-        if is_leaf(node) {
-            let values = self.tree.leaf_values(leaf_index(node));
-            self.expected.iter_mut().zip(values).for_each(|(mean, value)| *mean += share * value);
-            (self.depth, self.order) = (self.depth.max(path.len()), self.order.max(order));
-            return;
-        }
-        let split = &self.tree.splits[node as usize];
-        let player = players.of_feature[split.test.feature];
-        let last = path.iter().rposition(|edge| edge.0 == player);
-        let (previous, fraction_above) = last.map_or((0, 1.0), |at| (at + 1, path[at].1));
-        for &child in split.branches() {
-            let even = (split.branches().len() as f64).recip();
-            let fraction = if cover(node) > 0.0 { cover(child) / cover(node) } else { even };
-            self.moves.push(Move::Down(Edge {
-                split: node,
-                child,
-                player,
-                previous,
-                fraction,
-                fraction_above,
-            }));
-            path.push((player, fraction_above * fraction, order + usize::from(last.is_none())));
-            self.visit(child, share * fraction, path, players, cover);
-            path.pop();
-            self.moves.push(Move::Up);
-        }
-    }
-}
-
 /// [`LANES`] rows, and their Shapley values so far.
-struct RowSet {
+struct Rows {
     /// By feature.
     features: Vec<Lanes>,
     /// By output and player.
-    values: Vec<Lanes>,
+    values: Vec<Vec<Lanes>>,
 }
 
 /// What each level of the current path holds for one set of rows.
@@ -174,70 +82,101 @@ fn follows(tree: &Tree, edge: &Edge, features: &[Lanes]) -> Lanes {
     }
 }
 
+/// What is the same for every row on one edge.
+struct Step<'a> {
+    tree: &'a Tree,
+    edge: &'a Edge,
+    level: usize,
+    /// By quadrature point: for a row that still meets the player's conditions, and for one that
+    /// first fails them here.
+    constants: &'a [[f64; 2]],
+}
+
+impl Edge {
+    /// The player's new factor over its old one.
+    fn ratios(&self, t: f64) -> [f64; 2] {
+        let above = (1.0 - t) * self.fraction_above;
+        [t + above * self.fraction, above * self.fraction].map(|new| new / (t + above))
+    }
+
+    /// The change in `o - z` over the player's factor.
+    fn changes(&self, t: f64) -> [f64; 2] {
+        let slope = |z: f64| (1.0 - z) / (t + (1.0 - t) * z);
+        let new = [slope(self.fraction_above * self.fraction), -1.0 / (1.0 - t)];
+        new.map(|new| new - slope(self.fraction_above))
+    }
+}
+
+impl Stack {
+    fn new(tour: &Tour, n_points: usize) -> Self {
+        let levels = tour.depth + 1;
+        Self {
+            met: vec![[1.0; LANES]; levels],
+            products: vec![[1.0; LANES]; levels * n_points],
+            sums: vec![[0.0; LANES]; levels * tour.tree.width * n_points],
+        }
+    }
+
+    #[inline(always)]
+    fn descend(&mut self, &Step { tree, edge, level, constants }: &Step, set: &Rows) {
+        let n_points = constants.len();
+        let (before, follows) = (self.met[edge.previous], follows(tree, edge, &set.features));
+        let met: Lanes = crate::lanes(|lane| before[lane] * follows[lane]);
+        self.met[level] = met;
+        let values = is_leaf(edge.child).then(|| tree.leaf_values(leaf_index(edge.child)));
+        for (point, &[stays, fails]) in constants.iter().enumerate() {
+            let above = &self.products[(level - 1) * n_points + point];
+            let product: Lanes = crate::lanes(|lane| {
+                let unmet = if before[lane] > 0.0 { fails } else { edge.fraction };
+                above[lane] * if met[lane] > 0.0 { stays } else { unmet }
+            });
+            self.products[level * n_points + point] = product;
+            for output in 0..tree.width {
+                let value = values.map_or(0.0, |values| values[output]);
+                self.sums[(level * tree.width + output) * n_points + point] =
+                    crate::lanes(|lane| value * product[lane]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn ascend(&mut self, &Step { tree, edge, level, constants }: &Step, set: &mut Rows) {
+        let (n_points, before, met) = (constants.len(), self.met[edge.previous], self.met[level]);
+        for output in 0..tree.width {
+            let mut credit = [0.0; LANES];
+            for (point, &[stays, fails]) in constants.iter().enumerate() {
+                let at = (level * tree.width + output) * n_points + point;
+                let sum = self.sums[at];
+                credit = crate::lanes(|lane| {
+                    credit[lane] + sum[lane] * if met[lane] > 0.0 { stays } else { fails }
+                });
+                crate::add_to(&mut self.sums[at - tree.width * n_points], &sum);
+            }
+            let values = &mut set.values[tree.first_output + output][edge.player];
+            *values = crate::lanes(|lane| values[lane] + before[lane] * credit[lane]);
+        }
+    }
+}
+
 crate::vectorised! {
-    fn add_tour(tour: &Tour, points: &[(f64, f64)], sets: &mut [RowSet], n_players: usize) {
-        let (tree, n_points, levels) = (tour.tree, points.len(), tour.depth + 1);
-        let per_level = tree.width * n_points;
-        let mut stacks: Vec<Stack> = (sets.iter())
-            .map(|_| Stack {
-                met: vec![[1.0; LANES]; levels],
-                products: vec![[1.0; LANES]; levels * n_points],
-                sums: vec![[0.0; LANES]; levels * per_level],
-            })
-            .collect();
-        let mut path: Vec<&Edge> = vec![];
-        let mut constants = vec![[0.0; 2]; n_points];
-        for step in &tour.moves {
-            match step {
-                Move::Down(edge) => {
-                    path.push(edge);
-                    let level = path.len();
-                    // The new factor over the old one, for a row that stays and one that leaves here.
-                    for (ratios, &(t, _)) in constants.iter_mut().zip(points) {
-                        let above = (1.0 - t) * edge.fraction_above;
-                        *ratios = [t + above * edge.fraction, above * edge.fraction].map(|new| new / (t + above));
-                    }
-                    for (set, stack) in sets.iter().zip(&mut stacks) {
-                        let (before, follows) = (stack.met[edge.previous], follows(tree, edge, &set.features));
-                        let met: Lanes = crate::lanes(|lane| before[lane] * follows[lane]);
-                        stack.met[level] = met;
-                        for (point, &[stays, leaves]) in constants.iter().enumerate() {
-                            let above = &stack.products[(level - 1) * n_points + point];
-                            let product: Lanes = crate::lanes(|lane| {
-                                let unmet = if before[lane] > 0.0 { leaves } else { edge.fraction };
-                                above[lane] * if met[lane] > 0.0 { stays } else { unmet }
-                            });
-                            stack.products[level * n_points + point] = product;
-                            for output in 0..tree.width {
-                                let value = if is_leaf(edge.child) { tree.leaf_values(leaf_index(edge.child))[output] } else { 0.0 };
-                                stack.sums[level * per_level + output * n_points + point] = crate::lanes(|lane| value * product[lane]);
-                            }
-                        }
-                    }
+    fn add_tour(tour: &Tour, points: &[(f64, f64)], sets: &mut [Rows]) {
+        let mut stacks: Vec<Stack> = sets.iter().map(|_| Stack::new(tour, points.len())).collect();
+        let (tree, mut path, mut constants) = (tour.tree, vec![], vec![]);
+        for next in &tour.moves {
+            constants.clear();
+            if let Move::Down(edge) = next {
+                path.push(edge);
+                constants.extend(points.iter().map(|&(t, _)| edge.ratios(t)));
+                let step = Step { tree, edge, level: path.len(), constants: &constants };
+                for (set, stack) in sets.iter().zip(&mut stacks) {
+                    stack.descend(&step, set);
                 }
-                Move::Up => {
-                    let level = path.len();
-                    let Some(edge) = path.pop() else { return };
-                    // How (o - z) over the player's factor changes at this edge, for the same two rows.
-                    for (changes, &(t, weight)) in constants.iter_mut().zip(points) {
-                        let slope = |z: f64| (1.0 - z) / (t + (1.0 - t) * z);
-                        let new = [slope(edge.fraction_above * edge.fraction), -1.0 / (1.0 - t)];
-                        *changes = new.map(|new| weight * (new - slope(edge.fraction_above)));
-                    }
-                    for (set, stack) in sets.iter_mut().zip(&mut stacks) {
-                        let (before, met) = (stack.met[edge.previous], stack.met[level]);
-                        for output in 0..tree.width {
-                            let mut credit = [0.0; LANES];
-                            for (point, &[stays, leaves]) in constants.iter().enumerate() {
-                                let at = level * per_level + output * n_points + point;
-                                let sum = stack.sums[at];
-                                credit = crate::lanes(|lane| credit[lane] + sum[lane] * if met[lane] > 0.0 { stays } else { leaves });
-                                crate::add_to(&mut stack.sums[at - per_level], &sum);
-                            }
-                            let values = &mut set.values[(tree.first_output + output) * n_players + edge.player];
-                            *values = crate::lanes(|lane| values[lane] + before[lane] * credit[lane]);
-                        }
-                    }
+            } else if let Some(edge) = path.pop() {
+                let weighted = |&(t, weight): &(f64, f64)| edge.changes(t).map(|x| weight * x);
+                constants.extend(points.iter().map(weighted));
+                let step = Step { tree, edge, level: path.len() + 1, constants: &constants };
+                for (set, stack) in sets.iter_mut().zip(&mut stacks) {
+                    stack.ascend(&step, set);
                 }
             }
         }
@@ -272,14 +211,14 @@ pub(crate) fn attribute(
         let tasks: Vec<_> = values.axis_chunks_iter_mut(ndarray::Axis(2), task_rows).collect();
         tasks.into_par_iter().enumerate().with_max_len(1).try_for_each(|(task, mut values)| {
             let starts = (task * task_rows..n_rows).take(task_rows).step_by(LANES);
-            let mut sets: Vec<RowSet> =
-                starts.map(|start| RowSet::new(rows, start, n_outputs * players.count)).collect();
+            let mut sets: Vec<Rows> =
+                starts.map(|start| Rows::new(rows, start, n_outputs, players.count)).collect();
             for tour in &tours {
                 cancel.check()?;
-                add_tour(tour, &rules[tour.order.div_ceil(2)], &mut sets, players.count);
+                add_tour(tour, &rules[tour.order.div_ceil(2)], &mut sets);
             }
             for ((output, player, row), value) in values.indexed_iter_mut() {
-                *value += sets[row / LANES].values[output * players.count + player][row % LANES];
+                *value += sets[row / LANES].values[output][player][row % LANES];
             }
             Ok(())
         })?;
@@ -287,15 +226,15 @@ pub(crate) fn attribute(
     Ok(Attribution { values, baseline })
 }
 
-impl RowSet {
+impl Rows {
     /// Lanes past the last row repeat it.
-    fn new(rows: &Table, start: usize, n_values: usize) -> Self {
+    fn new(rows: &Table, start: usize, n_outputs: usize, n_players: usize) -> Self {
         let lanes = |column: &crate::data::Column| {
             crate::lanes(|lane| column.get((start + lane).min(rows.n_rows() - 1)))
         };
         Self {
             features: rows.columns().iter().map(lanes).collect(),
-            values: vec![[0.0; LANES]; n_values],
+            values: vec![vec![[0.0; LANES]; n_players]; n_outputs],
         }
     }
 }

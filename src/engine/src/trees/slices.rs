@@ -1,9 +1,9 @@
 //! The kernel for all but huge trees. It sends 1,024 rows through a node at once, as bits.
 //!
-//! With the leaves numbered from left to right, let `from[i]` be the set of rows that end in leaf `i`
-//! or a later one. A node then chooses `from[middle]` between `from[low]` and `from[high]`, by which
-//! rows go right. XORs of those sets are the bits of each row's leaf number. For a slot, only the
-//! nodes under its entries are taken again, and only the rows whose bits change are added.
+//! With the leaves numbered from left to right, let `from[i]` be the set of rows that end in leaf
+//! `i` or a later one. A node then chooses `from[middle]` between `from[low]` and `from[high]`, by
+//! which rows go right. XORs of those sets are the bits of each row's leaf number. For a slot, only
+//! the nodes under its entries are taken again, and only the rows whose bits change are added.
 
 use super::binned::BinnedTree;
 use super::bins::Bins;

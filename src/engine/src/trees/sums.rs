@@ -102,9 +102,9 @@ impl Sums for FixedSums {
 
 /// Sums as the model's own package makes them: in floating point, tree after tree.
 ///
-/// A forest's shares, such as thirds, often add up to equal numbers in different ways. Rounding then
-/// decides whether two rows tie, or a row reaches a cutoff, and only the same rounding gives the
-/// same loss. The price is an addition for every slot, changed or not.
+/// A forest's shares, such as thirds, often add up to equal numbers in different ways. Rounding
+/// then decides whether two rows tie, or a row reaches a cutoff, and only the same rounding gives
+/// the same loss. The price is an addition for every slot, changed or not.
 pub(super) struct OrderedSums {
     /// By slot and output. The rows' own sums are the last slot.
     sums: Vec<Column<f64>>,

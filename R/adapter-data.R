@@ -1,0 +1,121 @@
+# Bringing data into the form that a model's own predict() needs.
+
+#' A predict function that passes `type` to the model's method
+#' @param type A string.
+#' @param convert A function that is applied to the data first.
+#' @noRd
+predict_type <- function(type, convert = as_model_frame) {
+  function(model, newdata, ...) stats::predict(model, convert(newdata), type = type, ...)
+}
+
+#' @param data A container.
+#' @noRd
+as_model_frame <- function(data) if (is.data.frame(data)) data else as.data.frame(as.matrix(data))
+
+#' The data as a numeric matrix, with the columns that the model was fitted on
+#' @param data A container.
+#' @param features A character vector, or `NULL` to keep the columns as they are.
+#' @noRd
+as_model_matrix <- function(data, features) {
+  data <- take_columns(data, match_features(data, features))
+  if (!is.data.frame(data)) {
+    return(data)
+  }
+  is_numeric <- vapply(data, function(column) is.numeric(column) || is.logical(column), NA)
+  if (!all(is_numeric)) {
+    fail(
+      "data",
+      c(
+        "The model takes a numeric matrix, but {.val {names(data)[!is_numeric]}} {?is/are} not
+       numeric.",
+        i = "Encode the data as for training, or do so in a {.arg predict_function}."
+      )
+    )
+  }
+  matrix(as.double(unlist(data, use.names = FALSE)), nrow(data), dimnames = list(NULL, names(data)))
+}
+
+#' The columns of the data that a matrix model's features stand for
+#' @param data A container.
+#' @param features A character vector, or `NULL`.
+#' @noRd
+match_features <- function(data, features) {
+  # glmnet and lightgbm invent these names when a model is fitted without any.
+  is_invented <- all(grepl("^(V|Column_)[0-9]+$", features))
+  columns <- match(features, colnames(data))
+  # lightgbm also writes spaces as underscores.
+  columns[is.na(columns)] <- match(features[is.na(columns)], chartr(" ", "_", colnames(data)))
+  if (is.null(features) || is.null(colnames(data)) || anyNA(columns) && is_invented) {
+    return(seq_len(ncol(data)))
+  }
+  if (anyNA(columns)) {
+    fail("data", "The data lack {.val {features[is.na(columns)]}}, which the model was fitted on.")
+  }
+  columns
+}
+
+#' Check a factor for a model that knows only the codes of its levels, and return it
+#' @param column A factor.
+#' @param needed A count: the levels that the model is known to have been fitted on.
+#' @param name A string.
+#' @noRd
+check_level_count <- function(column, needed, name) {
+  if (nlevels(column) < needed) {
+    fail(
+      "levels",
+      c(
+        "{.val {name}} has {nlevels(column)} level{?s}, but had at least {needed} in training.",
+        i = "This model knows levels only by their position. Give the column as a factor with
+             all the levels of the training data, in the same order."
+      )
+    )
+  }
+  column
+}
+
+#' Predict with a method that fails on incomplete rows, or leaves them out
+#' @param data A container.
+#' @param predict A function of a container.
+#' @noRd
+on_complete_rows <- function(data, predict) {
+  complete <- setdiff(seq_len(nrow(data)), incomplete_rows(data))
+  if (length(complete) == nrow(data)) {
+    return(predict(data))
+  }
+  predicted <- if (length(complete) > 0) predict(take_rows(data, complete)) else NA_real_
+  take(predicted, match(seq_len(nrow(data)), complete))
+}
+
+#' The columns that a model's formula uses, or all of them
+#' @param model A fitted model.
+#' @param data A container.
+#' @noRd
+used_columns <- function(model, data) {
+  if (is.null(model$terms)) {
+    return(data)
+  }
+  data <- as_model_frame(data)
+  take_columns(data, which(names(data) %in% all.vars(stats::delete.response(model$terms))))
+}
+
+#' Recode those factor and character columns that the model knows
+#' @param data A container.
+#' @param levels A named list: the levels that each column had in training.
+#' @param recode A `function(column, levels, name)`.
+#' @noRd
+recode_columns <- function(data, levels, recode) {
+  if (!is.data.frame(data)) {
+    return(data)
+  }
+  columns <- .subset(data, seq_along(data))
+  is_categorical <- vapply(columns, function(x) is.factor(x) || is.character(x), NA)
+  for (name in intersect(names(levels), names(columns)[is_categorical])) {
+    recoded <- recode(columns[[name]], levels[[name]], name)
+    unseen <- unique(as.character(columns[[name]][is.na(recoded) & !is.na(columns[[name]])]))
+    if (length(unseen) > 0) {
+      fail("data", "{.val {name}} has levels that the model has not seen: {.val {unseen}}.")
+    }
+    columns[[name]] <- recoded
+  }
+  frame_like(columns, data, .row_names_info(data, 0L))
+}

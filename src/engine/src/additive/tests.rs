@@ -1,0 +1,59 @@
+//! Every shortcut over terms must equal predicting from scratch, on random models.
+
+use rand::Rng;
+
+use super::*;
+use crate::link::{Link, Response};
+use crate::plan::keyed::Stream;
+use crate::shapley::{self, Players};
+use crate::testing::{self, assert_close, Case};
+use crate::{Cancel, Model};
+
+fn random_model(case: &Case, link: Link, stream: &mut Stream) -> Model {
+    let (n_features, n_outputs) = (case.columns.len(), stream.random_range(1..3));
+    let term = |_| {
+        let features = (0..n_features).filter(|_| stream.random_bool(0.4));
+        let (factors, numeric): (Vec<usize>, Vec<usize>) =
+            features.partition(|feature| feature % 3 == 0);
+        let coefficients =
+            (0..6usize.pow(factors.len() as u32)).map(|_| stream.random_range(-0.1..0.1)).collect();
+        let factors = factors.into_iter().map(|feature| Factor { feature, n_levels: 6 }).collect();
+        Term { output: stream.random_range(0..n_outputs), numeric, factors, coefficients }
+    };
+    let additive = Additive::new((0..5).map(term).collect(), n_features, n_outputs).unwrap();
+    Model::of_terms(additive, Response::new(vec![0.5; n_outputs], 1.0, link).unwrap()).unwrap()
+}
+
+#[test]
+fn updating_terms_equals_predicting_from_scratch() {
+    testing::for_cases(80, |case, stream| {
+        let case = &case.without_gaps();
+        let model = random_model(case, Link::GlmLogit, stream);
+        let predictor =
+            model.bind(&case.table(), case.groups.clone(), false, &Cancel::default()).unwrap();
+        case.check_answers(&model, predictor.as_ref());
+        case.check_profiles(&model, predictor.as_ref());
+    });
+}
+
+#[test]
+fn shapley_values_equal_brute_force() {
+    testing::for_cases(40, |case, stream| {
+        let case = &case.without_gaps();
+        let (model, table, count) =
+            (random_model(case, Link::Identity, stream), case.table(), case.columns.len());
+        let players = Players { of_feature: (0..count).collect(), count };
+        let found = shapley::exact(&model, &table, &table, &players, &Cancel::default()).unwrap();
+        let worth = |known: usize| {
+            let known: Vec<usize> =
+                (0..count).filter(|feature| known >> feature & 1 == 1).collect();
+            let pairs: Vec<_> = (0..case.n_rows as u32).map(|background| (background, 0)).collect();
+            let predicted = case.predict_mixed(&model, &known, &pairs);
+            predicted.iter().step_by(model.response().width()).sum::<f64>() / case.n_rows as f64
+        };
+        assert_close(
+            &found.values.slice(ndarray::s![0, .., 0]).to_vec(),
+            &testing::brute_force_shapley(count, worth),
+        );
+    });
+}
