@@ -54,6 +54,30 @@ match_features <- function(data, features) {
   columns
 }
 
+#' Stop if a column of numbers has become text, which a forest would take for level codes
+#' @param data A container.
+#' @param numeric A character vector: the columns that had no levels in training.
+#' @return The data.
+#' @noRd
+check_numeric_columns <- function(data, numeric) {
+  columns <- if (is.data.frame(data)) .subset(data, intersect(numeric, names(data)))
+  for (name in names(Filter(function(x) is.character(x) || is.factor(x), columns))) {
+    values <- observed_classes(columns[[name]])
+    is_word <- is.na(suppressWarnings(as.numeric(values)))
+    if (is.character(columns[[name]]) || mean(is_word) < 0.5) {
+      fail(
+        "data",
+        c(
+          "{.val {name}} held numbers in training, but holds text, such as
+         {.val {c(values[is_word], values)[1]}}.",
+          i = "Convert it to numbers, with NA for a missing one."
+        )
+      )
+    }
+  }
+  data
+}
+
 #' Check a factor for a model that knows only the codes of its levels, and return it
 #' @param column A factor.
 #' @param needed A count: the levels that the model is known to have been fitted on.

@@ -63,7 +63,7 @@ model_adapter.ranger <- function(model, ...) {
   forest <- model$forest
   predict <- function(model, newdata, ...) stats::predict(model, newdata, ...)$predictions
   classes <- ranger_classes(forest, sort(forest$class.values))
-  switch(
+  adapter <- switch(
     model$treetype,
     "Probability estimation" = new_adapter(
       predict,
@@ -78,6 +78,12 @@ model_adapter.ranger <- function(model, ...) {
     ),
     new_adapter(predict)
   )
+  has_levels <- which(lengths(forest$covariate.levels) > 0)
+  numeric <- setdiff(
+    forest$independent.variable.names,
+    forest$independent.variable.names[has_levels]
+  )
+  c(adapter, prepare = function(data) check_numeric_columns(data, numeric))
 }
 
 #' @param forest A list: the `forest` of a `ranger`.
@@ -126,11 +132,10 @@ recode_for_forest <- function(data, forest) {
   data <- recode_columns(data, Filter(is.character, forest$xlevels), as_trained)
   as_codes <- function(x, levels, name) {
     is_split <- forest$bestvar == match(name, names(forest$xlevels)) & forest$nodestatus != -1
-    check_level_count(
-      ordered(x, levels(as.factor(x))),
-      floor(max(forest$xbestsplit[is_split], 0)) + 1,
-      name
-    )
+    cuts <- forest$xbestsplit[is_split]
+    # Cuts between codes are multiples of one half.
+    check_numeric_columns(data, if (any(cuts %% 0.5 != 0 | cuts < 1)) name)
+    check_level_count(ordered(x, levels(as.factor(x))), floor(max(cuts, 0)) + 1, name)
   }
   recode_columns(data, Filter(Negate(is.character), forest$xlevels), as_codes)
 }
@@ -169,6 +174,7 @@ model_adapter.gbm <- function(model, ...) {
   # gbm matches factors by name, but misreads strings.
   prepare <- function(data) {
     trained <- Filter(is.character, stats::setNames(model$var.levels, model$var.names))
+    check_numeric_columns(data, setdiff(model$var.names, names(trained)))
     recode_columns(data, trained, function(x, ...) as.factor(x))
   }
   distribution <- model$distribution$name

@@ -38,6 +38,7 @@
 #' * The target, the data and the predictions differ in length, or there is only one row.
 #' * The predictions do not suit the loss: several columns under RMSE, labels or class codes under
 #'   AUC, percentages as probabilities, or probabilities compared with labels.
+#' * A column of numbers has become text, which a forest would take for level codes.
 #' * A factor has too few levels for a model that knows them only by position.
 #' * A class has no prediction column, or the data have only one class.
 #' * A prediction or a loss is missing only after a permutation.

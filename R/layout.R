@@ -117,7 +117,14 @@ number_layout <- function(task, layout) {
   }
   advice <- c(i = "For a classifier, use {.fn as_explainer} or a loss such as {.val log_loss}.")
   if (is.factor(y) || is.character(y)) {
-    fail("target", c("The task is regression, but {.arg y} is {.obj_type_friendly {y}}.", advice))
+    fail(
+      "target",
+      c(
+        "The task is regression, but {.arg y} is {.obj_type_friendly {y}}.",
+        i = "If it should hold numbers, look for text among them.",
+        advice
+      )
+    )
   }
   if (is.factor(task$probe$raw) || is.character(task$probe$raw)) {
     fail("prediction_type", c("The task is regression, but the model predicts labels.", advice))

@@ -181,7 +181,7 @@ run_refit <- function(study, refit) {
     label = study$label
   )
   withCallingHandlers(study$assess(explainer, study, refit), error = function(error) {
-    if (inherits(error, c("simpleError", "modelparts_error_classes", "modelparts_error_target"))) {
+    if (inherits(error, paste0("modelparts_error_", c("predict", "levels", "classes", "target")))) {
       fail(
         "refit",
         parent = error,

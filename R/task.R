@@ -199,18 +199,20 @@ probe_patiently <- function(task, losses, size, mixed = FALSE) {
 #' @param data A container.
 #' @noRd
 first_prediction <- function(task, data) {
-  if (task$origin == "user" || !isTRUE(task$adapter$guessed)) {
+  if (task$origin == "user") {
     return(predict_raw(task, data))
   }
   withCallingHandlers(predict_raw(task, data), error = function(error) {
-    fail(
-      "predict",
-      parent = error,
-      c(
-        "{.fn predict} does not work on this {.cls {class(task$model)[1]}} model.",
-        i = predict_function_advice
+    if (!inherits(error, "modelparts_error")) {
+      fail(
+        "predict",
+        parent = error,
+        c(
+          "{.fn predict} fails for this {.cls {class(task$model)[1]}} model on these data.",
+          i = if (isTRUE(task$adapter$guessed)) predict_function_advice
+        )
       )
-    )
+    }
   })
 }
 

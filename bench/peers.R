@@ -79,3 +79,26 @@ report(results, "peers")
 cat("\nGeometric mean over the fastest peer that is installed:\n")
 print(exp(tapply(log(results$over_fastest), results$set, mean)), digits = 3)
 versions(peers)
+
+sets <- c(
+  tuned = "Read natively",
+  further = "Read natively, further shapes",
+  unread = "Through predict()"
+)
+chart <- ggplot2::ggplot(
+  transform(results, workload = reorder(workload, over_fastest), set = factor(sets[set], sets)),
+  ggplot2::aes(over_fastest, workload)
+) +
+  ggplot2::geom_col(fill = "#4c8fd1", width = 0.7) +
+  ggplot2::geom_text(ggplot2::aes(label = signif(over_fastest, 2)), hjust = -0.2, size = 3.2) +
+  ggplot2::facet_grid(
+    set ~ .,
+    scales = "free_y",
+    space = "free_y",
+    labeller = ggplot2::label_wrap_gen(14)
+  ) +
+  ggplot2::scale_x_log10(expand = ggplot2::expansion(c(0.01, 0.08))) +
+  ggplot2::labs(x = "Times faster than the fastest peer, whole call (log scale)", y = NULL) +
+  ggplot2::theme_minimal() +
+  ggplot2::theme(strip.text.y = ggplot2::element_text(angle = 0, hjust = 0))
+ggplot2::ggsave("build/bench/peers.png", chart, width = 7.5, height = 5, dpi = 110, bg = "white")

@@ -71,7 +71,7 @@ fit_ranger <- function(...) {
   function(formula, data) ranger::ranger(formula, data, num.threads = 2, ...)
 }
 
-# The engine was tuned on these.
+# The kernels were tuned on these.
 tuned <- list(
   "lm-apartments" = function() on_apartments(lm),
   "glm-titanic" = function() on_titanic(function(formula, data) glm(formula, binomial, data)),
@@ -88,7 +88,7 @@ tuned <- list(
   "lightgbm-wide" = function() on_simulation(fit_lightgbm(300, objective = "regression"), 1e4, 50)
 )
 
-# The engine was not tuned on these.
+# Other shapes: deep and shallow trees, several classes, few rows and many columns.
 further <- list(
   "ranger-hr-multiclass" = function() {
     on_table(fit_ranger(probability = TRUE, num.trees = 200), DALEX::HR, DALEX::HR_test, "status")
@@ -101,6 +101,12 @@ further <- list(
   },
   "rpart-fifa" = function() on_fifa(function(formula, data) rpart::rpart(formula, data, cp = 1e-4)),
   "xgboost-depth-12" = function() on_simulation(fit_xgboost(200, max_depth = 12), 2e4, 20, 5000),
+  "ranger-happiness" = function() {
+    on_table(fit_ranger(), DALEX::happiness_train, DALEX::happiness_test, "score")
+  },
+  "lightgbm-255-leaves" = function() {
+    on_simulation(fit_lightgbm(100, objective = "regression", num_leaves = 255), 2e4, 30, 2000)
+  },
   "xgboost-stumps-auc" = function() {
     fit <- fit_xgboost(1000, max_depth = 1, objective = "binary:logistic")
     on_simulation(

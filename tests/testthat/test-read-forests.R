@@ -171,3 +171,13 @@ test_that("no edit of a model's numbers crashes or hangs a reader", {
   )
   expect_setequal(outcomes, c("100", "error"))
 })
+
+test_that("numbers that were read as text are an error, and not level codes", {
+  data <- toy()
+  spoilt <- transform(data, a = replace(a, 2, "N/A"))
+  for (model in list(fit_ranger(data), fit_forest(data), fit_gbm(data))) {
+    expect_fault(as_explainer(model, spoilt, "y"), "data", "N/A")
+    expect_fault(as_explainer(model, transform(spoilt, a = factor(a)), "y"), "data", "N/A")
+  }
+  expect_fault(as_explainer(lm(y ~ ., data), spoilt, "y"), "predict", "character")
+})
