@@ -13,6 +13,8 @@ mkdir -p build/library
 PATH="$PATH:${CARGO_HOME:-$HOME/.cargo}/bin"
 R_LIBS="$root/build/library${R_LIBS:+:$R_LIBS}"
 export PATH R_LIBS
+# The tests and R CMD check need a UTF-8 locale.
+case ${LANG:-C} in C | POSIX) export LANG=C.UTF-8 ;; esac
 
 has_r() { command -v Rscript >/dev/null && Rscript -e 'quit(status = getRversion() < "4.2")'; }
 
