@@ -25,6 +25,12 @@ impl Node {
         self.set != NO_SET
     }
 
+    /// The last bin that goes left, if all those below it do too.
+    #[inline(always)]
+    pub fn cut(&self) -> Option<usize> {
+        (self.low == 0 && !self.has_set()).then_some(self.span as usize)
+    }
+
     #[inline(always)]
     pub fn is_outside(&self, bin: u32) -> bool {
         bin.wrapping_sub(self.low) > self.span
@@ -37,8 +43,8 @@ impl Node {
     }
 }
 
-/// Holds only branches that some row of the frame can take. Surrogate splits share their children
-/// with the split that they stand in for.
+/// Holds only branches that some row of the frame can take, in post-order. Surrogate splits share
+/// their children with the split that they stand in for.
 pub(super) struct BinnedTree {
     pub root: u32,
     pub nodes: Vec<Node>,
@@ -146,13 +152,12 @@ impl Lowering<'_> {
         };
         let low = reaches_low.then(|| self.child(split, low_side, done));
         let high = reaches_high.then(|| self.child(split, high_side, done));
-        let third = (reaches_third || feature.has_missing || last_bin == 0).then(|| {
-            let Some((surrogate, rest)) = surrogates.split_first() else {
-                return self.child(split, Side::Undecided, done);
-            };
-            self.test(surrogate, rest, split, done)
-        });
-        let joins_high = third.is_some() && third == high;
+        let has_third = reaches_third || feature.has_missing || last_bin == 0;
+        let children = self.tree.splits[split as usize].children;
+        let joins_high = has_third
+            && reaches_high
+            && surrogates.is_empty()
+            && children[Side::Undecided as usize] == children[high_side as usize];
         let decided = match (low, high) {
             (Some(low), Some(high)) if sides.is_empty() => {
                 let first = MISSING_BIN + u32::from(joins_high);
@@ -165,7 +170,11 @@ impl Lowering<'_> {
             }
             _ => low.or(high),
         };
-        match (third.filter(|_| third != low && third != high), decided) {
+        let third = (has_third && !joins_high).then(|| match surrogates.split_first() {
+            Some((surrogate, rest)) => self.test(surrogate, rest, split, done),
+            None => self.child(split, Side::Undecided, done),
+        });
+        match (third.filter(|_| third != low), decided) {
             (Some(third), Some(decided)) if sides.is_empty() => {
                 self.interval(lane, MISSING_BIN + 1, last_bin, [decided, third])
             }

@@ -77,6 +77,8 @@ pub(super) struct Bins {
     pub lanes: Vec<BinnedFeature>,
     /// Meaningless for a feature that is not used.
     pub lane_of_feature: Vec<u32>,
+    /// For each lane, and for the end, the number of bins in the lanes before it.
+    pub first_bins: Vec<usize>,
     pub n_rows: usize,
 }
 
@@ -89,13 +91,19 @@ impl Bins {
                 (_, cuts) => *cuts = None,
             }
         }
-        let lanes = (cuts.into_par_iter().zip(features.columns()).zip(&ensemble.used_features))
-            .filter(|(_, &used)| used)
-            .map(|((cuts, column), _)| cancel.check().map(|()| BinnedFeature::new(column, cuts)))
-            .collect::<Result<_>>()?;
+        let lanes: Vec<BinnedFeature> = (cuts
+            .into_par_iter()
+            .zip(features.columns())
+            .zip(&ensemble.used_features))
+        .filter(|(_, &used)| used)
+        .map(|((cuts, column), _)| cancel.check().map(|()| BinnedFeature::new(column, cuts)))
+        .collect::<Result<_>>()?;
         let lane_of_feature = (ensemble.used_features.iter())
             .scan(0, |next, &used| Some(std::mem::replace(next, *next + u32::from(used))))
             .collect();
-        Ok(Self { lanes, lane_of_feature, n_rows: features.n_rows() })
+        let first_bins = (lanes.iter().map(BinnedFeature::n_bins).chain([0]))
+            .scan(0, |next, n_bins| Some(std::mem::replace(next, *next + n_bins)))
+            .collect();
+        Ok(Self { lanes, lane_of_feature, first_bins, n_rows: features.n_rows() })
     }
 }

@@ -8,7 +8,7 @@ use super::binned::BinnedTree;
 use super::bins::Bins;
 use super::block::{Block, Layer};
 use super::forks::Forks;
-use super::ladder::{Entry, Ladder};
+use super::ladder::{Ladder, Moves};
 use super::row_set::ROWS;
 use super::slices::{Slices, Task};
 use super::steps::StepProfile;
@@ -80,8 +80,10 @@ impl TreePredictor {
         };
         let groups = groups.iter().map(lanes).collect();
         let (uses_slices, scratch) = (suits_slices(&bins, trees.len()), Spares::default());
-        let ladders =
-            trees.par_iter().map(|tree| uses_slices.then(|| Ladder::new(tree)).flatten()).collect();
+        let ladders = trees
+            .par_iter()
+            .map(|tree| uses_slices.then(|| Ladder::new(tree, &bins)).flatten())
+            .collect();
         // Boosted leaves do not add up to equal numbers, and votes add up without rounding.
         let has_shares = |tree: &BinnedTree| tree.values.iter().any(|value| value.fract() != 0.0);
         let adds_in_order =
@@ -107,8 +109,7 @@ impl TreePredictor {
         Scratch { block, forks, slices }: &mut Scratch,
         cancel: &Cancel,
     ) -> Result<S> {
-        let Pass { layer, entries } = pass;
-
+        let Pass { layer, moves } = pass;
         let mut sums = S::new(layer.slots.len(), self.response.n_outputs(), self.unit);
         block.load(&self.bins, layer, range.len(), &|slot, rows| {
             batch.sources(slot, range.clone(), rows)
@@ -116,10 +117,10 @@ impl TreePredictor {
         if self.ladders.iter().any(Option::is_some) {
             slices.load(&self.bins, block);
         }
-        for ((tree, ladder), entries) in self.trees.iter().zip(&self.ladders).zip(entries) {
+        for ((tree, ladder), moves) in self.trees.iter().zip(&self.ladders).zip(moves) {
             cancel.check()?;
             match ladder {
-                Some(ladder) => slices.add_tree(Task { tree, ladder, entries, layer }, &mut sums),
+                Some(ladder) => slices.add_tree(Task { tree, ladder, moves }, &mut sums),
                 None => forks.add_tree(tree, layer, block, &mut sums),
             }
         }
@@ -131,13 +132,12 @@ impl TreePredictor {
         let (layers, homes) = Layer::split(groups, self.bins.lanes.len());
         let n_rows = batch.rounds.len() * batch.sample_size();
         let of_layer = |layer: Layer| {
-            let entries = (self.trees.par_iter().zip(&self.ladders))
+            let moves = (self.trees.par_iter().zip(&self.ladders))
                 .map(|(tree, ladder)| {
-                    ladder.as_ref().map_or(vec![], |ladder| ladder.entries(tree, &layer))
+                    ladder.as_ref().map(|ladder| ladder.moves(tree, &layer)).unwrap_or_default()
                 })
                 .collect();
-            let (pass, starts) =
-                (Pass { layer, entries }, (0..n_rows).into_par_iter().step_by(ROWS));
+            let (pass, starts) = (Pass { layer, moves }, (0..n_rows).into_par_iter().step_by(ROWS));
             starts
                 .with_max_len(1)
                 .map(|start| {
@@ -159,23 +159,26 @@ impl TreePredictor {
 
     #[cfg(test)]
     pub(super) fn with_methods(mut self, uses_slices: bool, adds_in_order: bool) -> Self {
-        self.ladders =
-            self.trees.iter().map(|tree| Ladder::new(tree).filter(|_| uses_slices)).collect();
+        self.ladders = self
+            .trees
+            .iter()
+            .map(|tree| Ladder::new(tree, &self.bins).filter(|_| uses_slices))
+            .collect();
         Self { adds_in_order, ..self }
     }
 }
 
 /// Whether the trees' work outweighs the tables that `slices` makes for each block.
 fn suits_slices(bins: &Bins, n_trees: usize) -> bool {
-    let n_bins: usize = bins.lanes.iter().map(|lane| lane.n_bins()).sum();
+    let n_bins = bins.first_bins[bins.lanes.len()];
     let n_sets: usize = bins.lanes.iter().map(|lane| lane.n_bins().min(ROWS)).sum();
     n_bins <= 8 * ROWS * n_trees && n_sets <= MAX_SETS
 }
 
-/// A layer, and for each tree the nodes at which its slots enter.
+/// A layer, and for each tree the slots that move its nodes.
 struct Pass {
     layer: Layer,
-    entries: Vec<Vec<Entry>>,
+    moves: Vec<Moves>,
 }
 
 #[derive(Default)]

@@ -1,16 +1,17 @@
 //! Sets of up to 1,024 rows, with a bit for each.
 
-const WORDS: usize = 16;
+pub(super) const WORDS: usize = 16;
 const BYTES: usize = 8 * WORDS;
 pub(super) const ROWS: usize = 64 * WORDS;
 
 /// Row `r` is bit `r / BYTES` of byte `r % BYTES`, so that [`spread`] gives the rows in order.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[repr(C, align(64))]
-pub(super) struct RowSet([u64; WORDS]);
+pub(super) struct RowSet(pub [u64; WORDS]);
 
 impl RowSet {
     pub const EMPTY: Self = Self([0; WORDS]);
+    pub const FULL: Self = Self([u64::MAX; WORDS]);
 
     #[inline(always)]
     pub fn insert(&mut self, row: usize) {
@@ -43,14 +44,6 @@ impl RowSet {
         }
         rows[..len].iter().map(|&bit| (usize::from(bit) % 8 * BYTES + usize::from(bit) / 8) % ROWS)
     }
-
-    /// The rows of `then` that are in this set, and those of `otherwise` that are not.
-    #[inline(always)]
-    pub fn choose(self, then: Self, otherwise: Self) -> Self {
-        Self(crate::lanes(|word| {
-            otherwise.0[word] ^ ((then.0[word] ^ otherwise.0[word]) & self.0[word])
-        }))
-    }
 }
 
 macro_rules! operator {
@@ -59,13 +52,17 @@ macro_rules! operator {
             type Output = Self;
 
             #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                Self(crate::lanes(|word| self.0[word] $op other.0[word]))
+            fn $method(mut self, other: Self) -> Self {
+                for (word, other) in self.0.iter_mut().zip(&other.0) {
+                    *word = *word $op other;
+                }
+                self
             }
         }
     };
 }
 
+operator!(BitAnd, bitand, &);
 operator!(BitOr, bitor, |);
 operator!(BitXor, bitxor, ^);
 

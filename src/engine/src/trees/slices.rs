@@ -1,33 +1,68 @@
 //! The kernel for all but huge trees. It sends 1,024 rows through a node at once, as bits.
 //!
-//! With the leaves numbered from left to right, let `from[i]` be the set of rows that end in leaf
-//! `i` or a later one. A node then chooses `from[middle]` between `from[low]` and `from[high]`, by
-//! which rows go right. XORs of those sets are the bits of each row's leaf number. For a slot, only
-//! the nodes under its entries are taken again, and only the rows whose bits change are added.
+//! A donor can lead a row into a subtree off its own path only from the one node at which the two
+//! part, and that node's slot is the one that moves. So each row takes each node in at most one
+//! way, and two passes serve all slots. The pass down finds that way, and the rows that leave their
+//! own paths. The pass up finds the bits of the leaf number that each row reaches from each node.
 
 use super::binned::BinnedTree;
 use super::bins::Bins;
-use super::block::{Block, Layer};
-use super::ladder::{Entry, Ladder};
-use super::row_set::{spread, RowSet, ROWS};
+use super::block::Block;
+use super::ladder::{left_edge, Ladder, Move, Moves, Rung, NO_CUT, ROOT_EDGE};
+use super::row_set::{spread, RowSet, ROWS, WORDS};
 use super::sums::Sums;
 use super::tables::Tables;
 
 /// With more changed rows than this, a plain pass over all rows is faster.
 const SPARSE_ROWS: usize = ROWS / 4;
 
+/// Nodes that are looked up together, so that their cache misses overlap.
+const LOOK_AHEAD: usize = 32;
+
 /// Buffers that are reused from tree to tree.
 #[derive(Default)]
 pub(super) struct Slices {
     tables: Tables,
-    /// For each node, the rows that go right by their own values, and by their donors'.
-    going_right: Vec<[RowSet; 2]>,
-    /// For each node, the slot that moves its lane.
-    slots: Vec<u32>,
-    own_from: Vec<RowSet>,
-    from: Vec<RowSet>,
-    /// The nodes to take again for the current slot.
-    retaken: Vec<u16>,
+    /// By edge.
+    paths: Vec<Path>,
+    /// For each rung, the rows that go right, and those that a donor takes off their own path.
+    turns: Vec<[RowSet; 2]>,
+    /// No rows, all rows, and then by edge and bit: the leaf that each row reaches under the edge.
+    leaves: Vec<RowSet>,
+    /// By place and bit: where the slot's leaf differs from the row's own. Clear between trees.
+    flips: Vec<RowSet>,
+}
+
+/// The rows at an edge of the current path. The slot is that of the node above.
+#[derive(Clone, Copy, Default)]
+struct Path {
+    /// Those whose own path this is.
+    own: RowSet,
+    /// Those whose own values pass all the slot's tests so far. Any other came by its donor.
+    passing: RowSet,
+    /// Those whose donors agree with them in all of those tests.
+    agreeing: RowSet,
+}
+
+crate::vectorised! {
+    /// Takes one node on the way down. `turn` comes as the rows that go right by their own values
+    /// and by their donors'. `last` is the edge under the last node of the same slot.
+    #[inline(never)]
+    fn take_turn(turn: &mut [RowSet; 2], above: &Path, last: &Path, below: &mut [Path; 2]) {
+        // Written on whole sets and inlined, this is too long for the compiler to vectorise well.
+        for word in 0..WORDS {
+            let (by_own, by_donor) = (turn[0].0[word], turn[1].0[word]);
+            let (own, passing) = (above.own.0[word], last.passing.0[word]);
+            let parting = last.agreeing.0[word] & (by_own ^ by_donor);
+            turn[0].0[word] = passing & by_own | !passing & by_donor;
+            turn[1].0[word] = own & parting;
+            for (path, side) in below.iter_mut().zip([!by_own, by_own]) {
+                path.own.0[word] = own & side;
+                path.passing.0[word] = passing & side;
+                path.agreeing.0[word] = last.agreeing.0[word] ^ parting;
+            }
+        }
+    }
 }
 
 /// One tree's work on a block.
@@ -35,8 +70,7 @@ pub(super) struct Slices {
 pub(super) struct Task<'a> {
     pub tree: &'a BinnedTree,
     pub ladder: &'a Ladder,
-    pub entries: &'a [Entry],
-    pub layer: &'a Layer,
+    pub moves: &'a Moves,
 }
 
 /// The bits of each row's leaf number, which is below `2 ^ PLANES`.
@@ -44,25 +78,6 @@ pub(super) struct Task<'a> {
 struct Planes<const PLANES: usize>([RowSet; PLANES]);
 
 impl<const PLANES: usize> Planes<PLANES> {
-    /// From the XORs in the rungs' banks, which it clears.
-    #[inline(always)]
-    fn take(banks: &mut [RowSet; 32]) -> Self {
-        let mut take = |bank: usize| std::mem::take(&mut banks[bank]);
-        let mut planes = [RowSet::EMPTY; PLANES];
-        let mut higher = RowSet::EMPTY;
-        for plane in (0..PLANES).rev() {
-            let gray = match plane {
-                0 => take(1) ^ take(3) ^ take(5) ^ take(7),
-                1 => take(2) ^ take(6),
-                2 => take(4),
-                _ => take(5 + plane),
-            };
-            higher = higher ^ gray;
-            planes[plane] = higher;
-        }
-        Self(planes)
-    }
-
     #[inline(always)]
     fn write(&self, leaves: &mut [u16; ROWS]) {
         let mut bytes = [[0; ROWS]; 2];
@@ -78,6 +93,30 @@ impl<const PLANES: usize> Planes<PLANES> {
     }
 }
 
+/// The leaves `low..high` under an edge.
+#[derive(Clone, Copy)]
+struct Branch {
+    low: u16,
+    /// How many of the lowest bits differ among them.
+    n_planes: usize,
+    first_plane: usize,
+}
+
+impl Branch {
+    #[inline(always)]
+    fn new<const PLANES: usize>(edge: u16, low: u16, high: u16) -> Self {
+        let n_planes = (u16::BITS - (low ^ (high - 1)).leading_zeros()) as usize;
+        Self { low, n_planes, first_plane: 2 + usize::from(edge) * PLANES }
+    }
+
+    /// Where a bit of the rows' leaves is in [`Slices::leaves`].
+    #[inline(always)]
+    fn plane(self, bit: usize) -> usize {
+        let varies = usize::from(bit < self.n_planes).wrapping_neg();
+        (self.first_plane + bit) & varies | usize::from(self.low) >> bit & 1 & !varies
+    }
+}
+
 impl Slices {
     pub fn load(&mut self, bins: &Bins, block: &Block) {
         self.tables.load(bins, block);
@@ -90,79 +129,83 @@ impl Slices {
     /// The kernel, compiled for whatever instructions its caller may use.
     #[inline(always)]
     pub fn add_tree_inline(&mut self, task: Task, sums: &mut impl Sums) {
+        self.pass_down(task);
         match task.tree.n_leaves() {
             0..=64 => self.add::<6>(task, sums),
             65..=256 => self.add::<8>(task, sums),
-            _ => self.add::<12>(task, sums),
+            _ => self.add::<13>(task, sums),
         }
     }
 
     #[inline(always)]
-    fn add<const PLANES: usize>(
-        &mut self,
-        Task { tree, ladder, entries, layer }: Task,
-        sums: &mut impl Sums,
-    ) {
-        let Self { tables, going_right, slots, own_from, from, retaken } = self;
-        let (n_nodes, n_leaves, rungs) =
-            (tree.nodes.len(), tree.n_leaves(), ladder.rungs.as_slice());
-        crate::grow(going_right, n_nodes);
-        crate::grow(own_from, n_leaves + 1);
-        crate::grow(from, n_leaves + 1);
-        crate::grow(retaken, n_nodes + 16);
-        let (going_right, own_from, from) =
-            (&mut going_right[..n_nodes], &mut own_from[..=n_leaves], &mut from[..=n_leaves]);
-        // Looking all nodes up at once lets their cache misses overlap.
-        for (right, node) in going_right.iter_mut().zip(&tree.nodes) {
-            tables.going_right(tree, node, right);
+    fn pass_down(&mut self, Task { tree, ladder, moves }: Task) {
+        crate::grow(&mut self.turns, tree.nodes.len());
+        crate::grow(&mut self.paths, ladder.n_edges);
+        let (paths, all) = (self.paths.as_mut_slice(), self.tables.all());
+        paths[usize::from(ROOT_EDGE)] = Path { own: all, passing: all, agreeing: all };
+        for start in (0..tree.nodes.len()).step_by(LOOK_AHEAD) {
+            let part = start..tree.nodes.len().min(start + LOOK_AHEAD);
+            let (turns, rungs) = (&mut self.turns[part.clone()], &ladder.rungs[part.clone()]);
+            for ((right, rung), at) in turns.iter_mut().zip(rungs).zip(part.clone()) {
+                match rung.cut {
+                    NO_CUT => {
+                        self.tables.going_right(tree, &tree.nodes[tree.nodes.len() - 1 - at], right)
+                    }
+                    cut => self.tables.above(cut as usize, right),
+                }
+            }
+            for ((turn, &Rung { edge, .. }), &Move { last_edge, .. }) in
+                turns.iter_mut().zip(rungs).zip(&moves.of_rung[part])
+            {
+                let (above, below) = paths.split_at_mut(usize::from(left_edge(edge)));
+                let below = below.first_chunk_mut().expect("every node has two edges");
+                take_turn(turn, &above[usize::from(edge)], &above[usize::from(last_edge)], below);
+            }
         }
-        slots.clear();
-        slots.extend(tree.nodes.iter().map(|node| layer.slot_of_lane[node.lane as usize]));
-        let (slots, retaken) = (&slots[..n_nodes], retaken.as_mut_slice());
-        let (mut banks, mut leaves, mut rows) = ([RowSet::EMPTY; 32], [0; ROWS], [0; ROWS + 8]);
-        (own_from[0], own_from[n_leaves]) = (tables.all(), RowSet::EMPTY);
-        for (rung, right) in rungs.iter().zip(going_right.iter()).rev() {
-            let middle =
-                right[0].choose(own_from[usize::from(rung.low)], own_from[usize::from(rung.high)]);
-            own_from[usize::from(rung.middle)] = middle;
-            banks[usize::from(rung.bank % 32)] = banks[usize::from(rung.bank % 32)] ^ middle;
+    }
+
+    /// Returns the rows' own leaves.
+    #[inline(always)]
+    fn pass_up<const PLANES: usize>(&mut self, task: Task) -> Planes<PLANES> {
+        let Task { tree, ladder, moves } = task;
+        crate::grow(&mut self.leaves, 2 + ladder.n_edges * PLANES);
+        crate::grow(&mut self.flips, moves.slots.len() * PLANES);
+        let (leaves, flips) = (self.leaves.as_mut_slice(), self.flips.as_mut_slice());
+        leaves[1] = RowSet::FULL;
+        for ((rung, step), &[right, leaving]) in
+            ladder.rungs.iter().zip(&moves.of_rung).zip(&self.turns).rev()
+        {
+            let Rung { low, middle, high, edge, .. } = *rung;
+            let whole = Branch::new::<PLANES>(edge, low, high);
+            let on_left = Branch::new::<PLANES>(left_edge(edge), low, middle);
+            let on_right = Branch::new::<PLANES>(left_edge(edge) + 1, middle, high);
+            let flips = &mut flips[usize::from(step.place) * PLANES..][..whole.n_planes];
+            for (bit, flips) in flips.iter_mut().enumerate() {
+                let if_left = leaves[on_left.plane(bit)];
+                let differing = if_left ^ leaves[on_right.plane(bit)];
+                leaves[whole.first_plane + bit] = if_left ^ (differing & right);
+                *flips = *flips ^ (differing & leaving);
+            }
         }
-        let own = Planes::<PLANES>::take(&mut banks);
+        let root = Branch::new::<PLANES>(ROOT_EDGE, 0, tree.n_leaves() as u16);
+        Planes(crate::lanes(|bit| leaves[root.plane(bit)]))
+    }
+
+    #[inline(always)]
+    fn add<const PLANES: usize>(&mut self, task: Task, sums: &mut impl Sums) {
+        let (tree, own) = (task.tree, self.pass_up::<PLANES>(task));
+        let (mut leaves, mut rows) = ([0; ROWS], [0; ROWS + 8]);
         own.write(&mut leaves);
         sums.begin_tree(tree, leaves.iter().map(|&leaf| usize::from(leaf)));
-        for of_slot in entries.chunk_by(|a, b| a.slot == b.slot) {
-            let (slot, mut n_retaken) = (of_slot[0].slot, 0);
-            for entry in of_slot {
-                let top = rungs[entry.node as usize];
-                for edge in [top.low, top.high].map(usize::from) {
-                    from[edge] = own_from[edge];
-                }
-                let (mut at, mut node) = (n_retaken, entry.node as u16);
-                n_retaken += usize::from(top.high - top.low) - 1;
-                loop {
-                    retaken[at..at + 16].copy_from_slice(&crate::lanes::<u16, 16>(|step| {
-                        node.wrapping_sub(step as u16)
-                    }));
-                    (at, node) = (at + 16, node.wrapping_sub(16));
-                    if at >= n_retaken {
-                        break;
-                    }
-                }
+        for (&slot, flips) in task.moves.slots.iter().zip(self.flips.chunks_exact_mut(PLANES)) {
+            let changed = flips.iter().fold(RowSet::EMPTY, |changed, &flips| changed | flips);
+            let n_changed = changed.len();
+            if n_changed == 0 {
+                continue;
             }
-            for &node in &retaken[..n_retaken] {
-                let (rung, is_moved) = (rungs[usize::from(node)], slots[usize::from(node)] == slot);
-                let right = going_right[usize::from(node)][usize::from(is_moved)];
-                let middle =
-                    right.choose(from[usize::from(rung.low)], from[usize::from(rung.high)]);
-                from[usize::from(rung.middle)] = middle;
-                let bank = &mut banks[usize::from(rung.bank % 32)];
-                *bank = *bank ^ middle ^ own_from[usize::from(rung.middle)];
-            }
-            let flips = Planes::<PLANES>::take(&mut banks);
-            let changed = flips.0.iter().fold(RowSet::EMPTY, |changed, &flips| changed | flips);
-            Planes::<PLANES>(crate::lanes(|plane| own.0[plane] ^ flips.0[plane]))
-                .write(&mut leaves);
-            if changed.len() > SPARSE_ROWS {
+            Planes::<PLANES>(crate::lanes(|plane| own.0[plane] ^ flips[plane])).write(&mut leaves);
+            flips.fill(RowSet::EMPTY);
+            if n_changed > SPARSE_ROWS {
                 sums.reroute_all(tree, slot as usize, &leaves);
                 continue;
             }

@@ -87,7 +87,7 @@ impl<'a> StepProfile<'a> {
         if donor_bins.is_empty() {
             let mut right = [RowSet::EMPTY; 2];
             walk.tables.going_right(tree, node, &mut right);
-            let right = right[0].choose(rows, RowSet::EMPTY);
+            let right = right[0] & rows;
             self.walk(walk, tree, node.children[0], rows ^ right, classes.clone());
             return self.walk(walk, tree, node.children[1], right, classes);
         }

@@ -23,10 +23,9 @@ impl Tables {
         (0..block.n_rows).for_each(|row| self.all.insert(row));
         self.sets.clear();
         self.places.clear();
-        self.first_place.clear();
+        self.first_place.clone_from(&bins.first_bins);
         for (lane, of_rows) in bins.lanes.iter().zip(block.bins.chunks_exact(2 * block.n_rows)) {
             let first = self.places.len();
-            self.first_place.push(first);
             self.places.resize(first + lane.n_bins(), [0; 2]);
             let places = &mut self.places[first..];
             for (side, of_rows) in of_rows.chunks_exact(block.n_rows).enumerate() {
@@ -46,22 +45,28 @@ impl Tables {
                 });
             }
         }
-        self.first_place.push(self.places.len());
     }
 
     pub fn all(&self) -> RowSet {
         self.all
     }
 
+    /// The rows above a bin that is counted through all lanes: by their own, and by their donors'.
+    #[inline(always)]
+    pub fn above(&self, bin: usize, rows: &mut [RowSet; 2]) {
+        let [own, donor] = self.places[bin];
+        rows[0] = self.sets[own as usize];
+        rows[1] = self.sets[donor as usize];
+    }
+
     /// The rows that go right by their own values, and by their donors'.
     #[inline(always)]
     pub fn going_right(&self, tree: &BinnedTree, node: &Node, right: &mut [RowSet; 2]) {
         let first = self.first_place[node.lane as usize];
-        let above = |bin: usize, side: usize| self.sets[self.places[first + bin][side] as usize];
-        if node.low == 0 && !node.has_set() {
-            (right[0], right[1]) = (above(node.span as usize, 0), above(node.span as usize, 1));
-            return;
+        if let Some(cut) = node.cut() {
+            return self.above(first + cut, right);
         }
+        let above = |bin: usize, side: usize| self.sets[self.places[first + bin][side] as usize];
         // Each change of side between two bins toggles the rows above it.
         let goes_right = |bin: usize| tree.goes_right(node, bin as u32);
         *right = [if goes_right(0) { self.all } else { RowSet::EMPTY }; 2];

@@ -112,8 +112,10 @@ fn the_portable_kernel_gives_the_same_bits() {
         slices.load(&bins, &block);
         let [mut fastest, mut portable] =
             [(); 2].map(|()| FixedSums::new(n_lanes, ensemble.n_outputs, 1.0));
-        for (tree, ladder) in trees.iter().filter_map(|tree| Some((tree, Ladder::new(tree)?))) {
-            let task = Task { tree, ladder: &ladder, entries: &ladder.entries(tree, layer), layer };
+        for (tree, ladder) in
+            trees.iter().filter_map(|tree| Some((tree, Ladder::new(tree, &bins)?)))
+        {
+            let task = Task { tree, ladder: &ladder, moves: &ladder.moves(tree, layer) };
             slices.add_tree(task, &mut fastest);
             slices.add_tree_inline(task, &mut portable);
         }
