@@ -138,8 +138,10 @@ take_rows <- function(data, rows, sources = vector("list", ncol(data)), keep_nam
   if (is_sparse(data) && length(moved) > 0) {
     return(replace_sparse_columns(taken, data, sources, moved))
   }
-  for (column in moved) {
-    taken[, column] <- data[sources[[column]], column]
+  if (length(moved) > 0) {
+    taken[, moved] <- data[
+      unlist(sources[moved]) + rep((moved - 1) * nrow(data), each = length(rows))
+    ]
   }
   taken
 }
@@ -211,6 +213,18 @@ incomplete_rows <- function(data) {
   blocks <- Filter(function(block) is.atomic(block) && anyNA(unclass(block)), blocks)
   rows <- lapply(blocks, function(block) (which(is.na(unclass(block))) - 1L) %% nrow(data) + 1L)
   sort(unique(as.integer(unlist(rows, use.names = FALSE))))
+}
+
+#' Split a vector into `n` parts, without the cost of `factor()`
+#' @param values A vector.
+#' @param index A numeric vector: each value's part.
+#' @param n A count.
+#' @noRd
+split_by_index <- function(values, index, n) {
+  unname(split.default(
+    values,
+    structure(as.integer(index), levels = character(n), class = "factor")
+  ))
 }
 
 #' Up to `size` indices, spread evenly from 1 to `n`

@@ -39,11 +39,7 @@ resolve_groups <- function(names, variables = NULL, variable_groups = NULL) {
 group_names <- function(groups, names) {
   labels <- rlang::names2(groups)
   unnamed <- !nzchar(labels)
-  labels[unnamed] <- vapply(
-    groups[unnamed],
-    function(group) paste(names[group], collapse = "; "),
-    ""
-  )
+  labels[unnamed] <- joined_names(groups[unnamed], names, "; ")
   if (anyDuplicated(labels)) {
     fail("variables", "{.val {labels[duplicated(labels)][1]}} is listed more than once.")
   }
@@ -57,6 +53,19 @@ group_names <- function(groups, names) {
     )
   }
   labels
+}
+
+#' The names of each group's columns, as one string
+#' @param groups A list of column indices.
+#' @param names A character vector: the data's column names.
+#' @param separator A string.
+#' @noRd
+joined_names <- function(groups, names, separator) {
+  is_single <- lengths(groups) == 1
+  join <- function(group) paste(names[group], collapse = separator)
+  joined <- character(length(groups))
+  joined[is_single] <- names[unlist(groups[is_single], use.names = FALSE)]
+  replace(joined, !is_single, vapply(groups[!is_single], join, ""))
 }
 
 #' The indices of columns that are given by name, position or flag

@@ -190,8 +190,9 @@ predict_native <- function(reading, data, threads) {
 #' @noRd
 group_features <- function(reading, groups, n_columns) {
   used <- which(reading$used)
-  of_column <- split(used, factor(reading$source[used], seq_len(n_columns)))
-  lapply(groups, function(group) as.integer(unlist(of_column[group], use.names = FALSE)))
+  features <- split_by_index(used, reading$source[used], n_columns)[unlist(groups, FALSE, FALSE)]
+  group_of_feature <- rep.int(rep.int(seq_along(groups), lengths(groups)), lengths(features))
+  split_by_index(unlist(features), group_of_feature, length(groups))
 }
 
 #' The engine's description of who gets the credit for each feature: the column that it is made from

@@ -45,13 +45,12 @@ permute_here <- function(job) {
 #' @noRd
 plan_run <- function(job) {
   task <- job$task
-  names <- enc2utf8(column_names(task$data))
   is_stepwise <- isTRUE(job$stepwise)
   list(
     n_rows = nrow(task$data),
     sample_size = min(job$sample_size, nrow(task$data)),
     rounds = job$rounds,
-    keys = vapply(job$groups, function(group) paste(names[group], collapse = "\t"), ""),
+    keys = joined_names(job$groups, enc2utf8(column_names(task$data)), "\t"),
     active = if (is.null(task$native)) rep(TRUE, length(job$groups)) else lengths(job$features) > 0,
     strata = job$strata,
     neighbourhoods = if (job$conditional) find_neighbourhoods(job),

@@ -24,7 +24,7 @@ read_linear <- function(model, data, threads, tuning) {
   }
   of_feature <- rep.int(variable, widths[variable])
   variables <- list(
-    features = unname(split(seq_along(of_feature), of_feature)),
+    features = split_by_index(seq_along(of_feature), of_feature, length(variable)),
     levels = levels,
     widths = widths,
     contrasts = unname(as.list(model$contrasts)[names(expressions)])
@@ -97,14 +97,14 @@ linear_terms <- function(model, variables) {
     n_taken <<- n_taken + count
     beta[n_taken - count + seq_len(count)]
   }
-  members <- split(seq_along(cells), as.integer((cells - 1) %/% nrow(coding)))
+  members <- split_by_index(seq_along(cells), (cells - 1) %/% nrow(coding) + 1, ncol(coding))
   expanded <- lapply(members, function(at) {
     expand_term(variables, variable[at], has_contrasts[at], next_beta)
   })
   if (n_taken != length(beta)) {
     unreadable("the coefficients do not fit the terms")
   }
-  unlist(unname(expanded), recursive = FALSE)
+  unlist(expanded, recursive = FALSE)
 }
 
 #' One engine term for each combination of the columns of a formula term's numeric variables

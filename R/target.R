@@ -160,7 +160,10 @@ target_columns <- function(task) {
     is.atomic(values) && length(values) == length(y) && isTRUE(all(plain(values) == y))
   }
   y <- plain(y)
-  first <- if (is.data.frame(task$data)) lapply(task$data, `[`, 1) else task$data[1, ]
-  suspects <- which(vapply(first, equals, NA, y[1], USE.NAMES = FALSE))
-  Filter(function(column) equals(get_column(task$data, column), y), suspects)
+  starts_alike <- if (is.data.frame(task$data)) {
+    vapply(task$data, function(column) equals(column[1], y[1]), NA)
+  } else {
+    task$data[1, ] == y[1]
+  }
+  Filter(function(column) equals(get_column(task$data, column), y), which(unname(starts_alike)))
 }

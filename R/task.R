@@ -156,8 +156,13 @@ probe_task <- function(task, losses, size, mixed = FALSE) {
   sources <- vector("list", ncol(task$data))
   is_real <- !mixed | seq_along(rows) %% 2 == 1
   if (mixed) {
-    shifted <- function(column) rows[(which(!is_real) + 7 * column - 1) %% length(rows) + 1]
-    sources <- lapply(seq_along(sources), function(column) replace(rows, !is_real, shifted(column)))
+    moved <- which(!is_real)
+    shifted <- function(step) replace(rows, moved, rows[(moved + 7 * step - 1) %% length(rows) + 1])
+    # The shifts repeat after as many columns as there are rows.
+    sources <- rep_len(
+      lapply(seq_len(min(length(sources), length(rows))), shifted),
+      length(sources)
+    )
   }
   data <- take_rows(task$data, rows, sources)
   # Whatever the model has to say, it says again in the run.

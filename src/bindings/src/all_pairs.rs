@@ -4,7 +4,7 @@ use extendr_api::prelude::*;
 use modelparts_engine::all_pairs::{AllPairs, Exact, PairSums};
 use modelparts_engine::loss::Predicted;
 use modelparts_engine::predictor::{Classes, Predictor, Profile};
-use modelparts_engine::{questions, Result};
+use modelparts_engine::{questions, Cancel, Result};
 
 use crate::convert::{rows, value};
 use crate::fault::reply;
@@ -41,8 +41,7 @@ fn with_profile<T: Send>(
     predictor: &Robj,
     group: usize,
     threads: usize,
-    job: impl FnOnce(&AllPairs, &dyn Profile, Option<usize>, &modelparts_engine::Cancel) -> Result<T>
-        + Send,
+    job: impl FnOnce(&AllPairs, &dyn Profile, Option<usize>, &Cancel) -> Result<T> + Send,
 ) -> Result<T> {
     let (pairs, handle) = (held::<AllPairs>(pairs)?, Handle::try_from(predictor).ok());
     let predictor = handle.as_ref().map(held::<Box<dyn Predictor>>).transpose()?;

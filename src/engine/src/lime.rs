@@ -51,8 +51,9 @@ impl Variable {
         stream: &mut keyed::Stream,
     ) -> Vec<u32> {
         if !self.has_slope(row) {
-            let source = |&step: &f64| if step < 0.0 { row } else { stream.random_range(0..self.n_donors) } as u32;
-            return steps.iter().map(source).collect();
+            let source =
+                |&step: &f64| if step < 0.0 { row } else { stream.random_range(0..self.n_donors) };
+            return steps.iter().map(source).map(|source| source as u32).collect();
         }
         let own = self.values[row];
         let near = |value: f64, reach: usize| {

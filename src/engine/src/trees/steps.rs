@@ -112,7 +112,13 @@ struct Walk {
 }
 
 crate::vectorised! {
-    fn add_leaf(walk: &mut Walk, tree: &BinnedTree, leaf: usize, rows: &RowSet, classes: Range<usize>) {
+    fn add_leaf(
+        walk: &mut Walk,
+        tree: &BinnedTree,
+        leaf: usize,
+        rows: &RowSet,
+        classes: Range<usize>,
+    ) {
         let column = |class: usize, output: usize| (class * walk.n_outputs + output) * walk.n_rows;
         for (output, value) in (tree.first_output..).zip(tree.leaf_values(leaf)) {
             let (up, down) = walk.steps.split_at_mut(column(classes.end, output));

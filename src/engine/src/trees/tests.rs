@@ -30,8 +30,8 @@ fn random_test(case: &Case, stream: &mut Stream) -> Test {
 fn random_tree(case: &Case, n_outputs: usize, stream: &mut Stream) -> Tree {
     let first = stream.random_range(0..n_outputs);
     let outputs = if stream.random() { first..first + 1 } else { 0..n_outputs };
-    let (width, max_depth, has_surrogates) =
-        (outputs.len(), stream.random_range(0..8), stream.random_bool(0.2));
+    let max_depth = if stream.random_bool(0.05) { 11 } else { stream.random_range(0..8) };
+    let (width, has_surrogates) = (outputs.len(), stream.random_bool(0.2));
     let mut depths = vec![0];
     Tree::read(1 << 16, outputs, |node, values| {
         if depths[node] == max_depth || stream.random_bool(0.15) {
