@@ -80,13 +80,14 @@ cat("\nGeometric mean over the fastest peer that is installed:\n")
 print(exp(tapply(log(results$over_fastest), results$set, mean)), digits = 3)
 versions(peers)
 
-sets <- c(
-  tuned = "Read natively",
-  further = "Read natively, further shapes",
+titles <- c(
+  standard = "Native, standard",
+  extreme = "Native, extreme",
+  untuned = "Native, untuned",
   unread = "Through predict()"
 )
 chart <- ggplot2::ggplot(
-  transform(results, workload = reorder(workload, over_fastest), set = factor(sets[set], sets)),
+  transform(results, workload = reorder(workload, over_fastest), set = factor(titles[set], titles)),
   ggplot2::aes(over_fastest, workload)
 ) +
   ggplot2::geom_col(fill = "#4c8fd1", width = 0.7) +
@@ -95,7 +96,7 @@ chart <- ggplot2::ggplot(
     set ~ .,
     scales = "free_y",
     space = "free_y",
-    labeller = ggplot2::label_wrap_gen(14)
+    labeller = ggplot2::label_wrap_gen(10)
   ) +
   ggplot2::scale_x_log10(expand = ggplot2::expansion(c(0.01, 0.08))) +
   ggplot2::labs(x = "Times faster than the fastest peer, whole call (log scale)", y = NULL) +

@@ -71,8 +71,8 @@ fit_ranger <- function(...) {
   function(formula, data) ranger::ranger(formula, data, num.threads = 2, ...)
 }
 
-# The kernels were tuned on these.
-tuned <- list(
+# The engine was tuned on these.
+standard <- list(
   "lm-apartments" = function() on_apartments(lm),
   "glm-titanic" = function() on_titanic(function(formula, data) glm(formula, binomial, data)),
   "lm-wide" = function() on_simulation(function(x, y) lm(y ~ ., x), 1e4, 50, NULL, as.data.frame),
@@ -88,8 +88,16 @@ tuned <- list(
   "lightgbm-wide" = function() on_simulation(fit_lightgbm(300, objective = "regression"), 1e4, 50)
 )
 
-# Other shapes: deep and shallow trees, several classes, few rows and many columns.
-further <- list(
+# And on these. With 5,000 columns, ten rounds would take each peer several minutes.
+extreme <- list(
+  "xgboost-depth-12" = function() on_simulation(fit_xgboost(200, max_depth = 12), 2e4, 20, 5000),
+  "glmnet-5000-columns" = function() {
+    on_simulation(function(x, y) glmnet::glmnet(x, y), 150, 5000, rounds = 1)
+  }
+)
+
+# Nothing was tuned for these: deep and shallow trees, several classes, few rows and many columns.
+untuned <- list(
   "ranger-hr-multiclass" = function() {
     on_table(fit_ranger(probability = TRUE, num.trees = 200), DALEX::HR, DALEX::HR_test, "status")
   },
@@ -100,7 +108,6 @@ further <- list(
     on_table(randomForest::randomForest, DALEX::dragons, DALEX::dragons_test, "life_length")
   },
   "rpart-fifa" = function() on_fifa(function(formula, data) rpart::rpart(formula, data, cp = 1e-4)),
-  "xgboost-depth-12" = function() on_simulation(fit_xgboost(200, max_depth = 12), 2e4, 20, 5000),
   "ranger-happiness" = function() {
     on_table(fit_ranger(), DALEX::happiness_train, DALEX::happiness_test, "score")
   },
@@ -129,9 +136,8 @@ further <- list(
       type = "multiclass"
     )
   },
-  # Ten rounds would take each peer several minutes.
-  "glmnet-5000-columns" = function() {
-    on_simulation(function(x, y) glmnet::glmnet(x, y), 150, 5000, rounds = 1)
+  "xgboost-5000-columns" = function() {
+    on_simulation(fit_xgboost(100, max_depth = 4), 150, 5000, rounds = 1)
   }
 )
 
@@ -154,5 +160,6 @@ unread <- list(
   }
 )
 
-workloads <- c(tuned, further, unread)
-workload_set <- rep(c("tuned", "further", "unread"), lengths(list(tuned, further, unread)))
+sets <- list(standard = standard, extreme = extreme, untuned = untuned, unread = unread)
+workloads <- do.call(c, unname(sets))
+workload_set <- rep(names(sets), lengths(sets))
