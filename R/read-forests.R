@@ -1,5 +1,6 @@
 # Readers for the packages that keep their trees in R vectors. Each describes them to the engine's
-# node table (`src/engine/src/formats/node_table.rs`), with a list of trees for each field.
+# node table (`src/engine/src/formats/node_table.rs`), with a list of trees for each field. A field
+# may also be the `whole` forest's vector, with the trees' `starts` (from 0) and `sizes` in it.
 
 #' @param spec A list: the node table.
 #' @param encoding A list with `encode` and `source`.
@@ -85,7 +86,7 @@ read_random_forest <- function(model, data, threads, tuning) {
   check_intact(is_sized, "its trees have the wrong size")
   by_tree <- function(nodes, skipped = 0) {
     starts <- (seq_along(sizes) - 1) * (length(nodes) %/% length(sizes)) + skipped
-    lapply(seq_along(sizes), function(tree) nodes[(starts[tree] + 1):(starts[tree] + sizes[tree])])
+    list(whole = nodes, starts = starts, sizes = sizes)
   }
   correction <- model$coefs %||% c(0, 1)
   spec <- list(

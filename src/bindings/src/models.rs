@@ -2,6 +2,7 @@
 
 use extendr_api::prelude::*;
 use modelparts_engine::additive::{Additive, Factor, Term};
+use modelparts_engine::data::Column;
 use modelparts_engine::formats::node_table::{Leaves, LevelSets, NodeTable, Nodes};
 use modelparts_engine::formats::{lightgbm, xgboost, Booster};
 use modelparts_engine::link::{Link, Response};
@@ -55,37 +56,35 @@ fn level_sets(spec: &Value) -> Result<LevelSets> {
     })
 }
 
-/// Each field of the nodes is a list with one vector for each tree.
-fn trees<'a>(spec: &Value<'a>) -> Result<Vec<Nodes<'a>>> {
-    let names = [
-        "feature",
-        "threshold",
-        "left",
-        "right",
-        "value",
-        "missing",
-        "cover",
-        "reversed",
-        "surrogate",
-    ];
-    let [feature, threshold, left, right, value, missing, cover, reversed, surrogate] =
-        names.map(|name| spec.get(name).items());
+/// One field of the nodes, for each tree that has it. `R/read-forests.R` gives the two forms.
+fn by_tree<'a>(field: &Value<'a>) -> Result<Vec<Option<Column<'a>>>> {
+    let Some(whole) = field.get("whole").present() else {
+        let column = |nodes: Value<'a>| nodes.present().map(|nodes| nodes.column()).transpose();
+        return field.items().into_iter().map(column).collect();
+    };
+    let (whole, starts) = (whole.column()?, field.get("starts").numbers()?);
+    let part = |(start, size): (f64, f64)| whole.part(start as usize..(start + size) as usize);
+    Ok(starts.into_iter().zip(field.get("sizes").numbers()?).map(part).collect())
+}
+
+fn trees<'a>(spec: &Value<'a>) -> Result<Vec<Nodes<Column<'a>>>> {
+    let field = |name: &str| by_tree(&spec.get(name));
+    let (feature, threshold, value) = (field("feature")?, field("threshold")?, field("value")?);
+    let (left, right, missing) = (field("left")?, field("right")?, field("missing")?);
+    let (cover, reversed, surrogate) = (field("cover")?, field("reversed")?, field("surrogate")?);
     let tree = |at: usize| {
-        let optional = |field: &[Value<'a>]| {
-            field.get(at).cloned().and_then(Value::present).map(|nodes| nodes.column()).transpose()
-        };
-        let required =
-            |field: &[Value<'a>]| optional(field)?.ok_or(Error::Corrupt("a tree is missing"));
+        let optional = |field: &[Option<Column<'a>>]| field.get(at).copied().flatten();
+        let required = |field| optional(field).ok_or(Error::Corrupt("a tree is missing"));
         Ok(Nodes {
             feature: required(&feature)?,
             threshold: required(&threshold)?,
             left: required(&left)?,
             right: required(&right)?,
             value: required(&value)?,
-            missing: optional(&missing)?,
-            cover: optional(&cover)?,
-            reversed: optional(&reversed)?,
-            surrogate: optional(&surrogate)?,
+            missing: optional(&missing),
+            cover: optional(&cover),
+            reversed: optional(&reversed),
+            surrogate: optional(&surrogate),
         })
     };
     (0..left.len()).map(tree).collect()

@@ -1,6 +1,7 @@
 //! Numeric tables, borrowed from the caller without a copy.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use crate::error::valid_if;
 use crate::Result;
@@ -55,6 +56,15 @@ impl Column<'_> {
                 values: values.iter().map(|&x| convert(x)).collect(),
                 absent: convert(absent),
             },
+        }
+    }
+
+    /// Some rows of a dense column, if it has them.
+    pub fn part(self, rows: Range<usize>) -> Option<Self> {
+        match self {
+            Self::Real(values) => values.get(rows).map(Self::Real),
+            Self::Integer(values) => values.get(rows).map(Self::Integer),
+            Self::Sparse { .. } => None,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{just_below, truncated, MAX_FEATURES, MAX_OUTPUTS};
+use super::{entry, just_below, truncated, MAX_FEATURES, MAX_OUTPUTS};
 use crate::data::Column;
 use crate::error::{readable_if, sound_if};
 use crate::link::Response;
@@ -31,24 +31,42 @@ pub enum LevelSets {
 
 /// One tree. A node is a leaf if its left child is not positive.
 #[derive(Debug, Clone)]
-pub struct Nodes<'a> {
-    pub feature: Column<'a>,
-    pub threshold: Column<'a>,
-    pub left: Column<'a>,
-    pub right: Column<'a>,
+pub struct Nodes<C> {
+    pub feature: C,
+    pub threshold: C,
+    pub left: C,
+    pub right: C,
     /// The child for missing values, where positive. Otherwise they go left.
-    pub missing: Option<Column<'a>>,
-    pub value: Column<'a>,
-    pub cover: Option<Column<'a>>,
+    pub missing: Option<C>,
+    pub value: C,
+    pub cover: Option<C>,
     /// Non-zero where the values below the threshold go right.
-    pub reversed: Option<Column<'a>>,
+    pub reversed: Option<C>,
     /// Where positive, the next entry that stands in when this one's test is undecided.
-    pub surrogate: Option<Column<'a>>,
+    pub surrogate: Option<C>,
+}
+
+impl Nodes<Column<'_>> {
+    /// The walk over a tree jumps about, so it is faster on a copy that was just read in order.
+    fn copied(&self) -> Nodes<Vec<f64>> {
+        let copy = |column: &Column| column.map(|value| value).into_values();
+        Nodes {
+            feature: copy(&self.feature),
+            threshold: copy(&self.threshold),
+            left: copy(&self.left),
+            right: copy(&self.right),
+            missing: self.missing.as_ref().map(copy),
+            value: copy(&self.value),
+            cover: self.cover.as_ref().map(copy),
+            reversed: self.reversed.as_ref().map(copy),
+            surrogate: self.surrogate.as_ref().map(copy),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
 pub struct NodeTable<'a> {
-    pub trees: Vec<Nodes<'a>>,
+    pub trees: Vec<Nodes<Column<'a>>>,
     /// The id of the first node and the first feature: 0 or 1.
     pub first_id: usize,
     /// Whether a value equal to the threshold counts as above it.
@@ -58,13 +76,8 @@ pub struct NodeTable<'a> {
     pub leaves: Leaves,
 }
 
-#[inline]
-fn number(column: &Column, node: usize) -> Result<f64> {
-    (node < column.len()).then(|| column.get(node)).ok_or_else(truncated)
-}
-
-fn optional(column: &Option<Column>, node: usize) -> Result<Option<f64>> {
-    column.as_ref().map(|column| number(column, node)).transpose()
+fn optional(column: &Option<Vec<f64>>, node: usize) -> Result<Option<f64>> {
+    column.as_ref().map(|column| entry(column, node)).transpose()
 }
 
 #[inline]
@@ -82,13 +95,13 @@ impl NodeTable<'_> {
             "the model is too wide",
         )?;
         let trees = (self.trees.par_iter().enumerate())
-            .map(|(at, nodes)| self.tree(nodes, at % n_outputs, n_outputs))
+            .map(|(at, nodes)| self.tree(&nodes.copied(), at % n_outputs, n_outputs))
             .collect::<Result<_>>()?;
         Model::of_trees(Ensemble::new(trees, n_features, n_outputs)?, response)
     }
 
-    fn tree(&self, nodes: &Nodes, turn: usize, n_outputs: usize) -> Result<Tree> {
-        let is_split = |node: usize| nodes.left.get(node) > 0.0;
+    fn tree(&self, nodes: &Nodes<Vec<f64>>, turn: usize, n_outputs: usize) -> Result<Tree> {
+        let is_split = |node: usize| nodes.left[node] > 0.0;
         let n_nodes = nodes.left.len();
         let leaves_before: Vec<usize> =
             (0..if self.leaves == Leaves::Shares { n_nodes } else { 0 })
@@ -102,16 +115,15 @@ impl NodeTable<'_> {
                 return self.split(nodes, node);
             }
             match self.leaves {
-                Leaves::Numbers => values.push(number(&nodes.value, node)?),
+                Leaves::Numbers => values.push(entry(&nodes.value, node)?),
                 Leaves::Votes => {
-                    let class = index(number(&nodes.value, node)?, 1)?;
+                    let class = index(entry(&nodes.value, node)?, 1)?;
                     sound_if(class < n_outputs, "a leaf votes for an unknown class")?;
                     values.extend((0..n_outputs).map(|output| f64::from(output == class)));
                 }
                 Leaves::Shares => {
                     for output in 0..n_outputs {
-                        values
-                            .push(number(&nodes.value, leaves_before[node] * n_outputs + output)?);
+                        values.push(entry(&nodes.value, leaves_before[node] * n_outputs + output)?);
                     }
                 }
             }
@@ -119,13 +131,13 @@ impl NodeTable<'_> {
         })
     }
 
-    fn split(&self, nodes: &Nodes, node: usize) -> Result<StoredNode> {
-        let link = |column: &Option<Column>, node: usize| {
+    fn split(&self, nodes: &Nodes<Vec<f64>>, node: usize) -> Result<StoredNode> {
+        let link = |column: &Option<Vec<f64>>, node: usize| {
             let id = optional(column, node)?.filter(|&id| id > 0.0);
             id.map(|id| index(id, self.first_id)).transpose()
         };
-        let left = index(number(&nodes.left, node)?, self.first_id)?;
-        let right = index(number(&nodes.right, node)?, self.first_id)?;
+        let left = index(entry(&nodes.left, node)?, self.first_id)?;
+        let right = index(entry(&nodes.right, node)?, self.first_id)?;
         let children = [left, right, link(&nodes.missing, node)?.unwrap_or(left)];
         let (mut surrogates, mut last) = (vec![], node);
         while let Some(next) = link(&nodes.surrogate, last)? {
@@ -136,9 +148,9 @@ impl NodeTable<'_> {
         Ok(StoredNode::Split { test: self.test(nodes, node)?, children, surrogates })
     }
 
-    fn test(&self, nodes: &Nodes, node: usize) -> Result<Test> {
-        let feature = index(number(&nodes.feature, node)?, self.first_id)?;
-        let threshold = number(&nodes.threshold, node)?;
+    fn test(&self, nodes: &Nodes<Vec<f64>>, node: usize) -> Result<Test> {
+        let feature = index(entry(&nodes.feature, node)?, self.first_id)?;
+        let threshold = entry(&nodes.threshold, node)?;
         if self.is_categorical.get(feature) == Some(&true) {
             return Ok(Test { feature, rule: self.level_sets.rule(threshold)? });
         }
