@@ -47,6 +47,7 @@ more classifiers, and predicts from glmnet and gbm at their cross-validated sett
 \item The target, the data and the predictions differ in length, or there is only one row.
 \item The predictions do not suit the loss: several columns under RMSE, labels or class codes under
 AUC, percentages as probabilities, or probabilities compared with labels.
+\item A column of numbers has become text, which a forest would take for level codes.
 \item A factor has too few levels for a model that knows them only by position.
 \item A class has no prediction column, or the data have only one class.
 \item A prediction or a loss is missing only after a permutation.
