@@ -96,7 +96,7 @@ extreme <- list(
   }
 )
 
-# Nothing was tuned for these: deep and shallow trees, several classes, few rows and many columns.
+# No setting was chosen on these: deep and shallow trees, several classes, few rows, many columns.
 untuned <- list(
   "ranger-hr-multiclass" = function() {
     on_table(fit_ranger(probability = TRUE, num.trees = 200), DALEX::HR, DALEX::HR_test, "status")
