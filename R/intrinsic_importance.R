@@ -7,7 +7,8 @@ intrinsic_measures <- c("gain", "splits", "coefficient", "oob")
 #' `vignette("pitfalls", "modelparts")`.
 #'
 #' * `"gain"`, for trees: the loss or Gini reduction of a variable's splits, as the model's package
-#'   reports it. ranger must be fitted with `importance = "impurity"`.
+#'   reports it. ranger must be fitted with `importance = "impurity"` and, for a regression, without
+#'   missing values, on which its gains are wrong.
 #' * `"splits"`, for trees: how many splits use the variable. xgboost and lightgbm report this and
 #'   the gain as shares of the total, and so does this function.
 #' * `"coefficient"`, for linear models: \eqn{|\beta_j|} times the standard deviation of column
@@ -96,14 +97,8 @@ measure_model <- function(task, measure, seed, threads) {
 #' @noRd
 feature_gains <- function(reading) {
   fit <- reading$fit
-  if (inherits(fit, "ranger") && !startsWith(fit$importance.mode, "impurity")) {
-    fail(
-      "measure",
-      c(
-        "This ranger fit does not hold its gains.",
-        i = "Fit it with {.code importance = \"impurity\"}."
-      )
-    )
+  if (inherits(fit, "ranger")) {
+    check_ranger_gains(fit)
   }
   by_name <- function(gains) {
     replace(numeric(length(reading$features)), match(names(gains), reading$features), gains)
@@ -116,6 +111,32 @@ feature_gains <- function(reading) {
       randomForest = as.matrix(fit$importance)[, NCOL(fit$importance)],
       gbm = gbm::relative.influence(fit, reading$n_trees / reading$n_outputs)
     )
+}
+
+#' @param fit A `ranger`.
+#' @noRd
+check_ranger_gains <- function(fit) {
+  if (!startsWith(fit$importance.mode, "impurity")) {
+    fail(
+      "measure",
+      c(
+        "This ranger fit does not hold its gains.",
+        i = "Fit it with {.code importance = \"impurity\"}."
+      )
+    )
+  }
+  # In small nodes, ranger 0.18 scores such splits as if nothing were missing. A column of noise
+  # then gains many times the target's whole sum of squares.
+  has_learnt_missing <- length(fit$forest$child.nodeIDs[[1]]) > 2
+  if (fit$treetype == "Regression" && has_learnt_missing) {
+    fail(
+      "measure",
+      c(
+        "ranger overstates the gains of a regression forest that was fitted on missing values.",
+        i = "Impute them or fit with {.code na.action = \"na.omit\"}, or use {.fn model_parts}."
+      )
+    )
+  }
 }
 
 #' The standard deviation of what each column adds to a linear predictor, averaged over classes

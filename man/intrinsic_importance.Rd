@@ -30,7 +30,8 @@ describe the training data and favour columns with many distinct values. See
 \details{
 \itemize{
 \item \code{"gain"}, for trees: the loss or Gini reduction of a variable's splits, as the model's package
-reports it. ranger must be fitted with \code{importance = "impurity"}.
+reports it. ranger must be fitted with \code{importance = "impurity"} and, for a regression, without
+missing values, on which its gains are wrong.
 \item \code{"splits"}, for trees: how many splits use the variable. xgboost and lightgbm report this and
 the gain as shares of the total, and so does this function.
 \item \code{"coefficient"}, for linear models: \eqn{|\beta_j|} times the standard deviation of column

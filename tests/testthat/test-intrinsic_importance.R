@@ -92,6 +92,16 @@ test_that("a fit that lacks what is needed names the option to fit with", {
   )
 })
 
+test_that("ranger's inflated gains on missing values are refused", {
+  incomplete <- transform(data, a = replace(a, 1:20, NA))
+  gain <- function(...) {
+    model <- fit_ranger(incomplete, importance = "impurity", ...)
+    intrinsic_importance(as_explainer(model, incomplete, "y"), "gain")$importance
+  }
+  expect_fault(gain(), "measure", "na.omit")
+  expect_lt(sum(gain(na.action = "na.omit")), 1.2 * sum((data$y - mean(data$y))^2))
+})
+
 test_that("a comparison scales each result and gives their rank agreement", {
   explainer <- as_explainer(fit_ranger(data, importance = "impurity"), data, "y")
   ratio <- model_parts(explainer, type = "ratio", seed = 1)
