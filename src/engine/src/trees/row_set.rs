@@ -54,7 +54,7 @@ macro_rules! operator {
             #[inline(always)]
             fn $method(mut self, other: Self) -> Self {
                 for (word, other) in self.0.iter_mut().zip(&other.0) {
-                    *word = *word $op other;
+                    *word $op other;
                 }
                 self
             }
@@ -62,9 +62,9 @@ macro_rules! operator {
     };
 }
 
-operator!(BitAnd, bitand, &);
-operator!(BitOr, bitor, |);
-operator!(BitXor, bitxor, ^);
+operator!(BitAnd, bitand, &=);
+operator!(BitOr, bitor, |=);
+operator!(BitXor, bitxor, ^=);
 
 crate::vectorised! {
     /// Gives each row the byte whose bit `j` says whether it is in `planes[j]`.
