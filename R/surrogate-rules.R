@@ -79,25 +79,37 @@ describe_splits <- function(model, splits, goes_left, column) {
   is_upper <- goes_left == (model$splits[splits, "ncat"] < 0)
   # Dates and times are shown as such.
   shown <- function(value) format(`attributes<-`(value, attributes(column)), digits = 5)
-  lower <- if (any(!is_upper)) shown(max(index[!is_upper]))
-  upper <- if (any(is_upper)) shown(min(index[is_upper]))
-  if (is.null(upper)) {
-    paste(name, ">=", lower)
+  lower <- max(index[!is_upper], -Inf)
+  upper <- min(index[is_upper], Inf)
+  condition <- if (any(is_upper)) {
+    paste(c(if (!all(is_upper)) c(shown(lower), "<="), name, "<", shown(upper)), collapse = " ")
   } else {
-    paste(c(if (!is.null(lower)) c(lower, "<="), name, "<", upper), collapse = " ")
+    paste(name, ">=", shown(lower))
   }
+  fill <- attr(column, "fill")
+  if (isTRUE(lower <= fill && fill < upper)) paste0("(", condition, " or missing)") else condition
 }
 
 #' @inheritParams fit_surrogate_tree
 #' @noRd
 fit_surrogate_lm <- function(frame, predicted, columns, max_depth) {
-  varies <- vapply(frame, function(x) length(unique(x[stats::complete.cases(frame)])) > 1, NA)
+  infinite <- names(columns)[vapply(frame, function(x) any(is.infinite(x)), NA)]
+  if (length(infinite) > 0) {
+    fail(
+      "data",
+      c(
+        "A linear surrogate cannot use the infinite values in {.val {infinite}}.",
+        i = "Use {.code type = \"tree\"}, or choose other {.arg variables}."
+      )
+    )
+  }
+  varies <- vapply(frame, function(x) length(unique(x)) > 1, NA)
   frame <- frame[varies]
   if (ncol(frame) == 0 || ncol(frame) >= nrow(frame)) {
     fail(
       "data",
       c(
-        "A linear surrogate needs more complete rows than columns.",
+        "A linear surrogate needs more rows than columns.",
         i = "Choose some {.arg variables}."
       )
     )
@@ -107,13 +119,12 @@ fit_surrogate_lm <- function(frame, predicted, columns, max_depth) {
   model <- stats::lm(
     surrogate_formula(),
     frame,
-    contrasts = if (length(contrasts) > 0) contrasts,
-    na.action = stats::na.omit
+    contrasts = if (length(contrasts) > 0) contrasts
   )
   describe <- function(safe, name) {
     levels <- model$xlevels[[safe]]
     if (is.null(levels)) {
-      return(new_frame(rule = name, unit = stats::sd(frame[[safe]], na.rm = TRUE)))
+      return(new_frame(rule = name, unit = stats::sd(frame[[safe]])))
     }
     new_frame(rule = paste0(name, " = ", levels[-1], " (not ", levels[1], ")"), unit = 1)
   }

@@ -7,6 +7,9 @@
 #' positive class's probability. With more, a tree imitates the most probable class, and its
 #' fidelity is the share of rows on which it agrees.
 #'
+#' A missing level counts as the level `(missing)`. A missing number counts as the column's median,
+#' and the surrogate can also use whether it is missing.
+#'
 #' @param type A string: `"tree"` or `"linear"`.
 #' @param max_depth A whole number: the most conditions in one of the tree's rules.
 #' @param holdout A number between 0 and 1: the share of the rows on which to measure fidelity.
@@ -63,7 +66,9 @@ surrogate_model <- function(
   if (nrow(unique(predicted)) < 2) {
     fail("data", "The model gives every row the same prediction, which leaves nothing to imitate.")
   }
-  frame <- surrogate_frame(take_rows(task$data, rows[is_known]), surrogate_columns(task, variables))
+  columns <- surrogate_columns(task, variables, rows[is_known])
+  templates <- lapply(columns, column_template)
+  frame <- surrogate_frame(columns, templates)
   is_test <- seq_len(nrow(frame)) <= holdout * nrow(frame)
   # A linear model cannot predict a level that it has not seen.
   for (column in Filter(is.factor, frame)) {
@@ -87,7 +92,7 @@ surrogate_model <- function(
         label = task$label,
         positive = task$layout$positive,
         n_test = sum(is_test),
-        columns = attr(frame, "columns")
+        columns = templates
       )
     ),
     class = "modelparts_surrogate",
@@ -98,43 +103,6 @@ surrogate_model <- function(
     take(predicted, is_test)
   )
   surrogate
-}
-
-#' The names of the columns that a surrogate uses
-#' @param task A task.
-#' @param variables As the user gave them.
-#' @noRd
-surrogate_columns <- function(task, variables) {
-  names <- column_names(task$data)
-  is_usable <- function(column) {
-    values <- get_column(task$data, column)
-    is.atomic(values) &&
-      NCOL(values) == 1 &&
-      !(is_class_like(values) && length(unique(values)) > 50)
-  }
-  usable <- if (is.data.frame(task$data)) Filter(is_usable, seq_along(names)) else seq_along(names)
-  columns <- if (is.null(variables)) {
-    setdiff(usable, target_columns(task))
-  } else {
-    unique(match_columns(variables, names, "variables"))
-  }
-  if (length(columns) == 0 || !all(columns %in% usable)) {
-    fail("variables", "A surrogate needs columns that are plain vectors, with at most 50 levels.")
-  }
-  names[columns]
-}
-
-#' A plain data frame of numbers and factors, with names that are safe in a formula
-#' @param data A container.
-#' @param names A character vector: the columns to take.
-#' @return The frame. Its attribute `columns` has an empty copy of each column, under its own name.
-#' @noRd
-surrogate_frame <- function(data, names) {
-  data <- as_model_frame(take_columns(data, match_columns(names, column_names(data), "newdata")))
-  columns <- lapply(data, function(x) if (is_class_like(x)) factor(x, ordered = FALSE) else x)
-  frame <- list2DF(lapply(columns, function(x) if (is.factor(x)) x else as.double(x)))
-  names(frame) <- make.names(c(".prediction", sub("^\\.+", "", names)), unique = TRUE)[-1]
-  structure(frame, columns = stats::setNames(lapply(columns, `[`, 0), names))
 }
 
 #' The surrogate's predictions for a frame from `surrogate_frame()`
@@ -157,9 +125,7 @@ fidelity <- function(imitated, predicted) {
   if (is.factor(imitated)) {
     return(mean(as.character(imitated) == colnames(predicted)[predicted_classes(predicted)]))
   }
-  rows <- stats::complete.cases(imitated)
-  predicted <- take(predicted, rows)
-  1 - sum((predicted - take(imitated, rows))^2) / sum(scale(predicted, scale = FALSE)^2)
+  1 - sum((predicted - imitated)^2) / sum(scale(predicted, scale = FALSE)^2)
 }
 
 #' @export
@@ -173,7 +139,7 @@ predict.modelparts_surrogate <- function(object, newdata, ...) {
     data = newdata
   )
   columns <- Map(align_column, given, object$columns, names)
-  predict_surrogate(object, surrogate_frame(list2DF(stats::setNames(columns, names)), names))
+  predict_surrogate(object, surrogate_frame(columns, object$columns))
 }
 
 #' @param x A surrogate.

@@ -66,6 +66,10 @@ for the model's predictions \eqn{f} and the surrogate's \eqn{s}. With two classe
 positive class's probability. With more, a tree imitates the most probable class, and its
 fidelity is the share of rows on which it agrees.
 }
+\details{
+A missing level counts as the level \code{(missing)}. A missing number counts as the column's median,
+and the surrogate can also use whether it is missing.
+}
 \examples{
 \dontshow{if (requireNamespace("rpart", quietly = TRUE)) withAutoprint(\{ # examplesIf}
 explainer <- as_explainer(lm(mag ~ log(stations) + depth, quakes), quakes, "mag")

@@ -25,6 +25,27 @@ test_that("a linear surrogate recovers a linear model, and fidelity is held out"
   expect_lt(surrogate_model(jagged, max_depth = 20, seed = 1)$fidelity, 0)
 })
 
+test_that("surrogates cover the rows with missing values", {
+  gaps <- transform(data, a = replace(a, 1:300, NA), g = replace(g, 250:450, NA))
+  linear <- function(d) ifelse(is.na(d$a), 5, 2 * d$a) + 3 * is.na(d$g)
+  surrogate <- surrogate_model(as_explainer(linear, gaps, "y"), "linear", seed = 1)
+  expect_equal(predict(surrogate, gaps), linear(gaps), ignore_attr = TRUE)
+  expect_contains(surrogate$rules$rule, c("a = missing (not present)", "g = (missing) (not p)"))
+
+  gaps$a <- round(gaps$a)
+  steps <- function(d) 10 * (is.na(d$a) | d$a < 1) + 3 * is.na(d$a)
+  surrogate <- surrogate_model(as_explainer(steps, gaps, "y"), seed = 1)
+  expect_equal(predict(surrogate, gaps), steps(gaps), ignore_attr = TRUE)
+  expect_equal(sum(surrogate$rules$share), 1)
+  expect_identical(
+    surrogate$rules$rule,
+    c(paste("(a < 0.5 or missing) & a =", c("missing", "present")), "a >= 0.5")
+  )
+
+  gaps$b[1:9] <- Inf
+  expect_fault(surrogate_model(as_explainer(steps, gaps, "y"), "linear", seed = 1), "data", "\"b\"")
+})
+
 test_that("surrogates imitate classifiers", {
   explainer <- as_explainer(
     ranger::ranger(Species ~ ., iris, num.trees = 20, seed = 1),
