@@ -40,12 +40,25 @@ as_model_matrix <- function(data, features) {
 #' @param features A character vector, or `NULL`.
 #' @noRd
 match_features <- function(data, features) {
-  # glmnet and lightgbm invent these names when a model is fitted without any.
-  is_invented <- all(grepl("^(V|Column_)[0-9]+$", features))
+  # glmnet, lightgbm and randomForest invent these names when a model is fitted without any.
+  is_invented <- all(grepl("^(V|Column_)[0-9]+$", features)) || is_numbered(features)
   columns <- match(features, colnames(data))
   # lightgbm also writes spaces as underscores.
   columns[is.na(columns)] <- match(features[is.na(columns)], chartr(" ", "_", colnames(data)))
-  if (is.null(features) || is.null(colnames(data)) || anyNA(columns) && is_invented) {
+  is_by_position <- is.null(features) ||
+    is.null(colnames(data)) ||
+    is_invented && anyNA(columns) ||
+    is_numbered(features) && is_numbered(colnames(data))
+  if (is_by_position) {
+    if (!is.null(features) && length(features) != ncol(data)) {
+      fail(
+        "data",
+        c(
+          "The model takes {length(features)} columns by position, but the data have {ncol(data)}.",
+          i = "Give exactly the columns that it was fitted on."
+        )
+      )
+    }
     return(seq_len(ncol(data)))
   }
   if (anyNA(columns)) {
@@ -54,13 +67,21 @@ match_features <- function(data, features) {
   columns
 }
 
+#' Whether names only count the columns, as those of an unnamed matrix do
+#' @param names A character vector.
+#' @noRd
+is_numbered <- function(names) {
+  isTRUE(names[1] %in% c("1", "V1")) && all(sub("^V", "", names) == seq_along(names))
+}
+
 #' Stop if a column of numbers has become text, which a forest would take for level codes
 #' @param data A container.
 #' @param numeric A character vector: the columns that had no levels in training.
 #' @return The data.
 #' @noRd
 check_numeric_columns <- function(data, numeric) {
-  columns <- if (is.data.frame(data)) .subset(data, intersect(numeric, names(data)))
+  frame <- if (is.character(data)) as_model_frame(data) else data
+  columns <- if (is.data.frame(frame)) .subset(frame, intersect(numeric, names(frame)))
   for (name in names(Filter(function(x) is.character(x) || is.factor(x), columns))) {
     values <- observed_classes(columns[[name]])
     is_word <- is.na(suppressWarnings(as.numeric(values)))

@@ -1,11 +1,17 @@
 # How the frameworks that wrap other packages' models predict.
 
 #' @export
-model_adapter.model_fit <- function(model, ...) tidymodels_adapter(model)
+model_adapter.model_fit <- function(model, ...) {
+  c(tidymodels_adapter(model), prepare = forest_recoder(model$fit))
+}
 
 #' @export
 model_adapter.workflow <- function(model, ...) {
-  tidymodels_adapter(workflows::extract_fit_parsnip(model))
+  prepare <- function(data) {
+    check_workflow_strings(model)
+    data
+  }
+  c(tidymodels_adapter(workflows::extract_fit_parsnip(model)), prepare = prepare)
 }
 
 #' @param fit A parsnip `model_fit`.
@@ -49,7 +55,8 @@ model_adapter.train <- function(model, ...) {
       of_rows(newdata)
     }
   }
-  new_adapter(predict, if (is_classifier) model$levels)
+  prepare <- if (is.null(model$recipe)) forest_recoder(model$finalModel)
+  new_adapter(predict, if (is_classifier) model$levels, prepare = prepare)
 }
 
 #' @export

@@ -113,31 +113,14 @@ model_adapter.randomForest <- function(model, ...) {
   predict <- function(model, newdata, ...) {
     if (is.null(model$terms) && !is.null(colnames(newdata))) {
       newdata <- take_columns(newdata, match_features(newdata, rownames(model$importance)))
+      colnames(newdata) <- rownames(model$importance)
     }
     type <- if (is_classifier) "prob" else "response"
     on_complete_rows(used_columns(model, newdata), function(rows) {
       stats::predict(model, rows, type, ...)
     })
   }
-  prepare <- function(data) recode_for_forest(data, model$forest)
-  new_adapter(predict, if (is_classifier) model$classes, prepare = prepare)
-}
-
-#' randomForest reads factors by their codes, and codes strings anew in every call
-#' @param data A container.
-#' @param forest A list: the `forest` of a `randomForest`.
-#' @noRd
-recode_for_forest <- function(data, forest) {
-  as_trained <- function(x, levels, name) factor(x, levels, ordered = is.ordered(x))
-  data <- recode_columns(data, Filter(is.character, forest$xlevels), as_trained)
-  as_codes <- function(x, levels, name) {
-    is_split <- forest$bestvar == match(name, names(forest$xlevels)) & forest$nodestatus != -1
-    cuts <- forest$xbestsplit[is_split]
-    # Cuts between codes are multiples of one half.
-    check_numeric_columns(data, if (any(cuts %% 0.5 != 0 | cuts < 1)) name)
-    check_level_count(ordered(x, levels(as.factor(x))), floor(max(cuts, 0)) + 1, name)
-  }
-  recode_columns(data, Filter(Negate(is.character), forest$xlevels), as_codes)
+  new_adapter(predict, if (is_classifier) model$classes, prepare = forest_recoder(model))
 }
 
 #' @export

@@ -59,20 +59,26 @@ predict_draw <- function(task) {
 #' @noRd
 rows_are_independent <- function(caller, data) {
   few <- utils::head(seq_len(nrow(caller$expected)), 3)
-  predicted <- try_predict(caller, take_rows(data, caller$sentinel_rows[few], keep_names = FALSE))
-  length(few) > 0 &&
-    !is.null(predicted) &&
-    predictions_agree(predicted, caller$expected[few, , drop = FALSE])
-}
-
-#' @param caller A caller.
-#' @param data A container.
-#' @noRd
-try_predict <- function(caller, data) {
-  tryCatch(
-    without_draws(suppressMessages(suppressWarnings(predict_checked(caller, data)))),
-    error = function(error) NULL
+  rows <- take_rows(data, caller$sentinel_rows[few], keep_names = FALSE)
+  predicted <- tryCatch(
+    without_draws(suppressMessages(suppressWarnings(predict_checked(caller, rows)))),
+    error = identity
   )
+  if (is.matrix(predicted)) {
+    return(length(few) > 0 && predictions_agree(predicted, caller$expected[few, , drop = FALSE]))
+  }
+  if (isTRUE(predicted[["n_predicted"]] == nrow(data))) {
+    fail(
+      "prediction_shape",
+      c(
+        "The model ignores the data that it is given: it gave {nrow(data)} predictions for
+         {length(few)} row{?s}.",
+        i = "Pass {.arg newdata} on to it, and write a formula as {.code y ~ x}, not as
+             {.code d$y ~ d$x}."
+      )
+    )
+  }
+  FALSE
 }
 
 #' Evaluate code that is not expected to move R's generator

@@ -39,7 +39,9 @@
 #' * The predictions do not suit the loss: several columns under RMSE, labels or class codes under
 #'   AUC, percentages as probabilities, or probabilities compared with labels.
 #' * A column of numbers has become text, which a forest would take for level codes.
-#' * A factor has too few levels for a model that knows them only by position.
+#' * A model that knows levels or columns only by position gets too few or too many of them, or a
+#'   workflow hands strings to randomForest.
+#' * The model ignores the data that it is given, as after `lm(d$y ~ d$x)`.
 #' * A class has no prediction column, or the data have only one class.
 #' * A prediction or a loss is missing only after a permutation.
 #' * A custom loss returns more than one number, or cannot take the case weights.

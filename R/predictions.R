@@ -31,7 +31,8 @@ unwrap_predictions <- function(raw, n_rows) {
         i = if (NROW(raw) < n_rows) {
           "If it leaves out rows with missing values, use {.fn as_explainer}."
         }
-      )
+      ),
+      n_predicted = NROW(raw)
     )
   }
   if (is.logical(raw) && all(is.na(raw))) {

@@ -48,7 +48,9 @@ more classifiers, and predicts from glmnet and gbm at their cross-validated sett
 \item The predictions do not suit the loss: several columns under RMSE, labels or class codes under
 AUC, percentages as probabilities, or probabilities compared with labels.
 \item A column of numbers has become text, which a forest would take for level codes.
-\item A factor has too few levels for a model that knows them only by position.
+\item A model that knows levels or columns only by position gets too few or too many of them, or a
+workflow hands strings to randomForest.
+\item The model ignores the data that it is given, as after \code{lm(d$y ~ d$x)}.
 \item A class has no prediction column, or the data have only one class.
 \item A prediction or a loss is missing only after a permutation.
 \item A custom loss returns more than one number, or cannot take the case weights.

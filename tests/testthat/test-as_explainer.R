@@ -190,3 +190,22 @@ test_that("models that fail on gaps, or have no probabilities, are still explain
   rare$g[1] <- "rare"
   expect_warning(model_parts(as_explainer(lm(y ~ ., rare), rare, "y")), "1 row")
 })
+
+test_that("a model that goes by position refuses an extra column", {
+  data <- toy()
+  x <- unname(as.matrix(data[c("a", "b", "c")]))
+  with_target <- cbind(data$y, x)
+  for (model in list(randomForest::randomForest(x, data$y, ntree = 5), glmnet::glmnet(x, data$y))) {
+    expect_fault(as_explainer(model, with_target, data$y), "data", "by position")
+    expect_fault(as_explainer(model, as.data.frame(with_target), data$y), "data", "by position")
+    expect_equal(
+      predict(as_explainer(model, with_target, "1")),
+      predict(as_explainer(model, x, data$y))
+    )
+  }
+})
+
+test_that("a model that ignores its data is refused", {
+  explainer <- as_explainer(lm(mtcars$mpg ~ mtcars$wt), mtcars, "mpg")
+  expect_fault(model_parts(explainer), "prediction_shape", "ignores")
+})
