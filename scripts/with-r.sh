@@ -15,6 +15,9 @@ R_LIBS="$root/build/library${R_LIBS:+:$R_LIBS}"
 export PATH R_LIBS
 # The tests and R CMD check need a UTF-8 locale.
 case ${LANG:-C} in C | POSIX) export LANG=C.UTF-8 ;; esac
+# One test needs Ctrl-C, which a job that was started in the background ignores.
+if env --default-signal=INT true 2>/dev/null; then set -- env --default-signal=INT "$@"; fi
+export NOT_CRAN=true
 
 has_r() { command -v Rscript >/dev/null && Rscript -e 'quit(status = getRversion() < "4.2")'; }
 

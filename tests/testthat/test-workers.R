@@ -80,6 +80,8 @@ test_that("a call works in a forked process, after one in its parent", {
 })
 
 test_that("an interrupt stops a long run, and R carries on", {
+  # A check that runs as a background job ignores interrupts.
+  skip_on_cran()
   session <- callr::r_session$new()
   withr::defer(session$close())
   started <- withr::local_tempfile()
