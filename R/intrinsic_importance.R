@@ -68,7 +68,7 @@ measure_model <- function(task, measure, seed, threads) {
   variables <- column_names(task$data)
   is_share <- !is.null(reading$gain)
   by_column <- function(values) {
-    totals <- vapply(split(values, factor(reading$source, seq_along(variables))), sum, 1)
+    totals <- vapply(split_by_index(values, reading$source, length(variables)), sum, 1)
     new_frame(
       variable = variables,
       importance = if (is_share && any(totals > 0)) totals / sum(totals) else totals

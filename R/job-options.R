@@ -58,8 +58,7 @@ prepare_job <- function(job, task, losses) {
   if (job$conditional && is.infinite(job$rounds)) {
     fail("argument", "{.code conditional = TRUE} needs a finite {.arg B}.")
   }
-  n_rows <- (length(job$groups) + 2) * if (is.finite(job$rounds)) job$rounds + 1 else 1
-  check_limit(n_rows, "result_rows", "rows of results", "Use fewer rounds or variables.")
+  check_result_rows(job, n_measures = 1)
   task <- drop_rows(task, missing_targets(task$y))
   for_type <- function(type) {
     lapply(losses(type), c, per_class = job$per_class)

@@ -163,11 +163,18 @@ list_measures <- function(job) {
   } else {
     unlist(lapply(job$task$losses, in_subgroups), FALSE)
   }
-  n_rows <- length(measures) *
-    (length(job$groups) + 2) *
-    if (is.finite(job$rounds)) job$rounds + 1 else 1
-  check_limit(n_rows, "result_rows", "rows of results", "Use fewer rounds or variables.")
+  check_result_rows(job, length(measures))
   measures
+}
+
+#' Refuse a job whose tables would be past the limit
+#' @param job A job.
+#' @param n_measures A count.
+#' @noRd
+check_result_rows <- function(job, n_measures) {
+  n_blocks <- if (is.finite(job$rounds)) job$rounds + 1 else 1
+  n_rows <- n_measures * (length(job$groups) + 2) * n_blocks
+  check_limit(n_rows, "result_rows", "rows of results", "Use fewer rounds or variables.")
 }
 
 #' What the engine needs to score a job's built-in measures

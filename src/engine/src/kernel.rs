@@ -43,6 +43,18 @@ pub(crate) fn add_to<T: Copy + AddAssign>(sums: &mut [T], values: &[T]) {
     }
 }
 
+/// For each count, the sum of those before it.
+pub(crate) fn totals_before<T: Copy + Default + AddAssign>(
+    counts: impl Iterator<Item = T>,
+) -> Vec<T> {
+    let advance = |total: &mut T, count: T| {
+        let before = *total;
+        *total += count;
+        Some(before)
+    };
+    counts.scan(T::default(), advance).collect()
+}
+
 pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     ndarray::aview1(a).dot(&ndarray::aview1(b))
 }

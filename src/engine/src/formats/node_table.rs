@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::{entry, just_below, truncated, MAX_FEATURES, MAX_OUTPUTS};
 use crate::data::Column;
 use crate::error::{readable_if, sound_if};
+use crate::kernel::totals_before;
 use crate::link::Response;
 use crate::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
 use crate::{Error, Model, Result};
@@ -103,12 +104,8 @@ impl NodeTable<'_> {
     fn tree(&self, nodes: &Nodes<Vec<f64>>, turn: usize, n_outputs: usize) -> Result<Tree> {
         let is_split = |node: usize| nodes.left[node] > 0.0;
         let n_nodes = nodes.left.len();
-        let leaves_before: Vec<usize> =
-            (0..if self.leaves == Leaves::Shares { n_nodes } else { 0 })
-                .scan(0, |count, node| {
-                    Some(std::mem::replace(count, *count + usize::from(!is_split(node))))
-                })
-                .collect();
+        let n_counted = if self.leaves == Leaves::Shares { n_nodes } else { 0 };
+        let leaves_before = totals_before((0..n_counted).map(|node| usize::from(!is_split(node))));
         let outputs = if self.leaves == Leaves::Numbers { turn..turn + 1 } else { 0..n_outputs };
         Tree::read(n_nodes, outputs, |node, values| {
             if is_split(node) {

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::{Ensemble, Rule};
 use crate::data::{order_key, Column, Stored, Table};
+use crate::kernel::totals_before;
 use crate::{Cancel, Result};
 
 /// The bin of missing values. The others count up from 1 in the order of their values.
@@ -98,12 +99,8 @@ impl Bins {
         .filter(|(_, &used)| used)
         .map(|((cuts, column), _)| cancel.check().map(|()| BinnedFeature::new(column, cuts)))
         .collect::<Result<_>>()?;
-        let lane_of_feature = (ensemble.used_features.iter())
-            .scan(0, |next, &used| Some(std::mem::replace(next, *next + u32::from(used))))
-            .collect();
-        let first_bins = (lanes.iter().map(BinnedFeature::n_bins).chain([0]))
-            .scan(0, |next, n_bins| Some(std::mem::replace(next, *next + n_bins)))
-            .collect();
+        let lane_of_feature = totals_before(ensemble.used_features.iter().map(|&used| used.into()));
+        let first_bins = totals_before(lanes.iter().map(BinnedFeature::n_bins).chain([0]));
         Ok(Self { lanes, lane_of_feature, first_bins, n_rows: features.n_rows() })
     }
 }
