@@ -180,7 +180,7 @@ output_choices <- function(reading, layout) {
 #' @param threads A count.
 #' @noRd
 predict_native <- function(reading, data, threads) {
-  checked(.Call(wrap__model_predict, reading$handle, reading$encode(data), threads))
+  checked(.Call(wrap__model_predict, reading$handle, reading$encode(data), 0, threads))
 }
 
 #' For each group of columns, the features in use that are made from them

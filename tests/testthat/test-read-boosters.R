@@ -121,7 +121,7 @@ test_that("a truncated or edited dump is refused or read, and never panics", {
         .Call(wrap__read_lightgbm, rawToChar(dump), 1)
       }
       if (!inherits(read, "modelparts_fault")) {
-        .Call(wrap__model_predict, read$model$handle, engine_table(x), 1)
+        .Call(wrap__model_predict, read$model$handle, engine_table(x), 0, 1)
       }
       inherits(read, "modelparts_fault")
     })

@@ -154,11 +154,12 @@ fn model_select(model: Handle, columns: Robj, complement: bool) -> Robj {
     reply(|| held::<Model>(&model)?.select(value(&columns).indices()?, complement).map(hold))
 }
 
+/// `block_rows` is 0, or a hint that later blocks of so many rows mostly repeat the first.
 #[extendr]
-fn model_predict(model: Handle, features: Robj, threads: usize) -> Robj {
+fn model_predict(model: Handle, features: Robj, block_rows: usize, threads: usize) -> Robj {
     reply(|| {
         let (model, features) = (held::<Model>(&model)?, value(&features).table()?);
-        let values = work(threads, |cancel| model.predict(&features, cancel))?;
+        let values = work(threads, |cancel| model.predict(&features, block_rows, cancel))?;
         Ok(matrix_of_rows(&values, model.response().width()))
     })
 }

@@ -68,6 +68,17 @@ impl Column<'_> {
         }
     }
 
+    /// The values of `rows`, in that order. A sparse column stays sparse.
+    pub(crate) fn take(&self, rows: &[usize]) -> Stored<f64> {
+        let values = rows.iter().map(|&row| self.get(row));
+        let Self::Sparse { absent, .. } = *self else {
+            return Stored::Dense(values.collect());
+        };
+        let (rows, values) =
+            (0..).zip(values).filter(|(_, value)| value.to_bits() != absent.to_bits()).unzip();
+        Stored::Sparse { rows, values, absent }
+    }
+
     /// The number of stored values.
     pub(crate) fn len(&self) -> usize {
         match *self {
@@ -170,6 +181,17 @@ impl<T: Copy> Stored<T> {
             Self::Sparse { mut values, absent, .. } => {
                 values.push(absent);
                 values
+            }
+        }
+    }
+}
+
+impl Stored<f64> {
+    pub fn column(&self) -> Column<'_> {
+        match self {
+            Self::Dense(values) => Column::Real(values),
+            Self::Sparse { rows, values, absent } => {
+                Column::Sparse { rows, values, absent: *absent }
             }
         }
     }

@@ -28,6 +28,7 @@ pub mod run;
 pub mod scoreboard;
 pub mod shapley;
 mod spares;
+mod stacked;
 pub mod stats;
 #[cfg(test)]
 mod testing;

@@ -9,7 +9,7 @@ use crate::link::Response;
 use crate::plan::Batch;
 use crate::predictor::Predictor;
 use crate::trees::{Ensemble, TreePredictor};
-use crate::{Cancel, Result};
+use crate::{stacked, Cancel, Result};
 
 /// From about this many rows on, lowering the trees pays for itself.
 const BULK_ROWS: usize = 500;
@@ -69,7 +69,18 @@ impl Model {
         )
     }
 
-    pub fn predict(&self, features: &Table, cancel: &Cancel) -> Result<Vec<f64>> {
+    /// `block_rows` is 0, or a hint that later blocks of so many rows mostly repeat the first.
+    pub fn predict(
+        &self,
+        features: &Table,
+        block_rows: usize,
+        cancel: &Cancel,
+    ) -> Result<Vec<f64>> {
+        if features.n_rows() >= BULK_ROWS {
+            if let Some(values) = stacked::predict(self, features, block_rows, cancel)? {
+                return Ok(values);
+            }
+        }
         if features.n_rows() < BULK_ROWS || matches!(self.structure, Structure::Additive(_)) {
             return self.predict_row_by_row(features, cancel);
         }

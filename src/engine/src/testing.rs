@@ -2,7 +2,7 @@
 
 use rand::Rng;
 
-use crate::data::{Column, Table};
+use crate::data::{Column, Stored, Table};
 use crate::plan::keyed::{self, Stream};
 use crate::plan::{Batching, Design, Draws, Group, Plan, PredictDraw};
 use crate::predictor::Predictor;
@@ -48,7 +48,8 @@ pub fn assert_close(found: &[f64], expected: &[f64]) {
     assert_eq!(found.len(), expected.len());
     for (found, expected) in found.iter().zip(expected) {
         let is_close = (found - expected).abs() <= 1e-11 * (1.0 + expected.abs());
-        assert!(is_close || found.is_nan() && expected.is_nan(), "{found} is not {expected}");
+        let is_same = found == expected || found.is_nan() && expected.is_nan();
+        assert!(is_close && expected.is_finite() || is_same, "{found} is not {expected}");
     }
 }
 
@@ -133,6 +134,40 @@ impl Case {
                     answers.fill(at, Some(slot), &mut found);
                     assert_close(&found, &self.predict_mixed(model, &self.groups[group], &pairs));
                 }
+            }
+        }
+    }
+
+    /// Stacks blocks that each change a few features, and predicts them with right and wrong hints.
+    pub fn check_stacked(&self, model: &Model, stream: &mut Stream) {
+        let n_blocks = stream.random_range(1..9);
+        let mut stack = |column: &Vec<f64>| {
+            let mut values = column.clone();
+            if stream.random_bool(0.2) {
+                values[0] = f64::INFINITY;
+            }
+            for _ in 1..n_blocks {
+                let size = self.n_rows;
+                let donors = match stream.random_bool(0.25) {
+                    true => keyed::sample(stream, size, size),
+                    false => (0..size as u32).collect(),
+                };
+                donors.into_iter().for_each(|donor| values.push(values[donor as usize]));
+            }
+            if stream.random() {
+                return Stored::Dense(values);
+            }
+            let (rows, values) = (0..).zip(values).filter(|&(_, value)| value != 1.0).unzip();
+            Stored::Sparse { rows, values, absent: 1.0 }
+        };
+        let columns: Vec<Stored<f64>> = self.columns.iter().map(&mut stack).collect();
+        let (n_rows, cancel) = (n_blocks * self.n_rows, Cancel::default());
+        let table = Table::new(n_rows, columns.iter().map(Stored::column).collect()).unwrap();
+        let expected = model.predict_row_by_row(&table, &cancel).unwrap();
+        for hint in [0, self.n_rows, self.n_rows + 1, 2 * self.n_rows, self.n_rows / 2, n_rows] {
+            assert_close(&model.predict(&table, hint, &cancel).unwrap(), &expected);
+            if let Some(found) = crate::stacked::predict(model, &table, hint, &cancel).unwrap() {
+                assert_close(&found, &expected);
             }
         }
     }

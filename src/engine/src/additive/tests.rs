@@ -37,6 +37,13 @@ fn updating_terms_equals_predicting_from_scratch() {
 }
 
 #[test]
+fn stacked_blocks_with_gaps_equal_predicting_from_scratch() {
+    testing::for_cases(100, |case, stream| {
+        case.check_stacked(&random_model(case, Link::Identity, stream), stream);
+    });
+}
+
+#[test]
 fn shapley_values_equal_brute_force() {
     testing::for_cases(40, |case, stream| {
         let case = &case.without_gaps();

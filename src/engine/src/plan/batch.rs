@@ -11,7 +11,7 @@ pub struct Round {
     pub rows: Arc<[u32]>,
     /// The row of the batch's frame at each position.
     pub members: Arc<[u32]>,
-    /// Whether every position is its own data row and frame row.
+    /// Whether `donors` are rows of the frame as they stand, as when the round uses all the data.
     pub uses_all_rows: bool,
     /// Whether this is the first batch that holds the round.
     pub opens: bool,
@@ -50,9 +50,20 @@ pub struct Batch {
 impl Batch {
     /// One round of all rows, with nothing permuted.
     pub(crate) fn unpermuted(n_rows: usize) -> Self {
-        let rows: Arc<[u32]> = (0..n_rows as u32).collect();
-        let round = Round::opening(0, rows.clone(), true);
-        Self { frame: rows, groups: vec![], rounds: vec![round], progress: 1.0 }
+        Self::of_frame_rows(n_rows, (0..n_rows as u32).collect(), vec![])
+    }
+
+    /// One round for a predictor alone: any `rows` of its frame, and for some groups the frame row
+    /// that gives each its values.
+    pub(crate) fn of_frame_rows(
+        n_frame_rows: usize,
+        rows: Vec<u32>,
+        donors: Vec<(usize, Vec<u32>)>,
+    ) -> Self {
+        let (groups, donors) = donors.into_iter().unzip();
+        let round = Round { donors, ..Round::opening(0, rows.into(), true) };
+        let frame = (0..n_frame_rows as u32).collect();
+        Self { frame, groups, rounds: vec![round], progress: 1.0 }
     }
 
     pub fn sample_size(&self) -> usize {

@@ -88,6 +88,13 @@ fn both_kernels_equal_predicting_from_scratch() {
 }
 
 #[test]
+fn stacked_blocks_equal_predicting_from_scratch() {
+    testing::for_cases(100, |case, stream| {
+        case.check_stacked(&random_model(case, stream).1, stream)
+    });
+}
+
+#[test]
 fn step_functions_equal_predicting_from_scratch() {
     testing::for_cases(60, |case, stream| {
         let (ensemble, model) = random_model(case, stream);
