@@ -154,6 +154,11 @@ fn model_select(model: Handle, columns: Robj, complement: bool) -> Robj {
     reply(|| held::<Model>(&model)?.select(value(&columns).indices()?, complement).map(hold))
 }
 
+#[extendr]
+fn model_without_link(model: Handle) -> Robj {
+    reply(|| Ok(hold(held::<Model>(&model)?.without_link())))
+}
+
 /// `block_rows` is 0, or a hint that later blocks of so many rows mostly repeat the first.
 #[extendr]
 fn model_predict(model: Handle, features: Robj, block_rows: usize, threads: usize) -> Robj {
@@ -186,6 +191,7 @@ extendr_module! {
     fn read_lightgbm;
     fn read_terms;
     fn model_select;
+    fn model_without_link;
     fn model_predict;
     fn model_bind;
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::additive::{Additive, AdditivePredictor};
 use crate::data::Table;
 use crate::error::{readable_if, valid_if};
-use crate::link::Response;
+use crate::link::{Link, Response};
 use crate::plan::Batch;
 use crate::predictor::Predictor;
 use crate::trees::{Ensemble, TreePredictor};
@@ -60,6 +60,13 @@ impl Model {
         valid_if(!columns.is_empty() && columns.iter().all(known), "no such output")?;
         let response = Response { columns, complement, ..self.response.clone() };
         Ok(Self { structure: self.structure.clone(), response })
+    }
+
+    /// The same model, predicting its sums plus their offsets.
+    pub fn without_link(&self) -> Self {
+        let response =
+            Response { link: Link::Identity, complement: false, ..self.response.clone() };
+        Self { structure: self.structure.clone(), response }
     }
 
     pub(crate) fn check_features(&self, features: &Table) -> Result<()> {

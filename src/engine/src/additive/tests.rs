@@ -44,6 +44,15 @@ fn stacked_blocks_with_gaps_equal_predicting_from_scratch() {
 }
 
 #[test]
+fn a_model_without_its_link_predicts_the_margins() {
+    testing::for_cases(20, |case, stream| {
+        let predict = |model: Model| model.predict(&case.table(), 0, &Cancel::default()).unwrap();
+        let margins = predict(random_model(case, Link::Identity, &mut stream.clone()));
+        assert_close(&predict(random_model(case, Link::Softmax, stream).without_link()), &margins);
+    });
+}
+
+#[test]
 fn shapley_values_equal_brute_force() {
     testing::for_cases(40, |case, stream| {
         let case = &case.without_gaps();
