@@ -10,7 +10,7 @@ use modelparts_engine::model::Structure;
 use modelparts_engine::trees::Side;
 use modelparts_engine::{Error, Model, Result};
 
-use crate::convert::{matrix_of_rows, value, Value};
+use crate::convert::{indices, matrix_of_rows, value, Value};
 use crate::fault::reply;
 use crate::handle::{held, hold, Handle};
 use crate::workers::work;
@@ -159,6 +159,15 @@ fn model_without_link(model: Handle) -> Robj {
     reply(|| Ok(hold(held::<Model>(&model)?.without_link())))
 }
 
+#[extendr]
+fn model_boundaries(model: Handle) -> Robj {
+    reply(|| {
+        let (features, values): (Vec<_>, Vec<_>) =
+            held::<Model>(&model)?.boundaries().into_iter().unzip();
+        Ok(list!(feature = indices(features.into_iter()), value = values))
+    })
+}
+
 /// `block_rows` is 0, or a hint that later blocks of so many rows mostly repeat the first.
 #[extendr]
 fn model_predict(model: Handle, features: Robj, block_rows: usize, threads: usize) -> Robj {
@@ -192,6 +201,7 @@ extendr_module! {
     fn read_terms;
     fn model_select;
     fn model_without_link;
+    fn model_boundaries;
     fn model_predict;
     fn model_bind;
 }

@@ -54,6 +54,14 @@ impl Model {
         }
     }
 
+    /// Features and values at which a misread model is likeliest to show.
+    pub fn boundaries(&self) -> Vec<(usize, f64)> {
+        match &self.structure {
+            Structure::Trees(ensemble) => ensemble.boundaries(),
+            Structure::Additive(_) => vec![],
+        }
+    }
+
     /// The same model, predicting only `columns`, or one minus them.
     pub fn select(&self, columns: Vec<usize>, complement: bool) -> Result<Self> {
         let known = |&column: &usize| column < self.response.n_outputs();

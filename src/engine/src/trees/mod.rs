@@ -34,6 +34,9 @@ use crate::{Cancel, Result};
 /// Rows that go through one tree while it is in cache.
 const ROWS_PER_TASK: usize = 256;
 
+/// The trees whose roots give a probe its values on thresholds.
+const PROBED_TREES: usize = 6;
+
 /// Trees whose features and outputs are all in range.
 #[derive(Debug, Clone)]
 pub struct Ensemble {
@@ -68,6 +71,17 @@ impl Ensemble {
 
     pub fn used_features(&self) -> &[bool] {
         &self.used_features
+    }
+
+    /// Features and values on either side of the first trees' root thresholds.
+    pub fn boundaries(&self) -> Vec<(usize, f64)> {
+        let of_root = |tree: &Tree| {
+            let Test { feature, rule } = &tree.splits.get(tree.root as usize)?.test;
+            let (Rule::AtMost(low) | Rule::Above(low)) = *rule else { return None };
+            let high = libm::nextafter(low, f64::INFINITY);
+            (low.is_finite() && high.is_finite()).then_some([(*feature, low), (*feature, high)])
+        };
+        self.trees.iter().take(PROBED_TREES).filter_map(of_root).flatten().collect()
     }
 
     /// How many splits test each feature, surrogates aside.

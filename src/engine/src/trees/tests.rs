@@ -95,6 +95,26 @@ fn stacked_blocks_equal_predicting_from_scratch() {
 }
 
 #[test]
+fn boundaries_are_neighbours_that_part_at_a_root() {
+    testing::for_cases(50, |case, stream| {
+        let (ensemble, model) = random_model(case, stream);
+        let roots: Vec<&Test> = (ensemble.trees.iter().take(PROBED_TREES))
+            .filter(|tree| !tree::is_leaf(tree.root))
+            .map(|tree| &tree.splits[tree.root as usize].test)
+            .filter(|test| !matches!(test.rule, Rule::Levels(_)))
+            .collect();
+        let boundaries = model.boundaries();
+        assert_eq!(boundaries.len(), 2 * roots.len());
+        for (root, pair) in roots.iter().zip(boundaries.chunks(2)) {
+            let (low, high) = (pair[0].1, pair[1].1);
+            assert_eq!([pair[0].0, pair[1].0], [root.feature; 2]);
+            assert!(low < high && low.to_bits().abs_diff(high.to_bits()) == 1);
+            assert_ne!(root.rule.side(low), root.rule.side(high));
+        }
+    });
+}
+
+#[test]
 fn step_functions_equal_predicting_from_scratch() {
     testing::for_cases(60, |case, stream| {
         let (ensemble, model) = random_model(case, stream);
