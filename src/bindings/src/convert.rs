@@ -79,6 +79,11 @@ impl<'a> Value<'a> {
         Ok(self.column()?.map(|index| (index as usize).wrapping_sub(1)).into_values())
     }
 
+    /// As [`Value::indices`], in the width that the engine uses for rows.
+    pub fn row_indices(&self) -> Result<Vec<u32>> {
+        Ok(self.column()?.map(|index| (index as u32).wrapping_sub(1)).into_values())
+    }
+
     pub fn index_lists(&self) -> Result<Vec<Vec<usize>>> {
         self.items().iter().map(Self::indices).collect()
     }

@@ -9,6 +9,7 @@ mod convert;
 mod fault;
 mod handle;
 mod models;
+mod origins;
 mod run;
 mod scoring;
 mod statistics;
@@ -22,6 +23,7 @@ extendr_module! {
     use attribution;
     use handle;
     use models;
+    use origins;
     use run;
     use scoring;
     use statistics;

@@ -54,7 +54,7 @@ impl Generator for RGenerator {
 fn design(spec: &Value) -> Result<Design> {
     let keys = spec.get("keys").robj().as_string_vector().ok_or_else(|| invalid("group keys"))?;
     let stratum = |stratum: &Value| {
-        let rows = stratum.get("rows").indices()?.into_iter().map(|row| row as u32).collect();
+        let rows = stratum.get("rows").row_indices()?;
         Ok(Stratum { rows, size: stratum.get("size").count()? })
     };
     let neighbourhoods = match Handle::try_from(spec.get("neighbourhoods").robj()) {

@@ -21,6 +21,7 @@ pub mod link;
 pub mod loss;
 pub mod measure;
 pub mod model;
+pub mod origins;
 pub mod plan;
 pub mod predictor;
 pub mod questions;

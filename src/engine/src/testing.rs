@@ -68,7 +68,7 @@ pub fn brute_force_shapley(n_players: usize, worth: impl Fn(usize) -> f64) -> Ve
     (0..n_players).map(value).collect()
 }
 
-fn table_of(columns: &[Vec<f64>]) -> Table<'_> {
+pub fn table_of(columns: &[Vec<f64>]) -> Table<'_> {
     Table::new(columns[0].len(), columns.iter().map(|column| Column::Real(column)).collect())
         .unwrap()
 }
