@@ -54,7 +54,7 @@ plan_run <- function(job) {
     active = if (is.null(task$native)) rep(TRUE, length(job$groups)) else lengths(job$features) > 0,
     strata = job$strata,
     neighbourhoods = if (job$conditional) find_neighbourhoods(job),
-    predict_draw = if (!is_stepwise) job$draw,
+    predict_draws = if (!is_stepwise) switch(job$draw, uniform = 0, index = 1e5),
     predicts_first = task$losses[[1]]$predicts_first,
     seed = job$seed,
     twister = if (is.null(job$seed) && !is_stepwise) twister_state(),

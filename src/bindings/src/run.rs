@@ -51,6 +51,15 @@ impl Generator for RGenerator {
     }
 }
 
+/// 0 stands for one uniform, and `n` for `sample.int(n, 1)`.
+fn predict_draw(code: f64) -> Result<PredictDraw> {
+    match code as u32 {
+        n if f64::from(n) != code => Err(invalid("a count for each draw")),
+        0 => Ok(PredictDraw::Uniform),
+        n => Ok(PredictDraw::Index(n)),
+    }
+}
+
 fn design(spec: &Value) -> Result<Design> {
     let keys = spec.get("keys").robj().as_string_vector().ok_or_else(|| invalid("group keys"))?;
     let stratum = |stratum: &Value| {
@@ -72,11 +81,8 @@ fn design(spec: &Value) -> Result<Design> {
             .collect(),
         strata: spec.get("strata").items().iter().map(stratum).collect::<Result<_>>()?,
         neighbourhoods,
-        predict_draw: match spec.get("predict_draw").text() {
-            "uniform" => PredictDraw::Uniform,
-            "index" => PredictDraw::Index(100_000),
-            _ => PredictDraw::Nothing,
-        },
+        predict_draws: (spec.get("predict_draws").numbers()?.into_iter().map(predict_draw))
+            .collect::<Result<_>>()?,
         predicts_first: spec.get("predicts_first").flag(),
         batching: match spec.get("batch").present() {
             Some(batch) => Batching::Bounded {

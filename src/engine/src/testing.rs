@@ -4,7 +4,7 @@ use rand::Rng;
 
 use crate::data::{Column, Stored, Table};
 use crate::plan::keyed::{self, Stream};
-use crate::plan::{Batching, Design, Draws, Group, Plan, PredictDraw};
+use crate::plan::{Batching, Design, Draws, Group, Plan};
 use crate::predictor::Predictor;
 use crate::{Cancel, Model};
 
@@ -97,7 +97,7 @@ impl Case {
                 .collect(),
             strata: vec![],
             neighbourhoods: vec![],
-            predict_draw: PredictDraw::Nothing,
+            predict_draws: vec![],
             predicts_first: false,
             batching: Batching::Bounded { cells: self.batch_cells, rounds: 3 },
         }

@@ -47,10 +47,9 @@ pub fn sample(generator: &mut dyn Generator, n: usize, size: usize) -> Vec<u32> 
     urn
 }
 
-/// What one call of a model's predict function takes from the generator.
+/// One of the draws that a call of a model's predict function makes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PredictDraw {
-    Nothing,
     /// `runif(1)`, as in ranger.
     Uniform,
     /// `sample.int(n, 1)`, as in parsnip's call of ranger.
@@ -60,7 +59,6 @@ pub enum PredictDraw {
 impl PredictDraw {
     pub(super) fn replay(self, generator: &mut dyn Generator) {
         match self {
-            Self::Nothing => {}
             Self::Uniform => generator.skip_uniform(),
             Self::Index(n) => {
                 generator.index(n);

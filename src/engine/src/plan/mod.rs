@@ -6,6 +6,8 @@
 mod batch;
 mod generator;
 pub mod keyed;
+#[cfg(test)]
+mod tests;
 mod twister;
 
 use std::ops::Range;
@@ -60,7 +62,8 @@ pub struct Design {
     pub strata: Vec<Stratum>,
     /// For each group, the rows among which it may move. Empty for plain shuffles.
     pub neighbourhoods: Vec<Arc<Neighbourhoods>>,
-    pub predict_draw: PredictDraw,
+    /// What one call of the predict function takes from the generator, in order.
+    pub predict_draws: Vec<PredictDraw>,
     /// Whether the baseline predicts before it shuffles.
     pub predicts_first: bool,
     pub batching: Batching,
@@ -82,9 +85,9 @@ impl Draws<'_> {
         }
     }
 
-    fn replay(&mut self, draw: PredictDraw) {
+    fn replay(&mut self, draws: &[PredictDraw]) {
         if let Self::Sequential(generator) = self {
-            draw.replay(*generator);
+            draws.iter().for_each(|draw| draw.replay(*generator));
         }
     }
 }
@@ -191,18 +194,18 @@ impl Plan {
                 })
                 .collect(),
         };
-        draws.replay(self.design.predict_draw);
+        draws.replay(&self.design.predict_draws);
         Round::opening(index, rows, sample_size == n_rows)
     }
 
     fn shuffle_target(&self, round: usize, draws: &mut Draws) -> Vec<u32> {
-        let Design { sample_size, predict_draw, predicts_first, .. } = self.design;
+        let Design { sample_size, ref predict_draws, predicts_first, .. } = self.design;
         if predicts_first {
-            draws.replay(predict_draw);
+            draws.replay(predict_draws);
         }
         let shuffle = draws.sample(round, "target", sample_size, sample_size);
         if !predicts_first {
-            draws.replay(predict_draw);
+            draws.replay(predict_draws);
         }
         shuffle
     }
@@ -214,7 +217,7 @@ impl Plan {
         draws: &mut Draws,
         cancel: &Cancel,
     ) -> Result<Vec<Vec<u32>>> {
-        let Design { sample_size, predict_draw, .. } = self.design;
+        let Design { sample_size, ref predict_draws, .. } = self.design;
         let is_active = |&group: &usize| self.design.groups[group].active;
         let restrict = |group: usize, shuffle: Vec<u32>| match self.design.neighbourhoods.get(group)
         {
@@ -241,7 +244,7 @@ impl Plan {
                 cancel.check()?;
                 generator.shrinking_indices(sample_size as u32, &mut discarded);
             }
-            draws.replay(predict_draw);
+            draws.replay(predict_draws);
         }
         Ok(donors)
     }
