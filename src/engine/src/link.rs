@@ -8,6 +8,9 @@ use crate::{Error, Result};
 /// `-qnorm(.Machine$double.eps)`, where R's probit link clamps.
 const PROBIT_LIMIT: f64 = 8.125_890_664_701_906;
 
+/// Where xgboost caps the exponent of its logistic link.
+const MAX_SINGLE_EXPONENT: f32 = 88.7;
+
 /// An inverse link. The `Glm` kinds clamp as R's families do.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Link {
@@ -49,9 +52,6 @@ impl Link {
     }
 
     fn apply(self, values: &mut [f64], width: usize) {
-        fn each(values: &mut [f64], inverse: impl Fn(f64) -> f64) {
-            values.iter_mut().for_each(|value| *value = inverse(*value));
-        }
         const EPSILON: f64 = f64::EPSILON;
         match self {
             Self::Identity => {}
@@ -77,6 +77,33 @@ impl Link {
             }
         }
     }
+
+    /// As xgboost computes its links.
+    fn apply_single(self, values: &mut [f64], width: usize) {
+        match self {
+            Self::Logistic { slope } => each(values, |x| {
+                let exponent = (-(slope * x) as f32).clamp(f32::NEG_INFINITY, MAX_SINGLE_EXPONENT);
+                f64::from(1.0 / (exponent.exp() + 1.0))
+            }),
+            Self::Exp => each(values, |x| (x as f32).exp().into()),
+            Self::Softmax => values.chunks_exact_mut(width).for_each(softmax_single),
+            _ => {
+                self.apply(values, width);
+                each(values, |x| (x as f32).into());
+            }
+        }
+    }
+}
+
+fn each(values: &mut [f64], inverse: impl Fn(f64) -> f64) {
+    values.iter_mut().for_each(|value| *value = inverse(*value));
+}
+
+fn softmax_single(margins: &mut [f64]) {
+    let largest = margins.iter().copied().fold(f64::NEG_INFINITY, f64::max) as f32;
+    each(margins, |margin| (margin as f32 - largest).exp().into());
+    let total = margins.iter().sum::<f64>() as f32;
+    each(margins, |share| (share as f32 / total).into());
 }
 
 fn softmax(margins: &mut [f64]) {
@@ -92,7 +119,7 @@ pub struct Response {
     pub(crate) offsets: Vec<f64>,
     pub(crate) divisor: f64,
     pub(crate) link: Link,
-    /// Whether the model rounds its predictions to `f32`, which creates ties.
+    /// Whether the model computes in `f32`, which creates ties and loses small leaves.
     pub(crate) single_precision: bool,
     pub(crate) columns: Vec<usize>,
     /// Whether the prediction is one minus the linked value.
@@ -136,9 +163,10 @@ impl Response {
             _ => (values.iter_mut().zip(self.offsets.iter().cycle()))
                 .for_each(|(sum, offset)| *sum += offset),
         }
-        self.link.apply(values, n_outputs);
         if self.single_precision {
-            values.iter_mut().for_each(|value| *value = f64::from(*value as f32));
+            self.link.apply_single(values, n_outputs);
+        } else {
+            self.link.apply(values, n_outputs);
         }
         if !self.columns.iter().copied().eq(0..n_outputs) {
             let rows = values.chunks_exact(n_outputs);

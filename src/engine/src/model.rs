@@ -8,7 +8,7 @@ use crate::error::{readable_if, valid_if};
 use crate::link::{Link, Response};
 use crate::plan::Batch;
 use crate::predictor::Predictor;
-use crate::trees::{Ensemble, TreePredictor};
+use crate::trees::{Arithmetic, Ensemble, TreePredictor};
 use crate::{stacked, Cancel, Result};
 
 /// From about this many rows on, lowering the trees pays for itself.
@@ -111,12 +111,14 @@ impl Model {
     /// Predicts with no preparation and no shortcuts.
     pub(crate) fn predict_row_by_row(&self, features: &Table, cancel: &Cancel) -> Result<Vec<f64>> {
         self.check_features(features)?;
-        let mut values = match &self.structure {
-            Structure::Trees(ensemble) => ensemble.sums(features, cancel)?,
-            Structure::Additive(additive) => additive.sums(features),
-        };
-        self.response.apply(&mut values);
-        Ok(values)
+        match &self.structure {
+            Structure::Trees(ensemble) => ensemble.predict(self.response.clone(), features, cancel),
+            Structure::Additive(additive) => {
+                let mut values = additive.sums(features);
+                self.response.apply(&mut values);
+                Ok(values)
+            }
+        }
     }
 
     /// Prepares to answer questions about `features`. Each group lists the features it moves.
@@ -144,7 +146,7 @@ impl Model {
                 response,
                 features,
                 groups,
-                last_bits_matter,
+                Arithmetic::choose(ensemble, &self.response, last_bits_matter),
                 cancel,
             )?),
             Structure::Additive(additive) => {

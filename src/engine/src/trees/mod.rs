@@ -4,6 +4,7 @@
 //! values by bins, lowers each tree to binary nodes over those bins, and runs one of two kernels
 //! on blocks of rows: `forks` for huge trees and `slices` for the rest.
 
+mod arithmetic;
 mod binned;
 mod bins;
 mod block;
@@ -27,8 +28,12 @@ use rayon::prelude::*;
 pub(crate) use predictor::TreePredictor;
 pub use tree::{Rule, Side, StoredNode, Test, Tree, MAX_DEPTH};
 
+pub(crate) use arithmetic::Arithmetic;
+use arithmetic::Float;
+
 use crate::data::Table;
 use crate::error::{readable_if, sound_if};
+use crate::link::Response;
 use crate::{Cancel, Result};
 
 /// Rows that go through one tree while it is in cache.
@@ -104,11 +109,34 @@ impl Ensemble {
         counts
     }
 
-    /// Each row's sum of leaves, added in the stored order.
-    pub(crate) fn sums(&self, features: &Table, cancel: &Cancel) -> Result<Vec<f64>> {
+    /// Predicts as the model's own package does, with the leaves added in the stored order.
+    pub(crate) fn predict(
+        &self,
+        mut response: Response,
+        features: &Table,
+        cancel: &Cancel,
+    ) -> Result<Vec<f64>> {
+        let arithmetic =
+            if response.single_precision { Arithmetic::Single } else { Arithmetic::Double };
+        let starts = arithmetic.take_starts(&mut response);
+        let mut values = match arithmetic {
+            Arithmetic::Single => self.sums::<f32>(&starts, features, cancel)?,
+            _ => self.sums::<f64>(&starts, features, cancel)?,
+        };
+        response.apply(&mut values);
+        Ok(values)
+    }
+
+    fn sums<T: Float>(
+        &self,
+        starts: &[f64],
+        features: &Table,
+        cancel: &Cancel,
+    ) -> Result<Vec<f64>> {
         let per_task =
             ROWS_PER_TASK.min(features.n_rows().div_ceil(rayon::current_num_threads())).max(1);
-        let mut sums = vec![0.0; features.n_rows() * self.n_outputs];
+        let starts: Vec<T> = starts.iter().map(|&start| T::nearest(start)).collect();
+        let mut sums = starts.repeat(features.n_rows());
         sums.par_chunks_mut(per_task * self.n_outputs).enumerate().try_for_each(
             |(task, sums)| {
                 for tree in &self.trees {
@@ -116,12 +144,16 @@ impl Ensemble {
                         (task * per_task..).zip(sums.chunks_exact_mut(self.n_outputs))
                     {
                         let leaf = tree.leaf(|feature| features.get(row, feature));
-                        crate::add_to(&mut sums[tree.first_output..], tree.leaf_values(leaf));
+                        for (sum, &value) in
+                            sums[tree.first_output..].iter_mut().zip(tree.leaf_values(leaf))
+                        {
+                            *sum += T::nearest(value);
+                        }
                     }
                 }
                 cancel.check()
             },
         )?;
-        Ok(sums)
+        Ok(sums.into_iter().map(T::into).collect())
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::arithmetic::Arithmetic;
 use super::binned::BinnedTree;
 use super::bins::Bins;
 use super::block::{Block, Layer};
@@ -29,7 +30,9 @@ pub(crate) struct TreePredictor {
     pub(super) trees: Vec<BinnedTree>,
     /// For each tree that the `slices` kernel takes.
     ladders: Vec<Option<Ladder>>,
-    adds_in_order: bool,
+    pub(super) arithmetic: Arithmetic,
+    /// For each output, what its sums start from.
+    pub(super) starts: Vec<f64>,
     scratch: Spares<Scratch>,
     /// The lanes that each group moves.
     groups: Vec<Vec<u32>>,
@@ -63,7 +66,7 @@ impl TreePredictor {
         mut response: Response,
         features: &Table,
         groups: Vec<Vec<usize>>,
-        last_bits_matter: bool,
+        arithmetic: Arithmetic,
         cancel: &Cancel,
     ) -> Result<Self> {
         let bins = Bins::new(ensemble, features, cancel)?;
@@ -84,15 +87,13 @@ impl TreePredictor {
             .par_iter()
             .map(|tree| uses_slices.then(|| Ladder::new(tree, &bins)).flatten())
             .collect();
-        // Boosted leaves do not add up to equal numbers, and votes add up without rounding.
-        let has_shares = |tree: &BinnedTree| tree.values.iter().any(|value| value.fract() != 0.0);
-        let adds_in_order =
-            last_bits_matter && response.divisor != 1.0 && trees.iter().any(has_shares);
+        let starts = arithmetic.take_starts(&mut response);
         Ok(Self {
             bins,
             trees,
             ladders,
-            adds_in_order,
+            arithmetic,
+            starts,
             scratch,
             groups,
             unit: scale.recip(),
@@ -110,7 +111,7 @@ impl TreePredictor {
         cancel: &Cancel,
     ) -> Result<S> {
         let Pass { layer, moves } = pass;
-        let mut sums = S::new(layer.slots.len(), self.response.n_outputs(), self.unit);
+        let mut sums = S::new(layer.slots.len(), &self.starts, self.unit);
         block.load(&self.bins, layer, range.len(), &|slot, rows| {
             batch.sources(slot, range.clone(), rows)
         });
@@ -158,13 +159,13 @@ impl TreePredictor {
     }
 
     #[cfg(test)]
-    pub(super) fn with_methods(mut self, uses_slices: bool, adds_in_order: bool) -> Self {
+    pub(super) fn with_kernel(mut self, uses_slices: bool) -> Self {
         self.ladders = self
             .trees
             .iter()
             .map(|tree| Ladder::new(tree, &self.bins).filter(|_| uses_slices))
             .collect();
-        Self { adds_in_order, ..self }
+        self
     }
 }
 
@@ -190,10 +191,10 @@ struct Scratch {
 
 impl Predictor for TreePredictor {
     fn answer<'a>(&'a self, batch: &'a Batch, cancel: &Cancel) -> Result<Box<dyn Answers + 'a>> {
-        Ok(if self.adds_in_order {
-            Box::new(self.answer_with::<OrderedSums>(batch, cancel)?)
-        } else {
-            Box::new(self.answer_with::<FixedSums>(batch, cancel)?)
+        Ok(match self.arithmetic {
+            Arithmetic::Exact => Box::new(self.answer_with::<FixedSums>(batch, cancel)?),
+            Arithmetic::Double => Box::new(self.answer_with::<OrderedSums<f64>>(batch, cancel)?),
+            Arithmetic::Single => Box::new(self.answer_with::<OrderedSums<f32>>(batch, cancel)?),
         })
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::arithmetic::Arithmetic;
 use super::binned::{BinnedTree, Node};
 use super::block::{Block, Layer};
 use super::row_set::{RowSet, ROWS};
@@ -12,6 +13,9 @@ use crate::predictor::{Classes, Profile};
 
 /// Bounds the steps of one block.
 const MAX_STEPS: usize = 1 << 20;
+
+/// Additions of neighbouring `f32` sums that take about as long as one step of a walk.
+const ADDITIONS_PER_STEP: f64 = 32.0;
 
 pub(super) struct StepProfile<'a> {
     predictor: &'a TreePredictor,
@@ -67,7 +71,7 @@ impl<'a> StepProfile<'a> {
         classes.start + length
     }
 
-    /// Adds each leaf that `rows` reach with some of `classes`, as a step up and a step down.
+    /// Adds each leaf that `rows` reach with some of `classes`.
     fn walk(
         &self,
         walk: &mut Walk,
@@ -101,12 +105,20 @@ impl<'a> StepProfile<'a> {
     }
 }
 
+/// The leaves so far, for each row and class of donors.
+enum Totals {
+    /// By class, output and row: how much the sum is above that of the class before.
+    Steps(Vec<i64>),
+    /// By output, row and class: the sum itself, because its rounding depends on all of it.
+    Single(Vec<f32>),
+}
+
 /// The state of the walks for one block of rows.
 struct Walk {
     tables: Tables,
-    /// By class, output and row: how much the sum is above that of the class before.
-    steps: Vec<i64>,
+    totals: Totals,
     n_rows: usize,
+    n_classes: usize,
     n_outputs: usize,
     scratch: [u16; ROWS + 8],
 }
@@ -119,16 +131,52 @@ crate::vectorised! {
         rows: &RowSet,
         classes: Range<usize>,
     ) {
-        let column = |class: usize, output: usize| (class * walk.n_outputs + output) * walk.n_rows;
-        for (output, value) in (tree.first_output..).zip(tree.leaf_values(leaf)) {
-            let (up, down) = walk.steps.split_at_mut(column(classes.end, output));
-            let up = &mut up[column(classes.start, output)..];
-            for row in rows.list(&mut walk.scratch) {
-                up[row] += value;
-                down[row] -= value;
+        let Walk { n_rows, n_classes, n_outputs, .. } = *walk;
+        for (output, at) in (tree.first_output..).zip(leaf * tree.width..(leaf + 1) * tree.width) {
+            let rows = rows.list(&mut walk.scratch);
+            match &mut walk.totals {
+                Totals::Steps(steps) => {
+                    let column = |class: usize| (class * n_outputs + output) * n_rows;
+                    let (up, down) = steps.split_at_mut(column(classes.end));
+                    let (up, value) = (&mut up[column(classes.start)..], tree.fixed_values[at]);
+                    for row in rows {
+                        up[row] += value;
+                        down[row] -= value;
+                    }
+                }
+                Totals::Single(sums) => {
+                    let value = tree.values[at] as f32;
+                    for row in rows {
+                        let sums = &mut sums[(output * n_rows + row) * n_classes..];
+                        sums[classes.clone()].iter_mut().for_each(|sum| *sum += value);
+                    }
+                }
             }
         }
     }
+}
+
+impl Walk {
+    /// The sums by row, class and output.
+    fn into_sums(self, unit: f64) -> Vec<f64> {
+        let Self { n_rows, n_classes, n_outputs, .. } = self;
+        let per_class = n_outputs * n_rows;
+        match self.totals {
+            Totals::Steps(mut steps) => {
+                steps.truncate(n_classes * per_class);
+                for at in per_class..steps.len() {
+                    steps[at] += steps[at - per_class];
+                }
+                transposed(&steps, n_rows, |sum| sum as f64 * unit)
+            }
+            Totals::Single(sums) => transposed(&sums, n_rows * n_classes, f64::from),
+        }
+    }
+}
+
+fn transposed<T: Copy>(values: &[T], width: usize, convert: impl Fn(T) -> f64) -> Vec<f64> {
+    let matrix = ndarray::aview1(values).into_shape_with_order((values.len() / width, width));
+    matrix.expect("the width divides the length").t().iter().map(|&value| convert(value)).collect()
 }
 
 impl Profile for StepProfile<'_> {
@@ -138,10 +186,10 @@ impl Profile for StepProfile<'_> {
 
     fn cost(&self) -> f64 {
         let (classes, trees) = (self.donors.len() as f64, self.predictor.trees.len() as f64);
-        if self.has_one_lane {
-            classes + trees
-        } else {
-            classes * trees
+        match self.predictor.arithmetic {
+            _ if !self.has_one_lane => classes * trees,
+            Arithmetic::Single => classes + trees * (1.0 + classes / ADDITIONS_PER_STEP),
+            _ => classes + trees,
         }
     }
 
@@ -150,7 +198,7 @@ impl Profile for StepProfile<'_> {
     }
 
     fn predict(&self, rows: Range<usize>) -> Vec<f64> {
-        let TreePredictor { bins, trees, response, unit, .. } = self.predictor;
+        let TreePredictor { bins, trees, response, unit, arithmetic, starts, .. } = self.predictor;
         let (n_rows, n_classes, n_outputs) = (rows.len(), self.donors.len(), response.n_outputs());
         let (mut block, mut tables) = (Block::default(), Tables::default());
         let (layers, _) = Layer::split(std::iter::empty(), bins.lanes.len());
@@ -158,23 +206,19 @@ impl Profile for StepProfile<'_> {
             *own = (rows.start as u32..rows.end as u32).collect()
         });
         tables.load(bins, &block);
-        let (all, per_class) = (tables.all(), n_outputs * n_rows);
-        let steps = vec![0; (n_classes + 1) * per_class];
-        let mut walk = Walk { tables, steps, n_rows, n_outputs, scratch: [0; ROWS + 8] };
+        let all = tables.all();
+        let totals = if *arithmetic == Arithmetic::Single {
+            let of_output = |&start: &f64| std::iter::repeat_n(start as f32, n_rows * n_classes);
+            Totals::Single(starts.iter().flat_map(of_output).collect())
+        } else {
+            Totals::Steps(vec![0; (n_classes + 1) * n_outputs * n_rows])
+        };
+        let mut walk =
+            Walk { tables, totals, n_rows, n_classes, n_outputs, scratch: [0; ROWS + 8] };
         for tree in trees {
             self.walk(&mut walk, tree, tree.root, all, 0..n_classes);
         }
-        for at in per_class..n_classes * per_class {
-            walk.steps[at] += walk.steps[at - per_class];
-        }
-        let sums = ndarray::aview1(&walk.steps[..n_classes * per_class])
-            .into_shape_with_order((n_classes * n_outputs, n_rows));
-        let mut sums = sums
-            .expect("the shape has that length")
-            .t()
-            .iter()
-            .map(|&sum| sum as f64 * unit)
-            .collect();
+        let mut sums = walk.into_sums(*unit);
         response.apply(&mut sums);
         sums
     }

@@ -1,5 +1,6 @@
 //! A block's running sums of leaves, in the two ways of adding.
 
+use super::arithmetic::Float;
 use super::binned::BinnedTree;
 use super::row_set::ROWS;
 
@@ -8,7 +9,8 @@ type Column<T> = [T; ROWS];
 
 /// A tree is added as the rows' own leaves, and then the places where a donor leads to another.
 pub(super) trait Sums: Send + Sync {
-    fn new(n_slots: usize, n_outputs: usize, unit: f64) -> Self;
+    /// `starts` has a value for each output.
+    fn new(n_slots: usize, starts: &[f64], unit: f64) -> Self;
 
     fn begin_tree(&mut self, tree: &BinnedTree, own_leaves: impl Iterator<Item = usize> + Clone);
 
@@ -26,13 +28,13 @@ pub(super) trait Sums: Send + Sync {
 #[inline(always)]
 fn look_up<T: Copy>(
     columns: &mut [Column<T>],
-    values: &[T],
+    value_at: impl Fn(usize) -> T,
     width: usize,
     leaves: impl Iterator<Item = usize> + Clone,
 ) {
     for (output, column) in columns[..width].iter_mut().enumerate() {
         for (value, leaf) in column.iter_mut().zip(leaves.clone()) {
-            *value = values[leaf * width + output];
+            *value = value_at(leaf * width + output);
         }
     }
 }
@@ -50,7 +52,9 @@ pub(super) struct FixedSums {
 }
 
 impl Sums for FixedSums {
-    fn new(n_slots: usize, n_outputs: usize, unit: f64) -> Self {
+    fn new(n_slots: usize, starts: &[f64], unit: f64) -> Self {
+        debug_assert!(starts.iter().all(|&start| start == 0.0));
+        let n_outputs = starts.len();
         let zeros = |len: usize| vec![[0; ROWS]; len];
         Self {
             own: zeros(n_outputs),
@@ -62,7 +66,7 @@ impl Sums for FixedSums {
 
     #[inline(always)]
     fn begin_tree(&mut self, tree: &BinnedTree, own_leaves: impl Iterator<Item = usize> + Clone) {
-        look_up(&mut self.own_values, &tree.fixed_values, tree.width, own_leaves);
+        look_up(&mut self.own_values, |at| tree.fixed_values[at], tree.width, own_leaves);
         for (sums, values) in
             self.own[tree.first_output..].iter_mut().zip(&self.own_values[..tree.width])
         {
@@ -105,32 +109,28 @@ impl Sums for FixedSums {
 /// A forest's shares, such as thirds, often add up to equal numbers in different ways. Rounding
 /// then decides whether two rows tie, or a row reaches a cutoff, and only the same rounding gives
 /// the same loss. The price is an addition for every slot, changed or not.
-pub(super) struct OrderedSums {
+pub(super) struct OrderedSums<T> {
     /// By slot and output. The rows' own sums are the last slot.
-    sums: Vec<Column<f64>>,
+    sums: Vec<Column<T>>,
     /// By output of the current tree.
-    own_values: Vec<Column<f64>>,
+    own_values: Vec<Column<T>>,
     /// For each slot, whether it has the current tree already.
     is_added: Vec<bool>,
     /// Columns and rows of `sums`, with what they hold after the current tree.
-    rerouted: Vec<(usize, usize, f64)>,
+    rerouted: Vec<(usize, usize, T)>,
 }
 
-impl Sums for OrderedSums {
-    fn new(n_slots: usize, n_outputs: usize, _: f64) -> Self {
-        let zeros = |len: usize| vec![[0.0; ROWS]; len];
+impl<T: Float> Sums for OrderedSums<T> {
+    fn new(n_slots: usize, starts: &[f64], _: f64) -> Self {
+        let starts: Vec<Column<T>> =
+            starts.iter().map(|&start| [T::nearest(start); ROWS]).collect();
         let is_added = vec![false; n_slots + 1];
-        Self {
-            sums: zeros((n_slots + 1) * n_outputs),
-            own_values: zeros(n_outputs),
-            is_added,
-            rerouted: vec![],
-        }
+        Self { sums: starts.repeat(n_slots + 1), own_values: starts, is_added, rerouted: vec![] }
     }
 
     #[inline(always)]
     fn begin_tree(&mut self, tree: &BinnedTree, own_leaves: impl Iterator<Item = usize> + Clone) {
-        look_up(&mut self.own_values, &tree.values, tree.width, own_leaves);
+        look_up(&mut self.own_values, |at| T::nearest(tree.values[at]), tree.width, own_leaves);
     }
 
     #[inline(always)]
@@ -140,7 +140,7 @@ impl Sums for OrderedSums {
             self.rerouted.push((
                 column,
                 row,
-                self.sums[column][row] + tree.values[leaf * tree.width + output],
+                self.sums[column][row] + T::nearest(tree.values[leaf * tree.width + output]),
             ));
         }
     }
@@ -150,7 +150,7 @@ impl Sums for OrderedSums {
         let sums = &mut self.sums[slot * self.own_values.len() + tree.first_output..][..tree.width];
         for (output, sums) in sums.iter_mut().enumerate() {
             for (sum, &leaf) in sums.iter_mut().zip(leaves) {
-                *sum += tree.values[usize::from(leaf) * tree.width + output];
+                *sum += T::nearest(tree.values[usize::from(leaf) * tree.width + output]);
             }
         }
         self.is_added[slot] = true;
@@ -176,5 +176,6 @@ impl Sums for OrderedSums {
 
     fn read(&self, slot: Option<usize>, output: usize) -> Column<f64> {
         self.sums[slot.unwrap_or(self.is_added.len() - 1) * self.own_values.len() + output]
+            .map(T::into)
     }
 }

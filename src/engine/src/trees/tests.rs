@@ -57,7 +57,12 @@ fn random_model(case: &Case, stream: &mut Stream) -> (Ensemble, Model) {
     (ensemble.clone(), Model::of_trees(ensemble, response).unwrap())
 }
 
-fn bind(ensemble: &Ensemble, model: &Model, case: &Case) -> TreePredictor {
+fn in_single_precision(model: &Model, offset: f64) -> Model {
+    let response = Response::new(vec![offset; model.response.n_outputs()], 1.0, Link::Identity);
+    Model { response: Response { single_precision: true, ..response.unwrap() }, ..model.clone() }
+}
+
+fn bind(ensemble: &Ensemble, model: &Model, case: &Case, arithmetic: Arithmetic) -> TreePredictor {
     let used = |group: &Vec<usize>| {
         group.iter().copied().filter(|&feature| ensemble.used_features[feature]).collect()
     };
@@ -67,7 +72,7 @@ fn bind(ensemble: &Ensemble, model: &Model, case: &Case) -> TreePredictor {
         model.response.clone(),
         &case.table(),
         groups,
-        false,
+        arithmetic,
         &Cancel::default(),
     )
     .unwrap()
@@ -77,12 +82,18 @@ fn bind(ensemble: &Ensemble, model: &Model, case: &Case) -> TreePredictor {
 fn both_kernels_equal_predicting_from_scratch() {
     testing::for_cases(150, |case, stream| {
         let (ensemble, model) = random_model(case, stream);
-        for (uses_slices, in_order) in [(true, true), (true, false), (false, true), (false, false)]
-        {
-            case.check_answers(
-                &model,
-                &bind(&ensemble, &model, case).with_methods(uses_slices, in_order),
-            );
+        let single = in_single_precision(&model, 1e6);
+        for (model, arithmetic) in [
+            (&model, Arithmetic::Exact),
+            (&model, Arithmetic::Double),
+            (&single, Arithmetic::Single),
+        ] {
+            for uses_slices in [true, false] {
+                case.check_answers(
+                    model,
+                    &bind(&ensemble, model, case, arithmetic).with_kernel(uses_slices),
+                );
+            }
         }
     });
 }
@@ -115,10 +126,40 @@ fn boundaries_are_neighbours_that_part_at_a_root() {
 }
 
 #[test]
+fn single_precision_rounds_after_every_tree() {
+    testing::for_cases(60, |case, stream| {
+        let ((ensemble, model), table) = (random_model(case, stream), case.table());
+        let (cancel, n_outputs) = (Cancel::default(), ensemble.n_outputs);
+        let mut expected = vec![1e6f32; case.n_rows * n_outputs];
+        for tree in &ensemble.trees {
+            for row in 0..case.n_rows {
+                let values = tree.leaf_values(tree.leaf(|feature| table.get(row, feature)));
+                for (output, &value) in (tree.first_output..).zip(values) {
+                    expected[row * n_outputs + output] += value as f32;
+                }
+            }
+        }
+        let far = in_single_precision(&model, 1e6);
+        assert!(far
+            .predict(&table, 0, &cancel)
+            .unwrap()
+            .into_iter()
+            .eq(expected.into_iter().map(f64::from)));
+        let predictor = far.bind(&table, case.groups.clone(), false, &cancel).unwrap();
+        case.check_answers(&far, predictor.as_ref());
+        case.check_profiles(&far, predictor.as_ref());
+        case.check_stacked(&in_single_precision(&model, 0.25), stream);
+    });
+}
+
+#[test]
 fn step_functions_equal_predicting_from_scratch() {
     testing::for_cases(60, |case, stream| {
         let (ensemble, model) = random_model(case, stream);
-        case.check_profiles(&model, &bind(&ensemble, &model, case) as &dyn Predictor);
+        case.check_profiles(
+            &model,
+            &bind(&ensemble, &model, case, Arithmetic::Exact) as &dyn Predictor,
+        );
     });
 }
 
@@ -126,7 +167,7 @@ fn step_functions_equal_predicting_from_scratch() {
 fn the_portable_kernel_gives_the_same_bits() {
     testing::for_cases(30, |case, stream| {
         let (ensemble, model) = random_model(case, stream);
-        let TreePredictor { bins, trees, .. } = bind(&ensemble, &model, case);
+        let TreePredictor { bins, trees, .. } = bind(&ensemble, &model, case, Arithmetic::Exact);
         let (n_rows, n_lanes) = (case.n_rows.min(row_set::ROWS), bins.lanes.len());
         let layer =
             &Layer { slot_of_lane: (0..n_lanes as u32).collect(), slots: (0..n_lanes).collect() };
@@ -138,7 +179,7 @@ fn the_portable_kernel_gives_the_same_bits() {
         });
         slices.load(&bins, &block);
         let [mut fastest, mut portable] =
-            [(); 2].map(|()| FixedSums::new(n_lanes, ensemble.n_outputs, 1.0));
+            [(); 2].map(|()| FixedSums::new(n_lanes, &vec![0.0; ensemble.n_outputs], 1.0));
         for (tree, ladder) in
             trees.iter().filter_map(|tree| Some((tree, Ladder::new(tree, &bins)?)))
         {
