@@ -118,6 +118,8 @@ fn softmax(margins: &mut [f64]) {
 pub struct Response {
     pub(crate) offsets: Vec<f64>,
     pub(crate) divisor: f64,
+    /// Whether the model counts the division as a part of its link, as lightgbm does.
+    pub(crate) link_divides: bool,
     pub(crate) link: Link,
     /// Whether the model computes in `f32`, which creates ties and loses small leaves.
     pub(crate) single_precision: bool,
@@ -135,7 +137,15 @@ impl Response {
             "the starting score is not a number",
         )?;
         let columns = (0..offsets.len()).collect();
-        Ok(Self { offsets, divisor, link, single_precision: false, columns, complement: false })
+        Ok(Self {
+            offsets,
+            divisor,
+            link_divides: false,
+            link,
+            single_precision: false,
+            columns,
+            complement: false,
+        })
     }
 
     /// The number of sums for each row.
@@ -150,6 +160,12 @@ impl Response {
 
     pub fn is_linear(&self) -> bool {
         self.link == Link::Identity
+    }
+
+    /// The steps that give the model's margins, or raw scores.
+    pub fn without_link(&self) -> Self {
+        let divisor = if self.link_divides { 1.0 } else { self.divisor };
+        Self { divisor, link: Link::Identity, complement: false, ..self.clone() }
     }
 
     /// Turns sums into predictions, in place.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::additive::{Additive, AdditivePredictor};
 use crate::data::Table;
 use crate::error::{readable_if, valid_if};
-use crate::link::{Link, Response};
+use crate::link::Response;
 use crate::plan::Batch;
 use crate::predictor::Predictor;
 use crate::trees::{Arithmetic, Ensemble, TreePredictor};
@@ -72,9 +72,7 @@ impl Model {
 
     /// The same model, predicting its sums plus their offsets.
     pub fn without_link(&self) -> Self {
-        let response =
-            Response { link: Link::Identity, complement: false, ..self.response.clone() };
-        Self { structure: self.structure.clone(), response }
+        Self { structure: self.structure.clone(), response: self.response.without_link() }
     }
 
     pub(crate) fn check_features(&self, features: &Table) -> Result<()> {

@@ -134,6 +134,7 @@ pub fn read(text: &str) -> Result<Booster> {
         if header.0.contains_key("average_output") { trees.len() / n_outputs } else { 1 };
     let ensemble = Ensemble::new(trees, n_features, n_outputs)?;
     let response = Response::new(vec![0.0; n_outputs], n_rounds as f64, header.link()?)?;
+    let response = Response { link_divides: true, ..response };
     let (mut gain, mut zero_is_missing) = (vec![0.0; n_features], vec![None; n_features]);
     for split in facts.iter().flatten() {
         gain[split.feature] += split.gain;
