@@ -1,10 +1,11 @@
 //! Exact importance, from a native predictor or from predictions made in R.
 
 use extendr_api::prelude::*;
-use modelparts_engine::all_pairs::{AllPairs, Exact, PairSums};
 use modelparts_engine::loss::Predicted;
-use modelparts_engine::predictor::{Classes, Predictor, Profile};
-use modelparts_engine::{questions, Cancel, Result};
+use modelparts_engine::methods::all_pairs::{AllPairs, Exact, PairSums};
+use modelparts_engine::methods::permutation::questions;
+use modelparts_engine::models::predictor::{Classes, Predictor, Profile};
+use modelparts_engine::{Cancel, Result};
 
 use crate::convert::{rows, value};
 use crate::fault::reply;

@@ -1,11 +1,11 @@
 //! Shapley values, local surrogates and the measures that are particular to trees.
 
 use extendr_api::prelude::*;
-use modelparts_engine::lime::{Lime, LocalFit, Variable};
 use modelparts_engine::loss::Predicted;
-use modelparts_engine::model::Structure;
-use modelparts_engine::shapley::{self, Players, Walks};
-use modelparts_engine::trees::{oob, Ensemble};
+use modelparts_engine::methods::lime::{Lime, LocalFit, Variable};
+use modelparts_engine::methods::shapley::{self, Players, Walks};
+use modelparts_engine::models::fitted::Structure;
+use modelparts_engine::models::trees::{oob, Ensemble};
 use modelparts_engine::{Model, Result};
 
 use crate::convert::{indices, matrix, matrix_of_rows, rows, value};

@@ -1,13 +1,13 @@
 //! Reading models, and predicting from them.
 
 use extendr_api::prelude::*;
-use modelparts_engine::additive::{Additive, Factor, Term};
 use modelparts_engine::data::Column;
 use modelparts_engine::formats::node_table::{Leaves, LevelSets, NodeTable, Nodes};
 use modelparts_engine::formats::{lightgbm, xgboost, Booster};
-use modelparts_engine::link::{Link, Response};
-use modelparts_engine::model::Structure;
-use modelparts_engine::trees::Side;
+use modelparts_engine::models::additive::{Additive, Factor, Term};
+use modelparts_engine::models::fitted::Structure;
+use modelparts_engine::models::link::{Link, Response};
+use modelparts_engine::models::trees::Side;
 use modelparts_engine::{Error, Model, Result};
 
 use crate::convert::{indices, matrix_of_rows, value, Value};

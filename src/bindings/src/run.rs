@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use extendr_api::prelude::*;
 use extendr_ffi::{GetRNGstate, PutRNGstate, R_unif_index, Rf_runif};
-use modelparts_engine::conditional::Neighbourhoods;
 use modelparts_engine::loss::Predicted;
+use modelparts_engine::methods::conditional::Neighbourhoods;
+use modelparts_engine::methods::permutation::questions::{Questions, Twins};
+use modelparts_engine::methods::permutation::run::{all_predictions, Run, Source};
+use modelparts_engine::methods::permutation::scoreboard::{Scoreboard, Scores};
+use modelparts_engine::models::predictor::{Answers, Predictor};
 use modelparts_engine::plan::{
     Batch, Batching, Design, Generator, Group, Plan, PredictDraw, Round, Stratum, Twister,
 };
-use modelparts_engine::predictor::{Answers, Predictor};
-use modelparts_engine::questions::{Questions, Twins};
-use modelparts_engine::run::{all_predictions, Run, Source};
-use modelparts_engine::scoreboard::{Scoreboard, Scores};
 use modelparts_engine::{Cancel, Result};
 
 use crate::convert::{indices, matrix, matrix_of_rows, rows, value, Value};

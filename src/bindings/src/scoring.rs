@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use extendr_api::prelude::*;
+use modelparts_engine::loss::measure::{Measure, Subgroup};
 use modelparts_engine::loss::{Loss, Predicted, Target};
-use modelparts_engine::measure::{Measure, Subgroup};
 use modelparts_engine::Result;
 
 use crate::convert::{value, Value};

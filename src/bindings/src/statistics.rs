@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use extendr_api::prelude::*;
-use modelparts_engine::association::associations;
-use modelparts_engine::coded::Coded;
-use modelparts_engine::conditional::Neighbourhoods;
 use modelparts_engine::data::Table;
-use modelparts_engine::stats::{self, Inference, NullFit, TTest};
+use modelparts_engine::methods::conditional::Neighbourhoods;
+use modelparts_engine::stats::association::associations;
+use modelparts_engine::stats::coded::Coded;
+use modelparts_engine::stats::inference::{self, Inference, NullFit, TTest};
 use modelparts_engine::{Cancel, Result};
 use rayon::prelude::*;
 
@@ -39,14 +39,14 @@ fn resampled_std_errors(values: Robj, test_to_train: f64) -> Robj {
         let (values, width) = value(&values).rows()?;
         Ok(values
             .chunks(width)
-            .map(|row| stats::resampled_std_error(row, test_to_train))
+            .map(|row| inference::resampled_std_error(row, test_to_train))
             .collect::<Vec<_>>())
     })
 }
 
 #[extendr]
 fn paired_std_error(changed: &[f64], full: &[f64]) -> f64 {
-    stats::paired_std_error(changed, full)
+    inference::paired_std_error(changed, full)
 }
 
 /// One p-value for each row of `null`.
@@ -62,7 +62,7 @@ fn null_p_values(observed: &[f64], null: Robj, fit: &str) -> Robj {
         let (null, width) = value(&null).rows()?;
         let rows = observed.iter().zip(null.chunks(width));
         Ok(rows
-            .map(|(&observed, null)| stats::null_p_value(observed, null, fit))
+            .map(|(&observed, null)| inference::null_p_value(observed, null, fit))
             .collect::<Vec<_>>())
     })
 }

@@ -3,9 +3,9 @@
 use rand::Rng;
 
 use crate::data::{Column, Stored, Table};
+use crate::models::predictor::Predictor;
 use crate::plan::keyed::{self, Stream};
 use crate::plan::{Batching, Design, Draws, Group, Plan};
-use crate::predictor::Predictor;
 use crate::{Cancel, Model};
 
 /// Columns of small whole numbers, some with gaps, and groups of them that may overlap.
@@ -166,7 +166,9 @@ impl Case {
         let expected = model.predict_row_by_row(&table, &cancel).unwrap();
         for hint in [0, self.n_rows, self.n_rows + 1, 2 * self.n_rows, self.n_rows / 2, n_rows] {
             assert_close(&model.predict(&table, hint, &cancel).unwrap(), &expected);
-            if let Some(found) = crate::stacked::predict(model, &table, hint, &cancel).unwrap() {
+            if let Some(found) =
+                crate::models::stacked::predict(model, &table, hint, &cancel).unwrap()
+            {
                 assert_close(&found, &expected);
             }
         }

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::{entry, just_below, parse, truncated, Booster, MAX_FEATURES, MAX_OUTPUTS};
 use crate::error::readable_if;
-use crate::link::{Link, Response};
-use crate::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
+use crate::models::link::{Link, Response};
+use crate::models::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
 use crate::{Error, Model, Result};
 
 /// Values this close to zero count as zero.

@@ -1,4 +1,4 @@
-//! Readers that turn each package's stored trees into an [`Ensemble`](crate::trees::Ensemble).
+//! Readers that turn each package's stored trees into an [`Ensemble`](crate::models::trees::Ensemble).
 
 pub mod lightgbm;
 pub mod node_table;

@@ -6,8 +6,8 @@ use super::{entry, just_below, truncated, MAX_FEATURES, MAX_OUTPUTS};
 use crate::data::Column;
 use crate::error::{readable_if, sound_if};
 use crate::kernel::totals_before;
-use crate::link::Response;
-use crate::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
+use crate::models::link::Response;
+use crate::models::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
 use crate::{Error, Model, Result};
 
 /// What a leaf's entry in [`Nodes::value`] means.

@@ -5,8 +5,8 @@ use rayon::prelude::*;
 use super::ubjson::{Numbers, Value};
 use super::{just_below, parse, Booster, MAX_FEATURES, MAX_LEVELS, MAX_OUTPUTS};
 use crate::error::readable_if;
-use crate::link::{Link, Response};
-use crate::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
+use crate::models::link::{Link, Response};
+use crate::models::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
 use crate::{Error, Model, Result};
 
 /// xgboost narrows a value to `f32` and sends it left if it is then below the threshold.

@@ -5,6 +5,7 @@
 
 mod concordance;
 mod confusion;
+pub mod measure;
 mod ranking;
 mod rowwise;
 mod target;

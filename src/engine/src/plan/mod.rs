@@ -20,8 +20,8 @@ pub use batch::{Batch, Round};
 pub use generator::{sample, Generator, PredictDraw};
 pub use twister::Twister;
 
-use crate::conditional::Neighbourhoods;
 use crate::error::valid_if;
+use crate::methods::conditional::Neighbourhoods;
 use crate::{Cancel, Result};
 
 const ROWS_STEP: usize = 0;

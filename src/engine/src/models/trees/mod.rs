@@ -33,7 +33,7 @@ use arithmetic::Float;
 
 use crate::data::Table;
 use crate::error::{readable_if, sound_if};
-use crate::link::Response;
+use crate::models::link::Response;
 use crate::{Cancel, Result};
 
 /// Rows that go through one tree while it is in cache.

@@ -1,6 +1,6 @@
 //! A greedy additive fit: each step adds the one curve in one column that explains most.
 
-use crate::coded::Coded;
+use crate::stats::coded::Coded;
 use crate::{Cancel, Result};
 
 const MAX_STEPS: usize = 200;

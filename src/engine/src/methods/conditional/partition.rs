@@ -1,6 +1,6 @@
 //! A tree that splits for as long as the responses depend on the columns by more than chance.
 
-use crate::coded::Coded;
+use crate::stats::coded::Coded;
 use crate::{Cancel, Result};
 
 const MIN_LEAF: f64 = 4.0;

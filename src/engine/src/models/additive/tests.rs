@@ -3,9 +3,9 @@
 use rand::Rng;
 
 use super::*;
-use crate::link::{Link, Response};
+use crate::methods::shapley::{self, Players};
+use crate::models::link::{Link, Response};
 use crate::plan::keyed::Stream;
-use crate::shapley::{self, Players};
 use crate::testing::{self, assert_close, Case};
 use crate::{Cancel, Model};
 

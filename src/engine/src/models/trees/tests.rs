@@ -7,10 +7,10 @@ use super::ladder::Ladder;
 use super::slices::{Slices, Task};
 use super::sums::{FixedSums, Sums};
 use super::*;
-use crate::link::{Link, Response};
+use crate::methods::shapley::{self, Players};
+use crate::models::link::{Link, Response};
+use crate::models::predictor::Predictor;
 use crate::plan::keyed::Stream;
-use crate::predictor::Predictor;
-use crate::shapley::{self, Players};
 use crate::testing::{self, assert_close, Case};
 use crate::Model;
 

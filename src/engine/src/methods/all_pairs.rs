@@ -5,10 +5,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::data::order_key;
+use crate::loss::measure::{Measure, Scorer};
 use crate::loss::{Aggregate, Loss, Predicted, RowLoss, Target};
-use crate::measure::{Measure, Scorer};
-use crate::predictor::{Classes, Profile};
-use crate::scoreboard::contrast;
+use crate::methods::permutation::scoreboard::contrast;
+use crate::models::predictor::{Classes, Profile};
 use crate::{Cancel, Error, Result};
 
 /// Tasks whose sums are held at a time. Fixed, so that sums do not depend on the thread count.

@@ -6,8 +6,8 @@ use xxhash_rust::xxh3::xxh3_128_with_seed;
 use crate::data::{Column, Table};
 use crate::error::valid_if;
 use crate::loss::Predicted;
+use crate::models::predictor::{Answers, Classes};
 use crate::plan::Batch;
-use crate::predictor::{Answers, Classes};
 use crate::Result;
 
 const UNASKED: u32 = u32::MAX;

@@ -16,9 +16,9 @@ use super::steps::StepProfile;
 use super::sums::{FixedSums, OrderedSums, Sums};
 use super::Ensemble;
 use crate::data::Table;
-use crate::link::{Link, Response};
+use crate::models::link::{Link, Response};
+use crate::models::predictor::{Answers, Predictor, Profile};
 use crate::plan::{parts, Batch};
-use crate::predictor::{Answers, Predictor, Profile};
 use crate::spares::Spares;
 use crate::{Cancel, Result};
 

@@ -8,7 +8,7 @@ mod partition;
 
 use rayon::prelude::*;
 
-use crate::coded::Coded;
+use crate::stats::coded::Coded;
 use crate::{Cancel, Result};
 
 /// For each row, its leaf. Leaves with close numbers are close in the tree.

@@ -12,7 +12,7 @@ use super::tour::{Edge, Move, Tour};
 use super::tree::{is_leaf, leaf_index, Rule};
 use super::{Ensemble, Tree};
 use crate::data::Table;
-use crate::shapley::{Attribution, Players};
+use crate::methods::shapley::{Attribution, Players};
 use crate::{Cancel, Result};
 
 /// Rows that are carried side by side.

@@ -7,8 +7,8 @@ use super::tree::{is_leaf, leaf_index};
 use super::Ensemble;
 use crate::data::Table;
 use crate::error::valid_if;
+use crate::methods::shapley::Players;
 use crate::plan::keyed;
-use crate::shapley::Players;
 use crate::{Cancel, Result};
 
 /// The rises in mean squared error, by tree and player. For a classifier, `y` holds output indices

@@ -1,8 +1,8 @@
 //! One permutation run: a plan, its random numbers and a scoreboard.
 
+use crate::methods::permutation::scoreboard::Scoreboard;
+use crate::models::predictor::Answers;
 use crate::plan::{Batch, Draws, Generator, Plan, Twister};
-use crate::predictor::Answers;
-use crate::scoreboard::Scoreboard;
 use crate::{Cancel, Error, Result};
 
 /// Where a run's random numbers come from.

@@ -7,11 +7,12 @@ use rand::seq::SliceRandom;
 
 use crate::data::Table;
 use crate::error::valid_if;
-use crate::link::Link;
 use crate::loss::Predicted;
-use crate::model::Structure;
+use crate::models::fitted::Structure;
+use crate::models::link::Link;
+use crate::models::{additive, trees};
 use crate::plan::keyed;
-use crate::{additive, trees, Cancel, Model, Result};
+use crate::{Cancel, Model, Result};
 
 /// The variables that share the credit. Features made from one column are one player.
 pub struct Players {

@@ -7,7 +7,7 @@ use ndarray::Array3;
 use super::{Additive, Term};
 use crate::data::Table;
 use crate::error::readable_if;
-use crate::shapley::{Attribution, Players};
+use crate::methods::shapley::{Attribution, Players};
 use crate::{Cancel, Result};
 
 /// A term's coalitions are enumerated.

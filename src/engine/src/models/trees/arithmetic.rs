@@ -3,7 +3,7 @@
 use std::ops::{Add, AddAssign};
 
 use super::{Ensemble, Tree};
-use crate::link::Response;
+use crate::models::link::Response;
 
 /// The share of the predictions' spread by which exact sums may differ from a model's own.
 const TOLERATED_ERROR: f64 = 1e-6;

@@ -9,7 +9,7 @@ use super::row_set::{RowSet, ROWS};
 use super::tables::Tables;
 use super::tree::{is_leaf, leaf_index};
 use super::TreePredictor;
-use crate::predictor::{Classes, Profile};
+use crate::models::predictor::{Classes, Profile};
 
 /// Bounds the steps of one block.
 const MAX_STEPS: usize = 1 << 20;

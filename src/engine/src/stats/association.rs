@@ -3,7 +3,7 @@
 use ndarray::{s, Array2, Axis};
 use rayon::prelude::*;
 
-use crate::coded::Coded;
+use crate::stats::coded::Coded;
 use crate::{Cancel, Result};
 
 /// Rows that enter one matrix product, and columns that one task multiplies.

@@ -3,12 +3,12 @@
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use crate::loss::measure::{Measure, Scorer};
 use crate::loss::Target;
-use crate::measure::{Measure, Scorer};
+use crate::methods::permutation::variance::{Places, RoundPlaces, Shares};
+use crate::models::predictor::Answers;
 use crate::plan::{Batch, Design, Round};
-use crate::predictor::Answers;
 use crate::spares::Spares;
-use crate::variance::{Places, RoundPlaces, Shares};
 use crate::{Cancel, Result};
 
 /// Fewer followed rows than this would make a variance too noisy.

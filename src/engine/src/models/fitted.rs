@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::additive::{Additive, AdditivePredictor};
 use crate::data::Table;
 use crate::error::{readable_if, valid_if};
-use crate::link::Response;
+use crate::models::additive::{Additive, AdditivePredictor};
+use crate::models::link::Response;
+use crate::models::predictor::Predictor;
+use crate::models::stacked;
+use crate::models::trees::{Arithmetic, Ensemble, TreePredictor};
 use crate::plan::Batch;
-use crate::predictor::Predictor;
-use crate::trees::{Arithmetic, Ensemble, TreePredictor};
-use crate::{stacked, Cancel, Result};
+use crate::{Cancel, Result};
 
 /// From about this many rows on, lowering the trees pays for itself.
 const BULK_ROWS: usize = 500;

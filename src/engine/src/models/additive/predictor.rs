@@ -11,9 +11,9 @@ use rayon::prelude::*;
 
 use super::{Additive, Term};
 use crate::data::{order_key, Stored, Table};
-use crate::link::Response;
+use crate::models::link::Response;
+use crate::models::predictor::{Answers, Classes, Predictor, Profile};
 use crate::plan::{Batch, Round};
-use crate::predictor::{Answers, Classes, Predictor, Profile};
 use crate::{Cancel, Result};
 
 /// Rows that are updated together, so that their scratch values stay in the first-level cache.

@@ -1,0 +1,7 @@
+//! Ways of measuring importance, each written once for every model.
+
+pub mod all_pairs;
+pub mod conditional;
+pub mod lime;
+pub mod permutation;
+pub mod shapley;

@@ -1,0 +1,6 @@
+//! Permutation importance from sampled shuffles.
+
+pub mod questions;
+pub mod run;
+pub mod scoreboard;
+mod variance;

@@ -1,0 +1,5 @@
+//! Statistics that know nothing of models.
+
+pub mod association;
+pub mod coded;
+pub mod inference;
