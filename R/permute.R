@@ -170,7 +170,7 @@ score_stacked <- function(job, run, tally, progress) {
       answer <- new_answerer(asking, job$threads)
       table <- coded_table(asking$frame)$table
       release_handle(twins)
-      twins <- checked(.Call(wrap__twins_new, table))
+      twins <- checked(.Call(wrap__equal_rows_new, table))
       # Every batch needs the rows as given, so their predictions are kept.
       own <- matrix(NA_real_, table$n_rows, ncol(caller$expected))
     }

@@ -6,7 +6,7 @@ use modelparts_engine::methods::lime::{Lime, LocalFit, Variable};
 use modelparts_engine::methods::shapley::{self, Players, Walks};
 use modelparts_engine::models::fitted::Structure;
 use modelparts_engine::models::trees::{oob, Ensemble};
-use modelparts_engine::{Model, Result};
+use modelparts_engine::{FittedModel, Result};
 
 use crate::convert::{indices, matrix, matrix_of_rows, rows, value};
 use crate::fault::{invalid, reply};
@@ -19,7 +19,7 @@ fn players(spec: &Robj) -> Result<Players> {
 }
 
 fn ensemble(model: &Handle) -> Result<&Ensemble> {
-    match held::<Model>(model)?.structure() {
+    match held::<FittedModel>(model)?.structure() {
         Structure::Trees(ensemble) => Ok(ensemble),
         Structure::Additive(_) => Err(invalid("trees")),
     }
@@ -71,7 +71,7 @@ fn oob_predictions(model: Handle, features: Robj, in_bag: Robj) -> Robj {
 #[extendr]
 fn shap_exact(model: Handle, features: Robj, background: Robj, who: Robj, threads: usize) -> Robj {
     reply(|| {
-        let (model, players) = (held::<Model>(&model)?, players(&who)?);
+        let (model, players) = (held::<FittedModel>(&model)?, players(&who)?);
         let (features, background) = (value(&features).table()?, value(&background).table()?);
         let found = work(threads, |cancel| {
             shapley::exact(model, &features, &background, &players, cancel)

@@ -7,30 +7,30 @@ use modelparts_engine::Result;
 
 use crate::fault::invalid;
 
-type Slot = Option<Box<dyn Any>>;
+type Contents = Option<Box<dyn Any>>;
 
 /// An argument that points to an engine object.
-pub type Handle = ExternalPtr<Slot>;
+pub type Handle = ExternalPtr<Contents>;
 
 pub fn hold<T: Any>(value: T) -> Handle {
     ExternalPtr::new(Some(Box::new(value)))
 }
 
 pub fn held<T: Any>(handle: &Handle) -> Result<&T> {
-    let slot = handle.try_addr().ok().and_then(Option::as_ref);
-    slot.and_then(|value| value.downcast_ref()).ok_or_else(|| invalid("a live handle"))
+    let contents = handle.try_addr().ok().and_then(Option::as_ref);
+    contents.and_then(|value| value.downcast_ref()).ok_or_else(|| invalid("a live handle"))
 }
 
 pub fn held_mut<T: Any>(handle: &mut Handle) -> Result<&mut T> {
-    let slot = handle.try_addr_mut().ok().and_then(Option::as_mut);
-    slot.and_then(|value| value.downcast_mut()).ok_or_else(|| invalid("a live handle"))
+    let contents = handle.try_addr_mut().ok().and_then(Option::as_mut);
+    contents.and_then(|value| value.downcast_mut()).ok_or_else(|| invalid("a live handle"))
 }
 
 /// Frees the object now. R's collector cannot see its size, and so is in no hurry.
 #[extendr]
 fn release(mut handle: Handle) {
-    if let Ok(slot) = handle.try_addr_mut() {
-        *slot = None;
+    if let Ok(contents) = handle.try_addr_mut() {
+        *contents = None;
     }
 }
 

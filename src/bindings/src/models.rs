@@ -8,14 +8,14 @@ use modelparts_engine::models::additive::{Additive, Factor, Term};
 use modelparts_engine::models::fitted::Structure;
 use modelparts_engine::models::link::{Link, Response};
 use modelparts_engine::models::trees::Side;
-use modelparts_engine::{Error, Model, Result};
+use modelparts_engine::{Error, FittedModel, Result};
 
 use crate::convert::{indices, matrix_of_rows, value, Value};
 use crate::fault::reply;
 use crate::handle::{held, hold, Handle};
 use crate::workers::work;
 
-fn describe(model: Model) -> List {
+fn describe(model: FittedModel) -> List {
     let n_trees = match model.structure() {
         Structure::Trees(ensemble) => ensemble.n_trees(),
         Structure::Additive(_) => 0,
@@ -145,25 +145,25 @@ fn read_terms(spec: Robj) -> Robj {
         let response = response(&spec)?;
         let additive =
             Additive::new(terms.collect::<Result<_>>()?, n_levels.len(), response.n_outputs())?;
-        Model::of_terms(additive, response).map(describe)
+        FittedModel::of_terms(additive, response).map(describe)
     })
 }
 
 #[extendr]
 fn model_select(model: Handle, columns: Robj, complement: bool) -> Robj {
-    reply(|| held::<Model>(&model)?.select(value(&columns).indices()?, complement).map(hold))
+    reply(|| held::<FittedModel>(&model)?.select(value(&columns).indices()?, complement).map(hold))
 }
 
 #[extendr]
 fn model_without_link(model: Handle) -> Robj {
-    reply(|| Ok(hold(held::<Model>(&model)?.without_link())))
+    reply(|| Ok(hold(held::<FittedModel>(&model)?.without_link())))
 }
 
 #[extendr]
 fn model_boundaries(model: Handle) -> Robj {
     reply(|| {
         let (features, values): (Vec<_>, Vec<_>) =
-            held::<Model>(&model)?.boundaries().into_iter().unzip();
+            held::<FittedModel>(&model)?.boundaries().into_iter().unzip();
         Ok(list!(feature = indices(features.into_iter()), value = values))
     })
 }
@@ -172,7 +172,7 @@ fn model_boundaries(model: Handle) -> Robj {
 #[extendr]
 fn model_predict(model: Handle, features: Robj, block_rows: usize, threads: usize) -> Robj {
     reply(|| {
-        let (model, features) = (held::<Model>(&model)?, value(&features).table()?);
+        let (model, features) = (held::<FittedModel>(&model)?, value(&features).table()?);
         let values = work(threads, |cancel| model.predict(&features, block_rows, cancel))?;
         Ok(matrix_of_rows(&values, model.response().width()))
     })
@@ -187,7 +187,7 @@ fn model_bind(
     threads: usize,
 ) -> Robj {
     reply(|| {
-        let (model, features) = (held::<Model>(&model)?, value(&features).table()?);
+        let (model, features) = (held::<FittedModel>(&model)?, value(&features).table()?);
         let groups = value(&groups).index_lists()?;
         work(threads, |cancel| model.bind(&features, groups, last_bits_matter, cancel)).map(hold)
     })

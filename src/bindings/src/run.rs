@@ -6,7 +6,7 @@ use extendr_api::prelude::*;
 use extendr_ffi::{GetRNGstate, PutRNGstate, R_unif_index, Rf_runif};
 use modelparts_engine::loss::Predicted;
 use modelparts_engine::methods::conditional::Neighbourhoods;
-use modelparts_engine::methods::permutation::questions::{Questions, Twins};
+use modelparts_engine::methods::permutation::questions::{EqualRows, Questions};
 use modelparts_engine::methods::permutation::run::{all_predictions, Run, Source};
 use modelparts_engine::methods::permutation::scoreboard::{Scoreboard, Scores};
 use modelparts_engine::models::predictor::{Answers, Predictor};
@@ -103,7 +103,7 @@ fn run_new(plan: Robj, scoring: Robj) -> Robj {
             match (plan.get("seed").present(), plan.get("twister").robj().as_integer_slice()) {
                 (Some(seed), _) => Source::Keyed(seed.number()? as i64 as u64),
                 (None, Some(saved)) => Source::Twister(Box::new(Twister::from_saved(saved)?)),
-                (None, None) => Source::Caller,
+                (None, None) => Source::External,
             };
         let (design, target) = (design(&plan)?, target(&scoring.get("target"))?);
         let scoreboard = Scoreboard::new(
@@ -123,7 +123,7 @@ fn run_advance(mut run: Handle, threads: usize) -> Robj {
         let run = held_mut::<Run>(&mut run)?;
         let last_frame = run.batch().ok().map(|batch| batch.frame.clone());
         let has_batch = match run.source() {
-            Source::Caller => run.advance(Some(&mut RGenerator::load()), &Cancel::default()),
+            Source::External => run.advance(Some(&mut RGenerator::load()), &Cancel::default()),
             _ if run.is_drawn() => run.advance(None, &Cancel::default()),
             _ => work(threads, |cancel| run.advance(None, cancel)),
         }?;
@@ -183,19 +183,19 @@ fn run_native(mut run: Handle, predictor: Handle, keep: bool, threads: usize) ->
 }
 
 #[extendr]
-fn twins_new(frame: Robj) -> Robj {
-    reply(|| Ok(hold(Twins::new(&value(&frame).table()?))))
+fn equal_rows_new(frame: Robj) -> Robj {
+    reply(|| Ok(hold(EqualRows::new(&value(&frame).table()?))))
 }
 
-/// The rows that the current batch needs predicted: the distinct ones if the frame's `twins` are
-/// given.
+/// The rows that the current batch needs predicted: the distinct ones if the frame's `equal_rows`
+/// are given.
 #[extendr]
-fn run_questions(run: Handle, frame: Robj, twins: Robj, groups: Robj) -> Robj {
+fn run_questions(run: Handle, frame: Robj, equal_rows: Robj, groups: Robj) -> Robj {
     reply(|| {
         let (batch, groups) = (held::<Run>(&run)?.batch()?, value(&groups).index_lists()?);
-        let questions = match Handle::try_from(&twins) {
-            Ok(twins) => {
-                Questions::distinct(batch, &value(&frame).table()?, held(&twins)?, &groups)
+        let questions = match Handle::try_from(&equal_rows) {
+            Ok(equal_rows) => {
+                Questions::distinct(batch, &value(&frame).table()?, held(&equal_rows)?, &groups)
             }
             Err(_) => Questions::every(batch),
         };
@@ -254,7 +254,7 @@ extendr_module! {
     fn run_advance;
     fn run_rounds;
     fn run_native;
-    fn twins_new;
+    fn equal_rows_new;
     fn run_questions;
     fn run_answer;
     fn run_results;

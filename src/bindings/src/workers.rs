@@ -16,7 +16,7 @@ extern "C" {
     fn R_ToplevelExec(run: extern "C" fn(*mut c_void), data: *mut c_void) -> c_int;
 }
 
-/// Consumes a pending interrupt, so the caller must signal it again.
+/// Consumes a pending interrupt, which must then be signalled again.
 fn is_interrupted() -> bool {
     extern "C" fn check(_: *mut c_void) {
         // SAFETY: this runs on R's thread, and the jump on an interrupt crosses no destructor.

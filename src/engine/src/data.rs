@@ -1,4 +1,4 @@
-//! Numeric tables, borrowed from the caller without a copy.
+//! Numeric tables, borrowed without a copy.
 
 use std::borrow::Cow;
 use std::ops::Range;

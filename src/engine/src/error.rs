@@ -9,7 +9,7 @@ pub enum Error {
     /// The model is sound, but uses something that cannot be reproduced exactly.
     #[error("{0}")]
     Unreadable(String),
-    /// The caller broke a precondition.
+    /// The input breaks a precondition.
     #[error("{0}")]
     Invalid(String),
     /// `group` is the permuted group, or `None` for the rows as given.

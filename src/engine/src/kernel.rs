@@ -25,14 +25,14 @@ macro_rules! vectorised {
 }
 pub(crate) use vectorised;
 
-/// Like `std::array::from_fn`, but always inlined, so that it takes its caller's instruction set.
+/// Like `std::array::from_fn`, but always inlined, to share the instruction set around it.
 #[inline(always)]
-pub(crate) fn lanes<T: Copy + Default, const N: usize>(value: impl Fn(usize) -> T) -> [T; N] {
-    let mut lanes = [T::default(); N];
-    for (at, lane) in lanes.iter_mut().enumerate() {
-        *lane = value(at);
+pub(crate) fn array_of<T: Copy + Default, const N: usize>(value: impl Fn(usize) -> T) -> [T; N] {
+    let mut array = [T::default(); N];
+    for (at, entry) in array.iter_mut().enumerate() {
+        *entry = value(at);
     }
-    lanes
+    array
 }
 
 /// Adds `values` to the first of `sums`.

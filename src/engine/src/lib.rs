@@ -6,6 +6,7 @@
 //!
 //! Call the engine inside a rayon pool whose stacks hold [`STACK_BYTES`].
 
+mod buffer_pool;
 mod cancel;
 pub mod data;
 mod error;
@@ -16,15 +17,14 @@ pub mod methods;
 pub mod models;
 pub mod origins;
 pub mod plan;
-mod spares;
 pub mod stats;
 #[cfg(test)]
 mod testing;
 
 pub use cancel::Cancel;
 pub use error::{Error, Result};
-use kernel::{add_to, dot, grow, lanes, vectorised};
-pub use models::fitted::Model;
+use kernel::{add_to, array_of, dot, grow, vectorised};
+pub use models::fitted::FittedModel;
 
 /// Enough to recurse through a tree of [`models::trees::MAX_DEPTH`] levels.
 pub const STACK_BYTES: usize = 64 << 20;

@@ -6,7 +6,7 @@ use crate::data::{Column, Stored, Table};
 use crate::models::predictor::Predictor;
 use crate::plan::keyed::{self, Stream};
 use crate::plan::{Batching, Design, Draws, Group, Plan};
-use crate::{Cancel, Model};
+use crate::{Cancel, FittedModel};
 
 /// Columns of small whole numbers, some with gaps, and groups of them that may overlap.
 pub struct Case {
@@ -104,7 +104,12 @@ impl Case {
     }
 
     /// Builds the mixed rows, given as pairs of a row and its donor, and predicts them.
-    pub fn predict_mixed(&self, model: &Model, group: &[usize], pairs: &[(u32, u32)]) -> Vec<f64> {
+    pub fn predict_mixed(
+        &self,
+        model: &FittedModel,
+        group: &[usize],
+        pairs: &[(u32, u32)],
+    ) -> Vec<f64> {
         let mix = |(at, column): (usize, &Vec<f64>)| {
             pairs
                 .iter()
@@ -115,7 +120,7 @@ impl Case {
         model.predict_row_by_row(&table_of(&columns), &Cancel::default()).unwrap()
     }
 
-    pub fn check_answers(&self, model: &Model, predictor: &dyn Predictor) {
+    pub fn check_answers(&self, model: &FittedModel, predictor: &dyn Predictor) {
         let (mut plan, cancel, mut found) =
             (Plan::new(self.design()).unwrap(), Cancel::default(), vec![]);
         while let Some(batch) = plan.next_batch(Draws::Keyed(2), &cancel).unwrap() {
@@ -124,14 +129,16 @@ impl Case {
                 let own: Vec<_> = round.rows.iter().map(|&row| (row, row)).collect();
                 answers.fill(at, None, &mut found);
                 assert_close(&found, &self.predict_mixed(model, &[], &own));
-                for (slot, (&group, donors)) in batch.groups.iter().zip(&round.donors).enumerate() {
+                for (shuffle, (&group, donors)) in
+                    batch.groups.iter().zip(&round.donors).enumerate()
+                {
                     let pairs: Vec<_> = round
                         .rows
                         .iter()
                         .zip(donors)
                         .map(|(&row, &donor)| (row, round.rows[donor as usize]))
                         .collect();
-                    answers.fill(at, Some(slot), &mut found);
+                    answers.fill(at, Some(shuffle), &mut found);
                     assert_close(&found, &self.predict_mixed(model, &self.groups[group], &pairs));
                 }
             }
@@ -139,7 +146,7 @@ impl Case {
     }
 
     /// Stacks blocks that each change a few features, and predicts them with right and wrong hints.
-    pub fn check_stacked(&self, model: &Model, stream: &mut Stream) {
+    pub fn check_stacked(&self, model: &FittedModel, stream: &mut Stream) {
         let n_blocks = stream.random_range(1..9);
         let mut stack = |column: &Vec<f64>| {
             let mut values = column.clone();
@@ -174,7 +181,7 @@ impl Case {
         }
     }
 
-    pub fn check_profiles(&self, model: &Model, predictor: &dyn Predictor) {
+    pub fn check_profiles(&self, model: &FittedModel, predictor: &dyn Predictor) {
         for (group, columns) in self.groups.iter().enumerate() {
             let (profile, row) = (predictor.profile(group), self.n_rows / 2);
             let (found, width) = (profile.predict(row..row + 1), model.response().width());

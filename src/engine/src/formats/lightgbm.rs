@@ -7,7 +7,7 @@ use super::{entry, just_below, parse, truncated, Booster, MAX_FEATURES, MAX_OUTP
 use crate::error::readable_if;
 use crate::models::link::{Link, Response};
 use crate::models::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
-use crate::{Error, Model, Result};
+use crate::{Error, FittedModel, Result};
 
 /// Values this close to zero count as zero.
 const TINY: f64 = 1e-35f32 as f64;
@@ -145,5 +145,5 @@ pub fn read(text: &str) -> Result<Booster> {
         )?;
     }
     let zero_is_missing = zero_is_missing.iter().map(|flag| *flag == Some(true)).collect();
-    Ok(Booster { model: Model::of_trees(ensemble, response)?, gain, zero_is_missing })
+    Ok(Booster { model: FittedModel::of_trees(ensemble, response)?, gain, zero_is_missing })
 }

@@ -1,11 +1,11 @@
-//! Readers that turn each package's stored trees into an [`Ensemble`](crate::models::trees::Ensemble).
+//! Readers that turn each package's stored trees into the engine's.
 
 pub mod lightgbm;
 pub mod node_table;
 mod ubjson;
 pub mod xgboost;
 
-use crate::{Error, Model, Result};
+use crate::{Error, FittedModel, Result};
 
 /// Limits the allocations that a corrupt header can ask for.
 const MAX_FEATURES: usize = 10_000_000;
@@ -14,10 +14,10 @@ const MAX_LEVELS: usize = 10_000_000;
 
 /// A boosted model, with what its dump says beside the trees.
 pub struct Booster {
-    pub model: Model,
+    pub model: FittedModel,
     /// For each feature, the total loss reduction of its splits.
     pub gain: Vec<f64>,
-    /// For each feature, whether a zero counts as missing. The caller must then pass NaN for it.
+    /// For each feature, whether a zero counts as missing. Tables must then hold NaN for it.
     pub zero_is_missing: Vec<bool>,
 }
 

@@ -8,7 +8,7 @@ use crate::error::{readable_if, sound_if};
 use crate::kernel::totals_before;
 use crate::models::link::Response;
 use crate::models::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
-use crate::{Error, Model, Result};
+use crate::{Error, FittedModel, Result};
 
 /// What a leaf's entry in [`Nodes::value`] means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,7 +89,7 @@ fn index(value: f64, first: usize) -> Result<usize> {
 }
 
 impl NodeTable<'_> {
-    pub fn read(&self, response: Response) -> Result<Model> {
+    pub fn read(&self, response: Response) -> Result<FittedModel> {
         let (n_features, n_outputs) = (self.is_categorical.len(), response.n_outputs());
         readable_if(
             n_features <= MAX_FEATURES && n_outputs <= MAX_OUTPUTS,
@@ -98,7 +98,7 @@ impl NodeTable<'_> {
         let trees = (self.trees.par_iter().enumerate())
             .map(|(at, nodes)| self.tree(&nodes.copied(), at % n_outputs, n_outputs))
             .collect::<Result<_>>()?;
-        Model::of_trees(Ensemble::new(trees, n_features, n_outputs)?, response)
+        FittedModel::of_trees(Ensemble::new(trees, n_features, n_outputs)?, response)
     }
 
     fn tree(&self, nodes: &Nodes<Vec<f64>>, turn: usize, n_outputs: usize) -> Result<Tree> {

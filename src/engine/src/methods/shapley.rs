@@ -12,7 +12,7 @@ use crate::models::fitted::Structure;
 use crate::models::link::Link;
 use crate::models::{additive, trees};
 use crate::plan::keyed;
-use crate::{Cancel, Model, Result};
+use crate::{Cancel, FittedModel, Result};
 
 /// The variables that share the credit. Features made from one column are one player.
 pub struct Players {
@@ -29,7 +29,7 @@ pub struct Attribution {
 
 /// The Shapley values of the model's outputs before the link, for `rows`.
 pub fn exact(
-    model: &Model,
+    model: &FittedModel,
     rows: &Table,
     background: &Table,
     players: &Players,

@@ -23,12 +23,12 @@ pub enum Structure {
 
 /// A sum over trees or terms, followed by a link.
 #[derive(Debug, Clone)]
-pub struct Model {
+pub struct FittedModel {
     pub(crate) structure: Structure,
     pub(crate) response: Response,
 }
 
-impl Model {
+impl FittedModel {
     pub(crate) fn of_trees(ensemble: Ensemble, response: Response) -> Result<Self> {
         readable_if(ensemble.n_outputs() == response.n_outputs(), "the class counts disagree")?;
         Ok(Self { structure: Structure::Trees(Arc::new(ensemble)), response })

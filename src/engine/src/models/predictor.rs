@@ -26,9 +26,9 @@ pub trait Answers: Sync {
     /// The number of outputs for each row.
     fn width(&self) -> usize;
 
-    /// Replaces `out` by the predictions for the batch's `round`-th round with its `slot`-th
-    /// group permuted, or with nothing permuted.
-    fn fill(&self, round: usize, slot: Option<usize>, out: &mut Vec<f64>);
+    /// Replaces `out` by the predictions for the batch's `round`-th round under its `shuffle`-th
+    /// shuffle, which permutes `batch.groups[shuffle]`, or with nothing permuted.
+    fn fill(&self, round: usize, shuffle: Option<usize>, out: &mut Vec<f64>);
 }
 
 /// Every row's prediction with every other row's values of one group.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::data::{Column, Stored, Table};
 use crate::plan::Batch;
-use crate::{Cancel, Model, Result};
+use crate::{Cancel, FittedModel, Result};
 
 /// Values that are compared without a branch.
 const COMPARED_AT_A_TIME: usize = 256;
@@ -24,7 +24,7 @@ struct Change {
 
 /// The predictions for `table`, or `None` if its blocks of `block_rows` rows can share no work.
 pub(crate) fn predict(
-    model: &Model,
+    model: &FittedModel,
     table: &Table,
     block_rows: usize,
     cancel: &Cancel,
@@ -165,7 +165,7 @@ fn take_blocks(column: &Column, blocks: &[usize], block_rows: usize) -> Stored<f
 
 /// An update cannot take a missing or infinite term out of a sum, so those rows start afresh.
 fn redo_missing(
-    model: &Model,
+    model: &FittedModel,
     table: &Table,
     first_row: usize,
     values: &mut [f64],

@@ -70,13 +70,13 @@ impl Batch {
         self.rounds[0].rows.len()
     }
 
-    /// Replaces `out` by the frame rows that give `slot`'s values or, without one, by the rows'
+    /// Replaces `out` by the frame rows that give `shuffle`'s values or, without one, by the rows'
     /// own. `range` counts positions through the rounds.
-    pub fn sources(&self, slot: Option<usize>, range: Range<usize>, out: &mut Vec<u32>) {
+    pub fn sources(&self, shuffle: Option<usize>, range: Range<usize>, out: &mut Vec<u32>) {
         out.clear();
         for (round, positions) in parts(range, self.sample_size()) {
             let Round { members, donors, uses_all_rows, .. } = &self.rounds[round];
-            match slot.map(|slot| &donors[slot][positions.clone()]) {
+            match shuffle.map(|shuffle| &donors[shuffle][positions.clone()]) {
                 None => out.extend(&members[positions]),
                 Some(donors) if *uses_all_rows => out.extend(donors),
                 Some(donors) => out.extend(donors.iter().map(|&donor| members[donor as usize])),

@@ -46,7 +46,7 @@ pub struct Stratum {
 
 #[derive(Debug, Clone, Copy)]
 pub enum Batching {
-    /// One step at a time, so that the caller can draw in between.
+    /// One step at a time, so that other code can draw in between.
     Stepwise,
     /// At most this many predictions and rounds, but never less than one shuffle.
     Bounded { cells: usize, rounds: usize },

@@ -1,4 +1,4 @@
-//! For a model that only its caller can evaluate: the rows that it must be asked about.
+//! For a model that only R can evaluate: the rows that it must be asked about.
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
@@ -47,7 +47,7 @@ fn has_repeats(fingerprints: &[u128]) -> bool {
 }
 
 /// Which rows of a frame are equal.
-pub struct Twins {
+pub struct EqualRows {
     fingerprints: Vec<u128>,
     /// The first row with each fingerprint.
     rows: FxHashMap<u128, u32>,
@@ -55,7 +55,7 @@ pub struct Twins {
     first: Vec<u32>,
 }
 
-impl Twins {
+impl EqualRows {
     pub fn new(frame: &Table) -> Self {
         let fingerprints = fingerprints(frame, &(0..frame.columns().len()).collect::<Vec<_>>());
         let mut rows = FxHashMap::with_capacity_and_hasher(frame.n_rows(), FxBuildHasher);
@@ -79,7 +79,7 @@ pub struct Question {
 pub struct Questions {
     /// The rows as given come first, then each group's questions in turn.
     pub asked: Vec<Question>,
-    /// By slot (the unpermuted one first), round and position: an index into `asked`.
+    /// By shuffle (the unpermuted one first), round and position: an index into `asked`.
     answer_of: Vec<u32>,
     n_rounds: usize,
     sample_size: usize,
@@ -92,17 +92,22 @@ impl Questions {
     }
 
     /// One question for each distinct row. `groups` lists each group's columns of `frame`.
-    pub fn distinct(batch: &Batch, frame: &Table, twins: &Twins, groups: &[Vec<usize>]) -> Self {
+    pub fn distinct(
+        batch: &Batch,
+        frame: &Table,
+        equal_rows: &EqualRows,
+        groups: &[Vec<usize>],
+    ) -> Self {
         let mut own_answers = vec![UNASKED; frame.n_rows()];
         let (mut current, mut moved, mut repeats) = (None, vec![], false);
         let mut permuted = FxHashMap::default();
         let find = |Question { group, row, donor }: Question, next: u32| {
-            let own_answer = &mut own_answers[twins.first[row as usize] as usize];
+            let own_answer = &mut own_answers[equal_rows.first[row as usize] as usize];
             let Some(group) = group else {
                 *own_answer = next.min(*own_answer);
                 return *own_answer;
             };
-            // A table for each group stays in cache, and misses only the rare twins across groups.
+            // A table for each group stays in cache, and rows are rarely equal across groups.
             if current.replace(group) != Some(group) {
                 moved = fingerprints(frame, &groups[group as usize]);
                 repeats = has_repeats(&moved);
@@ -112,11 +117,11 @@ impl Questions {
             if change == 0 || !repeats {
                 return if change == 0 { *own_answer } else { next };
             }
-            let key = twins.fingerprints[row as usize].wrapping_add(change);
-            let as_given = twins
+            let key = equal_rows.fingerprints[row as usize].wrapping_add(change);
+            let as_given = equal_rows
                 .rows
                 .get(&key)
-                .map(|&twin| own_answers[twin as usize])
+                .map(|&equal| own_answers[equal as usize])
                 .filter(|&answer| answer != UNASKED);
             as_given.unwrap_or_else(|| *permuted.entry(key).or_insert(next))
         };
@@ -129,11 +134,14 @@ impl Questions {
         let (every_position, mut rows, mut donors) =
             (0..batch.rounds.len() * batch.sample_size(), vec![], vec![]);
         batch.sources(None, every_position.clone(), &mut rows);
-        for slot in std::iter::once(None).chain((0..batch.groups.len()).map(Some)) {
-            batch.sources(slot, every_position.clone(), &mut donors);
+        for shuffle in std::iter::once(None).chain((0..batch.groups.len()).map(Some)) {
+            batch.sources(shuffle, every_position.clone(), &mut donors);
             for (&row, &donor) in rows.iter().zip(&donors) {
-                let question =
-                    Question { group: slot.map(|slot| batch.groups[slot] as u32), row, donor };
+                let question = Question {
+                    group: shuffle.map(|shuffle| batch.groups[shuffle] as u32),
+                    row,
+                    donor,
+                };
                 let answer = find(question, asked.len() as u32);
                 if answer as usize == asked.len() {
                     asked.push(question);
@@ -164,10 +172,10 @@ impl Answers for Answered<'_> {
         self.predicted.width
     }
 
-    fn fill(&self, round: usize, slot: Option<usize>, out: &mut Vec<f64>) {
+    fn fill(&self, round: usize, shuffle: Option<usize>, out: &mut Vec<f64>) {
         let Questions { answer_of, n_rounds, sample_size, .. } = self.questions;
         let Predicted { values, width } = self.predicted;
-        let first = (slot.map_or(0, |slot| slot + 1) * n_rounds + round) * sample_size;
+        let first = (shuffle.map_or(0, |shuffle| shuffle + 1) * n_rounds + round) * sample_size;
         out.clear();
         out.extend(
             answer_of[first..][..*sample_size]

@@ -11,7 +11,7 @@ pub enum Source {
     Twister(Box<Twister>),
     Keyed(u64),
     /// The generator passed to [`Run::advance`], which cannot leave its thread.
-    Caller,
+    External,
 }
 
 impl Source {
@@ -19,7 +19,7 @@ impl Source {
         match self {
             Self::Twister(twister) => Some(Draws::Sequential(twister.as_mut())),
             Self::Keyed(seed) => Some(Draws::Keyed(*seed)),
-            Self::Caller => None,
+            Self::External => None,
         }
     }
 }
@@ -39,11 +39,17 @@ impl Run {
     }
 
     /// Moves to the next batch. Returns false once there is none.
-    pub fn advance(&mut self, caller: Option<&mut dyn Generator>, cancel: &Cancel) -> Result<bool> {
+    pub fn advance(
+        &mut self,
+        generator: Option<&mut dyn Generator>,
+        cancel: &Cancel,
+    ) -> Result<bool> {
         self.current = self.prefetched.take();
         if self.current.is_none() {
-            let draws =
-                self.source.draws().or(caller.map(|caller| Draws::Sequential(&mut *caller)));
+            let draws = self
+                .source
+                .draws()
+                .or(generator.map(|generator| Draws::Sequential(&mut *generator)));
             let draws = draws.ok_or_else(|| Error::Invalid("the run needs a generator".into()))?;
             self.current = self.plan.next_batch(draws, cancel)?;
         }
@@ -95,16 +101,17 @@ fn no_batch() -> Error {
     Error::Invalid("the run has no current batch".into())
 }
 
-/// Every prediction of a batch, for a caller that scores them itself: for each round, those of the
+/// Every prediction of a batch, for losses outside the engine: for each round, those of the
 /// rows as given and then those for each group.
 pub fn all_predictions(batch: &Batch, answers: &dyn Answers) -> Result<Vec<Vec<f64>>> {
-    let slots = || std::iter::once(None).chain((0..batch.groups.len()).map(Some));
-    let predict = |round: usize, slot: Option<usize>| {
+    let shuffles = || std::iter::once(None).chain((0..batch.groups.len()).map(Some));
+    let predict = |round: usize, shuffle: Option<usize>| {
         let mut values = vec![];
-        answers.fill(round, slot, &mut values);
-        crate::loss::check_present(&values, slot.map(|slot| batch.groups[slot])).map(|()| values)
+        answers.fill(round, shuffle, &mut values);
+        crate::loss::check_present(&values, shuffle.map(|shuffle| batch.groups[shuffle]))
+            .map(|()| values)
     };
     (0..batch.rounds.len())
-        .flat_map(|round| slots().map(move |slot| predict(round, slot)))
+        .flat_map(|round| shuffles().map(move |shuffle| predict(round, shuffle)))
         .collect()
 }

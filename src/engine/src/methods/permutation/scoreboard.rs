@@ -3,12 +3,12 @@
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use crate::buffer_pool::BufferPool;
 use crate::loss::measure::{Measure, Scorer};
 use crate::loss::Target;
 use crate::methods::permutation::variance::{Places, RoundPlaces, Shares};
 use crate::models::predictor::Answers;
 use crate::plan::{Batch, Design, Round};
-use crate::spares::Spares;
 use crate::{Cancel, Result};
 
 /// Fewer followed rows than this would make a variance too noisy.
@@ -36,7 +36,7 @@ struct Reference {
 
 /// What is recorded for one group under one measure.
 #[derive(Clone)]
-struct Tally {
+struct GroupRecord {
     losses: Vec<f64>,
     shares: Shares,
 }
@@ -49,10 +49,10 @@ pub struct Scoreboard {
     full: Array2<f64>,
     baseline: Array2<f64>,
     /// By group and measure. Empty for an inactive group.
-    tallies: Vec<Vec<Tally>>,
+    records: Vec<Vec<GroupRecord>>,
     /// For each round of the latest batch.
     references: Vec<(Vec<Reference>, RoundPlaces)>,
-    buffers: Spares<Buffers>,
+    buffers: BufferPool<Buffers>,
 }
 
 type Buffers = [Vec<f64>; 3];
@@ -68,9 +68,10 @@ impl Scoreboard {
         let n_active = design.groups.iter().filter(|group| group.active).count();
         let max_places = (variance_bytes / 8 / (n_active * measures.len()).max(1)).max(MIN_PLACES);
         let places = Places::new(design.n_rows, design.sample_size * design.rounds, max_places);
-        let tally = Tally { losses: vec![f64::NAN; design.rounds], shares: Shares::default() };
-        let tallies = (design.groups.iter())
-            .map(|group| vec![tally.clone(); if group.active { measures.len() } else { 0 }])
+        let record =
+            GroupRecord { losses: vec![f64::NAN; design.rounds], shares: Shares::default() };
+        let records = (design.groups.iter())
+            .map(|group| vec![record.clone(); if group.active { measures.len() } else { 0 }])
             .collect();
         let full = Array2::from_elem((measures.len(), design.rounds), f64::NAN);
         Self {
@@ -79,9 +80,9 @@ impl Scoreboard {
             places,
             baseline: full.clone(),
             full,
-            tallies,
+            records,
             references: vec![],
-            buffers: Spares::default(),
+            buffers: BufferPool::default(),
         }
     }
 
@@ -94,7 +95,7 @@ impl Scoreboard {
             self.record_unpermuted(batch, answers, cancel)?;
         }
         let is_asked = |(group, _): &(usize, _)| batch.groups.binary_search(group).is_ok();
-        let asked: Vec<_> = self.tallies.iter_mut().enumerate().filter(is_asked).collect();
+        let asked: Vec<_> = self.records.iter_mut().enumerate().filter(is_asked).collect();
         let rounds = RoundScorer {
             batch,
             answers,
@@ -103,8 +104,8 @@ impl Scoreboard {
             cancel,
         };
         let outcomes: Vec<Result<()>> = (asked.into_par_iter().enumerate().with_max_len(1))
-            .map(|(slot, (_, tallies))| {
-                self.buffers.with(|buffers| rounds.score_slot(slot, tallies, buffers))
+            .map(|(shuffle, (_, records))| {
+                self.buffers.with(|buffers| rounds.score_shuffle(shuffle, records, buffers))
             })
             .collect();
         // Reporting the first fault keeps the error the same on any number of threads.
@@ -172,17 +173,17 @@ impl Scoreboard {
         let scores = |(at, measure): (usize, &Measure)| {
             let full = self.full.row(at).to_vec();
             let permuted =
-                Array2::from_shape_fn((self.tallies.len(), n_rounds), |(group, round)| {
-                    self.tallies[group].get(at).map_or(full[round], |tally| tally.losses[round])
+                Array2::from_shape_fn((self.records.len(), n_rounds), |(group, round)| {
+                    self.records[group].get(at).map_or(full[round], |record| record.losses[round])
                 });
-            let std_error = |tallies: &Vec<Tally>| match tallies.get(at) {
+            let std_error = |records: &Vec<GroupRecord>| match records.get(at) {
                 _ if !measure.loss.has_influence() => f64::NAN,
-                Some(tally) => {
-                    (tally.shares.variance() * self.places.stride()).sqrt() / n_rounds as f64
+                Some(record) => {
+                    (record.shares.variance() * self.places.stride()).sqrt() / n_rounds as f64
                 }
                 None => 0.0,
             };
-            let std_errors = self.tallies.iter().map(std_error).collect();
+            let std_errors = self.records.iter().map(std_error).collect();
             Scores { full, baseline: self.baseline.row(at).to_vec(), permuted, std_errors }
         };
         self.measures.iter().enumerate().map(scores).collect()
@@ -200,30 +201,30 @@ struct RoundScorer<'a> {
 }
 
 impl RoundScorer<'_> {
-    fn score_slot(
+    fn score_shuffle(
         &self,
-        slot: usize,
-        tallies: &mut [Tally],
+        shuffle: usize,
+        records: &mut [GroupRecord],
         [values, influence, scratch]: &mut Buffers,
     ) -> Result<()> {
         for (at, (round, (references, places))) in
             self.batch.rounds.iter().zip(self.references).enumerate()
         {
             self.cancel.check()?;
-            self.answers.fill(at, Some(slot), values);
-            for ((tally, reference), measure) in
-                tallies.iter_mut().zip(references).zip(self.measures)
+            self.answers.fill(at, Some(shuffle), values);
+            for ((record, reference), measure) in
+                records.iter_mut().zip(references).zip(self.measures)
             {
-                measure.loss.check(values, Some(self.batch.groups[slot]))?;
+                measure.loss.check(values, Some(self.batch.groups[shuffle]))?;
                 let loss = reference.scorer.score(values, influence);
-                tally.losses[round.index] = loss;
+                record.losses[round.index] = loss;
                 if measure.loss.has_influence() {
                     reference.contrast(
                         influence,
                         contrast(measure.is_ratio, loss, reference.loss),
                         round.rows.len(),
                     );
-                    tally.shares.add(places, influence, &round.donors[slot], scratch);
+                    record.shares.add(places, influence, &round.donors[shuffle], scratch);
                 }
             }
         }

@@ -212,22 +212,27 @@ impl Answers for LazyAnswers<'_> {
         self.predictor.response.width()
     }
 
-    fn fill(&self, round: usize, slot: Option<usize>, out: &mut Vec<f64>) {
+    fn fill(&self, round: usize, shuffle: Option<usize>, out: &mut Vec<f64>) {
         let Round { members, donors, uses_all_rows, .. } = &self.batch.rounds[round];
         let mut listed = vec![];
-        let donors: &[u32] = match slot {
+        let donors: &[u32] = match shuffle {
             None => members,
-            Some(slot) if *uses_all_rows => &donors[slot],
+            Some(shuffle) if *uses_all_rows => &donors[shuffle],
             _ => {
                 self.batch.sources(
-                    slot,
+                    shuffle,
                     round * members.len()..(round + 1) * members.len(),
                     &mut listed,
                 );
                 &listed
             }
         };
-        self.predictor.predict(slot.map(|slot| self.batch.groups[slot]), members, donors, out);
+        self.predictor.predict(
+            shuffle.map(|shuffle| self.batch.groups[shuffle]),
+            members,
+            donors,
+            out,
+        );
     }
 }
 

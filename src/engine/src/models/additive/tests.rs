@@ -7,9 +7,9 @@ use crate::methods::shapley::{self, Players};
 use crate::models::link::{Link, Response};
 use crate::plan::keyed::Stream;
 use crate::testing::{self, assert_close, Case};
-use crate::{Cancel, Model};
+use crate::{Cancel, FittedModel};
 
-fn random_model(case: &Case, link: Link, stream: &mut Stream) -> Model {
+fn random_model(case: &Case, link: Link, stream: &mut Stream) -> FittedModel {
     let (n_features, n_outputs) = (case.columns.len(), stream.random_range(1..3));
     let term = |_| {
         let features = (0..n_features).filter(|_| stream.random_bool(0.4));
@@ -21,7 +21,8 @@ fn random_model(case: &Case, link: Link, stream: &mut Stream) -> Model {
         Term { output: stream.random_range(0..n_outputs), numeric, factors, coefficients }
     };
     let additive = Additive::new((0..5).map(term).collect(), n_features, n_outputs).unwrap();
-    Model::of_terms(additive, Response::new(vec![0.5; n_outputs], 1.0, link).unwrap()).unwrap()
+    FittedModel::of_terms(additive, Response::new(vec![0.5; n_outputs], 1.0, link).unwrap())
+        .unwrap()
 }
 
 #[test]
@@ -46,7 +47,8 @@ fn stacked_blocks_with_gaps_equal_predicting_from_scratch() {
 #[test]
 fn a_model_without_its_link_predicts_the_margins() {
     testing::for_cases(20, |case, stream| {
-        let predict = |model: Model| model.predict(&case.table(), 0, &Cancel::default()).unwrap();
+        let predict =
+            |model: FittedModel| model.predict(&case.table(), 0, &Cancel::default()).unwrap();
         let margins = predict(random_model(case, Link::Identity, &mut stream.clone()));
         assert_close(&predict(random_model(case, Link::Softmax, stream).without_link()), &margins);
     });

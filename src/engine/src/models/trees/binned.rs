@@ -12,7 +12,7 @@ const NO_SET: u32 = 0;
 /// A row goes left if its bin is in `low..=low + span` and not flagged in the node's set.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Node {
-    pub lane: u32,
+    pub input: u32,
     pub low: u32,
     pub span: u32,
     /// Where the node's flags, one for each bin, start in [`BinnedTree::sets`].
@@ -118,9 +118,10 @@ impl Lowering<'_> {
     fn child(&mut self, split: u32, side: Side, done: &mut [Option<u32>; 3]) -> u32 {
         let children = self.tree.splits[split as usize].children;
         let child = children[side as usize];
-        let slot = children.iter().position(|&other| other == child).unwrap_or(side as usize);
-        let lowered = done[slot].unwrap_or_else(|| self.node(child));
-        done[slot] = Some(lowered);
+        let first_equal =
+            children.iter().position(|&other| other == child).unwrap_or(side as usize);
+        let lowered = done[first_equal].unwrap_or_else(|| self.node(child));
+        done[first_equal] = Some(lowered);
         lowered
     }
 
@@ -131,8 +132,8 @@ impl Lowering<'_> {
         split: u32,
         done: &mut [Option<u32>; 3],
     ) -> u32 {
-        let lane = self.bins.lane_of_feature[test.feature];
-        let feature = &self.bins.lanes[lane as usize];
+        let input = self.bins.input_of_feature[test.feature];
+        let feature = &self.bins.inputs[input as usize];
         let last_bin = feature.lowest.len() as u32;
         let mut sides = vec![];
         let (cut, low_side, high_side) = match test.rule {
@@ -161,12 +162,12 @@ impl Lowering<'_> {
         let decided = match (low, high) {
             (Some(low), Some(high)) if sides.is_empty() => {
                 let first = MISSING_BIN + u32::from(joins_high);
-                Some(self.interval(lane, first, cut, [low, high]))
+                Some(self.interval(input, first, cut, [low, high]))
             }
             (Some(low), Some(high)) => {
                 let goes_right =
                     |&side: &Side| side == Side::Right || joins_high && side != Side::Left;
-                Some(self.set(lane, sides.iter().map(goes_right), [low, high]))
+                Some(self.set(input, sides.iter().map(goes_right), [low, high]))
             }
             _ => low.or(high),
         };
@@ -176,28 +177,28 @@ impl Lowering<'_> {
         });
         match (third.filter(|_| third != low), decided) {
             (Some(third), Some(decided)) if sides.is_empty() => {
-                self.interval(lane, MISSING_BIN + 1, last_bin, [decided, third])
+                self.interval(input, MISSING_BIN + 1, last_bin, [decided, third])
             }
             (Some(third), Some(decided)) => {
-                self.set(lane, sides.iter().map(|&side| side == Side::Undecided), [decided, third])
+                self.set(input, sides.iter().map(|&side| side == Side::Undecided), [decided, third])
             }
             (third, decided) => third.or(decided).expect("every bin takes some side"),
         }
     }
 
-    fn interval(&mut self, lane: u32, first: u32, last: u32, children: [u32; 2]) -> u32 {
-        self.push(Node { lane, low: first, span: last - first, set: NO_SET, children })
+    fn interval(&mut self, input: u32, first: u32, last: u32, children: [u32; 2]) -> u32 {
+        self.push(Node { input, low: first, span: last - first, set: NO_SET, children })
     }
 
     fn set(
         &mut self,
-        lane: u32,
+        input: u32,
         goes_right: impl Iterator<Item = bool>,
         children: [u32; 2],
     ) -> u32 {
         let set = u32::try_from(self.lowered.sets.len()).expect("a tree's level sets fit in 4 GB");
         self.lowered.sets.extend(goes_right);
-        self.push(Node { lane, low: 0, span: u32::MAX, set, children })
+        self.push(Node { input, low: 0, span: u32::MAX, set, children })
     }
 
     fn push(&mut self, node: Node) -> u32 {

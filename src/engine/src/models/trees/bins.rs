@@ -57,8 +57,8 @@ fn lowest_between_few_cuts(values: &[f64], cuts: Vec<f64>) -> Vec<f64> {
     let cuts = distinct(cuts);
     let mut lowest = vec![f64::NAN; cuts.len() + 1];
     for &value in values {
-        let slot = &mut lowest[cuts.partition_point(|&cut| cut < value)];
-        *slot = slot.min(value);
+        let least = &mut lowest[cuts.partition_point(|&cut| cut < value)];
+        *least = least.min(value);
     }
     lowest.retain(|value| !value.is_nan());
     lowest
@@ -73,12 +73,12 @@ fn lowest_between_many_cuts(values: Vec<f64>, cuts: &[f64]) -> Vec<f64> {
     values.into_iter().zip(opens_bin).filter_map(|(value, opens)| opens.then_some(value)).collect()
 }
 
-/// The binned features that an ensemble uses. A *lane* is an index among them.
+/// An ensemble's inputs: the features that it uses, binned.
 pub(super) struct Bins {
-    pub lanes: Vec<BinnedFeature>,
+    pub inputs: Vec<BinnedFeature>,
     /// Meaningless for a feature that is not used.
-    pub lane_of_feature: Vec<u32>,
-    /// For each lane, and for the end, the number of bins in the lanes before it.
+    pub input_of_feature: Vec<u32>,
+    /// For each input, and for the end, the number of bins in the inputs before it.
     pub first_bins: Vec<usize>,
     pub n_rows: usize,
 }
@@ -92,15 +92,16 @@ impl Bins {
                 (_, cuts) => *cuts = None,
             }
         }
-        let lanes: Vec<BinnedFeature> = (cuts
+        let inputs: Vec<BinnedFeature> = (cuts
             .into_par_iter()
             .zip(features.columns())
             .zip(&ensemble.used_features))
         .filter(|(_, &used)| used)
         .map(|((cuts, column), _)| cancel.check().map(|()| BinnedFeature::new(column, cuts)))
         .collect::<Result<_>>()?;
-        let lane_of_feature = totals_before(ensemble.used_features.iter().map(|&used| used.into()));
-        let first_bins = totals_before(lanes.iter().map(BinnedFeature::n_bins).chain([0]));
-        Ok(Self { lanes, lane_of_feature, first_bins, n_rows: features.n_rows() })
+        let input_of_feature =
+            totals_before(ensemble.used_features.iter().map(|&used| used.into()));
+        let first_bins = totals_before(inputs.iter().map(BinnedFeature::n_bins).chain([0]));
+        Ok(Self { inputs, input_of_feature, first_bins, n_rows: features.n_rows() })
     }
 }

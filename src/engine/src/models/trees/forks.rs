@@ -9,12 +9,12 @@ use super::block::{Block, Layer, UNMOVED};
 use super::sums::Sums;
 use super::tree::{is_leaf, leaf_index};
 
-/// A row on its own path, or with the donor of one slot.
+/// A row on its own path, or with the donor of one shuffle.
 #[derive(Clone, Copy, Default)]
 struct Walker {
     node: u32,
     row: u32,
-    slot: u32,
+    shuffle: u32,
 }
 
 /// Buffers that are reused from tree to tree.
@@ -24,7 +24,7 @@ pub(super) struct Forks {
     arrived: Vec<Walker>,
     forks: Vec<Walker>,
     own_leaves: Vec<u32>,
-    /// By row, a bit for each slot that has forked. All clear between trees.
+    /// By row, a bit for each shuffle that has forked. All clear between trees.
     forked: Vec<u64>,
 }
 
@@ -50,11 +50,11 @@ impl Forks {
         sums: &mut impl Sums,
     ) {
         let n_disagreements = self.walk_own_paths(tree, layer, block);
-        let n_forks = self.keep_first_forks(n_disagreements, block.n_rows, layer.slots.len());
+        let n_forks = self.keep_first_forks(n_disagreements, block.n_rows, layer.shuffles.len());
         self.walk_forks(tree, layer, block, n_forks);
         sums.begin_tree(tree, self.own_leaves.iter().map(|&leaf| leaf as usize));
         for fork in &self.arrived[..n_forks] {
-            sums.reroute(tree, fork.slot as usize, fork.row as usize, leaf_index(fork.node));
+            sums.reroute(tree, fork.shuffle as usize, fork.row as usize, leaf_index(fork.node));
         }
         sums.end_tree(tree);
     }
@@ -66,7 +66,7 @@ impl Forks {
         walking.extend((0..block.n_rows as u32).map(|row| Walker {
             node: tree.root,
             row,
-            slot: UNMOVED,
+            shuffle: UNMOVED,
         }));
         crate::grow(arrived, block.n_rows);
         let (mut live, mut n_forks) = (block.n_rows, 0);
@@ -77,10 +77,10 @@ impl Forks {
             for walker in &mut walking[..live] {
                 let node = &tree.nodes[walker.node as usize];
                 let [own, donor] = [false, true]
-                    .map(|moved| tree.goes_right(node, block.bin(node.lane, moved, walker.row)));
-                let slot = layer.slot_of_lane[node.lane as usize];
+                    .map(|moved| tree.goes_right(node, block.bin(node.input, moved, walker.row)));
+                let shuffle = layer.shuffle_of_input[node.input as usize];
                 forks[n_forks] =
-                    Walker { node: node.children[usize::from(donor)], row: walker.row, slot };
+                    Walker { node: node.children[usize::from(donor)], row: walker.row, shuffle };
                 n_forks += usize::from(own != donor);
                 walker.node = node.children[usize::from(own)];
             }
@@ -93,15 +93,20 @@ impl Forks {
     }
 
     /// A donor leaves the path at its first disagreement, so later ones never happen.
-    fn keep_first_forks(&mut self, n_disagreements: usize, n_rows: usize, n_slots: usize) -> usize {
-        let words = n_slots.div_ceil(64);
+    fn keep_first_forks(
+        &mut self,
+        n_disagreements: usize,
+        n_rows: usize,
+        n_shuffles: usize,
+    ) -> usize {
+        let words = n_shuffles.div_ceil(64);
         crate::grow(&mut self.forked, n_rows * words);
         let (forks, forked) = (&mut self.forks[..n_disagreements], self.forked.as_mut_slice());
-        let word_of = |fork: &Walker| fork.row as usize * words + fork.slot as usize / 64;
+        let word_of = |fork: &Walker| fork.row as usize * words + fork.shuffle as usize / 64;
         let mut kept = 0;
         for at in 0..forks.len() {
             let fork = forks[at];
-            let (word, bit) = (&mut forked[word_of(&fork)], 1 << (fork.slot % 64));
+            let (word, bit) = (&mut forked[word_of(&fork)], 1 << (fork.shuffle % 64));
             forks[kept] = fork;
             kept += usize::from(*word & bit == 0);
             *word |= bit;
@@ -117,9 +122,9 @@ impl Forks {
             live = retire(&mut self.forks[..live], &mut self.arrived[n_forks - live..]);
             for fork in &mut self.forks[..live] {
                 let node = &tree.nodes[fork.node as usize];
-                let moved = layer.slot_of_lane[node.lane as usize] == fork.slot;
+                let moved = layer.shuffle_of_input[node.input as usize] == fork.shuffle;
                 fork.node = node.children
-                    [usize::from(tree.goes_right(node, block.bin(node.lane, moved, fork.row)))];
+                    [usize::from(tree.goes_right(node, block.bin(node.input, moved, fork.row)))];
             }
         }
     }

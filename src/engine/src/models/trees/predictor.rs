@@ -8,18 +8,18 @@ use super::arithmetic::Arithmetic;
 use super::binned::BinnedTree;
 use super::bins::Bins;
 use super::block::{Block, Layer};
+use super::flat::{FlatTree, TreeShuffles};
 use super::forks::Forks;
-use super::ladder::{Ladder, Moves};
 use super::row_set::ROWS;
-use super::slices::{Slices, Task};
+use super::slices::{Slices, TreeWork};
 use super::steps::StepProfile;
 use super::sums::{FixedSums, OrderedSums, Sums};
 use super::Ensemble;
+use crate::buffer_pool::BufferPool;
 use crate::data::Table;
 use crate::models::link::{Link, Response};
 use crate::models::predictor::{Answers, Predictor, Profile};
 use crate::plan::{parts, Batch};
-use crate::spares::Spares;
 use crate::{Cancel, Result};
 
 /// Bounds a block's tables at 32 MB.
@@ -29,12 +29,12 @@ pub(crate) struct TreePredictor {
     pub(super) bins: Bins,
     pub(super) trees: Vec<BinnedTree>,
     /// For each tree that the `slices` kernel takes.
-    ladders: Vec<Option<Ladder>>,
+    flat_trees: Vec<Option<FlatTree>>,
     pub(super) arithmetic: Arithmetic,
     /// For each output, what its sums start from.
     pub(super) starts: Vec<f64>,
-    scratch: Spares<Scratch>,
-    /// The lanes that each group moves.
+    scratch: BufferPool<Scratch>,
+    /// The inputs that each group moves.
     groups: Vec<Vec<u32>>,
     /// What one unit of the fixed-point sums is worth.
     pub(super) unit: f64,
@@ -78,20 +78,20 @@ impl TreePredictor {
             })
             .map(|tree| cancel.check().map(|()| BinnedTree::new(tree, &bins, &outputs, scale)))
             .collect::<Result<_>>()?;
-        let lanes = |group: &Vec<usize>| {
-            group.iter().map(|&feature| bins.lane_of_feature[feature]).collect()
+        let inputs = |group: &Vec<usize>| {
+            group.iter().map(|&feature| bins.input_of_feature[feature]).collect()
         };
-        let groups = groups.iter().map(lanes).collect();
-        let (uses_slices, scratch) = (suits_slices(&bins, trees.len()), Spares::default());
-        let ladders = trees
+        let groups = groups.iter().map(inputs).collect();
+        let (uses_slices, scratch) = (suits_slices(&bins, trees.len()), BufferPool::default());
+        let flat_trees = trees
             .par_iter()
-            .map(|tree| uses_slices.then(|| Ladder::new(tree, &bins)).flatten())
+            .map(|tree| uses_slices.then(|| FlatTree::new(tree, &bins)).flatten())
             .collect();
         let starts = arithmetic.take_starts(&mut response);
         Ok(Self {
             bins,
             trees,
-            ladders,
+            flat_trees,
             arithmetic,
             starts,
             scratch,
@@ -110,18 +110,22 @@ impl TreePredictor {
         Scratch { block, forks, slices }: &mut Scratch,
         cancel: &Cancel,
     ) -> Result<S> {
-        let Pass { layer, moves } = pass;
-        let mut sums = S::new(layer.slots.len(), &self.starts, self.unit);
-        block.load(&self.bins, layer, range.len(), &|slot, rows| {
-            batch.sources(slot, range.clone(), rows)
+        let Pass { layer, tree_shuffles } = pass;
+        let mut sums = S::new(layer.shuffles.len(), &self.starts, self.unit);
+        block.load(&self.bins, layer, range.len(), &|shuffle, rows| {
+            batch.sources(shuffle, range.clone(), rows)
         });
-        if self.ladders.iter().any(Option::is_some) {
+        if self.flat_trees.iter().any(Option::is_some) {
             slices.load(&self.bins, block);
         }
-        for ((tree, ladder), moves) in self.trees.iter().zip(&self.ladders).zip(moves) {
+        for ((tree, flat_tree), tree_shuffles) in
+            self.trees.iter().zip(&self.flat_trees).zip(tree_shuffles)
+        {
             cancel.check()?;
-            match ladder {
-                Some(ladder) => slices.add_tree(Task { tree, ladder, moves }, &mut sums),
+            match flat_tree {
+                Some(flat_tree) => {
+                    slices.add_tree(TreeWork { tree, flat_tree, tree_shuffles }, &mut sums)
+                }
                 None => forks.add_tree(tree, layer, block, &mut sums),
             }
         }
@@ -130,15 +134,19 @@ impl TreePredictor {
 
     fn answer_with<S: Sums>(&self, batch: &Batch, cancel: &Cancel) -> Result<BlockAnswers<'_, S>> {
         let groups = batch.groups.iter().map(|&group| self.groups[group].as_slice());
-        let (layers, homes) = Layer::split(groups, self.bins.lanes.len());
+        let (layers, homes) = Layer::split(groups, self.bins.inputs.len());
         let n_rows = batch.rounds.len() * batch.sample_size();
         let of_layer = |layer: Layer| {
-            let moves = (self.trees.par_iter().zip(&self.ladders))
-                .map(|(tree, ladder)| {
-                    ladder.as_ref().map(|ladder| ladder.moves(tree, &layer)).unwrap_or_default()
+            let tree_shuffles = (self.trees.par_iter().zip(&self.flat_trees))
+                .map(|(tree, flat_tree)| {
+                    flat_tree
+                        .as_ref()
+                        .map(|flat_tree| flat_tree.shuffles(tree, &layer))
+                        .unwrap_or_default()
                 })
                 .collect();
-            let (pass, starts) = (Pass { layer, moves }, (0..n_rows).into_par_iter().step_by(ROWS));
+            let (pass, starts) =
+                (Pass { layer, tree_shuffles }, (0..n_rows).into_par_iter().step_by(ROWS));
             starts
                 .with_max_len(1)
                 .map(|start| {
@@ -160,10 +168,10 @@ impl TreePredictor {
 
     #[cfg(test)]
     pub(super) fn with_kernel(mut self, uses_slices: bool) -> Self {
-        self.ladders = self
+        self.flat_trees = self
             .trees
             .iter()
-            .map(|tree| Ladder::new(tree, &self.bins).filter(|_| uses_slices))
+            .map(|tree| FlatTree::new(tree, &self.bins).filter(|_| uses_slices))
             .collect();
         self
     }
@@ -171,15 +179,15 @@ impl TreePredictor {
 
 /// Whether the trees' work outweighs the tables that `slices` makes for each block.
 fn suits_slices(bins: &Bins, n_trees: usize) -> bool {
-    let n_bins = bins.first_bins[bins.lanes.len()];
-    let n_sets: usize = bins.lanes.iter().map(|lane| lane.n_bins().min(ROWS)).sum();
+    let n_bins = bins.first_bins[bins.inputs.len()];
+    let n_sets: usize = bins.inputs.iter().map(|input| input.n_bins().min(ROWS)).sum();
     n_bins <= 8 * ROWS * n_trees && n_sets <= MAX_SETS
 }
 
-/// A layer, and for each tree the slots that move its nodes.
+/// A layer, and for each tree the shuffles that move its nodes.
 struct Pass {
     layer: Layer,
-    moves: Vec<Moves>,
+    tree_shuffles: Vec<TreeShuffles>,
 }
 
 #[derive(Default)]
@@ -207,7 +215,7 @@ struct BlockAnswers<'a, S> {
     response: &'a Response,
     /// By layer and block.
     sums: Vec<Vec<S>>,
-    /// For each slot of the batch, its layer and its index there.
+    /// For each shuffle of the batch, its layer and its index there.
     homes: Vec<(usize, usize)>,
     sample_size: usize,
 }
@@ -217,8 +225,8 @@ impl<S: Sums> Answers for BlockAnswers<'_, S> {
         self.response.width()
     }
 
-    fn fill(&self, round: usize, slot: Option<usize>, out: &mut Vec<f64>) {
-        let (layer, slot) = slot.map(|slot| self.homes[slot]).unzip();
+    fn fill(&self, round: usize, shuffle: Option<usize>, out: &mut Vec<f64>) {
+        let (layer, shuffle) = shuffle.map(|shuffle| self.homes[shuffle]).unzip();
         let n_outputs = self.response.n_outputs();
         out.resize(self.sample_size * n_outputs, 0.0);
         let mut unfilled = out.as_mut_slice();
@@ -226,7 +234,7 @@ impl<S: Sums> Answers for BlockAnswers<'_, S> {
             let part;
             (part, unfilled) = unfilled.split_at_mut(rows.len() * n_outputs);
             for output in 0..n_outputs {
-                let sums = self.sums[layer.unwrap_or(0)][block].read(slot, output);
+                let sums = self.sums[layer.unwrap_or(0)][block].read(shuffle, output);
                 part.chunks_exact_mut(n_outputs)
                     .zip(&sums[rows.clone()])
                     .for_each(|(out, &sum)| out[output] = sum);

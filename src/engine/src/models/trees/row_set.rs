@@ -71,9 +71,9 @@ crate::vectorised! {
     #[inline(never)]
     pub(super) fn spread(planes: &[RowSet; 8], bytes: &mut [u8; ROWS]) {
         // An 8 by 8 transposition of bits, for all bytes at once. The compiler turns the loop over
-        // words into vector lanes.
+        // words into vector instructions.
         for word in 0..WORDS {
-            let mut bits: [u64; 8] = crate::lanes(|plane| planes[plane].0[word]);
+            let mut bits: [u64; 8] = crate::array_of(|plane| planes[plane].0[word]);
             let mut swap = |low: usize, shift: usize, mask: u64| {
                 let swapped = ((bits[low] >> shift) ^ bits[low + shift]) & mask;
                 bits[low] ^= swapped << shift;

@@ -16,13 +16,13 @@ use crate::methods::shapley::{Attribution, Players};
 use crate::{Cancel, Result};
 
 /// Rows that are carried side by side.
-const LANES: usize = 32;
+const ROWS_PER_SET: usize = 32;
 /// Rows that go through one tree while it is in cache.
-const MAX_TASK_ROWS: usize = 16 * LANES;
+const MAX_TASK_ROWS: usize = 16 * ROWS_PER_SET;
 /// Bounds the memory for edges, which are made for some trees at a time.
 const LEAVES_PER_WAVE: usize = 1 << 18;
 
-type Lanes = [f64; LANES];
+type PerRow = [f64; ROWS_PER_SET];
 
 /// The points and weights on (0, 1) that integrate polynomials of degree `2 n - 1` exactly.
 fn quadrature(n: usize) -> Vec<(f64, f64)> {
@@ -42,42 +42,42 @@ fn quadrature(n: usize) -> Vec<(f64, f64)> {
     (0..n).map(point).collect()
 }
 
-/// [`LANES`] rows, and their Shapley values so far.
+/// [`ROWS_PER_SET`] rows, and their Shapley values so far.
 struct Rows {
     /// By feature.
-    features: Vec<Lanes>,
+    features: Vec<PerRow>,
     /// By output and player.
-    values: Vec<Vec<Lanes>>,
+    values: Vec<Vec<PerRow>>,
 }
 
 /// What each level of the current path holds for one set of rows.
 struct Stack {
     /// 1 where the row meets the conditions of the edge's player so far.
-    met: Vec<Lanes>,
+    met: Vec<PerRow>,
     /// By quadrature point: the product of the factors.
-    products: Vec<Lanes>,
+    products: Vec<PerRow>,
     /// By output and quadrature point: the sum over the leaves below of value times product.
-    sums: Vec<Lanes>,
+    sums: Vec<PerRow>,
 }
 
 #[inline(always)]
-fn follows(tree: &Tree, edge: &Edge, features: &[Lanes]) -> Lanes {
+fn follows(tree: &Tree, edge: &Edge, features: &[PerRow]) -> PerRow {
     let split = &tree.splits[edge.split as usize];
     let values = &features[split.test.feature];
     match split.test.rule {
         Rule::AtMost(threshold) if tree.surrogates(edge.split).is_empty() => {
             let [left, right, missing] = split.children.map(|child| f64::from(child == edge.child));
-            crate::lanes(|lane| {
-                let present = if values[lane] <= threshold { left } else { right };
-                if values[lane].is_nan() {
+            crate::array_of(|row| {
+                let present = if values[row] <= threshold { left } else { right };
+                if values[row].is_nan() {
                     missing
                 } else {
                     present
                 }
             })
         }
-        _ => crate::lanes(|lane| {
-            f64::from(tree.child(edge.split, |feature| features[feature][lane]) == edge.child)
+        _ => crate::array_of(|row| {
+            f64::from(tree.child(edge.split, |feature| features[feature][row]) == edge.child)
         }),
     }
 }
@@ -111,9 +111,9 @@ impl Stack {
     fn new(tour: &Tour, n_points: usize) -> Self {
         let levels = tour.depth + 1;
         Self {
-            met: vec![[1.0; LANES]; levels],
-            products: vec![[1.0; LANES]; levels * n_points],
-            sums: vec![[0.0; LANES]; levels * tour.tree.width * n_points],
+            met: vec![[1.0; ROWS_PER_SET]; levels],
+            products: vec![[1.0; ROWS_PER_SET]; levels * n_points],
+            sums: vec![[0.0; ROWS_PER_SET]; levels * tour.tree.width * n_points],
         }
     }
 
@@ -121,20 +121,20 @@ impl Stack {
     fn descend(&mut self, &Step { tree, edge, level, constants }: &Step, set: &Rows) {
         let n_points = constants.len();
         let (before, follows) = (self.met[edge.previous], follows(tree, edge, &set.features));
-        let met: Lanes = crate::lanes(|lane| before[lane] * follows[lane]);
+        let met: PerRow = crate::array_of(|row| before[row] * follows[row]);
         self.met[level] = met;
         let values = is_leaf(edge.child).then(|| tree.leaf_values(leaf_index(edge.child)));
         for (point, &[stays, fails]) in constants.iter().enumerate() {
             let above = &self.products[(level - 1) * n_points + point];
-            let product: Lanes = crate::lanes(|lane| {
-                let unmet = if before[lane] > 0.0 { fails } else { edge.fraction };
-                above[lane] * if met[lane] > 0.0 { stays } else { unmet }
+            let product: PerRow = crate::array_of(|row| {
+                let unmet = if before[row] > 0.0 { fails } else { edge.fraction };
+                above[row] * if met[row] > 0.0 { stays } else { unmet }
             });
             self.products[level * n_points + point] = product;
             for output in 0..tree.width {
                 let value = values.map_or(0.0, |values| values[output]);
                 self.sums[(level * tree.width + output) * n_points + point] =
-                    crate::lanes(|lane| value * product[lane]);
+                    crate::array_of(|row| value * product[row]);
             }
         }
     }
@@ -143,17 +143,17 @@ impl Stack {
     fn ascend(&mut self, &Step { tree, edge, level, constants }: &Step, set: &mut Rows) {
         let (n_points, before, met) = (constants.len(), self.met[edge.previous], self.met[level]);
         for output in 0..tree.width {
-            let mut credit = [0.0; LANES];
+            let mut credit = [0.0; ROWS_PER_SET];
             for (point, &[stays, fails]) in constants.iter().enumerate() {
                 let at = (level * tree.width + output) * n_points + point;
                 let sum = self.sums[at];
-                credit = crate::lanes(|lane| {
-                    credit[lane] + sum[lane] * if met[lane] > 0.0 { stays } else { fails }
+                credit = crate::array_of(|row| {
+                    credit[row] + sum[row] * if met[row] > 0.0 { stays } else { fails }
                 });
                 crate::add_to(&mut self.sums[at - tree.width * n_points], &sum);
             }
             let values = &mut set.values[tree.first_output + output][edge.player];
-            *values = crate::lanes(|lane| values[lane] + before[lane] * credit[lane]);
+            *values = crate::array_of(|row| values[row] + before[row] * credit[row]);
         }
     }
 }
@@ -194,8 +194,8 @@ pub(crate) fn attribute(
     let (n_rows, n_outputs) = (rows.n_rows(), ensemble.n_outputs);
     let task_rows = n_rows
         .div_ceil(rayon::current_num_threads())
-        .next_multiple_of(LANES)
-        .clamp(LANES, MAX_TASK_ROWS);
+        .next_multiple_of(ROWS_PER_SET)
+        .clamp(ROWS_PER_SET, MAX_TASK_ROWS);
     let mut values = Array3::zeros((n_outputs, players.count, n_rows));
     let mut baseline = vec![0.0; n_outputs];
     let largest = ensemble.trees.iter().map(Tree::n_leaves).max().unwrap_or(1);
@@ -210,7 +210,7 @@ pub(crate) fn attribute(
         }
         let tasks: Vec<_> = values.axis_chunks_iter_mut(ndarray::Axis(2), task_rows).collect();
         tasks.into_par_iter().enumerate().with_max_len(1).try_for_each(|(task, mut values)| {
-            let starts = (task * task_rows..n_rows).take(task_rows).step_by(LANES);
+            let starts = (task * task_rows..n_rows).take(task_rows).step_by(ROWS_PER_SET);
             let mut sets: Vec<Rows> =
                 starts.map(|start| Rows::new(rows, start, n_outputs, players.count)).collect();
             for tour in &tours {
@@ -218,7 +218,7 @@ pub(crate) fn attribute(
                 add_tour(tour, &rules[tour.order.div_ceil(2)], &mut sets);
             }
             for ((output, player, row), value) in values.indexed_iter_mut() {
-                *value += sets[row / LANES].values[output][player][row % LANES];
+                *value += sets[row / ROWS_PER_SET].values[output][player][row % ROWS_PER_SET];
             }
             Ok(())
         })?;
@@ -227,14 +227,14 @@ pub(crate) fn attribute(
 }
 
 impl Rows {
-    /// Lanes past the last row repeat it.
+    /// Places past the last row repeat it.
     fn new(rows: &Table, start: usize, n_outputs: usize, n_players: usize) -> Self {
-        let lanes = |column: &crate::data::Column| {
-            crate::lanes(|lane| column.get((start + lane).min(rows.n_rows() - 1)))
+        let of_column = |column: &crate::data::Column| {
+            crate::array_of(|row| column.get((start + row).min(rows.n_rows() - 1)))
         };
         Self {
-            features: rows.columns().iter().map(lanes).collect(),
-            values: vec![vec![[0.0; LANES]; n_players]; n_outputs],
+            features: rows.columns().iter().map(of_column).collect(),
+            values: vec![vec![[0.0; ROWS_PER_SET]; n_players]; n_outputs],
         }
     }
 }

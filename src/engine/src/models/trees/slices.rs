@@ -1,14 +1,14 @@
 //! The kernel for all but huge trees. It sends 1,024 rows through a node at once, as bits.
 //!
 //! A donor can lead a row into a subtree off its own path only from the one node at which the two
-//! part, and that node's slot is the one that moves. So each row takes each node in at most one
-//! way, and two passes serve all slots. The pass down finds that way, and the rows that leave their
-//! own paths. The pass up finds the bits of the leaf number that each row reaches from each node.
+//! part, and that node's shuffle is the one that moves. So each row takes each node in at most one
+//! way, and two passes serve all shuffles. The pass down finds that way, and the rows that leave
+//! their own paths. The pass up finds the bits of the leaf that each row reaches from each node.
 
 use super::binned::BinnedTree;
 use super::bins::Bins;
 use super::block::Block;
-use super::ladder::{left_edge, Ladder, Move, Moves, Rung, NO_CUT, ROOT_EDGE};
+use super::flat::{left_edge, FlatNode, FlatTree, NodeShuffle, TreeShuffles, NO_CUT, ROOT_EDGE};
 use super::row_set::{spread, RowSet, ROWS, WORDS};
 use super::sums::Sums;
 use super::tables::Tables;
@@ -25,20 +25,20 @@ pub(super) struct Slices {
     tables: Tables,
     /// By edge.
     paths: Vec<Path>,
-    /// For each rung, the rows that go right, and those that a donor takes off their own path.
+    /// For each node, the rows that go right, and those that a donor takes off their own path.
     turns: Vec<[RowSet; 2]>,
     /// No rows, all rows, and then by edge and bit: the leaf that each row reaches under the edge.
     leaves: Vec<RowSet>,
-    /// By place and bit: where the slot's leaf differs from the row's own. Clear between trees.
+    /// By place and bit: where the shuffle's leaf differs from the row's own. Clear between trees.
     flips: Vec<RowSet>,
 }
 
-/// The rows at an edge of the current path. The slot is that of the node above.
+/// The rows at an edge of the current path. The shuffle is that of the node above.
 #[derive(Clone, Copy, Default)]
 struct Path {
     /// Those whose own path this is.
     own: RowSet,
-    /// Those whose own values pass all the slot's tests so far. Any other came by its donor.
+    /// Those whose own values pass all the shuffle's tests so far. Any other came by its donor.
     passing: RowSet,
     /// Those whose donors agree with them in all of those tests.
     agreeing: RowSet,
@@ -46,7 +46,7 @@ struct Path {
 
 crate::vectorised! {
     /// Takes one node on the way down. `turn` comes as the rows that go right by their own values
-    /// and by their donors'. `last` is the edge under the last node of the same slot.
+    /// and by their donors'. `last` is the edge under the last node of the same shuffle.
     #[inline(never)]
     fn take_turn(turn: &mut [RowSet; 2], above: &Path, last: &Path, below: &mut [Path; 2]) {
         // Written on whole sets and inlined, this is too long for the compiler to vectorise well.
@@ -67,10 +67,10 @@ crate::vectorised! {
 
 /// One tree's work on a block.
 #[derive(Clone, Copy)]
-pub(super) struct Task<'a> {
+pub(super) struct TreeWork<'a> {
     pub tree: &'a BinnedTree,
-    pub ladder: &'a Ladder,
-    pub moves: &'a Moves,
+    pub flat_tree: &'a FlatTree,
+    pub tree_shuffles: &'a TreeShuffles,
 }
 
 /// The bits of each row's leaf number, which is below `2 ^ PLANES`.
@@ -83,7 +83,7 @@ impl<const PLANES: usize> Planes<PLANES> {
         let mut bytes = [[0; ROWS]; 2];
         for (half, bytes) in bytes.iter_mut().enumerate().take(PLANES.div_ceil(8)) {
             spread(
-                &crate::lanes(|plane| self.0.get(8 * half + plane).copied().unwrap_or_default()),
+                &crate::array_of(|plane| self.0.get(8 * half + plane).copied().unwrap_or_default()),
                 bytes,
             );
         }
@@ -122,40 +122,41 @@ impl Slices {
         self.tables.load(bins, block);
     }
 
-    pub fn add_tree(&mut self, task: Task, sums: &mut impl Sums) {
-        add_tree_vectorised(self, task, sums);
+    pub fn add_tree(&mut self, work: TreeWork, sums: &mut impl Sums) {
+        add_tree_vectorised(self, work, sums);
     }
 
-    /// The kernel, compiled for whatever instructions its caller may use.
+    /// The kernel, compiled for the instruction set of the code around it.
     #[inline(always)]
-    pub fn add_tree_inline(&mut self, task: Task, sums: &mut impl Sums) {
-        self.pass_down(task);
-        match task.tree.n_leaves() {
-            0..=64 => self.add::<6>(task, sums),
-            65..=256 => self.add::<8>(task, sums),
-            _ => self.add::<13>(task, sums),
+    pub fn add_tree_inline(&mut self, work: TreeWork, sums: &mut impl Sums) {
+        self.pass_down(work);
+        match work.tree.n_leaves() {
+            0..=64 => self.add::<6>(work, sums),
+            65..=256 => self.add::<8>(work, sums),
+            _ => self.add::<13>(work, sums),
         }
     }
 
     #[inline(always)]
-    fn pass_down(&mut self, Task { tree, ladder, moves }: Task) {
+    fn pass_down(&mut self, TreeWork { tree, flat_tree, tree_shuffles }: TreeWork) {
         crate::grow(&mut self.turns, tree.nodes.len());
-        crate::grow(&mut self.paths, ladder.n_edges);
+        crate::grow(&mut self.paths, flat_tree.n_edges);
         let (paths, all) = (self.paths.as_mut_slice(), self.tables.all());
         paths[usize::from(ROOT_EDGE)] = Path { own: all, passing: all, agreeing: all };
         for start in (0..tree.nodes.len()).step_by(LOOK_AHEAD) {
             let part = start..tree.nodes.len().min(start + LOOK_AHEAD);
-            let (turns, rungs) = (&mut self.turns[part.clone()], &ladder.rungs[part.clone()]);
-            for ((right, rung), at) in turns.iter_mut().zip(rungs).zip(part.clone()) {
-                match rung.cut {
+            let (turns, flat_nodes) =
+                (&mut self.turns[part.clone()], &flat_tree.flat_nodes[part.clone()]);
+            for ((right, flat_node), at) in turns.iter_mut().zip(flat_nodes).zip(part.clone()) {
+                match flat_node.cut {
                     NO_CUT => {
                         self.tables.going_right(tree, &tree.nodes[tree.nodes.len() - 1 - at], right)
                     }
                     cut => self.tables.above(cut as usize, right),
                 }
             }
-            for ((turn, &Rung { edge, .. }), &Move { last_edge, .. }) in
-                turns.iter_mut().zip(rungs).zip(&moves.of_rung[part])
+            for ((turn, &FlatNode { edge, .. }), &NodeShuffle { last_edge, .. }) in
+                turns.iter_mut().zip(flat_nodes).zip(&tree_shuffles.of_node[part])
             {
                 let (above, below) = paths.split_at_mut(usize::from(left_edge(edge)));
                 let below = below.first_chunk_mut().expect("every node has two edges");
@@ -166,16 +167,16 @@ impl Slices {
 
     /// Returns the rows' own leaves.
     #[inline(always)]
-    fn pass_up<const PLANES: usize>(&mut self, task: Task) -> Planes<PLANES> {
-        let Task { tree, ladder, moves } = task;
-        crate::grow(&mut self.leaves, 2 + ladder.n_edges * PLANES);
-        crate::grow(&mut self.flips, moves.slots.len() * PLANES);
+    fn pass_up<const PLANES: usize>(&mut self, work: TreeWork) -> Planes<PLANES> {
+        let TreeWork { tree, flat_tree, tree_shuffles } = work;
+        crate::grow(&mut self.leaves, 2 + flat_tree.n_edges * PLANES);
+        crate::grow(&mut self.flips, tree_shuffles.shuffles.len() * PLANES);
         let (leaves, flips) = (self.leaves.as_mut_slice(), self.flips.as_mut_slice());
         leaves[1] = RowSet::FULL;
-        for ((rung, step), &[right, leaving]) in
-            ladder.rungs.iter().zip(&moves.of_rung).zip(&self.turns).rev()
+        for ((flat_node, step), &[right, leaving]) in
+            flat_tree.flat_nodes.iter().zip(&tree_shuffles.of_node).zip(&self.turns).rev()
         {
-            let Rung { low, middle, high, edge, .. } = *rung;
+            let FlatNode { low, middle, high, edge, .. } = *flat_node;
             let whole = Branch::new::<PLANES>(edge, low, high);
             let on_left = Branch::new::<PLANES>(left_edge(edge), low, middle);
             let on_right = Branch::new::<PLANES>(left_edge(edge) + 1, middle, high);
@@ -188,29 +189,32 @@ impl Slices {
             }
         }
         let root = Branch::new::<PLANES>(ROOT_EDGE, 0, tree.n_leaves() as u16);
-        Planes(crate::lanes(|bit| leaves[root.plane(bit)]))
+        Planes(crate::array_of(|bit| leaves[root.plane(bit)]))
     }
 
     #[inline(always)]
-    fn add<const PLANES: usize>(&mut self, task: Task, sums: &mut impl Sums) {
-        let (tree, own) = (task.tree, self.pass_up::<PLANES>(task));
+    fn add<const PLANES: usize>(&mut self, work: TreeWork, sums: &mut impl Sums) {
+        let (tree, own) = (work.tree, self.pass_up::<PLANES>(work));
         let (mut leaves, mut rows) = ([0; ROWS], [0; ROWS + 8]);
         own.write(&mut leaves);
         sums.begin_tree(tree, leaves.iter().map(|&leaf| usize::from(leaf)));
-        for (&slot, flips) in task.moves.slots.iter().zip(self.flips.chunks_exact_mut(PLANES)) {
+        for (&shuffle, flips) in
+            work.tree_shuffles.shuffles.iter().zip(self.flips.chunks_exact_mut(PLANES))
+        {
             let changed = flips.iter().fold(RowSet::EMPTY, |changed, &flips| changed | flips);
             let n_changed = changed.len();
             if n_changed == 0 {
                 continue;
             }
-            Planes::<PLANES>(crate::lanes(|plane| own.0[plane] ^ flips[plane])).write(&mut leaves);
+            Planes::<PLANES>(crate::array_of(|plane| own.0[plane] ^ flips[plane]))
+                .write(&mut leaves);
             flips.fill(RowSet::EMPTY);
             if n_changed > SPARSE_ROWS {
-                sums.reroute_all(tree, slot as usize, &leaves);
+                sums.reroute_all(tree, shuffle as usize, &leaves);
                 continue;
             }
             for row in changed.list(&mut rows) {
-                sums.reroute(tree, slot as usize, row, usize::from(leaves[row]));
+                sums.reroute(tree, shuffle as usize, row, usize::from(leaves[row]));
             }
         }
         sums.end_tree(tree);
@@ -218,7 +222,7 @@ impl Slices {
 }
 
 crate::vectorised! {
-    fn add_tree_vectorised<S: Sums>(slices: &mut Slices, task: Task, sums: &mut S) {
-        slices.add_tree_inline(task, sums);
+    fn add_tree_vectorised<S: Sums>(slices: &mut Slices, work: TreeWork, sums: &mut S) {
+        slices.add_tree_inline(work, sums);
     }
 }

@@ -19,47 +19,47 @@ const ADDITIONS_PER_STEP: f64 = 32.0;
 
 pub(super) struct StepProfile<'a> {
     predictor: &'a TreePredictor,
-    /// In the order of their bins, so a threshold on the first moved lane cuts them in two.
+    /// In the order of their bins, so a threshold on the first moved input cuts them in two.
     donors: Classes,
-    /// For each lane that the group moves, each donor class's bin. Empty for the others.
+    /// For each input that the group moves, each donor class's bin. Empty for the others.
     donor_bins: Vec<Vec<u32>>,
-    /// The lane along which the classes ascend.
-    leading_lane: Option<u32>,
-    has_one_lane: bool,
+    /// The input along which the classes ascend.
+    leading_input: Option<u32>,
+    has_one_input: bool,
 }
 
 impl<'a> StepProfile<'a> {
     pub fn new(predictor: &'a TreePredictor, moved: &[u32]) -> Self {
-        let lanes = &predictor.bins.lanes;
-        let bin = |lane: u32, row: usize| lanes[lane as usize].of_row.get(row);
+        let inputs = &predictor.bins.inputs;
+        let bin = |input: u32, row: usize| inputs[input as usize].of_row.get(row);
         let donors = Classes::by_key(predictor.bins.n_rows, |row| {
-            moved.iter().map(|&lane| bin(lane, row)).collect::<Vec<_>>()
+            moved.iter().map(|&input| bin(input, row)).collect::<Vec<_>>()
         });
-        let mut donor_bins = vec![vec![]; lanes.len()];
-        for &lane in moved {
-            donor_bins[lane as usize] =
-                donors.examples.iter().map(|&row| bin(lane, row as usize)).collect();
+        let mut donor_bins = vec![vec![]; inputs.len()];
+        for &input in moved {
+            donor_bins[input as usize] =
+                donors.examples.iter().map(|&row| bin(input, row as usize)).collect();
         }
         Self {
             predictor,
             donors,
             donor_bins,
-            leading_lane: moved.first().copied(),
-            has_one_lane: moved.len() < 2,
+            leading_input: moved.first().copied(),
+            has_one_input: moved.len() < 2,
         }
     }
 
     /// The end of the first run of `classes` that all take one side of `node`.
     #[inline]
     fn run_end(&self, tree: &BinnedTree, node: &Node, classes: &Range<usize>) -> usize {
-        let bins = &self.donor_bins[node.lane as usize][classes.clone()];
+        let bins = &self.donor_bins[node.input as usize][classes.clone()];
         let first = bins[0];
-        let length = if Some(node.lane) == self.leading_lane && !node.has_set() {
+        let length = if Some(node.input) == self.leading_input && !node.has_set() {
             match node.low + node.span {
                 _ if first < node.low => bins.partition_point(|&bin| bin < node.low),
                 cut if first > cut || bins[bins.len() - 1] <= cut => bins.len(),
-                // Alone, a lane has one class for each bin.
-                cut if self.has_one_lane && bins.get((cut - first) as usize) == Some(&cut) => {
+                // Alone, an input has one class for each bin.
+                cut if self.has_one_input && bins.get((cut - first) as usize) == Some(&cut) => {
                     (cut - first) as usize + 1
                 }
                 cut => bins.partition_point(|&bin| bin <= cut),
@@ -87,7 +87,7 @@ impl<'a> StepProfile<'a> {
             return add_leaf(walk, tree, leaf_index(id), &rows, classes);
         }
         let node = &tree.nodes[id as usize];
-        let donor_bins = &self.donor_bins[node.lane as usize];
+        let donor_bins = &self.donor_bins[node.input as usize];
         if donor_bins.is_empty() {
             let mut right = [RowSet::EMPTY; 2];
             walk.tables.going_right(tree, node, &mut right);
@@ -187,7 +187,7 @@ impl Profile for StepProfile<'_> {
     fn cost(&self) -> f64 {
         let (classes, trees) = (self.donors.len() as f64, self.predictor.trees.len() as f64);
         match self.predictor.arithmetic {
-            _ if !self.has_one_lane => classes * trees,
+            _ if !self.has_one_input => classes * trees,
             Arithmetic::Single => classes + trees * (1.0 + classes / ADDITIONS_PER_STEP),
             _ => classes + trees,
         }
@@ -201,7 +201,7 @@ impl Profile for StepProfile<'_> {
         let TreePredictor { bins, trees, response, unit, arithmetic, starts, .. } = self.predictor;
         let (n_rows, n_classes, n_outputs) = (rows.len(), self.donors.len(), response.n_outputs());
         let (mut block, mut tables) = (Block::default(), Tables::default());
-        let (layers, _) = Layer::split(std::iter::empty(), bins.lanes.len());
+        let (layers, _) = Layer::split(std::iter::empty(), bins.inputs.len());
         block.load(bins, &layers[0], n_rows, &|_, own| {
             *own = (rows.start as u32..rows.end as u32).collect()
         });

@@ -10,18 +10,18 @@ type Column<T> = [T; ROWS];
 /// A tree is added as the rows' own leaves, and then the places where a donor leads to another.
 pub(super) trait Sums: Send + Sync {
     /// `starts` has a value for each output.
-    fn new(n_slots: usize, starts: &[f64], unit: f64) -> Self;
+    fn new(n_shuffles: usize, starts: &[f64], unit: f64) -> Self;
 
     fn begin_tree(&mut self, tree: &BinnedTree, own_leaves: impl Iterator<Item = usize> + Clone);
 
-    fn reroute(&mut self, tree: &BinnedTree, slot: usize, row: usize, leaf: usize);
+    fn reroute(&mut self, tree: &BinnedTree, shuffle: usize, row: usize, leaf: usize);
 
-    fn reroute_all(&mut self, tree: &BinnedTree, slot: usize, leaves: &Column<u16>);
+    fn reroute_all(&mut self, tree: &BinnedTree, shuffle: usize, leaves: &Column<u16>);
 
     fn end_tree(&mut self, _tree: &BinnedTree) {}
 
-    /// The sums of one output, with a slot's donors or with the rows' own values.
-    fn read(&self, slot: Option<usize>, output: usize) -> Column<f64>;
+    /// The sums of one output, with a shuffle's donors or with the rows' own values.
+    fn read(&self, shuffle: Option<usize>, output: usize) -> Column<f64>;
 }
 
 /// For each of a tree's outputs, the value of each row's leaf.
@@ -39,12 +39,12 @@ fn look_up<T: Copy>(
     }
 }
 
-/// Sums in fixed point, so that a slot needs only its changes, and equal leaves give equal bits.
+/// Sums in fixed point, so that a shuffle needs only its changes, and equal leaves give equal bits.
 #[derive(PartialEq)]
 pub(super) struct FixedSums {
     /// By output.
     own: Vec<Column<i64>>,
-    /// By slot and output.
+    /// By shuffle and output.
     changes: Vec<Column<i64>>,
     /// By output of the current tree.
     own_values: Vec<Column<i64>>,
@@ -52,13 +52,13 @@ pub(super) struct FixedSums {
 }
 
 impl Sums for FixedSums {
-    fn new(n_slots: usize, starts: &[f64], unit: f64) -> Self {
+    fn new(n_shuffles: usize, starts: &[f64], unit: f64) -> Self {
         debug_assert!(starts.iter().all(|&start| start == 0.0));
         let n_outputs = starts.len();
         let zeros = |len: usize| vec![[0; ROWS]; len];
         Self {
             own: zeros(n_outputs),
-            changes: zeros(n_slots * n_outputs),
+            changes: zeros(n_shuffles * n_outputs),
             own_values: zeros(n_outputs),
             unit,
         }
@@ -75,8 +75,8 @@ impl Sums for FixedSums {
     }
 
     #[inline(always)]
-    fn reroute(&mut self, tree: &BinnedTree, slot: usize, row: usize, leaf: usize) {
-        let first = slot * self.own.len() + tree.first_output;
+    fn reroute(&mut self, tree: &BinnedTree, shuffle: usize, row: usize, leaf: usize) {
+        let first = shuffle * self.own.len() + tree.first_output;
         if tree.width == 1 {
             self.changes[first][row] += tree.fixed_values[leaf] - self.own_values[0][row];
             return;
@@ -87,8 +87,9 @@ impl Sums for FixedSums {
     }
 
     #[inline(always)]
-    fn reroute_all(&mut self, tree: &BinnedTree, slot: usize, leaves: &Column<u16>) {
-        let changes = &mut self.changes[slot * self.own.len() + tree.first_output..][..tree.width];
+    fn reroute_all(&mut self, tree: &BinnedTree, shuffle: usize, leaves: &Column<u16>) {
+        let changes =
+            &mut self.changes[shuffle * self.own.len() + tree.first_output..][..tree.width];
         for (output, (changes, own)) in changes.iter_mut().zip(&self.own_values).enumerate() {
             let values = &tree.fixed_values[output..];
             for ((change, own), &leaf) in changes.iter_mut().zip(own).zip(leaves) {
@@ -97,10 +98,11 @@ impl Sums for FixedSums {
         }
     }
 
-    fn read(&self, slot: Option<usize>, output: usize) -> Column<f64> {
+    fn read(&self, shuffle: Option<usize>, output: usize) -> Column<f64> {
         let own = &self.own[output];
-        let changes = slot.map_or(&[0; ROWS], |slot| &self.changes[slot * self.own.len() + output]);
-        crate::lanes(|row| (own[row] + changes[row]) as f64 * self.unit)
+        let changes =
+            shuffle.map_or(&[0; ROWS], |shuffle| &self.changes[shuffle * self.own.len() + output]);
+        crate::array_of(|row| (own[row] + changes[row]) as f64 * self.unit)
     }
 }
 
@@ -108,24 +110,24 @@ impl Sums for FixedSums {
 ///
 /// A forest's shares, such as thirds, often add up to equal numbers in different ways. Rounding
 /// then decides whether two rows tie, or a row reaches a cutoff, and only the same rounding gives
-/// the same loss. The price is an addition for every slot, changed or not.
+/// the same loss. The price is an addition for every shuffle, changed or not.
 pub(super) struct OrderedSums<T> {
-    /// By slot and output. The rows' own sums are the last slot.
+    /// By shuffle and output. The rows' own sums are the last shuffle.
     sums: Vec<Column<T>>,
     /// By output of the current tree.
     own_values: Vec<Column<T>>,
-    /// For each slot, whether it has the current tree already.
+    /// For each shuffle, whether it has the current tree already.
     is_added: Vec<bool>,
     /// Columns and rows of `sums`, with what they hold after the current tree.
     rerouted: Vec<(usize, usize, T)>,
 }
 
 impl<T: Float> Sums for OrderedSums<T> {
-    fn new(n_slots: usize, starts: &[f64], _: f64) -> Self {
+    fn new(n_shuffles: usize, starts: &[f64], _: f64) -> Self {
         let starts: Vec<Column<T>> =
             starts.iter().map(|&start| [T::nearest(start); ROWS]).collect();
-        let is_added = vec![false; n_slots + 1];
-        Self { sums: starts.repeat(n_slots + 1), own_values: starts, is_added, rerouted: vec![] }
+        let is_added = vec![false; n_shuffles + 1];
+        Self { sums: starts.repeat(n_shuffles + 1), own_values: starts, is_added, rerouted: vec![] }
     }
 
     #[inline(always)]
@@ -134,9 +136,9 @@ impl<T: Float> Sums for OrderedSums<T> {
     }
 
     #[inline(always)]
-    fn reroute(&mut self, tree: &BinnedTree, slot: usize, row: usize, leaf: usize) {
+    fn reroute(&mut self, tree: &BinnedTree, shuffle: usize, row: usize, leaf: usize) {
         for output in 0..tree.width {
-            let column = slot * self.own_values.len() + tree.first_output + output;
+            let column = shuffle * self.own_values.len() + tree.first_output + output;
             self.rerouted.push((
                 column,
                 row,
@@ -146,14 +148,15 @@ impl<T: Float> Sums for OrderedSums<T> {
     }
 
     #[inline(always)]
-    fn reroute_all(&mut self, tree: &BinnedTree, slot: usize, leaves: &Column<u16>) {
-        let sums = &mut self.sums[slot * self.own_values.len() + tree.first_output..][..tree.width];
+    fn reroute_all(&mut self, tree: &BinnedTree, shuffle: usize, leaves: &Column<u16>) {
+        let sums =
+            &mut self.sums[shuffle * self.own_values.len() + tree.first_output..][..tree.width];
         for (output, sums) in sums.iter_mut().enumerate() {
             for (sum, &leaf) in sums.iter_mut().zip(leaves) {
                 *sum += T::nearest(tree.values[usize::from(leaf) * tree.width + output]);
             }
         }
-        self.is_added[slot] = true;
+        self.is_added[shuffle] = true;
     }
 
     #[inline(always)]
@@ -174,8 +177,8 @@ impl<T: Float> Sums for OrderedSums<T> {
         }
     }
 
-    fn read(&self, slot: Option<usize>, output: usize) -> Column<f64> {
-        self.sums[slot.unwrap_or(self.is_added.len() - 1) * self.own_values.len() + output]
+    fn read(&self, shuffle: Option<usize>, output: usize) -> Column<f64> {
+        self.sums[shuffle.unwrap_or(self.is_added.len() - 1) * self.own_values.len() + output]
             .map(T::into)
     }
 }

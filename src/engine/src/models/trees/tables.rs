@@ -5,13 +5,13 @@ use super::bins::Bins;
 use super::block::Block;
 use super::row_set::{RowSet, ROWS};
 
-/// For each lane and bin, the rows of a block whose own, and whose donor's, bin is above it.
+/// For each input and bin, the rows of a block whose own, and whose donor's, bin is above it.
 #[derive(Default)]
 pub(super) struct Tables {
     all: RowSet,
     /// Bins that no row has share a set.
     sets: Vec<RowSet>,
-    /// By lane and bin: where those two sets are.
+    /// By input and bin: where those two sets are.
     places: Vec<[u32; 2]>,
     first_place: Vec<usize>,
 }
@@ -24,9 +24,9 @@ impl Tables {
         self.sets.clear();
         self.places.clear();
         self.first_place.clone_from(&bins.first_bins);
-        for (lane, of_rows) in bins.lanes.iter().zip(block.bins.chunks_exact(2 * block.n_rows)) {
+        for (input, of_rows) in bins.inputs.iter().zip(block.bins.chunks_exact(2 * block.n_rows)) {
             let first = self.places.len();
-            self.places.resize(first + lane.n_bins(), [0; 2]);
+            self.places.resize(first + input.n_bins(), [0; 2]);
             let places = &mut self.places[first..];
             for (side, of_rows) in of_rows.chunks_exact(block.n_rows).enumerate() {
                 of_rows.iter().for_each(|&bin| places[bin as usize][side] = 1);
@@ -51,7 +51,7 @@ impl Tables {
         self.all
     }
 
-    /// The rows above a bin that is counted through all lanes: by their own, and by their donors'.
+    /// The rows above a bin that is counted through all inputs: by their own, and by their donors'.
     #[inline(always)]
     pub fn above(&self, bin: usize, rows: &mut [RowSet; 2]) {
         let [own, donor] = self.places[bin];
@@ -62,7 +62,7 @@ impl Tables {
     /// The rows that go right by their own values, and by their donors'.
     #[inline(always)]
     pub fn going_right(&self, tree: &BinnedTree, node: &Node, right: &mut [RowSet; 2]) {
-        let first = self.first_place[node.lane as usize];
+        let first = self.first_place[node.input as usize];
         if let Some(cut) = node.cut() {
             return self.above(first + cut, right);
         }
@@ -70,9 +70,10 @@ impl Tables {
         // Each change of side between two bins toggles the rows above it.
         let goes_right = |bin: usize| tree.goes_right(node, bin as u32);
         *right = [if goes_right(0) { self.all } else { RowSet::EMPTY }; 2];
-        let mut toggle = |bin: usize| *right = crate::lanes(|side| right[side] ^ above(bin, side));
+        let mut toggle =
+            |bin: usize| *right = crate::array_of(|side| right[side] ^ above(bin, side));
         if node.has_set() {
-            for bin in 1..self.first_place[node.lane as usize + 1] - first {
+            for bin in 1..self.first_place[node.input as usize + 1] - first {
                 if goes_right(bin - 1) != goes_right(bin) {
                     toggle(bin - 1);
                 }

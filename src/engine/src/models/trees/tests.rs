@@ -3,8 +3,8 @@
 use rand::Rng;
 
 use super::block::{Block, Layer};
-use super::ladder::Ladder;
-use super::slices::{Slices, Task};
+use super::flat::FlatTree;
+use super::slices::{Slices, TreeWork};
 use super::sums::{FixedSums, Sums};
 use super::*;
 use crate::methods::shapley::{self, Players};
@@ -12,7 +12,7 @@ use crate::models::link::{Link, Response};
 use crate::models::predictor::Predictor;
 use crate::plan::keyed::Stream;
 use crate::testing::{self, assert_close, Case};
-use crate::Model;
+use crate::FittedModel;
 
 fn random_test(case: &Case, stream: &mut Stream) -> Test {
     let feature = stream.random_range(0..case.columns.len());
@@ -48,21 +48,29 @@ fn random_tree(case: &Case, n_outputs: usize, stream: &mut Stream) -> Tree {
     .unwrap()
 }
 
-fn random_model(case: &Case, stream: &mut Stream) -> (Ensemble, Model) {
+fn random_model(case: &Case, stream: &mut Stream) -> (Ensemble, FittedModel) {
     let n_outputs = stream.random_range(1..4);
     let trees =
         (0..stream.random_range(1..8)).map(|_| random_tree(case, n_outputs, stream)).collect();
     let ensemble = Ensemble::new(trees, case.columns.len(), n_outputs).unwrap();
     let response = Response::new(vec![0.25; n_outputs], 2.0, Link::Identity).unwrap();
-    (ensemble.clone(), Model::of_trees(ensemble, response).unwrap())
+    (ensemble.clone(), FittedModel::of_trees(ensemble, response).unwrap())
 }
 
-fn in_single_precision(model: &Model, offset: f64) -> Model {
+fn in_single_precision(model: &FittedModel, offset: f64) -> FittedModel {
     let response = Response::new(vec![offset; model.response.n_outputs()], 1.0, Link::Identity);
-    Model { response: Response { single_precision: true, ..response.unwrap() }, ..model.clone() }
+    FittedModel {
+        response: Response { single_precision: true, ..response.unwrap() },
+        ..model.clone()
+    }
 }
 
-fn bind(ensemble: &Ensemble, model: &Model, case: &Case, arithmetic: Arithmetic) -> TreePredictor {
+fn bind(
+    ensemble: &Ensemble,
+    model: &FittedModel,
+    case: &Case,
+    arithmetic: Arithmetic,
+) -> TreePredictor {
     let used = |group: &Vec<usize>| {
         group.iter().copied().filter(|&feature| ensemble.used_features[feature]).collect()
     };
@@ -168,24 +176,30 @@ fn the_portable_kernel_gives_the_same_bits() {
     testing::for_cases(30, |case, stream| {
         let (ensemble, model) = random_model(case, stream);
         let TreePredictor { bins, trees, .. } = bind(&ensemble, &model, case, Arithmetic::Exact);
-        let (n_rows, n_lanes) = (case.n_rows.min(row_set::ROWS), bins.lanes.len());
-        let layer =
-            &Layer { slot_of_lane: (0..n_lanes as u32).collect(), slots: (0..n_lanes).collect() };
+        let (n_rows, n_inputs) = (case.n_rows.min(row_set::ROWS), bins.inputs.len());
+        let layer = &Layer {
+            shuffle_of_input: (0..n_inputs as u32).collect(),
+            shuffles: (0..n_inputs).collect(),
+        };
         let (mut block, mut slices) = (Block::default(), Slices::default());
-        block.load(&bins, layer, n_rows, &|slot, rows| {
+        block.load(&bins, layer, n_rows, &|shuffle, rows| {
             *rows = (0..n_rows)
-                .map(|row| ((row + slot.map_or(0, |slot| slot + 1)) % n_rows) as u32)
+                .map(|row| ((row + shuffle.map_or(0, |shuffle| shuffle + 1)) % n_rows) as u32)
                 .collect();
         });
         slices.load(&bins, &block);
         let [mut fastest, mut portable] =
-            [(); 2].map(|()| FixedSums::new(n_lanes, &vec![0.0; ensemble.n_outputs], 1.0));
-        for (tree, ladder) in
-            trees.iter().filter_map(|tree| Some((tree, Ladder::new(tree, &bins)?)))
+            [(); 2].map(|()| FixedSums::new(n_inputs, &vec![0.0; ensemble.n_outputs], 1.0));
+        for (tree, flat_tree) in
+            trees.iter().filter_map(|tree| Some((tree, FlatTree::new(tree, &bins)?)))
         {
-            let task = Task { tree, ladder: &ladder, moves: &ladder.moves(tree, layer) };
-            slices.add_tree(task, &mut fastest);
-            slices.add_tree_inline(task, &mut portable);
+            let work = TreeWork {
+                tree,
+                flat_tree: &flat_tree,
+                tree_shuffles: &flat_tree.shuffles(tree, layer),
+            };
+            slices.add_tree(work, &mut fastest);
+            slices.add_tree_inline(work, &mut portable);
         }
         assert!(fastest == portable);
     });
