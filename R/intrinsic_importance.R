@@ -56,10 +56,11 @@ measure_model <- function(task, measure, seed, threads) {
     )
   }
   local_handle(reading$handle)
-  measure <- measure %||% if (reading$n_trees > 0) "gain" else "coefficient"
-  suited <- if (reading$n_trees > 0) setdiff(intrinsic_measures, "coefficient") else "coefficient"
+  is_trees <- reading$family == "trees"
+  measure <- measure %||% if (is_trees) "gain" else "coefficient"
+  suited <- if (is_trees) setdiff(intrinsic_measures, "coefficient") else "coefficient"
   if (!measure %in% suited) {
-    kind <- if (reading$n_trees > 0) "trees" else "a linear model"
+    kind <- if (is_trees) "trees" else "a linear model"
     fail(
       "measure",
       c(paste0("{.val {measure}} does not apply to ", kind, "."), i = "Use {.or {.val {suited}}}.")

@@ -2,7 +2,8 @@
 #
 # A reading is a list:
 #
-# * `handle`, `used`, `n_outputs`, `n_trees`, `is_linear`: the engine's model and facts about it.
+# * `handle`, `used`, `n_outputs`, `is_linear`, `family`, `n_trees`, `cost`, `batch_rows`: the
+#   engine's model and facts about it.
 # * `encode`: a function from a container to the engine's table of features.
 # * `source`: for each feature, the data column that it is made from, or NA.
 # * `features`: their names, where the model's own importance goes by name.

@@ -9,7 +9,7 @@ is_worth_sharding <- function(job) {
   is_builtin <- vapply(job$measures, function(measure) is.null(measure$fun), NA)
   count_workers() > job$threads &&
     all(is_builtin) &&
-    is_long(cells * (10 + task$native$n_trees / 5))
+    is_long(cells * task$native$cost)
 }
 
 #' @param nanoseconds A number: the estimated time of a run on one thread.

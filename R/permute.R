@@ -79,7 +79,8 @@ batch_size <- function(job) {
   rounds <- min(256, ceiling(2^25 / (n_rows * (16 + 24 * length(task$losses)))))
   # Small batches stay in cache, and are drawn while the last is scored. But trees walk the rows'
   # own paths once for each batch, so they take whole rounds, and enough rows for every thread.
-  rows <- if (task$native$n_trees == 0) 0 else max(n_rows, 4096 * job$threads)
+  batch_rows <- task$native$batch_rows
+  rows <- if (batch_rows == 0) 0 else max(n_rows, batch_rows * job$threads)
   wanted <- max(2^18, 4 * job$threads * n_rows, rows * (sum(lengths(job$features) > 0) + 1))
   list(cells = min(cells, wanted), rounds = rounds)
 }

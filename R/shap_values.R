@@ -153,7 +153,7 @@ exact_shap <- function(task, rows, options) {
   native <- task$native
   background <- frame_of(
     task$data,
-    spread_rows(nrow(task$data), if (native$n_trees > 0) 1e4 else Inf)
+    spread_rows(nrow(task$data), if (native$family == "trees") 1e4 else Inf)
   )
   found <- tryCatch(
     checked(.Call(

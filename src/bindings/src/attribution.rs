@@ -3,9 +3,10 @@
 use extendr_api::prelude::*;
 use modelparts_engine::loss::Predicted;
 use modelparts_engine::methods::lime::{Lime, LocalFit, Variable};
-use modelparts_engine::methods::shapley::{self, Players, Walks};
-use modelparts_engine::models::fitted::Structure;
+use modelparts_engine::methods::shapley::{self, Walks};
+use modelparts_engine::models::attribution::Players;
 use modelparts_engine::models::trees::{oob, Ensemble};
+use modelparts_engine::models::Model;
 use modelparts_engine::{FittedModel, Result};
 
 use crate::convert::{indices, matrix, matrix_of_rows, rows, value};
@@ -19,10 +20,7 @@ fn players(spec: &Robj) -> Result<Players> {
 }
 
 fn ensemble(model: &Handle) -> Result<&Ensemble> {
-    match held::<FittedModel>(model)?.structure() {
-        Structure::Trees(ensemble) => Ok(ensemble),
-        Structure::Additive(_) => Err(invalid("trees")),
-    }
+    held::<FittedModel>(model)?.as_kind().ok_or_else(|| invalid("trees"))
 }
 
 #[extendr]

@@ -5,9 +5,8 @@ use modelparts_engine::data::Column;
 use modelparts_engine::formats::node_table::{Leaves, LevelSets, NodeTable, Nodes};
 use modelparts_engine::formats::{lightgbm, xgboost, Booster};
 use modelparts_engine::models::additive::{Additive, Factor, Term};
-use modelparts_engine::models::fitted::Structure;
 use modelparts_engine::models::link::{Link, Response};
-use modelparts_engine::models::trees::Side;
+use modelparts_engine::models::trees::{Ensemble, Side};
 use modelparts_engine::{Error, FittedModel, Result};
 
 use crate::convert::{indices, matrix_of_rows, value, Value};
@@ -15,17 +14,19 @@ use crate::fault::reply;
 use crate::handle::{held, hold, Handle};
 use crate::workers::work;
 
-fn describe(model: FittedModel) -> List {
-    let n_trees = match model.structure() {
-        Structure::Trees(ensemble) => ensemble.n_trees(),
-        Structure::Additive(_) => 0,
-    };
+/// `n_trees` is `NULL` for a model that is not trees.
+fn describe(fitted: FittedModel) -> List {
+    let model = fitted.model();
+    let n_trees = fitted.as_kind().map(|ensemble: &Ensemble| ensemble.n_trees() as f64);
     list!(
         used = model.used_features().to_vec(),
-        n_outputs = model.response().n_outputs() as i32,
-        n_trees = n_trees as f64,
-        is_linear = model.response().is_linear(),
-        handle = hold(model)
+        n_outputs = model.n_outputs() as i32,
+        is_linear = fitted.response().is_linear(),
+        family = model.family(),
+        n_trees = Nullable::from(n_trees),
+        cost = model.cost(),
+        batch_rows = model.batch_rows() as f64,
+        handle = hold(fitted)
     )
 }
 
@@ -145,7 +146,7 @@ fn read_terms(spec: Robj) -> Robj {
         let response = response(&spec)?;
         let additive =
             Additive::new(terms.collect::<Result<_>>()?, n_levels.len(), response.n_outputs())?;
-        FittedModel::of_terms(additive, response).map(describe)
+        FittedModel::new(additive, response).map(describe)
     })
 }
 
@@ -163,7 +164,7 @@ fn model_without_link(model: Handle) -> Robj {
 fn model_boundaries(model: Handle) -> Robj {
     reply(|| {
         let (features, values): (Vec<_>, Vec<_>) =
-            held::<FittedModel>(&model)?.boundaries().into_iter().unzip();
+            held::<FittedModel>(&model)?.model().boundaries().into_iter().unzip();
         Ok(list!(feature = indices(features.into_iter()), value = values))
     })
 }

@@ -184,7 +184,10 @@ impl Case {
     pub fn check_profiles(&self, model: &FittedModel, predictor: &dyn Predictor) {
         for (group, columns) in self.groups.iter().enumerate() {
             let (profile, row) = (predictor.profile(group), self.n_rows / 2);
-            let (found, width) = (profile.predict(row..row + 1), model.response().width());
+            let (found, width) = (
+                profile.predict(row..row + 1, &Cancel::default()).unwrap(),
+                model.response().width(),
+            );
             let by_donor: Vec<f64> = profile
                 .donors()
                 .of_row

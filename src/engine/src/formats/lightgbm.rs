@@ -145,5 +145,5 @@ pub fn read(text: &str) -> Result<Booster> {
         )?;
     }
     let zero_is_missing = zero_is_missing.iter().map(|flag| *flag == Some(true)).collect();
-    Ok(Booster { model: FittedModel::of_trees(ensemble, response)?, gain, zero_is_missing })
+    Ok(Booster { model: FittedModel::new(ensemble, response)?, gain, zero_is_missing })
 }

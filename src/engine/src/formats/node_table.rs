@@ -98,7 +98,7 @@ impl NodeTable<'_> {
         let trees = (self.trees.par_iter().enumerate())
             .map(|(at, nodes)| self.tree(&nodes.copied(), at % n_outputs, n_outputs))
             .collect::<Result<_>>()?;
-        FittedModel::of_trees(Ensemble::new(trees, n_features, n_outputs)?, response)
+        FittedModel::new(Ensemble::new(trees, n_features, n_outputs)?, response)
     }
 
     fn tree(&self, nodes: &Nodes<Vec<f64>>, turn: usize, n_outputs: usize) -> Result<Tree> {

@@ -127,7 +127,7 @@ pub fn read(bytes: &[u8]) -> Result<Booster> {
                 read_tree(tree, forest.number("tree_info", at)? as usize, weight(at)?)
             })
             .collect::<Result<_>>()?;
-    let model = FittedModel::of_trees(Ensemble::new(trees, n_features, n_outputs)?, response)?;
+    let model = FittedModel::new(Ensemble::new(trees, n_features, n_outputs)?, response)?;
     let mut gain = vec![0.0; n_features];
     for &(feature, split_gain) in gains.iter().flatten() {
         gain[feature] += split_gain;

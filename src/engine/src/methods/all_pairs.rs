@@ -119,8 +119,14 @@ impl AllPairs {
                     cancel.check()?;
                     let rows = start..self.y.len().min(start + per_task);
                     let mut part = self.no_sums(donors);
-                    self.add(&mut part, &counts, rows.clone(), &profile.predict(rows), group)
-                        .map(|()| part)
+                    self.add(
+                        &mut part,
+                        &counts,
+                        rows.clone(),
+                        &profile.predict(rows, cancel)?,
+                        group,
+                    )
+                    .map(|()| part)
                 })
                 .collect();
             for part in parts {
@@ -244,11 +250,11 @@ impl Profile for Baseline<'_> {
         &self.donors
     }
 
-    fn predict(&self, rows: Range<usize>) -> Vec<f64> {
+    fn predict(&self, rows: Range<usize>, _: &Cancel) -> Result<Vec<f64>> {
         let AllPairs { own, width, .. } = self.pairs;
         let distinct =
             self.donors.examples.iter().flat_map(|&row| &own[row as usize * width..][..*width]);
-        distinct.copied().collect::<Vec<f64>>().repeat(rows.len())
+        Ok(distinct.copied().collect::<Vec<f64>>().repeat(rows.len()))
     }
 
     fn additive_part(&self) -> Option<Vec<f64>> {

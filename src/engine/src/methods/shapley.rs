@@ -2,55 +2,34 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, Array3};
+use ndarray::Array2;
 use rand::seq::SliceRandom;
 
 use crate::data::Table;
 use crate::error::valid_if;
 use crate::loss::Predicted;
-use crate::models::fitted::Structure;
+use crate::models::attribution::{Attribution, Players};
 use crate::models::link::Link;
-use crate::models::{additive, trees};
 use crate::plan::keyed;
 use crate::{Cancel, FittedModel, Result};
 
-/// The variables that share the credit. Features made from one column are one player.
-pub struct Players {
-    pub of_feature: Vec<usize>,
-    pub count: usize,
-}
-
-pub struct Attribution {
-    /// By output, player and row.
-    pub values: Array3<f64>,
-    /// For each output.
-    pub baseline: Vec<f64>,
-}
-
 /// The Shapley values of the model's outputs before the link, for `rows`.
 pub fn exact(
-    model: &FittedModel,
+    fitted: &FittedModel,
     rows: &Table,
     background: &Table,
     players: &Players,
     cancel: &Cancel,
 ) -> Result<Attribution> {
-    model.check_features(rows)?;
-    model.check_features(background)?;
+    fitted.check_features(rows)?;
+    fitted.check_features(background)?;
     let covers_features = players.of_feature.len() == rows.columns().len();
     valid_if(
         covers_features && players.of_feature.iter().all(|&player| player < players.count),
         "no such player",
     )?;
-    let sums = match &model.structure {
-        Structure::Trees(ensemble) => {
-            trees::shap::attribute(ensemble, rows, background, players, cancel)?
-        }
-        Structure::Additive(additive) => {
-            additive::shap::attribute(additive, rows, background, players, cancel)?
-        }
-    };
-    let response = &model.response;
+    let sums = fitted.model.shapley_values(rows, background, players, cancel)?;
+    let response = &fitted.response;
     // One minus a probability is the same link applied to the negated margin.
     let sign = if response.complement { -1.0 } else { 1.0 };
     let shift = f64::from(response.complement && response.link == Link::Identity);

@@ -1,46 +1,37 @@
-//! A fitted model that the engine can evaluate.
+//! A model with its link: the one door through which the methods reach any model.
 
 use std::sync::Arc;
 
+use super::link::Response;
+use super::predictor::Predictor;
+use super::{stacked, Model};
 use crate::data::Table;
 use crate::error::{readable_if, valid_if};
-use crate::models::additive::{Additive, AdditivePredictor};
-use crate::models::link::Response;
-use crate::models::predictor::Predictor;
-use crate::models::stacked;
-use crate::models::trees::{Arithmetic, Ensemble, TreePredictor};
 use crate::plan::Batch;
 use crate::{Cancel, Result};
 
-/// From about this many rows on, lowering the trees pays for itself.
+/// From about this many rows on, binding a model pays for itself.
 const BULK_ROWS: usize = 500;
 
 #[derive(Debug, Clone)]
-pub enum Structure {
-    Trees(Arc<Ensemble>),
-    Additive(Arc<Additive>),
-}
-
-/// A sum over trees or terms, followed by a link.
-#[derive(Debug, Clone)]
 pub struct FittedModel {
-    pub(crate) structure: Structure,
+    pub(crate) model: Arc<dyn Model>,
     pub(crate) response: Response,
 }
 
 impl FittedModel {
-    pub(crate) fn of_trees(ensemble: Ensemble, response: Response) -> Result<Self> {
-        readable_if(ensemble.n_outputs() == response.n_outputs(), "the class counts disagree")?;
-        Ok(Self { structure: Structure::Trees(Arc::new(ensemble)), response })
+    pub fn new(model: impl Model, response: Response) -> Result<Self> {
+        readable_if(model.n_outputs() == response.n_outputs(), "the class counts disagree")?;
+        Ok(Self { model: Arc::new(model), response })
     }
 
-    pub fn of_terms(additive: Additive, response: Response) -> Result<Self> {
-        readable_if(additive.n_outputs() == response.n_outputs(), "the class counts disagree")?;
-        Ok(Self { structure: Structure::Additive(Arc::new(additive)), response })
+    pub fn model(&self) -> &dyn Model {
+        self.model.as_ref()
     }
 
-    pub fn structure(&self) -> &Structure {
-        &self.structure
+    /// The model if it is an `M`, for a measure that is particular to that kind.
+    pub fn as_kind<M: Model>(&self) -> Option<&M> {
+        self.model().as_any().downcast_ref()
     }
 
     pub fn response(&self) -> &Response {
@@ -49,18 +40,7 @@ impl FittedModel {
 
     /// For each feature, whether any prediction can depend on it.
     pub fn used_features(&self) -> &[bool] {
-        match &self.structure {
-            Structure::Trees(ensemble) => ensemble.used_features(),
-            Structure::Additive(additive) => additive.used_features(),
-        }
-    }
-
-    /// Features and values at which a misread model is likeliest to show.
-    pub fn boundaries(&self) -> Vec<(usize, f64)> {
-        match &self.structure {
-            Structure::Trees(ensemble) => ensemble.boundaries(),
-            Structure::Additive(_) => vec![],
-        }
+        self.model.used_features()
     }
 
     /// The same model, predicting only `columns`, or one minus them.
@@ -68,12 +48,12 @@ impl FittedModel {
         let known = |&column: &usize| column < self.response.n_outputs();
         valid_if(!columns.is_empty() && columns.iter().all(known), "no such output")?;
         let response = Response { columns, complement, ..self.response.clone() };
-        Ok(Self { structure: self.structure.clone(), response })
+        Ok(Self { model: self.model.clone(), response })
     }
 
     /// The same model, predicting its sums plus their offsets.
     pub fn without_link(&self) -> Self {
-        Self { structure: self.structure.clone(), response: self.response.without_link() }
+        Self { model: self.model.clone(), response: self.response.without_link() }
     }
 
     pub(crate) fn check_features(&self, features: &Table) -> Result<()> {
@@ -95,7 +75,7 @@ impl FittedModel {
                 return Ok(values);
             }
         }
-        if features.n_rows() < BULK_ROWS || matches!(self.structure, Structure::Additive(_)) {
+        if features.n_rows() < BULK_ROWS || self.model.batch_rows() == 0 {
             return self.predict_row_by_row(features, cancel);
         }
         let (batch, mut values) = (Batch::unpermuted(features.n_rows()), vec![]);
@@ -110,14 +90,7 @@ impl FittedModel {
     /// Predicts with no preparation and no shortcuts.
     pub(crate) fn predict_row_by_row(&self, features: &Table, cancel: &Cancel) -> Result<Vec<f64>> {
         self.check_features(features)?;
-        match &self.structure {
-            Structure::Trees(ensemble) => ensemble.predict(self.response.clone(), features, cancel),
-            Structure::Additive(additive) => {
-                let mut values = additive.sums(features);
-                self.response.apply(&mut values);
-                Ok(values)
-            }
-        }
+        self.model.predict(&self.response, features, cancel)
     }
 
     /// Prepares to answer questions about `features`. Each group lists the features it moves.
@@ -138,19 +111,6 @@ impl FittedModel {
             group.sort_unstable();
             group.dedup();
         }
-        let response = self.response.clone();
-        Ok(match &self.structure {
-            Structure::Trees(ensemble) => Box::new(TreePredictor::new(
-                ensemble,
-                response,
-                features,
-                groups,
-                Arithmetic::choose(ensemble, &self.response, last_bits_matter),
-                cancel,
-            )?),
-            Structure::Additive(additive) => {
-                Box::new(AdditivePredictor::new(additive.clone(), response, features, groups))
-            }
-        })
+        self.model.clone().bind(self.response.clone(), features, groups, last_bits_matter, cancel)
     }
 }

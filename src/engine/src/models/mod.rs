@@ -1,8 +1,18 @@
 //! The models that the engine can evaluate.
+//!
+//! Each kind implements [`Model`]. The methods see only a [`fitted::FittedModel`], which adds the
+//! link and checks the input.
 
 pub mod additive;
+pub mod attribution;
 pub mod fitted;
+mod from_scratch;
 pub mod link;
+mod model;
 pub mod predictor;
 pub(crate) mod stacked;
+#[cfg(test)]
+mod tests;
 pub mod trees;
+
+pub use model::Model;

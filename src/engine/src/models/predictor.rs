@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::data::{order_key, Stored};
 use crate::plan::Batch;
 use crate::{Cancel, Result};
 
@@ -17,8 +18,13 @@ const CACHED_PREDICTIONS: usize = 1 << 15;
 pub trait Predictor: Send + Sync {
     fn answer<'a>(&'a self, batch: &'a Batch, cancel: &Cancel) -> Result<Box<dyn Answers + 'a>>;
 
+    /// The frame's rows, in classes that give the same predictions as donors of `group`.
+    fn donors(&self, group: usize) -> Classes;
+
     /// Predictions as a function of the row that gives `group` its values.
-    fn profile(&self, group: usize) -> Box<dyn Profile + '_>;
+    fn profile(&self, group: usize) -> Box<dyn Profile + '_> {
+        Box::new(AskedProfile { predictor: self, group, donors: self.donors(group) })
+    }
 }
 
 /// The predictions for one batch.
@@ -41,7 +47,7 @@ pub trait Profile: Sync {
     }
 
     /// The predictions for `rows`, each with every class of donors in turn.
-    fn predict(&self, rows: Range<usize>) -> Vec<f64>;
+    fn predict(&self, rows: Range<usize>, cancel: &Cancel) -> Result<Vec<f64>>;
 
     /// Roughly how many steps [`Profile::predict`] takes for one row.
     fn cost(&self) -> f64 {
@@ -51,6 +57,27 @@ pub trait Profile: Sync {
     /// What each row's values add to a prediction, if that is all they do.
     fn additive_part(&self) -> Option<Vec<f64>> {
         None
+    }
+}
+
+/// The profile that asks a predictor about every pair of a row and a class of donors.
+struct AskedProfile<'a, P: ?Sized> {
+    predictor: &'a P,
+    group: usize,
+    donors: Classes,
+}
+
+impl<P: Predictor + ?Sized> Profile for AskedProfile<'_, P> {
+    fn donors(&self) -> &Classes {
+        &self.donors
+    }
+
+    fn predict(&self, rows: Range<usize>, cancel: &Cancel) -> Result<Vec<f64>> {
+        let (own, donors) = self.donors.pairs(rows);
+        let batch = Batch::of_frame_rows(self.donors.of_row.len(), own, vec![(self.group, donors)]);
+        let mut values = vec![];
+        self.predictor.answer(&batch, cancel)?.fill(0, Some(0), &mut values);
+        Ok(values)
     }
 }
 
@@ -77,6 +104,19 @@ impl Classes {
         }
         let of_row = first_of_row.iter().map(|&row| class_of_example[row as usize]).collect();
         Self { of_row, examples }
+    }
+
+    /// Rows that agree in `features`.
+    pub(crate) fn by_values(n_rows: usize, columns: &[Stored<f64>], features: &[usize]) -> Self {
+        Self::by_key::<Vec<u64>>(n_rows, |row| {
+            features.iter().map(|&feature| order_key(columns[feature].get(row))).collect()
+        })
+    }
+
+    /// Each of `rows` with each class's example in turn: the rows, and the examples.
+    pub(crate) fn pairs(&self, rows: Range<usize>) -> (Vec<u32>, Vec<u32>) {
+        let examples = self.examples.repeat(rows.len());
+        (rows.flat_map(|row| std::iter::repeat_n(row as u32, self.len())).collect(), examples)
     }
 
     pub fn len(&self) -> usize {

@@ -1,15 +1,21 @@
 //! Linear models: a sum of terms, each a product of features and a coefficient.
 
 mod predictor;
-pub mod shap;
+mod shap;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use predictor::AdditivePredictor;
+use std::sync::Arc;
+
+use predictor::AdditivePredictor;
 
 use crate::data::Table;
 use crate::error::readable_if;
-use crate::Result;
+use crate::models::attribution::{Attribution, Players};
+use crate::models::link::Response;
+use crate::models::predictor::Predictor;
+use crate::models::Model;
+use crate::{Cancel, Result};
 
 /// A categorical feature, whose values are level codes from 1.
 #[derive(Debug, Clone, Copy)]
@@ -80,22 +86,54 @@ impl Additive {
         }
         Ok(Self { terms, n_outputs, used_features })
     }
+}
 
-    pub fn n_outputs(&self) -> usize {
+impl Model for Additive {
+    fn n_outputs(&self) -> usize {
         self.n_outputs
     }
 
-    pub fn used_features(&self) -> &[bool] {
+    fn used_features(&self) -> &[bool] {
         &self.used_features
     }
 
-    pub(crate) fn sums(&self, features: &Table) -> Vec<f64> {
-        let mut sums = vec![0.0; features.n_rows() * self.n_outputs];
+    fn predict(&self, response: &Response, features: &Table, _: &Cancel) -> Result<Vec<f64>> {
+        let mut values = vec![0.0; features.n_rows() * self.n_outputs];
         for term in &self.terms {
-            for (row, sums) in sums.chunks_exact_mut(self.n_outputs).enumerate() {
+            for (row, sums) in values.chunks_exact_mut(self.n_outputs).enumerate() {
                 sums[term.output] += term.value(|feature| features.get(row, feature));
             }
         }
-        sums
+        response.apply(&mut values);
+        Ok(values)
+    }
+
+    fn bind(
+        self: Arc<Self>,
+        response: Response,
+        features: &Table,
+        groups: Vec<Vec<usize>>,
+        _: bool,
+        _: &Cancel,
+    ) -> Result<Box<dyn Predictor>> {
+        Ok(Box::new(AdditivePredictor::new(self, response, features, groups)))
+    }
+
+    fn shapley_values(
+        &self,
+        rows: &Table,
+        background: &Table,
+        players: &Players,
+        cancel: &Cancel,
+    ) -> Result<Attribution> {
+        shap::attribute(self, rows, background, players, cancel)
+    }
+
+    fn cost(&self) -> f64 {
+        10.0
+    }
+
+    fn family(&self) -> &'static str {
+        "terms"
     }
 }

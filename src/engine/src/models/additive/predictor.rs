@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Additive, Term};
-use crate::data::{order_key, Stored, Table};
+use crate::data::{Stored, Table};
 use crate::models::link::Response;
 use crate::models::predictor::{Answers, Classes, Predictor, Profile};
 use crate::plan::{Batch, Round};
@@ -78,7 +78,7 @@ struct Group {
     terms: Vec<usize>,
 }
 
-pub(crate) struct AdditivePredictor {
+pub(super) struct AdditivePredictor {
     model: Arc<Additive>,
     response: Response,
     n_rows: usize,
@@ -191,13 +191,12 @@ impl Predictor for AdditivePredictor {
         Ok(Box::new(LazyAnswers { predictor: self, batch }))
     }
 
+    fn donors(&self, group: usize) -> Classes {
+        Classes::by_values(self.n_rows, &self.columns, &self.groups[group].features)
+    }
+
     fn profile(&self, group: usize) -> Box<dyn Profile + '_> {
-        let features = &self.groups[group].features;
-        let key = |row: usize| {
-            features.iter().map(|&feature| order_key(self.columns[feature].get(row))).collect()
-        };
-        let donors = Classes::by_key::<Vec<u64>>(self.n_rows, key);
-        Box::new(TermProfile { predictor: self, group, donors })
+        Box::new(TermProfile { predictor: self, group, donors: self.donors(group) })
     }
 }
 
@@ -247,13 +246,11 @@ impl Profile for TermProfile<'_> {
         &self.donors
     }
 
-    fn predict(&self, rows: Range<usize>) -> Vec<f64> {
-        let donors = self.donors.examples.repeat(rows.len());
-        let own: Vec<u32> =
-            rows.flat_map(|row| std::iter::repeat_n(row as u32, self.donors.len())).collect();
+    fn predict(&self, rows: Range<usize>, _: &Cancel) -> Result<Vec<f64>> {
+        let (own, donors) = self.donors.pairs(rows);
         let mut out = vec![];
         self.predictor.predict(Some(self.group), &own, &donors, &mut out);
-        out
+        Ok(out)
     }
 
     fn additive_part(&self) -> Option<Vec<f64>> {

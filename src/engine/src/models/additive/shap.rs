@@ -7,7 +7,7 @@ use ndarray::Array3;
 use super::{Additive, Term};
 use crate::data::Table;
 use crate::error::readable_if;
-use crate::methods::shapley::{Attribution, Players};
+use crate::models::attribution::{Attribution, Players};
 use crate::{Cancel, Result};
 
 /// A term's coalitions are enumerated.
@@ -43,7 +43,7 @@ fn weight(size: usize, order: usize) -> f64 {
     1.0 / (order as f64 * statrs::function::factorial::binomial(order as u64 - 1, size as u64))
 }
 
-pub(crate) fn attribute(
+pub(super) fn attribute(
     model: &Additive,
     rows: &Table,
     background: &Table,

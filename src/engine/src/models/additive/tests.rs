@@ -3,7 +3,8 @@
 use rand::Rng;
 
 use super::*;
-use crate::methods::shapley::{self, Players};
+use crate::methods::shapley;
+use crate::models::attribution::Players;
 use crate::models::link::{Link, Response};
 use crate::plan::keyed::Stream;
 use crate::testing::{self, assert_close, Case};
@@ -21,8 +22,7 @@ fn random_model(case: &Case, link: Link, stream: &mut Stream) -> FittedModel {
         Term { output: stream.random_range(0..n_outputs), numeric, factors, coefficients }
     };
     let additive = Additive::new((0..5).map(term).collect(), n_features, n_outputs).unwrap();
-    FittedModel::of_terms(additive, Response::new(vec![0.5; n_outputs], 1.0, link).unwrap())
-        .unwrap()
+    FittedModel::new(additive, Response::new(vec![0.5; n_outputs], 1.0, link).unwrap()).unwrap()
 }
 
 #[test]

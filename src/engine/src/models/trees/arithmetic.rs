@@ -9,7 +9,7 @@ use crate::models::link::Response;
 const TOLERATED_ERROR: f64 = 1e-6;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Arithmetic {
+pub(super) enum Arithmetic {
     /// In fixed point, which is fastest.
     Exact,
     /// Tree after tree, from zero.

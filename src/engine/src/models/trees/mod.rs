@@ -1,6 +1,6 @@
 //! Tree ensembles.
 //!
-//! [`Ensemble`] is the model as it was read. To score permutations, [`TreePredictor`] replaces
+//! [`Ensemble`] is the model as it was read. To score permutations, `TreePredictor` replaces
 //! values by bins, lowers each tree to binary nodes over those bins, and runs one of two kernels
 //! on blocks of rows: `forks` for huge trees and `slices` for the rest.
 
@@ -13,7 +13,7 @@ mod forks;
 pub mod oob;
 mod predictor;
 mod row_set;
-pub mod shap;
+mod shap;
 mod slices;
 mod steps;
 mod sums;
@@ -23,17 +23,21 @@ mod tests;
 mod tour;
 mod tree;
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
-pub(crate) use predictor::TreePredictor;
 pub use tree::{Rule, Side, StoredNode, Test, Tree, MAX_DEPTH};
 
-pub(crate) use arithmetic::Arithmetic;
-use arithmetic::Float;
+use arithmetic::{Arithmetic, Float};
+use predictor::TreePredictor;
 
 use crate::data::Table;
 use crate::error::{readable_if, sound_if};
+use crate::models::attribution::{Attribution, Players};
 use crate::models::link::Response;
+use crate::models::predictor::Predictor;
+use crate::models::Model;
 use crate::{Cancel, Result};
 
 /// Rows that go through one tree while it is in cache.
@@ -70,25 +74,6 @@ impl Ensemble {
         self.trees.len()
     }
 
-    pub fn n_outputs(&self) -> usize {
-        self.n_outputs
-    }
-
-    pub fn used_features(&self) -> &[bool] {
-        &self.used_features
-    }
-
-    /// Features and values on either side of the first trees' root thresholds.
-    pub fn boundaries(&self) -> Vec<(usize, f64)> {
-        let of_root = |tree: &Tree| {
-            let Test { feature, rule } = &tree.splits.get(tree.root as usize)?.test;
-            let (Rule::AtMost(low) | Rule::Above(low)) = *rule else { return None };
-            let high = libm::nextafter(low, f64::INFINITY);
-            (low.is_finite() && high.is_finite()).then_some([(*feature, low), (*feature, high)])
-        };
-        self.trees.iter().take(PROBED_TREES).filter_map(of_root).flatten().collect()
-    }
-
     /// How many splits test each feature, surrogates aside.
     pub fn split_counts(&self) -> Vec<f64> {
         let mut counts = vec![0.0; self.used_features.len()];
@@ -107,24 +92,6 @@ impl Ensemble {
             }
         }
         counts
-    }
-
-    /// Predicts as the model's own package does, with the leaves added in the stored order.
-    pub(crate) fn predict(
-        &self,
-        mut response: Response,
-        features: &Table,
-        cancel: &Cancel,
-    ) -> Result<Vec<f64>> {
-        let arithmetic =
-            if response.single_precision { Arithmetic::Single } else { Arithmetic::Double };
-        let starts = arithmetic.take_starts(&mut response);
-        let mut values = match arithmetic {
-            Arithmetic::Single => self.sums::<f32>(&starts, features, cancel)?,
-            _ => self.sums::<f64>(&starts, features, cancel)?,
-        };
-        response.apply(&mut values);
-        Ok(values)
     }
 
     fn sums<T: Float>(
@@ -155,5 +122,74 @@ impl Ensemble {
             },
         )?;
         Ok(sums.into_iter().map(T::into).collect())
+    }
+}
+
+impl Model for Ensemble {
+    fn n_outputs(&self) -> usize {
+        self.n_outputs
+    }
+
+    fn used_features(&self) -> &[bool] {
+        &self.used_features
+    }
+
+    /// Predicts as the model's own package does, with the leaves added in the stored order.
+    fn predict(&self, response: &Response, features: &Table, cancel: &Cancel) -> Result<Vec<f64>> {
+        let mut response = response.clone();
+        let arithmetic =
+            if response.single_precision { Arithmetic::Single } else { Arithmetic::Double };
+        let starts = arithmetic.take_starts(&mut response);
+        let mut values = match arithmetic {
+            Arithmetic::Single => self.sums::<f32>(&starts, features, cancel)?,
+            _ => self.sums::<f64>(&starts, features, cancel)?,
+        };
+        response.apply(&mut values);
+        Ok(values)
+    }
+
+    fn bind(
+        self: Arc<Self>,
+        response: Response,
+        features: &Table,
+        groups: Vec<Vec<usize>>,
+        last_bits_matter: bool,
+        cancel: &Cancel,
+    ) -> Result<Box<dyn Predictor>> {
+        let arithmetic = Arithmetic::choose(&self, &response, last_bits_matter);
+        Ok(Box::new(TreePredictor::new(&self, response, features, groups, arithmetic, cancel)?))
+    }
+
+    fn shapley_values(
+        &self,
+        rows: &Table,
+        background: &Table,
+        players: &Players,
+        cancel: &Cancel,
+    ) -> Result<Attribution> {
+        shap::attribute(self, rows, background, players, cancel)
+    }
+
+    /// Features and values on either side of the first trees' root thresholds.
+    fn boundaries(&self) -> Vec<(usize, f64)> {
+        let of_root = |tree: &Tree| {
+            let Test { feature, rule } = &tree.splits.get(tree.root as usize)?.test;
+            let (Rule::AtMost(low) | Rule::Above(low)) = *rule else { return None };
+            let high = libm::nextafter(low, f64::INFINITY);
+            (low.is_finite() && high.is_finite()).then_some([(*feature, low), (*feature, high)])
+        };
+        self.trees.iter().take(PROBED_TREES).filter_map(of_root).flatten().collect()
+    }
+
+    fn cost(&self) -> f64 {
+        10.0 + self.trees.len() as f64 / 5.0
+    }
+
+    fn batch_rows(&self) -> usize {
+        4 * row_set::ROWS
+    }
+
+    fn family(&self) -> &'static str {
+        "trees"
     }
 }

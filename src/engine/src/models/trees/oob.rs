@@ -7,7 +7,7 @@ use super::tree::{is_leaf, leaf_index};
 use super::Ensemble;
 use crate::data::Table;
 use crate::error::valid_if;
-use crate::methods::shapley::Players;
+use crate::models::attribution::Players;
 use crate::plan::keyed;
 use crate::{Cancel, Result};
 

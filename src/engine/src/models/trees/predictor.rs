@@ -18,14 +18,14 @@ use super::Ensemble;
 use crate::buffer_pool::BufferPool;
 use crate::data::Table;
 use crate::models::link::{Link, Response};
-use crate::models::predictor::{Answers, Predictor, Profile};
+use crate::models::predictor::{Answers, Classes, Predictor, Profile};
 use crate::plan::{parts, Batch};
 use crate::{Cancel, Result};
 
 /// Bounds a block's tables at 32 MB.
 const MAX_SETS: usize = 1 << 17;
 
-pub(crate) struct TreePredictor {
+pub(super) struct TreePredictor {
     pub(super) bins: Bins,
     pub(super) trees: Vec<BinnedTree>,
     /// For each tree that the `slices` kernel takes.
@@ -206,8 +206,15 @@ impl Predictor for TreePredictor {
         })
     }
 
+    fn donors(&self, group: usize) -> Classes {
+        Classes::by_key::<Vec<u32>>(self.bins.n_rows, |row| {
+            let bin = |&input: &u32| self.bins.inputs[input as usize].of_row.get(row);
+            self.groups[group].iter().map(bin).collect()
+        })
+    }
+
     fn profile(&self, group: usize) -> Box<dyn Profile + '_> {
-        Box::new(StepProfile::new(self, &self.groups[group]))
+        Box::new(StepProfile::new(self, &self.groups[group], self.donors(group)))
     }
 }
 

@@ -12,7 +12,7 @@ use super::tour::{Edge, Move, Tour};
 use super::tree::{is_leaf, leaf_index, Rule};
 use super::{Ensemble, Tree};
 use crate::data::Table;
-use crate::methods::shapley::{Attribution, Players};
+use crate::models::attribution::{Attribution, Players};
 use crate::{Cancel, Result};
 
 /// Rows that are carried side by side.
@@ -184,7 +184,7 @@ crate::vectorised! {
 }
 
 /// Covers are the model's own where it keeps them, and otherwise counted in `background`.
-pub(crate) fn attribute(
+pub(super) fn attribute(
     ensemble: &Ensemble,
     rows: &Table,
     background: &Table,

@@ -10,6 +10,7 @@ use super::tables::Tables;
 use super::tree::{is_leaf, leaf_index};
 use super::TreePredictor;
 use crate::models::predictor::{Classes, Profile};
+use crate::{Cancel, Result};
 
 /// Bounds the steps of one block.
 const MAX_STEPS: usize = 1 << 20;
@@ -29,12 +30,9 @@ pub(super) struct StepProfile<'a> {
 }
 
 impl<'a> StepProfile<'a> {
-    pub fn new(predictor: &'a TreePredictor, moved: &[u32]) -> Self {
+    pub fn new(predictor: &'a TreePredictor, moved: &[u32], donors: Classes) -> Self {
         let inputs = &predictor.bins.inputs;
         let bin = |input: u32, row: usize| inputs[input as usize].of_row.get(row);
-        let donors = Classes::by_key(predictor.bins.n_rows, |row| {
-            moved.iter().map(|&input| bin(input, row)).collect::<Vec<_>>()
-        });
         let mut donor_bins = vec![vec![]; inputs.len()];
         for &input in moved {
             donor_bins[input as usize] =
@@ -197,7 +195,7 @@ impl Profile for StepProfile<'_> {
         (MAX_STEPS / (self.donors.len() * self.predictor.response.n_outputs())).clamp(1, ROWS)
     }
 
-    fn predict(&self, rows: Range<usize>) -> Vec<f64> {
+    fn predict(&self, rows: Range<usize>, _: &Cancel) -> Result<Vec<f64>> {
         let TreePredictor { bins, trees, response, unit, arithmetic, starts, .. } = self.predictor;
         let (n_rows, n_classes, n_outputs) = (rows.len(), self.donors.len(), response.n_outputs());
         let (mut block, mut tables) = (Block::default(), Tables::default());
@@ -220,6 +218,6 @@ impl Profile for StepProfile<'_> {
         }
         let mut sums = walk.into_sums(*unit);
         response.apply(&mut sums);
-        sums
+        Ok(sums)
     }
 }

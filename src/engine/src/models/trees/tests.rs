@@ -7,7 +7,8 @@ use super::flat::FlatTree;
 use super::slices::{Slices, TreeWork};
 use super::sums::{FixedSums, Sums};
 use super::*;
-use crate::methods::shapley::{self, Players};
+use crate::methods::shapley;
+use crate::models::attribution::Players;
 use crate::models::link::{Link, Response};
 use crate::models::predictor::Predictor;
 use crate::plan::keyed::Stream;
@@ -54,7 +55,7 @@ fn random_model(case: &Case, stream: &mut Stream) -> (Ensemble, FittedModel) {
         (0..stream.random_range(1..8)).map(|_| random_tree(case, n_outputs, stream)).collect();
     let ensemble = Ensemble::new(trees, case.columns.len(), n_outputs).unwrap();
     let response = Response::new(vec![0.25; n_outputs], 2.0, Link::Identity).unwrap();
-    (ensemble.clone(), FittedModel::of_trees(ensemble, response).unwrap())
+    (ensemble.clone(), FittedModel::new(ensemble, response).unwrap())
 }
 
 fn in_single_precision(model: &FittedModel, offset: f64) -> FittedModel {
@@ -122,7 +123,7 @@ fn boundaries_are_neighbours_that_part_at_a_root() {
             .map(|tree| &tree.splits[tree.root as usize].test)
             .filter(|test| !matches!(test.rule, Rule::Levels(_)))
             .collect();
-        let boundaries = model.boundaries();
+        let boundaries = model.model().boundaries();
         assert_eq!(boundaries.len(), 2 * roots.len());
         for (root, pair) in roots.iter().zip(boundaries.chunks(2)) {
             let (low, high) = (pair[0].1, pair[1].1);

@@ -3,7 +3,7 @@
 use super::tree::{is_leaf, leaf_index};
 use super::Tree;
 use crate::data::Table;
-use crate::methods::shapley::Players;
+use crate::models::attribution::Players;
 
 /// The step from a split to one of its children.
 pub(super) struct Edge {
