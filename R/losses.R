@@ -9,39 +9,11 @@
 # * `parameter`: for a loss that runs in Rust. `fun`: for one that runs in R, with the user's own
 #   function as its `source`.
 
-#' @param title,needs,form,direction Strings, as described above.
-#' @param parameter A named number: the parameter and its default.
+#' The engine's table of losses, by name
 #' @noRd
-loss_entry <- function(title, needs, form = "rows", parameter = NULL, direction = "minimize") {
-  list(title = title, needs = needs, form = form, parameter = parameter, direction = direction)
+builtin_losses <- function() {
+  .Call(wrap__loss_table)
 }
-
-builtin_losses <- list(
-  rmse = loss_entry("Root mean square error (RMSE)", "number"),
-  mse = loss_entry("Mean squared error (MSE)", "number"),
-  sse = loss_entry("Sum of squared residuals (SSR)", "number"),
-  mae = loss_entry("Mean absolute error (MAE)", "number"),
-  one_minus_r2 = loss_entry("One minus R squared", "number"),
-  pinball = loss_entry("Pinball loss", "number", parameter = c(quantile = 0.5)),
-  poisson_deviance = loss_entry("Mean Poisson deviance", "number"),
-  gamma_deviance = loss_entry("Mean gamma deviance", "number"),
-  tweedie_deviance = loss_entry("Mean Tweedie deviance", "number", parameter = c(power = 1.5)),
-  one_minus_auc = loss_entry("One minus AUC", "score", "ranks"),
-  one_minus_pr_auc = loss_entry("One minus PR-AUC", "score", "whole"),
-  log_loss = loss_entry("Log loss", "probability"),
-  cross_entropy = loss_entry("Cross entropy", "probability"),
-  brier = loss_entry("Brier score", "probability"),
-  accuracy = loss_entry("Accuracy", "class", "rows", c(cutoff = 0.5), "maximize"),
-  one_minus_accuracy = loss_entry("One minus Accuracy", "class", "rows", c(cutoff = 0.5)),
-  one_minus_balanced_accuracy = loss_entry(
-    "One minus balanced accuracy",
-    "class",
-    "whole",
-    c(cutoff = 0.5)
-  ),
-  one_minus_f1 = loss_entry("One minus F1", "class", "whole", c(cutoff = 0.5)),
-  one_minus_concordance = loss_entry("One minus concordance", "risk", "whole")
-)
 
 loss_parameters <- c("cutoff", "quantile", "power")
 
@@ -92,7 +64,7 @@ loss_parameters <- c("cutoff", "quantile", "power")
 #' explainer <- as_explainer(lm(mpg ~ wt + hp, mtcars), mtcars[c("wt", "hp")], mtcars$mpg)
 #' model_parts(explainer, upper_tail, seed = 1)
 builtin_loss <- function(name, ...) {
-  loss <- named_loss(check_choice(name, names(builtin_losses)), list(...))
+  loss <- named_loss(check_choice(name, names(builtin_losses())), list(...))
   score <- function(observed, predicted, weights = NULL) {
     # DALEX's random draws depend on which argument is evaluated first.
     if (loss$predicts_first) {
@@ -150,11 +122,11 @@ score_loss <- function(loss, task, predicted) {
   )
 }
 
-#' @param name A string: a name in `builtin_losses`.
+#' @param name A string: a name in `builtin_losses()`.
 #' @param arguments A named list that may hold the loss's parameter.
 #' @noRd
 named_loss <- function(name, arguments = list()) {
-  loss <- builtin_losses[[name]]
+  loss <- builtin_losses()[[name]]
   parameter <- names(loss$parameter)
   if (!all(rlang::names2(arguments) %in% parameter)) {
     takes <- if (is.null(parameter)) "no parameter" else "only {.arg {parameter}}, by name"
@@ -216,7 +188,7 @@ resolve_losses <- function(loss_function, label = "") {
 #' @noRd
 resolve_loss <- function(loss, label) {
   if (!is.function(loss)) {
-    return(named_loss(check_choice(loss, names(builtin_losses), "loss_function")))
+    return(named_loss(check_choice(loss, names(builtin_losses()), "loss_function")))
   }
   if (inherits(loss, "modelparts_loss")) {
     return(environment(loss)$loss)

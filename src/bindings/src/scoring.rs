@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use extendr_api::prelude::*;
 use modelparts_engine::loss::measure::{Measure, Subgroup};
+use modelparts_engine::loss::table::{Entry, Form, Needs, LOSSES};
 use modelparts_engine::loss::{Loss, Predicted, Target};
 use modelparts_engine::Result;
 
@@ -35,6 +36,38 @@ pub fn measures(spec: &Value) -> Result<Vec<Measure>> {
     spec.get("measures").items().iter().map(measure).collect()
 }
 
+fn describe(entry: &Entry) -> List {
+    let needs = match entry.needs {
+        Needs::Number => "number",
+        Needs::Probability => "probability",
+        Needs::Score => "score",
+        Needs::Class => "class",
+        Needs::Risk => "risk",
+    };
+    let form = match entry.form() {
+        Form::Rows => "rows",
+        Form::Ranks => "ranks",
+        Form::Whole => "whole",
+    };
+    let parameter = entry.parameter.map(|(name, default)| {
+        let mut parameter = Robj::from(default);
+        parameter.set_names([name]).expect("one number takes one name");
+        parameter
+    });
+    list!(
+        title = entry.title,
+        needs = needs,
+        form = form,
+        parameter = Nullable::from(parameter),
+        direction = if entry.is_maximized { "maximize" } else { "minimize" }
+    )
+}
+
+#[extendr]
+fn loss_table() -> List {
+    List::from_pairs(LOSSES.iter().map(|entry| (entry.name, Robj::from(describe(entry)))))
+}
+
 #[extendr]
 fn loss_score(spec: Robj, observed: Robj, predicted: Robj) -> Robj {
     reply(|| {
@@ -56,5 +89,6 @@ fn loss_score(spec: Robj, observed: Robj, predicted: Robj) -> Robj {
 
 extendr_module! {
     mod scoring;
+    fn loss_table;
     fn loss_score;
 }

@@ -8,6 +8,7 @@ mod confusion;
 pub mod measure;
 mod ranking;
 mod rowwise;
+pub mod table;
 mod target;
 
 pub use rowwise::{Aggregate, RowLoss};
@@ -52,33 +53,6 @@ fn predicted_class(probabilities: &[f64], cutoff: f64) -> usize {
 }
 
 impl Loss {
-    /// `parameter` is the cutoff, quantile or power of a loss that has one.
-    pub fn from_name(name: &str, parameter: f64) -> Result<Self> {
-        use Aggregate::{Mean, OverVariance, RootMean, Sum};
-        Ok(match name {
-            "rmse" => Self::ByRow(RowLoss::Squared, RootMean),
-            "mse" => Self::ByRow(RowLoss::Squared, Mean),
-            "sse" => Self::ByRow(RowLoss::Squared, Sum),
-            "one_minus_r2" => Self::ByRow(RowLoss::Squared, OverVariance),
-            "mae" => Self::ByRow(RowLoss::Absolute, Mean),
-            "pinball" => Self::ByRow(RowLoss::Pinball { quantile: parameter }, Mean),
-            "poisson_deviance" => Self::ByRow(RowLoss::Deviance { power: 1.0 }, Mean),
-            "gamma_deviance" => Self::ByRow(RowLoss::Deviance { power: 2.0 }, Mean),
-            "tweedie_deviance" => Self::ByRow(RowLoss::Deviance { power: parameter }, Mean),
-            "log_loss" => Self::ByRow(RowLoss::Log { floor: f64::EPSILON }, Mean),
-            "cross_entropy" => Self::ByRow(RowLoss::Log { floor: 1e-4 }, Sum),
-            "brier" => Self::ByRow(RowLoss::Brier, Mean),
-            "accuracy" => Self::ByRow(RowLoss::Correct { cutoff: parameter }, Mean),
-            "one_minus_accuracy" => Self::ByRow(RowLoss::Wrong { cutoff: parameter }, Mean),
-            "one_minus_auc" => Self::OneMinusAuc,
-            "one_minus_pr_auc" => Self::OneMinusPrAuc,
-            "one_minus_f1" => Self::OneMinusF1 { cutoff: parameter },
-            "one_minus_balanced_accuracy" => Self::OneMinusBalancedAccuracy { cutoff: parameter },
-            "one_minus_concordance" => Self::OneMinusConcordance,
-            other => return Err(Error::Invalid(format!("the loss {other} is not known"))),
-        })
-    }
-
     pub fn has_influence(&self) -> bool {
         matches!(self, Self::ByRow(..) | Self::OneMinusAuc)
     }
