@@ -185,7 +185,10 @@ engine_scoring <- function(job) {
     target = job$task$target,
     codes = job_subgroups(job),
     is_ratio = job$type == "ratio",
-    measures = Filter(function(measure) is.null(measure$fun), job$measures)
+    measures = lapply(
+      Filter(function(measure) is.null(measure$fun), job$measures),
+      function(measure) measure[names(measure) %in% c("name", "parameter", "code", "class")]
+    )
   )
 }
 

@@ -117,7 +117,7 @@ score_loss <- function(loss, task, predicted) {
     return(list(loss = score_in_r(loss, task, seq_len(nrow(predicted)), predicted)))
   }
   tryCatch(
-    checked(.Call(wrap__loss_score, loss, task$target, predicted)),
+    checked(.Call(wrap__loss_score, loss[c("name", "parameter")], task$target, predicted)),
     modelparts_bad_prediction = function(condition) fail_prediction(condition$fault)
   )
 }

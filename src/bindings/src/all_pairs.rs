@@ -10,7 +10,7 @@ use modelparts_engine::{Cancel, Result};
 use crate::convert::{rows, value};
 use crate::fault::reply;
 use crate::handle::{held, held_mut, hold, Handle};
-use crate::scoring::{measures, target};
+use crate::scoring::read_scoring;
 use crate::workers::work;
 
 /// One group's donors, and the sums over the rows predicted so far.
@@ -29,9 +29,10 @@ fn describe(results: Vec<Exact>) -> List {
 #[extendr]
 fn pairs_new(scoring: Robj, predicted: Robj) -> Robj {
     reply(|| {
-        let (scoring, (values, width)) = (value(&scoring), value(&predicted).rows()?);
+        let (target, measures) = read_scoring(&value(&scoring))?;
+        let (values, width) = value(&predicted).rows()?;
         let own = Predicted { values: &values, width };
-        let pairs = AllPairs::new(&target(&scoring.get("target"))?, &measures(&scoring)?, own)?;
+        let pairs = AllPairs::new(&target, &measures, own)?;
         Ok(list!(full = pairs.full_losses(), handle = hold(pairs)))
     })
 }
@@ -44,7 +45,8 @@ fn with_profile<T: Send>(
     threads: usize,
     job: impl FnOnce(&AllPairs, &dyn Profile, Option<usize>, &Cancel) -> Result<T> + Send,
 ) -> Result<T> {
-    let (pairs, handle) = (held::<AllPairs>(pairs)?, Handle::try_from(predictor).ok());
+    let pairs = held::<AllPairs>(pairs)?;
+    let handle = value(predictor).present().map(|handle| handle.handle()).transpose()?;
     let predictor = handle.as_ref().map(held::<Box<dyn Predictor>>).transpose()?;
     work(threads, |cancel| match predictor {
         Some(predictor) => {

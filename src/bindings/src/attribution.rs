@@ -15,8 +15,11 @@ use crate::handle::{held, hold, Handle};
 use crate::workers::work;
 
 fn players(spec: &Robj) -> Result<Players> {
-    let spec = value(spec);
-    Ok(Players { of_feature: spec.get("of_feature").indices()?, count: spec.get("count").count()? })
+    let spec = value(spec).record(&["of_feature", "count"])?;
+    Ok(Players {
+        of_feature: spec.get("of_feature")?.indices()?,
+        count: spec.get("count")?.count()?,
+    })
 }
 
 fn ensemble(model: &Handle) -> Result<&Ensemble> {

@@ -3,55 +3,71 @@
 use extendr_api::prelude::*;
 use extendr_api::AsTypedSlice;
 use modelparts_engine::data::{Column, Table};
-use modelparts_engine::Result;
+use modelparts_engine::{Error, Result};
 use ndarray::ArrayView2;
 
 use crate::fault::invalid;
+use crate::handle::Handle;
 
 /// A part of an argument. The argument keeps it alive for `'a`.
 #[derive(Clone)]
-pub struct Value<'a>(Robj, std::marker::PhantomData<&'a Robj>);
+pub struct Value<'a> {
+    robj: Robj,
+    /// The innermost field that holds it, for messages.
+    field: Option<&'static str>,
+    argument: std::marker::PhantomData<&'a Robj>,
+}
 
 pub fn value(argument: &Robj) -> Value<'_> {
-    Value(argument.clone(), std::marker::PhantomData)
+    Value { robj: argument.clone(), field: None, argument: std::marker::PhantomData }
 }
 
 impl<'a> Value<'a> {
-    pub fn items(&self) -> Vec<Self> {
-        let items = self.0.as_list().into_iter().flat_map(|list| list.values());
-        items.map(|item| Self(item, self.1)).collect()
+    pub fn in_field(self, name: &'static str) -> Self {
+        Self { field: Some(name), ..self }
     }
 
-    /// A list's element, which is `NULL` if it is absent.
-    pub fn get(&self, name: &str) -> Self {
-        let at = self.0.names().and_then(|mut names| names.position(|key| key == name));
-        let found = at.zip(self.0.as_list()).and_then(|(at, list)| list.elt(at).ok());
-        Self(found.unwrap_or_else(|| ().into()), self.1)
+    /// The fault for a value that is not `what`.
+    pub fn expected(&self, what: &str) -> Error {
+        match self.field {
+            Some(name) => invalid(&format!("{what} in the field `{name}`")),
+            None => invalid(what),
+        }
+    }
+
+    pub fn items(&self) -> Result<Vec<Self>> {
+        let list = self.robj.as_list().ok_or_else(|| self.expected("a list"))?;
+        Ok(list.values().map(|robj| Self { robj, ..*self }).collect())
+    }
+
+    /// Reads every element of a list.
+    pub fn each<T>(&self, read: impl FnMut(&Self) -> Result<T>) -> Result<Vec<T>> {
+        self.items()?.iter().map(read).collect()
     }
 
     /// `None` for `NULL`.
     pub fn present(self) -> Option<Self> {
-        (!self.0.is_null()).then_some(self)
+        (!self.robj.is_null()).then_some(self)
     }
 
     pub fn robj(&self) -> &Robj {
-        &self.0
+        &self.robj
     }
 
     pub fn column(&self) -> Result<Column<'a>> {
         let logicals = || {
-            let flags = self.0.as_logical_slice()?;
+            let flags = self.robj.as_logical_slice()?;
             // SAFETY: R stores logicals as ints, and the argument keeps them alive for `'a`.
             Some(unsafe { std::slice::from_raw_parts(flags.as_ptr().cast::<i32>(), flags.len()) })
         };
-        let integers = || self.0.as_typed_slice().or_else(logicals).map(Column::Integer);
-        let nothing = || self.0.is_null().then_some(Column::Real(&[]));
-        self.0
+        let integers = || self.robj.as_typed_slice().or_else(logicals).map(Column::Integer);
+        let nothing = || self.robj.is_null().then_some(Column::Real(&[]));
+        self.robj
             .as_typed_slice()
             .map(Column::Real)
             .or_else(integers)
             .or_else(nothing)
-            .ok_or_else(|| invalid("numbers"))
+            .ok_or_else(|| self.expected("numbers"))
     }
 
     pub fn numbers(&self) -> Result<Vec<f64>> {
@@ -59,19 +75,24 @@ impl<'a> Value<'a> {
     }
 
     pub fn number(&self) -> Result<f64> {
-        self.numbers()?.first().copied().ok_or_else(|| invalid("a number"))
+        match self.numbers().as_deref() {
+            Ok(&[number]) if number.is_nan() || !self.robj.is_logical() => Ok(number),
+            _ => Err(self.expected("one number")),
+        }
     }
 
+    /// Rounds down.
     pub fn count(&self) -> Result<usize> {
-        Ok(self.number()? as usize)
+        let number = self.number()?;
+        (number >= 0.0).then_some(number as usize).ok_or_else(|| self.expected("a count"))
     }
 
     pub fn flags(&self) -> Result<Vec<bool>> {
         Ok(self.column()?.map(|flag| flag == 1.0).into_values())
     }
 
-    pub fn flag(&self) -> bool {
-        self.0.as_bool() == Some(true)
+    pub fn flag(&self) -> Result<bool> {
+        self.robj.as_bool().ok_or_else(|| self.expected("TRUE or FALSE"))
     }
 
     /// Anything below 1 becomes an index that is out of every range.
@@ -85,27 +106,42 @@ impl<'a> Value<'a> {
     }
 
     pub fn index_lists(&self) -> Result<Vec<Vec<usize>>> {
-        self.items().iter().map(Self::indices).collect()
+        self.each(Self::indices)
     }
 
-    pub fn text(&self) -> &'a str {
-        self.0.as_str().unwrap_or("")
+    pub fn text(&self) -> Result<&'a str> {
+        let is_string = self.robj.is_string() && !self.robj.is_na();
+        self.robj.as_str().filter(|_| is_string).ok_or_else(|| self.expected("one string"))
+    }
+
+    /// What this string stands for.
+    pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
+        let text = self.text()?;
+        choices.iter().find(|choice| choice.0 == text).map(|choice| choice.1).ok_or_else(|| {
+            let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
+            self.expected(&format!("one of {}", names.join(", ")))
+        })
+    }
+
+    pub fn handle(&self) -> Result<Handle> {
+        Handle::try_from(&self.robj).map_err(|_| self.expected("a handle"))
     }
 
     /// A double matrix as its values row by row, and its width.
     pub fn rows(&self) -> Result<(Vec<f64>, usize)> {
-        let values = self.0.as_real_slice().ok_or_else(|| invalid("a double matrix"))?;
-        let width = if self.0.is_matrix() { self.0.ncols() } else { 1 };
+        let values = self.robj.as_real_slice().ok_or_else(|| invalid("a double matrix"))?;
+        let width = if self.robj.is_matrix() { self.robj.ncols() } else { 1 };
         let columns = ArrayView2::from_shape((width, values.len() / width.max(1)), values);
         Ok((columns.map_err(|_| invalid("a matrix"))?.t().iter().copied().collect(), width))
     }
 
     /// What `engine_table()` makes: `n_rows`, and `blocks` of one or more columns each.
     pub fn table(&self) -> Result<Table<'a>> {
-        let n_rows = self.get("n_rows").count()?.max(1);
+        let table = self.record(&["n_rows", "blocks"])?;
+        let n_rows = table.get("n_rows")?.count()?.max(1);
         let mut columns = vec![];
-        for block in self.get("blocks").items() {
-            if block.0.is_list() {
+        for block in table.get("blocks")?.items()? {
+            if block.robj.is_list() {
                 block.add_sparse_columns(&mut columns)?;
                 continue;
             }
@@ -121,14 +157,15 @@ impl<'a> Value<'a> {
     }
 
     fn add_sparse_columns(&self, columns: &mut Vec<Column<'a>>) -> Result<()> {
+        let block = self.record(&["i", "p", "x", "absent"])?;
         let fault = || invalid("a compressed sparse matrix");
         let (Column::Integer(rows), Column::Real(values)) =
-            (self.get("i").column()?, self.get("x").column()?)
+            (block.get("i")?.column()?, block.get("x")?.column()?)
         else {
             return Err(fault());
         };
-        let absent = self.get("absent").number()?;
-        for bounds in self.get("p").numbers()?.windows(2) {
+        let absent = block.get("absent")?.number()?;
+        for bounds in block.get("p")?.numbers()?.windows(2) {
             let range = bounds[0] as usize..bounds[1] as usize;
             let (rows, values) =
                 rows.get(range.clone()).zip(values.get(range)).ok_or_else(fault)?;

@@ -10,6 +10,7 @@ mod fault;
 mod handle;
 mod models;
 mod origins;
+mod record;
 mod run;
 mod scoring;
 mod statistics;

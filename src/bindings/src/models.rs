@@ -12,6 +12,7 @@ use modelparts_engine::{Error, FittedModel, Result};
 use crate::convert::{indices, matrix_of_rows, value, Value};
 use crate::fault::reply;
 use crate::handle::{held, hold, Handle};
+use crate::record::Record;
 use crate::workers::work;
 
 /// `n_trees` is `NULL` for a model that is not trees.
@@ -34,12 +35,12 @@ fn describe_booster(Booster { model, gain, zero_is_missing }: Booster) -> List {
     list!(model = describe(model), gain = gain, zero_is_missing = zero_is_missing)
 }
 
-fn response(spec: &Value) -> Result<Response> {
-    let divisor = spec.get("divisor").present().map_or(Ok(1.0), |divisor| divisor.number())?;
+fn response(spec: &Record) -> Result<Response> {
+    let divisor = spec.optional("divisor", Value::number)?.unwrap_or(1.0);
     Response::new(
-        spec.get("offsets").numbers()?,
+        spec.get("offsets")?.numbers()?,
         divisor,
-        Link::from_name(spec.get("link").text())?,
+        Link::from_name(spec.get("link")?.text()?)?,
     )
 }
 
@@ -50,29 +51,31 @@ fn level_sets(spec: &Value) -> Result<LevelSets> {
         _ => Side::Undecided,
     };
     let list = |signs: &Value| Ok(signs.column()?.map(side).into_values());
-    Ok(match spec.text() {
-        "bits_left" => LevelSets::Bits(Side::Left),
-        "bits_right" => LevelSets::Bits(Side::Right),
-        _ => LevelSets::Listed(spec.items().iter().map(list).collect::<Result<_>>()?),
-    })
+    if spec.robj().is_list() {
+        return spec.each(list).map(LevelSets::Listed);
+    }
+    spec.choice(&[("bits_left", Side::Left), ("bits_right", Side::Right)]).map(LevelSets::Bits)
 }
 
 /// One field of the nodes, for each tree that has it. `R/read-forests.R` gives the two forms.
 fn by_tree<'a>(field: &Value<'a>) -> Result<Vec<Option<Column<'a>>>> {
-    let Some(whole) = field.get("whole").present() else {
-        let column = |nodes: Value<'a>| nodes.present().map(|nodes| nodes.column()).transpose();
-        return field.items().into_iter().map(column).collect();
-    };
-    let (whole, starts) = (whole.column()?, field.get("starts").numbers()?);
+    if !field.robj().names().is_some_and(|mut names| names.any(|name| name == "whole")) {
+        return field.each(|nodes| nodes.clone().present().map(|nodes| nodes.column()).transpose());
+    }
+    let field = field.record(&["whole", "starts", "sizes"])?;
+    let Some(whole) = field.nullable("whole")? else { return Ok(vec![]) };
+    let (whole, starts) = (whole.column()?, field.get("starts")?.numbers()?);
     let part = |(start, size): (f64, f64)| whole.part(start as usize..(start + size) as usize);
-    Ok(starts.into_iter().zip(field.get("sizes").numbers()?).map(part).collect())
+    Ok(starts.into_iter().zip(field.get("sizes")?.numbers()?).map(part).collect())
 }
 
-fn trees<'a>(spec: &Value<'a>) -> Result<Vec<Nodes<Column<'a>>>> {
-    let field = |name: &str| by_tree(&spec.get(name));
+fn trees<'a>(spec: &Record<'a>) -> Result<Vec<Nodes<Column<'a>>>> {
+    // A fit that has lost a part gives NULL. The fault is then the model's, and found below.
+    let field = |name: &str| spec.nullable(name)?.as_ref().map_or(Ok(vec![]), by_tree);
+    let extra = |name: &str| spec.optional(name, by_tree).map(Option::unwrap_or_default);
     let (feature, threshold, value) = (field("feature")?, field("threshold")?, field("value")?);
-    let (left, right, missing) = (field("left")?, field("right")?, field("missing")?);
-    let (cover, reversed, surrogate) = (field("cover")?, field("reversed")?, field("surrogate")?);
+    let (left, right, missing) = (field("left")?, field("right")?, extra("missing")?);
+    let (cover, reversed, surrogate) = (extra("cover")?, extra("reversed")?, extra("surrogate")?);
     let tree = |at: usize| {
         let optional = |field: &[Option<Column<'a>>]| field.get(at).copied().flatten();
         let required = |field| optional(field).ok_or(Error::Corrupt("a tree is missing"));
@@ -91,21 +94,46 @@ fn trees<'a>(spec: &Value<'a>) -> Result<Vec<Nodes<Column<'a>>>> {
     (0..left.len()).map(tree).collect()
 }
 
+const NODE_TABLE_FIELDS: &[&str] = &[
+    "feature",
+    "threshold",
+    "left",
+    "right",
+    "value",
+    "missing",
+    "cover",
+    "reversed",
+    "surrogate",
+    "first_id",
+    "strict",
+    "is_categorical",
+    "level_sets",
+    "leaves",
+    "offsets",
+    "divisor",
+    "link",
+];
+
 #[extendr]
 fn read_node_table(spec: Robj, threads: usize) -> Robj {
     reply(|| {
-        let spec = value(&spec);
+        let spec = value(&spec).record(NODE_TABLE_FIELDS)?;
+        let leaves = |leaves: &Value| {
+            leaves.choice(&[
+                ("numbers", Leaves::Numbers),
+                ("votes", Leaves::Votes),
+                ("shares", Leaves::Shares),
+            ])
+        };
         let table = NodeTable {
             trees: trees(&spec)?,
-            first_id: spec.get("first_id").count()?,
-            strict: spec.get("strict").flag(),
-            is_categorical: spec.get("is_categorical").flags()?,
-            level_sets: level_sets(&spec.get("level_sets"))?,
-            leaves: match spec.get("leaves").text() {
-                "votes" => Leaves::Votes,
-                "shares" => Leaves::Shares,
-                _ => Leaves::Numbers,
-            },
+            first_id: spec.get("first_id")?.count()?,
+            strict: spec.optional("strict", Value::flag)?.unwrap_or(false),
+            is_categorical: spec.get("is_categorical")?.flags()?,
+            level_sets: spec
+                .optional("level_sets", level_sets)?
+                .unwrap_or(LevelSets::Listed(vec![])),
+            leaves: spec.optional("leaves", leaves)?.unwrap_or(Leaves::Numbers),
         };
         let response = response(&spec)?;
         work(threads, |_| table.read(response)).map(describe)
@@ -126,8 +154,16 @@ fn read_lightgbm(text: &str, threads: usize) -> Robj {
 #[extendr]
 fn read_terms(spec: Robj) -> Robj {
     reply(|| {
-        let spec = value(&spec);
-        let n_levels = spec.get("n_levels").numbers()?;
+        let spec = value(&spec).record(&[
+            "features",
+            "coefficients",
+            "outputs",
+            "n_levels",
+            "offsets",
+            "divisor",
+            "link",
+        ])?;
+        let n_levels = spec.get("n_levels")?.numbers()?;
         let term = |((features, coefficients), output): ((Vec<usize>, Value), usize)| {
             let factor = |&feature: &usize| Factor {
                 feature,
@@ -138,10 +174,10 @@ fn read_terms(spec: Robj) -> Robj {
             let numeric = numeric.iter().map(|factor| factor.feature).collect();
             Ok(Term { output, numeric, factors, coefficients: coefficients.numbers()? })
         };
-        let features = spec.get("features").index_lists()?.into_iter();
+        let features = spec.get("features")?.index_lists()?.into_iter();
         let terms = features
-            .zip(spec.get("coefficients").items())
-            .zip(spec.get("outputs").indices()?)
+            .zip(spec.get("coefficients")?.items()?)
+            .zip(spec.get("outputs")?.indices()?)
             .map(term);
         let response = response(&spec)?;
         let additive =

@@ -2,7 +2,6 @@
 
 use extendr_api::prelude::*;
 use modelparts_engine::origins::{follow, Origin};
-use modelparts_engine::Result;
 
 use crate::convert::{value, Value};
 use crate::fault::reply;
@@ -11,8 +10,7 @@ use crate::fault::reply;
 #[extendr]
 fn follow_sources(own: Robj, shuffled: Robj, sources: Robj) -> Robj {
     reply(|| {
-        let sources: Vec<_> =
-            value(&sources).items().iter().map(Value::row_indices).collect::<Result<_>>()?;
+        let sources = value(&sources).each(Value::row_indices)?;
         let origins = follow(&value(&own).table()?, &value(&shuffled).table()?, &sources)?;
         let code = |origin: Origin| match origin {
             Origin::Constant => Rint::from(0),

@@ -18,7 +18,8 @@ use modelparts_engine::{Cancel, Result};
 use crate::convert::{indices, matrix, matrix_of_rows, rows, value, Value};
 use crate::fault::{invalid, reply};
 use crate::handle::{held, held_mut, hold, Handle};
-use crate::scoring::{measures, target};
+use crate::record::Record;
+use crate::scoring::read_scoring;
 use crate::workers::work;
 
 /// R's own generator, whose state is loaded for as long as this lives. It cannot leave R's thread.
@@ -60,59 +61,80 @@ fn predict_draw(code: f64) -> Result<PredictDraw> {
     }
 }
 
-fn design(spec: &Value) -> Result<Design> {
-    let keys = spec.get("keys").robj().as_string_vector().ok_or_else(|| invalid("group keys"))?;
-    let stratum = |stratum: &Value| {
-        let rows = stratum.get("rows").row_indices()?;
-        Ok(Stratum { rows, size: stratum.get("size").count()? })
-    };
-    let neighbourhoods = match Handle::try_from(spec.get("neighbourhoods").robj()) {
-        Ok(handle) => held::<Vec<Arc<Neighbourhoods>>>(&handle)?.clone(),
-        Err(_) => vec![],
-    };
+const PLAN_FIELDS: &[&str] = &[
+    "n_rows",
+    "sample_size",
+    "rounds",
+    "keys",
+    "active",
+    "strata",
+    "neighbourhoods",
+    "predict_draws",
+    "predicts_first",
+    "seed",
+    "twister",
+    "batch",
+    "variance_bytes",
+];
+
+fn groups(plan: &Record) -> Result<Vec<Group>> {
+    let (keys, active) = (plan.get("keys")?, plan.get("active")?.flags()?);
+    let names = keys.robj().as_string_vector().filter(|names| names.len() == active.len());
+    let names = names.ok_or_else(|| keys.expected("a string for each group"))?;
+    Ok(names.into_iter().zip(active).map(|(key, active)| Group { key, active }).collect())
+}
+
+fn stratum(spec: &Value) -> Result<Stratum> {
+    let spec = spec.record(&["rows", "size"])?;
+    Ok(Stratum { rows: spec.get("rows")?.row_indices()?, size: spec.get("size")?.count()? })
+}
+
+fn batching(spec: &Value) -> Result<Batching> {
+    let spec = spec.record(&["cells", "rounds"])?;
+    Ok(Batching::Bounded {
+        cells: spec.get("cells")?.count()?,
+        rounds: spec.get("rounds")?.count()?,
+    })
+}
+
+fn design(plan: &Record) -> Result<Design> {
+    let neighbourhoods = |spec: &Value| held::<Vec<Arc<Neighbourhoods>>>(&spec.handle()?).cloned();
+    let draws = plan.optional("predict_draws", Value::numbers)?.unwrap_or_default();
     Ok(Design {
-        n_rows: spec.get("n_rows").count()?,
-        sample_size: spec.get("sample_size").count()?,
-        rounds: spec.get("rounds").count()?,
-        groups: keys
-            .into_iter()
-            .zip(spec.get("active").flags()?)
-            .map(|(key, active)| Group { key, active })
-            .collect(),
-        strata: spec.get("strata").items().iter().map(stratum).collect::<Result<_>>()?,
-        neighbourhoods,
-        predict_draws: (spec.get("predict_draws").numbers()?.into_iter().map(predict_draw))
-            .collect::<Result<_>>()?,
-        predicts_first: spec.get("predicts_first").flag(),
-        batching: match spec.get("batch").present() {
-            Some(batch) => Batching::Bounded {
-                cells: batch.get("cells").count()?,
-                rounds: batch.get("rounds").count()?,
-            },
-            None => Batching::Stepwise,
-        },
+        n_rows: plan.get("n_rows")?.count()?,
+        sample_size: plan.get("sample_size")?.count()?,
+        rounds: plan.get("rounds")?.count()?,
+        groups: groups(plan)?,
+        strata: plan.optional("strata", |strata| strata.each(stratum))?.unwrap_or_default(),
+        neighbourhoods: plan.optional("neighbourhoods", neighbourhoods)?.unwrap_or_default(),
+        predict_draws: draws.into_iter().map(predict_draw).collect::<Result<_>>()?,
+        predicts_first: plan.get("predicts_first")?.flag()?,
+        batching: plan.optional("batch", batching)?.unwrap_or(Batching::Stepwise),
     })
 }
 
 /// Draws come from `seed` if it is given, or else from the `twister` state, or else from R.
+fn source(plan: &Record) -> Result<Source> {
+    let twister = |saved: &Value| {
+        Twister::from_saved(
+            saved.robj().as_integer_slice().ok_or_else(|| saved.expected("integers"))?,
+        )
+    };
+    Ok(match (plan.optional("seed", Value::number)?, plan.optional("twister", twister)?) {
+        (Some(seed), _) => Source::Keyed(seed as i64 as u64),
+        (None, Some(twister)) => Source::Twister(Box::new(twister)),
+        (None, None) => Source::External,
+    })
+}
+
 #[extendr]
 fn run_new(plan: Robj, scoring: Robj) -> Robj {
     reply(|| {
-        let (plan, scoring) = (value(&plan), value(&scoring));
-        let source =
-            match (plan.get("seed").present(), plan.get("twister").robj().as_integer_slice()) {
-                (Some(seed), _) => Source::Keyed(seed.number()? as i64 as u64),
-                (None, Some(saved)) => Source::Twister(Box::new(Twister::from_saved(saved)?)),
-                (None, None) => Source::External,
-            };
-        let (design, target) = (design(&plan)?, target(&scoring.get("target"))?);
-        let scoreboard = Scoreboard::new(
-            target,
-            measures(&scoring)?,
-            &design,
-            plan.get("variance_bytes").count()?,
-        );
-        Ok(hold(Run::new(Plan::new(design)?, source, scoreboard)))
+        let plan = value(&plan).record(PLAN_FIELDS)?;
+        let (design, (target, measures)) = (design(&plan)?, read_scoring(&value(&scoring))?);
+        let variance_bytes = plan.get("variance_bytes")?.count()?;
+        let scoreboard = Scoreboard::new(target, measures, &design, variance_bytes);
+        Ok(hold(Run::new(Plan::new(design)?, source(&plan)?, scoreboard)))
     })
 }
 
@@ -193,11 +215,14 @@ fn equal_rows_new(frame: Robj) -> Robj {
 fn run_questions(run: Handle, frame: Robj, equal_rows: Robj, groups: Robj) -> Robj {
     reply(|| {
         let (batch, groups) = (held::<Run>(&run)?.batch()?, value(&groups).index_lists()?);
-        let questions = match Handle::try_from(&equal_rows) {
-            Ok(equal_rows) => {
-                Questions::distinct(batch, &value(&frame).table()?, held(&equal_rows)?, &groups)
-            }
-            Err(_) => Questions::every(batch),
+        let questions = match value(&equal_rows).present() {
+            Some(equal_rows) => Questions::distinct(
+                batch,
+                &value(&frame).table()?,
+                held(&equal_rows.handle()?)?,
+                &groups,
+            ),
+            None => Questions::every(batch),
         };
         let asked = questions.asked.iter();
         let group = asked

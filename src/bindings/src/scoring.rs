@@ -10,30 +10,44 @@ use modelparts_engine::Result;
 
 use crate::convert::{value, Value};
 use crate::fault::{invalid, reply};
+use crate::record::Record;
 
-pub fn target(spec: &Value) -> Result<Target> {
-    let weights = spec.get("weights").present().map(|weights| weights.numbers()).transpose()?;
-    Target::new(spec.get("y").numbers()?, weights, spec.get("events").flags()?)
+fn target(spec: &Value) -> Result<Target> {
+    let spec = spec.record(&["y", "weights", "events"])?;
+    let events = spec.optional("events", Value::flags)?.unwrap_or_default();
+    Target::new(spec.get("y")?.numbers()?, spec.optional("weights", Value::numbers)?, events)
 }
 
-fn loss(spec: &Value) -> Result<Loss> {
-    Loss::from_name(spec.get("name").text(), spec.get("parameter").number()?)
+/// The `parameter` of a loss that has none is `NULL` or `NA`.
+fn loss(spec: &Record) -> Result<Loss> {
+    let parameter = spec.nullable("parameter")?.as_ref().map_or(Ok(f64::NAN), Value::number)?;
+    Loss::from_name(spec.get("name")?.text()?, parameter)
 }
 
-/// `spec` holds the `measures`, and the subgroup `codes` that they refer to.
-pub fn measures(spec: &Value) -> Result<Vec<Measure>> {
-    let codes: Arc<[i32]> =
-        spec.get("codes").column()?.map(|code| code as i32).into_values().into();
-    let measure = |measure: &Value| {
-        let code = measure.get("code").numbers()?.pop();
-        Ok(Measure {
-            loss: loss(measure)?,
-            subgroup: code.map(|code| Subgroup { codes: codes.clone(), code: code as i32 }),
-            class: measure.get("class").indices()?.pop(),
-            is_ratio: spec.get("is_ratio").flag(),
-        })
+/// The target and the measures. A measure's `code` picks its subgroup from `codes`.
+pub fn read_scoring(spec: &Value) -> Result<(Target, Vec<Measure>)> {
+    let spec = spec.record(&["target", "codes", "is_ratio", "measures"])?;
+    let (target, is_ratio) = (target(&spec.get("target")?)?, spec.get("is_ratio")?.flag()?);
+    let codes = spec.optional("codes", Value::numbers)?.unwrap_or_default();
+    let codes: Arc<[i32]> = codes.into_iter().map(|code| code as i32).collect();
+    let subgroup = |code: &Value| {
+        if codes.len() != target.len() {
+            return Err(invalid("a subgroup code for each row"));
+        }
+        Ok(Subgroup { codes: codes.clone(), code: code.number()? as i32 })
     };
-    spec.get("measures").items().iter().map(measure).collect()
+    let class =
+        |class: &Value| class.count()?.checked_sub(1).ok_or_else(|| class.expected("an index"));
+    let measures = spec.get("measures")?.each(|measure| {
+        let measure = measure.record(&["name", "parameter", "code", "class"])?;
+        Ok(Measure {
+            loss: loss(&measure)?,
+            subgroup: measure.optional("code", subgroup)?,
+            class: measure.optional("class", class)?,
+            is_ratio,
+        })
+    })?;
+    Ok((target, measures))
 }
 
 fn describe(entry: &Entry) -> List {
@@ -71,7 +85,8 @@ fn loss_table() -> List {
 #[extendr]
 fn loss_score(spec: Robj, observed: Robj, predicted: Robj) -> Robj {
     reply(|| {
-        let (loss, target) = (loss(&value(&spec))?, target(&value(&observed))?);
+        let loss = loss(&value(&spec).record(&["name", "parameter"])?)?;
+        let target = target(&value(&observed))?;
         let (values, width) = value(&predicted).rows()?;
         if values.len() != target.len() * width {
             return Err(invalid("a prediction for each row"));

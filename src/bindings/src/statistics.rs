@@ -51,14 +51,14 @@ fn paired_std_error(changed: &[f64], full: &[f64]) -> f64 {
 
 /// One p-value for each row of `null`.
 #[extendr]
-fn null_p_values(observed: &[f64], null: Robj, fit: &str) -> Robj {
-    let fit = match fit {
-        "normal" => NullFit::Normal,
-        "lognormal" => NullFit::LogNormal,
-        "gamma" => NullFit::Gamma,
-        _ => NullFit::Empirical,
-    };
+fn null_p_values(observed: &[f64], null: Robj, fit: Robj) -> Robj {
     reply(|| {
+        let fit = value(&fit).choice(&[
+            ("empirical", NullFit::Empirical),
+            ("normal", NullFit::Normal),
+            ("lognormal", NullFit::LogNormal),
+            ("gamma", NullFit::Gamma),
+        ])?;
         let (null, width) = value(&null).rows()?;
         let rows = observed.iter().zip(null.chunks(width));
         Ok(rows

@@ -3,6 +3,7 @@
 use super::Aggregate::{Mean, OverVariance, RootMean, Sum};
 use super::Loss::{self, *};
 use super::RowLoss::*;
+use crate::error::valid_if;
 use crate::{Error, Result};
 
 /// The predictions that a loss scores.
@@ -112,6 +113,7 @@ impl Loss {
     pub fn from_name(name: &str, parameter: f64) -> Result<Self> {
         let entry = LOSSES.iter().find(|entry| entry.name == name);
         let entry = entry.ok_or_else(|| Error::Invalid(format!("the loss {name} is not known")))?;
+        valid_if(entry.parameter.is_none() || !parameter.is_nan(), "the loss needs its parameter")?;
         Ok((entry.make)(parameter))
     }
 }
