@@ -164,3 +164,11 @@ recode_columns <- function(data, levels, recode) {
   }
   frame_like(columns, data, .row_names_info(data, 0L))
 }
+
+#' Probabilities, or else labels. Some engines can give probabilities only if fitted to.
+#' @param probabilities,labels Expressions.
+#' @noRd
+probabilities_or_labels <- function(probabilities, labels) {
+  found <- tryCatch(suppressWarnings(probabilities), error = function(error) NULL)
+  if (all(is.na(found))) labels else found
+}

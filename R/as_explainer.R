@@ -130,25 +130,6 @@ new_explainer <- function(
   structure(explainer, class = c("modelparts_explainer", "explainer"))
 }
 
-#' @param values A column's name, or anything else, which is returned.
-#' @param data A container.
-#' @param arg A string: the argument's name.
-#' @noRd
-column_or_values <- function(values, data, arg) {
-  if (rlang::is_string(values)) {
-    get_column(data, match_columns(values, column_names(data), arg))
-  } else {
-    values
-  }
-}
-
-#' @param data A container.
-#' @param name A column's name, or anything else, which changes nothing.
-#' @noRd
-without_column <- function(data, name) {
-  if (rlang::is_string(name)) take_columns(data, which(column_names(data) != name)) else data
-}
-
 #' Whether the model predicts otherwise, or not at all, without a column
 #' @param explainer An explainer.
 #' @param name A string.
@@ -206,12 +187,6 @@ print.modelparts_explainer <- function(x, ...) {
     )
   ))
   invisible(x)
-}
-
-#' @param positive A string, or `NULL`.
-#' @noRd
-positive_text <- function(positive) {
-  if (!is.null(positive)) paste(", positive class", quoted(positive))
 }
 
 #' @export

@@ -114,32 +114,6 @@ feature_gains <- function(reading) {
     )
 }
 
-#' @param fit A `ranger`.
-#' @noRd
-check_ranger_gains <- function(fit) {
-  if (!startsWith(fit$importance.mode, "impurity")) {
-    fail(
-      "measure",
-      c(
-        "This ranger fit does not hold its gains.",
-        i = "Fit it with {.code importance = \"impurity\"}."
-      )
-    )
-  }
-  # In small nodes, ranger 0.18 scores such splits as if nothing were missing. A column of noise
-  # then gains many times the target's whole sum of squares.
-  has_learnt_missing <- length(fit$forest$child.nodeIDs[[1]]) > 2
-  if (fit$treetype == "Regression" && has_learnt_missing) {
-    fail(
-      "measure",
-      c(
-        "ranger overstates the gains of a regression forest that was fitted on missing values.",
-        i = "Impute them or fit with {.code na.action = \"na.omit\"}, or use {.fn model_parts}."
-      )
-    )
-  }
-}
-
 #' The standard deviation of what each column adds to a linear predictor, averaged over classes
 #' @param task A task.
 #' @param reading Its reading.

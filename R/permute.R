@@ -104,14 +104,6 @@ find_neighbourhoods <- function(job) {
   ))
 }
 
-#' Some rows of a container, without a copy if they are all of them
-#' @param data A container.
-#' @param rows An ascending integer vector.
-#' @noRd
-frame_of <- function(data, rows) {
-  if (length(rows) == nrow(data)) data else take_rows(data, rows)
-}
-
 #' Score every batch in the engine
 #' @param job A job.
 #' @param run An external pointer.

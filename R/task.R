@@ -264,14 +264,6 @@ unpredictable_rows <- function(task, rows) {
   unlist(lapply(chunks(length(rows), call_rows(task$data)), function(at) lacks(rows[at])))
 }
 
-#' Cut the indices up to `n` into even runs of at most `size`
-#' @param n,size Counts.
-#' @noRd
-chunks <- function(n, size) {
-  ends <- round(seq(0, n, length.out = ceiling(n / size) + 1))
-  lapply(seq_along(ends)[-1], function(at) seq.int(ends[at - 1] + 1, ends[at]))
-}
-
 #' Say how many rows were left out, if any
 #' @param task A task.
 #' @noRd

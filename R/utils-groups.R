@@ -68,6 +68,49 @@ joined_names <- function(groups, names, separator) {
   replace(joined, !is_single, vapply(groups[!is_single], join, ""))
 }
 
+#' The subgroups of rows that `by` describes
+#' @param by A column's name, a vector, or `NULL`.
+#' @param data A container.
+#' @return A factor, or `NULL`.
+#' @noRd
+resolve_subgroups <- function(by, data) {
+  if (is.null(by)) {
+    return(NULL)
+  }
+  values <- column_or_values(by, data, "by")
+  if (!is.atomic(values) || length(values) != nrow(data)) {
+    fail_argument(by, "by", paste("a column's name, or a vector of length", nrow(data)))
+  }
+  check_limit(
+    length(unique(values)),
+    "subgroups",
+    "subgroups",
+    "Cut a numeric {.arg by} into a few ranges."
+  )
+  subgroups <- factor(values, exclude = NULL)
+  levels(subgroups)[is.na(levels(subgroups))] <- "NA"
+  subgroups
+}
+
+#' @param values A column's name, or anything else, which is returned.
+#' @param data A container.
+#' @param arg A string: the argument's name.
+#' @noRd
+column_or_values <- function(values, data, arg) {
+  if (rlang::is_string(values)) {
+    get_column(data, match_columns(values, column_names(data), arg))
+  } else {
+    values
+  }
+}
+
+#' @param data A container.
+#' @param name A column's name, or anything else, which changes nothing.
+#' @noRd
+without_column <- function(data, name) {
+  if (rlang::is_string(name)) take_columns(data, which(column_names(data) != name)) else data
+}
+
 #' The indices of columns that are given by name, position or flag
 #' @param columns Any object.
 #' @param names A character vector: the data's column names.
@@ -96,28 +139,4 @@ match_columns <- function(columns, names, arg) {
     )
   }
   at
-}
-
-#' The subgroups of rows that `by` describes
-#' @param by A column's name, a vector, or `NULL`.
-#' @param data A container.
-#' @return A factor, or `NULL`.
-#' @noRd
-resolve_subgroups <- function(by, data) {
-  if (is.null(by)) {
-    return(NULL)
-  }
-  values <- column_or_values(by, data, "by")
-  if (!is.atomic(values) || length(values) != nrow(data)) {
-    fail_argument(by, "by", paste("a column's name, or a vector of length", nrow(data)))
-  }
-  check_limit(
-    length(unique(values)),
-    "subgroups",
-    "subgroups",
-    "Cut a numeric {.arg by} into a few ranges."
-  )
-  subgroups <- factor(values, exclude = NULL)
-  levels(subgroups)[is.na(levels(subgroups))] <- "NA"
-  subgroups
 }

@@ -1,25 +1,22 @@
-# Readers for xgboost and lightgbm, whose dumps the engine parses.
-
-#' @inheritParams read_model
-#' @noRd
-read_xgboost <- function(model, data, threads, tuning) {
-  booster <- checked(.Call(wrap__read_xgboost, xgboost::xgb.save.raw(model, "ubj"), threads))
-  # Of xgboost's two classes, only this one looks at column names.
-  tuning$origin <- if (inherits(model, "xgboost")) "adapter" else tuning$origin
-  source <- matrix_source(data, xgboost::getinfo(model, "feature_name"), tuning)
-  if (is.data.frame(data)) {
-    needed <- checked(.Call(wrap__level_counts, booster$model$handle))
-    for (at in which(needed[seq_along(source)] > 0)) {
-      column <- get_column(data, source[at])
-      if (is.factor(column)) check_level_count(column, needed[at], names(data)[source[at]])
-    }
+#' @export
+model_adapter.lgb.Booster <- function(model, ...) {
+  header <- lightgbm_header(model)
+  predict <- function(model, newdata, ...) {
+    stats::predict(model, as_model_matrix(newdata, header$feature_names), ...)
   }
-  convert <- function(values) if (is.factor(values)) as.integer(values) - 1L else as_feature(values)
-  c(
-    booster$model,
-    column_encoding(source, absent = NA_real_, convert),
-    list(gain = booster$gain, tolerance = 1e-5, never_missing = TRUE)
-  )
+  is_classifier <- isTRUE(header$objective[1] %in% c("binary", "multiclass", "multiclassova"))
+  codes <- if (is_classifier) seq_len(max(as.integer(header$num_class), 2)) - 1
+  classes <- model$data_processor$factor_levels %||% codes
+  new_adapter(predict, classes, features = header$feature_names)
+}
+
+#' The words of each line in the header of a lightgbm model
+#' @param model An `lgb.Booster`.
+#' @noRd
+lightgbm_header <- function(model) {
+  text <- model$save_model_to_string(num_iteration = 1L)
+  lines <- strsplit(sub("\nTree=.*", "", text), "\n", fixed = TRUE)[[1]]
+  stats::setNames(strsplit(sub("^[^=]*=", "", lines), " ", fixed = TRUE), sub("=.*", "", lines))
 }
 
 #' @inheritParams read_model

@@ -59,17 +59,6 @@ missing_targets <- function(y) {
   if (is.null(dim(y))) which(is.na(y)) else which(!stats::complete.cases(unclass(y)))
 }
 
-#' @param y A target.
-#' @noRd
-is_class_like <- function(y) is.factor(y) || is.character(y) || is.logical(y)
-
-#' The distinct values of a target, as strings in their natural order
-#' @param y A vector.
-#' @noRd
-observed_classes <- function(y) {
-  if (is.factor(y)) levels(y)[tabulate(y, nlevels(y)) > 0] else as.character(sort(unique(y)))
-}
-
 #' Where each class is among other names for the classes, or `NULL` unless all are there
 #' @param classes,names Character vectors.
 #' @noRd

@@ -1,5 +1,72 @@
 # randomForest reads factors by their codes, and codes strings anew in every call.
 
+#' @export
+model_adapter.randomForest <- function(model, ...) {
+  is_classifier <- model$type == "classification"
+  predict <- function(model, newdata, ...) {
+    if (is.null(model$terms) && !is.null(colnames(newdata))) {
+      newdata <- take_columns(newdata, match_features(newdata, rownames(model$importance)))
+      colnames(newdata) <- rownames(model$importance)
+    }
+    type <- if (is_classifier) "prob" else "response"
+    on_complete_rows(used_columns(model, newdata), function(rows) {
+      stats::predict(model, rows, type, ...)
+    })
+  }
+  new_adapter(predict, if (is_classifier) model$classes, prepare = forest_recoder(model))
+}
+
+#' @inheritParams read_model
+#' @noRd
+read_random_forest <- function(model, data, threads, tuning) {
+  forest <- model$forest
+  is_classifier <- model$type == "classification"
+  sizes <- forest$ndbigtree
+  is_sized <- c(
+    length(sizes) == forest$ntree,
+    sizes >= 1,
+    sizes <= forest$nrnodes,
+    length(forest$bestvar) == forest$ntree * forest$nrnodes
+  )
+  check_intact(is_sized, "its trees have the wrong size")
+  by_tree <- function(nodes, skipped = 0) {
+    starts <- (seq_along(sizes) - 1) * (length(nodes) %/% length(sizes)) + skipped
+    list(whole = nodes, starts = starts, sizes = sizes)
+  }
+  correction <- model$coefs %||% c(0, 1)
+  spec <- list(
+    feature = by_tree(forest$bestvar),
+    threshold = by_tree(forest$xbestsplit),
+    value = by_tree(forest$nodepred),
+    left = by_tree(if (is_classifier) forest$treemap else forest$leftDaughter),
+    right = if (is_classifier) {
+      by_tree(forest$treemap, forest$nrnodes)
+    } else {
+      by_tree(forest$rightDaughter)
+    },
+    first_id = 1,
+    is_categorical = forest$ncat > 1,
+    level_sets = "bits_left",
+    leaves = if (is_classifier) "votes" else "numbers",
+    offsets = rep(correction[[1]], max(length(model$classes), 1)),
+    divisor = forest$ntree / correction[[2]]
+  )
+  names <- rownames(model$importance) %||% names(model$importance)
+  inputs <- if (!is.null(model$terms)) {
+    expressions <- predictor_expressions(model$terms)
+    formula_inputs(expressions[match(names, names(expressions))], data, environment(model$terms))
+  } else {
+    named_inputs(if (is.null(colnames(data))) column_names(data) else names, data)
+  }
+  convert <- function(values, at) {
+    if (forest$ncat[[at]] > 1 && !identical(levels(values), forest$xlevels[[at]])) {
+      unreadable("a factor's levels differ from those in training")
+    }
+    as_feature(values)
+  }
+  read_nodes(spec, input_encoding(inputs, convert), threads, classes = model$classes)
+}
+
 #' The `prepare` function for a model that is a randomForest, or `NULL` for any other
 #' @param model A fitted model.
 #' @noRd
@@ -59,20 +126,4 @@ could_be_training_data <- function(model, data) {
   omitted <- model$na.action
   nrow(data) == length(model$predicted) + length(omitted) &&
     all(incomplete_rows(used_columns(model, data)) %in% omitted)
-}
-
-#' Stop if a workflow hands strings to a randomForest, whose codes no recoding can then hold still
-#' @param model A `workflow`.
-#' @noRd
-check_workflow_strings <- function(model) {
-  strings <- names(Filter(is.character, workflows::extract_mold(model)$predictors))
-  if (length(strings) > 0 && inherits(workflows::extract_fit_engine(model), "randomForest")) {
-    fail(
-      "levels",
-      c(
-        "randomForest codes the strings in {.val {strings}} anew for every set of rows.",
-        i = "Make such columns factors, and fit the workflow again."
-      )
-    )
-  }
 }

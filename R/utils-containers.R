@@ -263,3 +263,37 @@ coded_table <- function(data) {
   })
   list(table = engine_table(columns, nrow(data)), is_categorical = is_categorical)
 }
+
+#' A matrix from an array whose third dimension has one slice
+#' @param x A vector, a matrix or such an array.
+#' @noRd
+drop_last <- function(x) {
+  if (length(dim(x)) == 3 && dim(x)[3] == 1) array(x, dim(x)[1:2], dimnames(x)[1:2]) else x
+}
+
+#' Cut the indices up to `n` into even runs of at most `size`
+#' @param n,size Counts.
+#' @noRd
+chunks <- function(n, size) {
+  ends <- round(seq(0, n, length.out = ceiling(n / size) + 1))
+  lapply(seq_along(ends)[-1], function(at) seq.int(ends[at - 1] + 1, ends[at]))
+}
+
+#' Some rows of a container, without a copy if they are all of them
+#' @param data A container.
+#' @param rows An ascending integer vector.
+#' @noRd
+frame_of <- function(data, rows) {
+  if (length(rows) == nrow(data)) data else take_rows(data, rows)
+}
+
+#' @param y A target.
+#' @noRd
+is_class_like <- function(y) is.factor(y) || is.character(y) || is.logical(y)
+
+#' The distinct values of a target, as strings in their natural order
+#' @param y A vector.
+#' @noRd
+observed_classes <- function(y) {
+  if (is.factor(y)) levels(y)[tabulate(y, nlevels(y)) > 0] else as.character(sort(unique(y)))
+}

@@ -204,3 +204,88 @@ players <- function(reading, n_columns) {
   # A feature without a source is constant, and earns nothing for the first column.
   list(of_feature = replace(reading$source, is.na(reading$source), 1L), count = n_columns)
 }
+
+#' @param spec A list: the node table.
+#' @param encoding A list with `encode` and `source`.
+#' @param threads A count.
+#' @param ... Further elements of the reading.
+#' @noRd
+read_nodes <- function(spec, encoding, threads, ...) {
+  spec <- c(spec, list(link = "identity"))
+  c(checked(.Call(wrap__read_node_table, spec, threads)), encoding, list(...))
+}
+
+#' Read a model that sees the data through a preprocessor which acts column by column
+#' @param fit The inner model.
+#' @param preprocess A function from a container to what the inner model is given.
+#' @inheritParams read_model
+#' @noRd
+read_wrapped <- function(fit, preprocess, data, threads, tuning) {
+  processed <- preprocess(take_rows(data, spread_rows(nrow(data), 10)))
+  source <- match(column_names(processed), column_names(data))
+  if (anyNA(source)) {
+    source <- trace_sources(preprocess, data, source)
+  }
+  tuning$origin <- "wrapper"
+  reading <- read_model(fit, processed, threads, tuning)
+  encode <- reading$encode
+  reading$encode <- function(data) encode(preprocess(data))
+  reading$source <- source[reading$source]
+  reading$never_missing <- FALSE
+  reading
+}
+
+#' Find the column behind each processed one, by varying one column of a row at a time
+#' @param preprocess A function of a container.
+#' @param data A container.
+#' @param source An integer vector: the columns that are known by name, and otherwise NA.
+#' @noRd
+trace_sources <- function(preprocess, data, source) {
+  varied <- if (ncol(data) <= 500) seq_len(ncol(data)) else setdiff(seq_len(ncol(data)), source)
+  telling_rows <- function(column) {
+    values <- get_column(data, column)
+    if (is_class_like(values)) {
+      return(which(!duplicated(values)))
+    }
+    ranked <- order(values, na.last = NA)
+    c(ranked[spread_rows(length(ranked), 5)], utils::head(which(is.na(values)), 1))
+  }
+  donors <- lapply(varied, telling_rows)
+  owner <- c(0L, rep.int(varied, lengths(donors)))
+  if (length(owner) * length(source) > 2e7) {
+    unreadable("the preprocessor makes too many columns to trace")
+  }
+  rows <- rep.int(c(setdiff(seq_len(nrow(data)), incomplete_rows(data)), 1L)[1], length(owner))
+  sources <- vector("list", ncol(data))
+  sources[varied] <- Map(
+    function(column, donors) replace(rows, owner == column, donors),
+    varied,
+    donors
+  )
+  processed <- preprocess(take_rows(data, rows, sources, keep_names = FALSE))
+  if (is_sparse(processed)) {
+    processed <- as.matrix(processed)
+  }
+  for (at in which(is.na(source))) {
+    values <- get_column(processed, at)
+    owners <- unique(owner[match(values, values) != 1])
+    if (length(owners) > 1 || length(values) != length(owner)) {
+      unreadable("the preprocessor combines columns")
+    }
+    source[at] <- owners[1]
+  }
+  source
+}
+
+#' Signal `unreadable()` unless each term of a preprocessing formula uses one column
+#' @param terms A `terms` object, or `NULL`.
+#' @param data A container.
+#' @noRd
+check_columnwise_terms <- function(terms, data) {
+  if (any(attr(terms, "order") > 1)) {
+    unreadable("the preprocessor's formula has interactions")
+  }
+  if (!is.null(terms)) {
+    formula_inputs(predictor_expressions(terms), data, environment(terms) %||% baseenv())
+  }
+}

@@ -88,3 +88,9 @@ counted <- function(count) {
   # format(big.mark = ) would take a tenth of a small run's time.
   gsub("(?<=\\d)(?=(\\d{3})+$)", ",", sprintf("%.0f", count), perl = TRUE)
 }
+
+#' @param positive A string, or `NULL`.
+#' @noRd
+positive_text <- function(positive) {
+  if (!is.null(positive)) paste(", positive class", quoted(positive))
+}

@@ -1,0 +1,92 @@
+#' @export
+model_adapter.gbm <- function(model, ...) {
+  # nolint next: object_name_linter.
+  predict <- function(model, newdata, n.trees = gbm_trees(model), ...) {
+    if (is.null(model$Terms)) {
+      newdata <- take_columns(newdata, match_features(newdata, model$var.names))
+    } else {
+      newdata <- as.data.frame(newdata)
+    }
+    drop_last(stats::predict(model, newdata, n.trees = n.trees, type = "response", ...))
+  }
+  # gbm matches factors by name, but misreads strings.
+  prepare <- function(data) {
+    trained <- Filter(is.character, stats::setNames(model$var.levels, model$var.names))
+    check_numeric_columns(data, setdiff(model$var.names, names(trained)))
+    recode_columns(data, trained, function(x, ...) as.factor(x))
+  }
+  distribution <- model$distribution$name
+  classes <- if (distribution %in% c("bernoulli", "adaboost", "huberized")) 0:1 else model$classes
+  adapter <- new_adapter(predict, classes, prepare = prepare)
+  if (distribution == "coxph") {
+    adapter$type <- "survival"
+  }
+  adapter
+}
+
+#' The number of trees that gbm's `predict()` uses by default
+#' @param model A `gbm`.
+#' @noRd
+gbm_trees <- function(model) {
+  errors <- if (model$train.fraction < 1) model$valid.error else model$cv.error
+  if (is.null(errors)) model$n.trees else which.min(errors)
+}
+
+#' @inheritParams read_model
+#' @noRd
+read_gbm <- function(model, data, threads, tuning) {
+  n_classes <- model$num.classes %||% 1
+  n_rounds <- tuning$trees %||%
+    if (identical(tuning$origin, "adapter")) gbm_trees(model) else model$n.trees
+  check_intact(length(model$trees) >= model$n.trees * n_classes, "its number of trees is wrong")
+  trees <- model$trees[seq_len(min(n_rounds, model$n.trees) * n_classes)]
+  field <- function(at) lapply(trees, `[[`, at)
+  links <- c(
+    bernoulli = "plain_logit",
+    pairwise = "plain_logit",
+    adaboost = "half_logit",
+    poisson = "plain_log",
+    multinomial = "softmax"
+  )
+  spec <- list(
+    feature = field(1),
+    threshold = field(2),
+    value = field(2),
+    left = field(3),
+    right = field(4),
+    missing = field(5),
+    cover = field(7),
+    first_id = 0,
+    strict = TRUE,
+    is_categorical = model$var.type > 0,
+    level_sets = model$c.splits,
+    offsets = rep(model$initF, n_classes),
+    link = c(links[names(links) == model$distribution$name], "identity")[[1]]
+  )
+  inputs <- if (is.null(model$Terms)) {
+    named_inputs(column_names(data)[matrix_source(data, model$var.names, tuning)], data)
+  } else {
+    formula_inputs(
+      predictor_expressions(stats::terms(stats::reformulate(model$var.names))),
+      data,
+      environment(model$Terms)
+    )
+  }
+  convert <- function(values, at) {
+    if (!is.factor(values)) {
+      # To gbm, NaN is not missing: it compares false, and goes right.
+      return(
+        if (anyNA(values)) replace(as_feature(values), is.nan(values), Inf) else as_feature(values)
+      )
+    }
+    # The thresholds of an ordered factor count its levels from 0.
+    as_feature(values, model$var.levels[[at]]) - (model$var.type[at] == 0)
+  }
+  read_nodes(
+    spec,
+    input_encoding(inputs, convert),
+    threads,
+    classes = model$classes,
+    never_missing = TRUE
+  )
+}

@@ -1,0 +1,112 @@
+#' @export
+model_adapter.rpart <- function(model, ...) {
+  classes <- rpart_classes(model)
+  predict <- function(model, newdata, ...) {
+    predict_type(if (is.null(classes)) "vector" else "prob")(
+      structure(model, ylevels = classes),
+      newdata,
+      ...
+    )
+  }
+  new_adapter(predict, classes)
+}
+
+#' A tree's classes, without the unused last levels on which rpart's own `predict()` fails
+#' @param model An `rpart`.
+#' @noRd
+rpart_classes <- function(model) {
+  if (model$method == "class") attr(model, "ylevels")[seq_len(ncol(model$frame$yval2) / 2 - 1)]
+}
+
+#' @inheritParams read_model
+#' @noRd
+read_rpart <- function(model, data, threads, tuning) {
+  expressions <- predictor_expressions(model$terms)
+  expressions <- expressions[!grepl("^offset\\(", names(expressions))]
+  levels <- unname(as.list(attr(model, "xlevels"))[names(expressions)])
+  classes <- rpart_classes(model)
+  nodes <- rpart_nodes(model, names(expressions), length(classes))
+  spec <- c(
+    lapply(nodes, list),
+    list(
+      first_id = 1,
+      strict = TRUE,
+      is_categorical = lengths(levels) > 0,
+      level_sets = if (!is.null(model$csplit)) asplit(model$csplit - 2, 1),
+      leaves = "shares",
+      offsets = numeric(max(length(classes), 1))
+    )
+  )
+  convert <- function(values, at) {
+    codes <- as_feature(values, levels[[at]])
+    if (anyNA(codes[!is.na(values)])) {
+      unreadable("a factor has a level that the model has not seen")
+    } else {
+      codes
+    }
+  }
+  inputs <- formula_inputs(expressions, data, environment(model$terms))
+  read_nodes(
+    spec,
+    input_encoding(inputs, convert),
+    threads,
+    features = names(expressions),
+    classes = classes,
+    never_missing = TRUE
+  )
+}
+
+#' An rpart tree's nodes, then a leaf for each split at which a row may stop, then its surrogates
+#' @param model An `rpart`.
+#' @param variables A character vector.
+#' @param n_classes A count, which is 0 for a regression.
+#' @noRd
+rpart_nodes <- function(model, variables, n_classes) {
+  frame <- model$frame
+  ids <- as.numeric(row.names(frame))
+  inner <- which(frame$var != "<leaf>")
+  left <- match(2 * ids[inner], ids)
+  right <- match(2 * ids[inner] + 1, ids)
+  check_intact(!is.na(c(left, right)), "a tree has a child out of range")
+  uses <- model$control$usesurrogate
+  stops <- uses < 2 | frame$n[left] == frame$n[right]
+  missing <- ifelse(
+    stops,
+    nrow(frame) + cumsum(stops),
+    ifelse(frame$n[left] > frame$n[right], left, right)
+  )
+  n_stored <- 1 + frame$ncompete[inner] + frame$nsurrogate[inner]
+  is_counted <- c(sum(n_stored) == NROW(model$splits), frame$ncompete >= 0, frame$nsurrogate >= 0)
+  check_intact(is_counted, "its splits do not fit its nodes")
+  primary <- cumsum(n_stored) - n_stored + 1
+  n_surrogates <- frame$nsurrogate[inner] * (uses > 0)
+  surrogates <- nrow(frame) + sum(stops) + seq_len(sum(n_surrogates))
+  tests <- c(primary, sequence(n_surrogates, primary + 1 + frame$ncompete[inner]))
+  at <- function(where, values) {
+    replace(numeric(nrow(frame) + sum(stops) + length(surrogates)), where, values)
+  }
+  at_tests <- function(values) at(c(inner, surrogates), values[tests])
+  is_last <- surrogates %in% surrogates[cumsum(n_surrogates)]
+  first_surrogate <- ifelse(
+    n_surrogates > 0,
+    nrow(frame) + sum(stops) + cumsum(n_surrogates) - n_surrogates + 1,
+    0
+  )
+  values <- if (n_classes > 0) {
+    frame$yval2[, 1 + n_classes + seq_len(n_classes), drop = FALSE]
+  } else {
+    cbind(frame$yval)
+  }
+  kinds <- model$splits[, "ncat"]
+  list(
+    feature = at_tests(match(rownames(model$splits), variables)),
+    threshold = at_tests(model$splits[, "index"] - (kinds > 1)),
+    reversed = at_tests(kinds == 1),
+    left = at(inner, left),
+    right = at(inner, right),
+    missing = at(inner, missing),
+    surrogate = at(c(inner, surrogates), c(first_surrogate, ifelse(is_last, 0, surrogates + 1))),
+    value = as.double(t(values[c(which(frame$var == "<leaf>"), inner[stops]), , drop = FALSE])),
+    cover = at(seq_len(nrow(frame)), frame$wt)
+  )
+}

@@ -1,0 +1,10 @@
+# coxph and survreg.
+
+#' @export
+model_adapter.coxph <- function(model, ...) new_adapter(predict_type("lp"), type = "survival")
+
+#' @export
+model_adapter.survreg <- function(model, ...) {
+  # A risk score is high where the predicted time is short.
+  new_adapter(function(...) -predict_type("lp")(...), type = "survival")
+}

@@ -1,0 +1,152 @@
+# From the scores of a job to its result.
+
+#' The result, or the list of results, of a finished job
+#' @param job A job with `scores`.
+#' @noRd
+permutation_results <- function(job) {
+  has_several_losses <- length(job$task$losses) > 1
+  name <- function(measure) {
+    paste(c(if (has_several_losses) measure$key, measure$subgroup), collapse = ", ")
+  }
+  names <- vapply(job$measures, name, "")
+  if (length(names) == 1 && !job$per_class && is.null(job$by)) {
+    return(permutation_result(job$scores[[1]], job$measures[[1]], job$task$label, job))
+  }
+  labels <- paste0(job$task$label, ": ", names)
+  results <- Map(permutation_result, job$scores, job$measures, labels, list(job))
+  structure(results, names = names, class = c("modelparts_list", "list"))
+}
+
+#' @param scores One measure's scores.
+#' @param measure A measure.
+#' @param label A string.
+#' @param job A job.
+#' @noRd
+permutation_result <- function(scores, measure, label, job) {
+  task <- job$task
+  losses <- unname(rbind(scores$full, scores$permuted, scores$baseline))
+  means <- rowMeans(losses)
+  if (job$type == "ratio" && means[1] <= 0) {
+    fail(
+      "ratio",
+      c(
+        "A ratio needs a positive full-model loss, but it is {format(means[1])}.",
+        i = "Use {.code type = \"difference\"}."
+      )
+    )
+  }
+  variables <- c(reserved_names[1], names(job$groups), reserved_names[2])
+  ranked <- c(1, 1 + order(means[seq_along(job$groups) + 1]), length(means))
+  n_rounds <- if (ncol(losses) > 1) ncol(losses) else 0
+  values <- c(means[ranked], if (n_rounds > 0) losses)
+  table <- new_frame(
+    variable = c(variables[ranked], rep(variables, n_rounds)),
+    permutation = rep(as.double(0:n_rounds), each = length(variables)),
+    dropout_loss = switch(
+      job$type,
+      raw = values,
+      difference = values - means[1],
+      ratio = values / means[1]
+    ),
+    label = label
+  )
+  structure(
+    table,
+    class = c("modelparts", "model_parts", "feature_importance_explainer", "data.frame"),
+    B = job$rounds,
+    loss_name = measure$loss_name,
+    loss = measure$name,
+    type = job$type,
+    N = min(job$sample_size, nrow(task$data)),
+    task = task$type,
+    positive = task$layout$positive,
+    engine = if (is.null(task$native)) "predict" else "native",
+    engine_reason = task$reason,
+    format = result_format,
+    details = list(permutation_details(scores, measure, label, job))
+  )
+}
+
+#' @inheritParams permutation_result
+#' @noRd
+permutation_details <- function(scores, measure, label, job) {
+  task <- job$task
+  n_rows <- nrow(task$data)
+  is_ratio <- job$type == "ratio"
+  # A round whose own loss is zero has no ratio.
+  full <- if (is_ratio && any(scores$full <= 0)) mean(scores$full) else scores$full
+  full <- rep(full, each = length(job$groups), length.out = length(scores$permuted))
+  paired <- if (is_ratio) scores$permuted / full else scores$permuted - full
+  importance <- rowMeans(paired)
+  covers_rows <- measure$form != "whole" && all(is.finite(scores$std_error))
+  std_error <- if (covers_rows) {
+    scores$std_error
+  } else {
+    checked(.Call(wrap__resampled_std_errors, paired, 0))
+  }
+  if (measure$direction == "maximize") {
+    std_error <- if (is_ratio) std_error / importance^2 else std_error
+    importance <- if (is_ratio) 1 / importance else -importance
+  }
+  share <- if (is.null(measure[["code"]])) {
+    1
+  } else {
+    mean(as.integer(job_subgroups(job)) == measure[["code"]])
+  }
+  list(
+    label = label,
+    title = measure$title,
+    type = job$type,
+    direction = measure$direction,
+    statistics = new_frame(
+      variable = names(job$groups),
+      importance = importance,
+      std_error = std_error
+    ),
+    df = if (covers_rows) {
+      share * min(n_rows, job$sample_size * ncol(paired)) - 1
+    } else {
+      ncol(paired) - 1
+    },
+    null = as.double(is_ratio),
+    method = describe_job(job, measure),
+    error = if (covers_rows) {
+      "Intervals cover the sampling of rows, for this fitted model."
+    } else {
+      "This loss has no per-row form, so its error is shuffle noise only."
+    }
+  )
+}
+
+#' @param job A job.
+#' @param measure A measure.
+#' @noRd
+describe_job <- function(job, measure) {
+  n_rows <- nrow(job$task$data)
+  is_sample <- job$sample_size < n_rows
+  rows <- if (is_sample) {
+    paste0(
+      "a ",
+      if (!is.null(job$strata)) "stratified ",
+      "sample of ",
+      counted(job$sample_size),
+      " of "
+    )
+  } else {
+    "all "
+  }
+  paste0(
+    if (is.finite(job$rounds)) {
+      paste(counted(job$rounds), if (job$rounds == 1) "round" else "rounds")
+    } else {
+      "All pairs"
+    },
+    if (job$conditional) " of conditional permutation",
+    " on ",
+    rows,
+    counted(n_rows),
+    if (!is.null(job$task$weights)) " weighted",
+    " rows",
+    positive_text(job$task$layout$positive)
+  )
+}

@@ -1,0 +1,47 @@
+# What can be known about an explainer's predict function without calling it.
+
+#' Who wrote the function that predicts: `"adapter"`, `"dalex"` or `"user"`
+#' @param predict A function.
+#' @param model A fitted model.
+#' @noRd
+predict_origin <- function(predict, model) {
+  if (identical(unwrap_predict(predict), predict_by_adapter)) {
+    return(if (is.function(model)) "user" else "adapter")
+  }
+  is_dalex <- function(f) identical(environmentName(environment(f)), "DALEX")
+  is_yhat <- is_dalex(predict) && identical(body(predict), body(environment(predict)$yhat))
+  if (is_yhat && !is.function(model) && is_dalex(find_method("yhat", model, "DALEX"))) {
+    "dalex"
+  } else {
+    "user"
+  }
+}
+
+#' The function inside one that `adapted_predict()` made, or any other function itself
+#' @param predict A function.
+#' @noRd
+unwrap_predict <- function(predict) {
+  if (inherits(predict, "modelparts_predict")) environment(predict)$predict else predict
+}
+
+#' The names of the further arguments that would reach the predict function or the method behind it
+#' @param predict A function.
+#' @param model A fitted model.
+#' @param origin A string from `predict_origin()`.
+#' @noRd
+predict_parameters <- function(predict, model, origin) {
+  predict <- unwrap_predict(predict)
+  if (origin == "dalex") {
+    predict <- find_method("yhat", model, "DALEX")
+  } else if (identical(predict, predict_by_adapter)) {
+    predict <- adapter_of(model)$predict
+  }
+  after <- function(f, skipped) if (is.function(f)) names(formals(f))[-seq_len(skipped)]
+  passes_dots <- "..." %in% all.names(body(predict)) || identical(predict, stats::predict)
+  behind <- if (is.function(model)) {
+    after(model, 1)
+  } else {
+    after(find_method("predict", model, "stats"), 2)
+  }
+  setdiff(c(after(predict, 2), if (passes_dots) behind), "...")
+}
