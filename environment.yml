@@ -21,22 +21,33 @@ dependencies:
   # Models and their wrappers
   - r-caret
   - r-e1071
+  - r-earth
   - r-gbm
   - r-glmnet
+  - r-kernlab
   - r-lightgbm
+  - r-lme4
+  - r-mass
   - r-mgcv
   - r-mlr3
   - r-mlr3learners
+  - r-mlr3pipelines
+  - r-nlme
   - r-nnet
   - r-parsnip
+  - r-partykit
   - r-randomforest
   - r-ranger
   - r-recipes
   - r-rpart
   - r-survival
+  - r-tailor
   - r-workflows
   - r-xgboost
+  # Data for the benchmarks
+  - r-modeldata
   # Containers and workers
+  - r-bit64
   - r-data.table
   - r-future
   - r-matrix

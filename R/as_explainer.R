@@ -67,13 +67,11 @@ as_explainer <- function(
     label
   )
   task <- new_task(explainer, positive = positive, dots = list(...), min_rows = 1)
-  # Reading first catches a corrupt model, on which its own predict() could hang.
-  release_handle(read_native(task, "auto", 1)$handle)
   explainer$data <- task$data
   y <- task$y
-  task <- probe_patiently(drop_rows(task, missing_targets(y)), list(), size = 1000)
-  layout <- task$layout
-  explainer$model_info$type <- task$type
+  task <- without_rows(task, missing_targets(y))
+  layout <- local_predictor(task, function(type) list(), "auto", 1, is_thorough = TRUE)$layout
+  explainer$model_info$type <- layout$type
   is_normalised <- !layout$gives_labels && layout$scale != "free"
   if (is_normalised && layout$scale == "class") {
     explainer$classes <- layout$classes
@@ -86,90 +84,8 @@ as_explainer <- function(
     }
   }
   explainer$positive <- layout$positive
-  explainer$predict_function <- adapted_predict(
-    task$predict,
-    task$arguments,
-    if (is_normalised) layout
-  )
+  explainer$predict_function <- explainer_function(task$model_call, if (is_normalised) layout)
   explainer
-}
-
-#' An explainer whose target and predictions are as the user has them
-#' @inheritParams as_explainer
-#' @noRd
-new_explainer <- function(
-  model,
-  data,
-  y,
-  predict_function = NULL,
-  weights = NULL,
-  type = NULL,
-  label = NULL
-) {
-  if (!is.null(type)) {
-    check_choice(type, task_types)
-  }
-  explainer <- list(
-    model = model,
-    data = data,
-    y = column_or_values(y, data, "y"),
-    predict_function = predict_function %||% predict_by_adapter,
-    weights = column_or_values(weights, data, "weights"),
-    label = check_string(label %||% sub("^_", "", class(model)[1]), "label"),
-    class = class(model),
-    residual_function = explainer_residuals,
-    model_info = structure(
-      list(package = class(model)[1], ver = "", type = type),
-      class = "model_info"
-    )
-  )
-  explainer$data <- without_column(data, y)
-  if (rlang::is_string(weights) && !uses_column(explainer, weights)) {
-    explainer$data <- without_column(explainer$data, weights)
-  }
-  structure(explainer, class = c("modelparts_explainer", "explainer"))
-}
-
-#' Whether the model predicts otherwise, or not at all, without a column
-#' @param explainer An explainer.
-#' @param name A string.
-#' @noRd
-uses_column <- function(explainer, name) {
-  rows <- take_rows(explainer$data, spread_rows(nrow(explainer$data), 100))
-  attempt <- function(data) {
-    code <- function() suppressWarnings(explainer$predict_function(explainer$model, data))
-    tryCatch(without_draws(code(), seed = 1), error = function(error) NULL)
-  }
-  without <- attempt(without_column(rows, name))
-  with <- attempt(rows)
-  is.null(without) || !is.null(with) && !identical(with, without)
-}
-
-#' The predict function of an explainer
-#' @param predict A `function(model, newdata, ...)`.
-#' @param arguments A named list of further arguments for it.
-#' @param layout A layout into which to bring its predictions, or `NULL`.
-#' @noRd
-adapted_predict <- function(predict, arguments, layout) {
-  force(predict)
-  force(arguments)
-  force(layout)
-  structure(class = c("modelparts_predict", "function"), function(model, newdata, ...) {
-    raw <- call_predict(predict, model, newdata, utils::modifyList(arguments, list(...)))
-    if (is.null(layout)) {
-      return(raw)
-    }
-    predicted <- read_predictions(raw, layout, nrow(newdata))
-    if (ncol(predicted) == 1) drop(predicted) else `colnames<-`(predicted, layout$classes)
-  })
-}
-
-#' The residuals that DALEX's diagnostics ask an explainer for
-#' @param model,data,y,predict_function The elements of an explainer.
-#' @noRd
-explainer_residuals <- function(model, data, y, predict_function) {
-  predicted <- predict_function(model, data)
-  if (is.matrix(predicted)) 1 - predicted[cbind(seq_along(y), as.integer(y))] else y - predicted
 }
 
 #' @export

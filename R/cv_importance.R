@@ -77,7 +77,7 @@ cv_importance <- function(
     threads
   )
   check_choice(type, c("difference", "ratio"))
-  study$job <- new_job(
+  study$options <- check_options(
     study$data,
     type,
     B,
@@ -114,6 +114,7 @@ cv_importance <- function(
     statistics,
     df = length(sets) - 1,
     null = first$null,
+    remark = first$remark,
     rounds = rounds,
     boxes = "Boxes span the refits.",
     error = "Intervals cover refitting on new data, and are approximate."

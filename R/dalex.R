@@ -1,4 +1,19 @@
-# Where DALEX's predict functions need correcting.
+# Where DALEX's predict functions need correcting. `model_support()` may say of a model:
+#
+# * `dalex_fails`: `yhat()` cannot predict from it, or not on a scale that can be scored.
+# * `dalex_votes`: it gives the label that most trees vote for, and draws lots between ties.
+# * `dalex_gives_numbers`: its `predict()` never gives labels.
+# * `dalex_ignores_column`: `yhat()` ignores the attribute `predict_function_target_column`.
+
+#' The method behind a predict function that is DALEX's generic `yhat()`, or `NULL`
+#' @param predict A function.
+#' @param model A fitted model.
+#' @noRd
+yhat_method <- function(predict, model) {
+  is_yhat <- home_package(predict) == "DALEX" &&
+    identical(body(predict), body(environment(predict)$yhat))
+  if (is_yhat && !is.function(model)) find_method("yhat", model, "DALEX")
+}
 
 #' Make DALEX's `yhat()` give the second class where it would give whichever came second in training
 #' @param model A fitted model.
@@ -11,43 +26,6 @@ aim_at_second_class <- function(model, adapter) {
   model
 }
 
-#' Stop where DALEX's `yhat()` has turned labels into numbers, or can give nothing
-#' @param task A task with a DALEX predict function.
-#' @param losses A list of losses.
-#' @noRd
-check_dalex_predicts <- function(task, losses) {
-  model <- task$model
-  is_builtin <- vapply(losses, function(loss) is.null(loss$fun), NA)
-  is_default <- identical(find_method("yhat", model, "DALEX"), asNamespace("DALEX")$yhat.default)
-  if (is_default && any(is_builtin) && length(task$arguments) == 0) {
-    # The packages that are read natively predict numbers, and need not be asked twice.
-    if (!inherits(model, c("xgb.Booster", "lgb.Booster")) && predicts_labels(task)) {
-      fail(
-        "prediction_type",
-        c(
-          "DALEX turns this model's class labels into their codes, which cannot be scored.",
-          i = "Use {.fn as_explainer}, or a {.arg predict_function} that gives probabilities."
-        )
-      )
-    }
-  }
-}
-
-#' @param task A probed task.
-#' @noRd
-predicts_labels <- function(task) {
-  rows <- take_rows(task$data, spread_rows(nrow(task$data), 10))
-  is.factor(without_draws(tryCatch(stats::predict(task$model, rows), error = function(error) NULL)))
-}
-
-#' Whether the predictions come from the majority vote of a ranger forest
-#' @param task A task.
-#' @noRd
-votes_for_labels <- function(task) {
-  is_forest <- inherits(task$model, "ranger")
-  is_forest && task$origin != "adapter" && task$model$treetype == "Classification"
-}
-
 #' The model's columns in the order of training, since DALEX passes them on by position
 #' @param data A container.
 #' @param features A character vector, or `NULL`.
@@ -55,4 +33,36 @@ votes_for_labels <- function(task) {
 in_training_order <- function(data, features) {
   is_shuffled <- length(features) == ncol(data) && setequal(features, colnames(data))
   if (is_shuffled) take_columns(data, match(features, colnames(data))) else data
+}
+
+#' Stop where DALEX's `yhat()` has turned labels into numbers
+#' @param task A task with a DALEX predict function.
+#' @param losses A list of losses.
+#' @noRd
+check_dalex_predicts <- function(task, losses) {
+  model <- task$model_call$model
+  could_be_codes <- any(vapply(losses, function(loss) is.null(loss$fun), NA)) &&
+    length(task$model_call$arguments) == 0 &&
+    !isTRUE(model_support(model)$dalex_gives_numbers) &&
+    identical(find_method("yhat", model, "DALEX"), asNamespace("DALEX")$yhat.default)
+  predict <- function() {
+    rows <- take_rows(task$data, spread_rows(nrow(task$data), 10))
+    without_draws(tryCatch(stats::predict(model, rows), error = function(error) NULL))
+  }
+  if (could_be_codes && is.factor(predict())) {
+    fail(
+      "prediction_type",
+      c(
+        "DALEX turns this model's class labels into their codes, which cannot be scored.",
+        i = "Use {.fn as_explainer}, or a {.arg predict_function} that gives probabilities."
+      )
+    )
+  }
+}
+
+#' Whether the predictions may come from a forest's majority vote
+#' @param task A task.
+#' @noRd
+votes_for_labels <- function(task) {
+  task$origin != "adapter" && isTRUE(model_support(task$model_call$model)$dalex_votes)
 }

@@ -2,7 +2,7 @@
 #'
 #' After the same `set.seed()`, [model_parts()] gives the table of `DALEX::model_parts()` and leaves
 #' R's generator in the same state. The losses agree to a relative 1e-9. xgboost adds in single
-#' precision, so there they agree to 1e-5, and to 1e-4 on AUC. This page lists every exception, as
+#' precision, so there they agree to 1e-5. This page lists every exception, as
 #' of DALEX 2.5.3.
 #'
 #' @section Other numbers:

@@ -102,8 +102,17 @@ drop_column_importance <- function(
 #' @inheritParams assess_by_permutation
 #' @noRd
 predict_held_out <- function(explainer, study, refit) {
-  task <- probe_task(refit_task(explainer, study), refit_losses(study), size = Inf)
-  c(task[c("y", "weights", "layout", "losses", "label")], list(predicted = task$probe$predicted))
+  task <- refit_task(explainer, study)
+  predictor <- local_predictor(task, refit_losses(study), "predict", study$threads, size = Inf)
+  layout <- predictor$layout
+  c(
+    as.list(task)[c("y", "weights", "label")],
+    list(
+      layout = layout,
+      losses = refit_losses(study)(layout$type),
+      predicted = predictor$probe$predicted
+    )
+  )
 }
 
 #' Compare one fold's full fit with the others, on the rows that all of them predict
@@ -114,8 +123,7 @@ compare_fits <- function(fits) {
   loss <- fits[[1]]$losses[[1]]
   score <- function(fit) {
     fit[c("y", "weights")] <- list(take(fit$y, rows), fit$weights[rows])
-    fit$target <- code_target(fit)
-    score_loss(loss, fit, take(fit$predicted, rows))
+    score_loss(loss, fit, fit$layout, take(fit$predicted, rows))
   }
   scores <- lapply(fits, score)
   losses <- vapply(scores, `[[`, 1, "loss")

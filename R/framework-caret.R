@@ -1,7 +1,9 @@
 #' @export
 model_adapter.train <- function(model, ...) {
   is_classifier <- model$modelType == "Classification"
-  needs_complete_rows <- inherits(model$finalModel, "randomForest") &&
+  inner <- model_support(model$finalModel)
+  needs_complete_rows <- isTRUE(inner$needs_complete_rows) &&
+    is.null(model$recipe) &&
     !any(grepl("Impute", names(model$preProcess$method)))
   predict <- function(model, newdata, ...) {
     # By default caret leaves out incomplete rows.
@@ -21,49 +23,40 @@ model_adapter.train <- function(model, ...) {
       of_rows(newdata)
     }
   }
-  prepare <- if (is.null(model$recipe)) forest_recoder(model$finalModel)
+  prepare <- if (is.null(model$recipe)) inner$recode
   new_adapter(predict, if (is_classifier) model$levels, prepare = prepare)
 }
 
-#' @inheritParams read_model
+#' @export
+model_support.train <- function(model) {
+  list(
+    package = "caret",
+    swap = function(model, swap) `[[<-`(model, "finalModel", swap(model$finalModel)),
+    is_columnwise = is_columnwise_caret,
+    keeps_names = !inherits(model, "train.formula") && is.null(model$recipe)
+  )
+}
+
+#' @param model A caret `train`.
+#' @param data A container.
 #' @noRd
-read_caret <- function(model, data, threads, tuning) {
-  fit <- model$finalModel
-  columnwise <- c(
-    "center",
-    "scale",
-    "range",
-    "BoxCox",
-    "YeoJohnson",
-    "expoTrans",
-    "medianImpute",
-    "ignore",
+is_columnwise_caret <- function(model, data) {
+  # fmt: skip
+  methods <- c(
+    "lm", "lmStepAIC", "glm", "glmStepAIC", "glm.nb", "glmnet", "rf", "parRF", "ranger", "gbm",
+    "rpart", "rpart1SE", "rpart2"
+  )
+  # fmt: skip
+  steps <- c(
+    "center", "scale", "range", "BoxCox", "YeoJohnson", "expoTrans", "medianImpute", "ignore",
     "remove"
   )
-  if (
-    !all(names(model$preProcess$method) %in% columnwise) ||
-      any(model$control$predictionBounds != 0, na.rm = TRUE)
-  ) {
-    unreadable("caret combines columns or clips the predictions")
-  }
-  terms <- if (inherits(model, "train.formula")) stats::delete.response(model$terms)
-  check_columnwise_terms(terms, data)
-  preprocess <- function(data) {
-    if (!is.null(terms)) {
-      frame <- stats::model.frame(
-        terms,
-        as.data.frame(data),
-        na.action = stats::na.pass,
-        xlev = model$xlevels
-      )
-      data <- stats::model.matrix(terms, frame, contrasts.arg = model$contrasts)
-    }
-    data <- take_columns(
-      data,
-      which(column_names(data) %in% c(fit$xNames, model$preProcess$method$remove))
-    )
-    if (is.null(model$preProcess)) data else stats::predict(model$preProcess, data)
-  }
-  tuning[c("lambda", "trees")] <- list(fit$lambdaOpt, fit$tuneValue$n.trees)
-  read_wrapped(fit, preprocess, data, threads, tuning)
+  model$method %in%
+    methods &&
+    all(names(model$preProcess$method) %in% steps) &&
+    all(is.na(model$control$predictionBounds) | is.logical(model$control$predictionBounds)) &&
+    !any(model$control$predictionBounds, na.rm = TRUE) &&
+    has_columnwise_steps(model$recipe) &&
+    has_columnwise_terms(if (inherits(model, "train.formula")) model$terms, data) &&
+    is_readable(model$finalModel)
 }

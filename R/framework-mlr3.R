@@ -10,10 +10,13 @@ model_adapter.Learner <- function(model, ...) {
       prediction <- without_draws(learner$predict_newdata(newdata))
       prediction$data$prob %||% prediction$response
     }
-    if (!"prob" %in% model$predict_types || model$predict_type == "prob") {
+    if (
+      model$predict_type == "prob" || !"prob" %in% model$predict_types || holds_label_model(model)
+    ) {
       return(ask(model))
     }
-    asked_more <- model$clone()
+    # A graph's learners are shared by its shallow copies.
+    asked_more <- model$clone(deep = TRUE)
     asked_more$predict_type <- "prob"
     probabilities_or_labels(ask(asked_more), ask(model))
   }
@@ -24,21 +27,60 @@ model_adapter.Learner <- function(model, ...) {
   new_adapter(predict, sort(task$class_names), positive = if (!is.na(task$positive)) task$positive)
 }
 
-#' @inheritParams read_model
+#' @export
+model_support.Learner <- function(model) {
+  list(
+    package = "mlr3",
+    swap = function(model, swap) {
+      copy <- model$clone()
+      copy$state$model <- map_state(model$state$model, swap)
+      copy
+    },
+    is_columnwise = function(model, data) {
+      fit <- if (is.object(model$model)) model$model else model$model$model
+      environmentName(topenv(model$.__enclos_env__)) %in%
+        c("mlr3", "mlr3learners") &&
+        is.null(model$fallback) &&
+        !"offset" %in% model$state$train_task$properties &&
+        is_readable(fit)
+    },
+    keeps_names = TRUE,
+    draws_on_ties = model$task_type == "classif"
+  )
+}
+
+#' Apply a function to each model in a learner's state, such as that of each step of a graph
+#' @param state Any object.
+#' @param change A function of any object.
 #' @noRd
-read_mlr3 <- function(model, data, threads, tuning) {
-  fit <- if (is.object(model$model)) model$model else model$model$model
-  task <- model$state$train_task
-  if (!is.null(model$fallback) || "offset" %in% task$properties) {
-    unreadable("the learner has a fallback or an offset")
+map_state <- function(state, change) {
+  if (is.character(state) && !is.null(attr(state, "model"))) {
+    # mlr3learners hides a booster in this way.
+    `attr<-`(state, "model", change(attr(state, "model")))
+  } else if (
+    typeof(state) == "list" && !is.data.frame(state) && length(model_support(state)) == 0
+  ) {
+    `attributes<-`(lapply(unclass(state), map_state, change), attributes(state))
+  } else if (is.object(state) && !is.data.frame(state)) {
+    change(state)
+  } else {
+    state
   }
-  source <- named_inputs(model$state$feature_names %||% task$feature_names, data)$source
-  takes_matrix <- inherits(fit, c("xgb.Booster", "glmnet", "cv.glmnet"))
-  preprocess <- function(data) {
-    data <- take_columns(data, source)
-    if (takes_matrix) as_model_matrix(data, NULL) else data
-  }
-  # mlr3 predicts from a whole glmnet path at this penalty.
-  tuning$lambda <- model$param_set$values[["s"]] %||% if (inherits(fit, "glmnet")) 0.01
-  read_wrapped(fit, preprocess, data, threads, tuning)
+}
+
+#' Whether a learner holds a fit that was trained to give labels only
+#' @param learner An mlr3 `Learner`.
+#' @noRd
+holds_label_model <- function(learner) {
+  is_found <- FALSE
+  map_state(learner$state$model, function(fit) {
+    lacks <- if (inherits(fit, "Learner")) {
+      holds_label_model(fit)
+    } else {
+      model_support(fit)$lacks_probabilities
+    }
+    is_found <<- is_found || isTRUE(lacks)
+    fit
+  })
+  is_found
 }

@@ -1,6 +1,6 @@
 #' @export
 model_adapter.model_fit <- function(model, ...) {
-  c(tidymodels_adapter(model), prepare = forest_recoder(model$fit))
+  c(tidymodels_adapter(model), prepare = model_support(model$fit)$recode)
 }
 
 #' @export
@@ -27,7 +27,7 @@ tidymodels_adapter <- function(fit) {
 #' @noRd
 check_workflow_strings <- function(model) {
   strings <- names(Filter(is.character, workflows::extract_mold(model)$predictors))
-  if (length(strings) > 0 && inherits(workflows::extract_fit_engine(model), "randomForest")) {
+  if (length(strings) > 0 && !is.null(model_support(workflows::extract_fit_engine(model))$recode)) {
     fail(
       "levels",
       c(
@@ -38,75 +38,78 @@ check_workflow_strings <- function(model) {
   }
 }
 
-#' @inheritParams read_model
-#' @noRd
-read_parsnip <- function(model, data, threads, tuning) {
-  check_columnwise_terms(model$preproc$terms, data)
-  tuning$lambda <- rlang::eval_tidy(model$spec$args$penalty)
-  read_wrapped(model$fit, function(data) parsnip::prepare_data(model, data), data, threads, tuning)
+#' @export
+model_support.model_fit <- function(model) {
+  list(
+    package = "parsnip",
+    swap = swap_parsnip,
+    keeps_names = is.null(model$preproc$terms),
+    is_columnwise = function(model, data) {
+      engines <- c("lm", "glm", "glmnet", "ranger", "randomForest", "rpart", "xgboost", "lightgbm")
+      model$spec$engine %in%
+        engines &&
+        has_columnwise_terms(model$preproc$terms, data) &&
+        is_readable(model$fit)
+    }
+  )
 }
 
-# The recipe steps that make each of their columns from one column, row by row, or that act only in
-# training.
-columnwise_steps <- paste0(
-  "step_",
-  c(
-    "BoxCox",
-    "YeoJohnson",
-    "bin2factor",
-    "bs",
-    "center",
-    "corr",
-    "cut",
-    "discretize",
-    "dummy",
-    "factor2string",
-    "impute_mean",
-    "impute_median",
-    "impute_mode",
-    "indicate_na",
-    "integer",
-    "inverse",
-    "invlogit",
-    "lincomb",
-    "log",
-    "logit",
-    "normalize",
-    "novel",
-    "ns",
-    "nzv",
-    "ordinalscore",
-    "other",
-    "poly",
-    "range",
-    "relevel",
-    "relu",
-    "rm",
-    "scale",
-    "select",
-    "spline_b",
-    "spline_natural",
-    "sqrt",
-    "string2factor",
-    "unknown",
-    "unorder",
-    "zv"
-  )
-)
-
-#' @inheritParams read_model
+#' @param model A parsnip `model_fit`.
+#' @param swap A function of a fit.
 #' @noRd
-read_workflow <- function(model, data, threads, tuning) {
-  blueprint <- workflows::extract_mold(model)$blueprint
-  for (step in blueprint$recipe$steps) {
-    if (!isTRUE(step$skip) && !class(step)[1] %in% columnwise_steps) {
-      unreadable("the recipe's ", class(step)[1], "() may combine columns or rows")
+swap_parsnip <- function(model, swap) {
+  model$fit <- swap(model$fit)
+  # parsnip converts the rows for xgboost at more cost than the engine's whole answer, so the
+  # stand-in takes the place of the function that does so.
+  is_boosted <- vapply(
+    model$spec$method$pred,
+    function(x) identical(x$func[["fun"]], "xgb_predict"),
+    NA
+  )
+  if (any(is_boosted) && inherits(model$fit, "modelparts_stand_in")) {
+    model$fit <- with_inner_class(model$fit, "modelparts_parsnip")
+    for (type in names(which(is_boosted))) {
+      model$spec$method$pred[[type]]$func <- c(pkg = "stats", fun = "predict")
     }
   }
-  if (length(model$post$actions) > 0) {
-    unreadable("the workflow has a postprocessor")
-  }
-  check_columnwise_terms(blueprint$terms$predictors, data)
-  forge <- function(data) hardhat::forge(data, blueprint)$predictors
-  read_wrapped(workflows::extract_fit_parsnip(model), forge, data, threads, tuning)
+  model
+}
+
+#' @export
+predict.modelparts_parsnip <- function(object, new_data, ...) {
+  parsnip::xgb_predict(without_class(object, "modelparts_parsnip"), new_data, ...)
+}
+
+# The recipe steps that make each of their columns from one column, row by row.
+# fmt: skip
+columnwise_steps <- paste0("step_", c(
+  "BoxCox", "YeoJohnson", "bin2factor", "bs", "center", "corr", "cut", "date", "discretize",
+  "dummy", "factor2string", "filter_missing", "holiday", "hyperbolic", "impute_mean",
+  "impute_median", "impute_mode", "indicate_na", "integer", "inverse", "invlogit", "lincomb", "log",
+  "logit", "normalize", "novel", "ns", "nzv", "other", "percentile", "poly", "range", "relevel",
+  "relu", "rm", "scale", "select", "spline_b", "spline_natural", "sqrt", "string2factor", "time",
+  "unknown", "unorder", "zv"
+))
+
+#' @param recipe A prepared `recipe`, or `NULL`.
+#' @noRd
+has_columnwise_steps <- function(recipe) {
+  is_known <- function(step) isTRUE(step$skip) || class(step)[1] %in% columnwise_steps
+  all(vapply(recipe$steps, is_known, NA))
+}
+
+#' @export
+model_support.workflow <- function(model) {
+  list(
+    package = "workflows",
+    swap = function(model, swap) `[[<-`(model, c("fit", "fit"), swap(model$fit$fit)),
+    is_columnwise = function(model, data) {
+      blueprint <- model$pre$mold$blueprint
+      length(model$post$actions) == 0 &&
+        has_columnwise_steps(blueprint$recipe) &&
+        has_columnwise_terms(blueprint$terms$predictors, data) &&
+        is_columnwise(model$fit$fit, model$pre$mold$predictors)
+    },
+    dalex_fails = TRUE
+  )
 }

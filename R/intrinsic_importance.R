@@ -19,7 +19,8 @@ intrinsic_measures <- c("gain", "splits", "coefficient", "oob")
 #'   the mean of \eqn{(y - f)^2} or, for a classifier, of \eqn{(1 - p)^2} with \eqn{p} the tree's
 #'   share for the true class. The explainer must hold the training rows, in order.
 #'
-#' Dummies and other features made from one column count as that column.
+#' Dummies and other features made from one column count as that column. A feature that is made from
+#' several, such as a principal component, is listed under its own name.
 #'
 #' @param measure A string: `"gain"`, `"splits"`, `"coefficient"` or `"oob"`. The default (`NULL`)
 #'   is the gain for trees and the coefficient for linear models.
@@ -45,193 +46,80 @@ intrinsic_importance <- function(explainer, measure = NULL, seed = NULL, threads
 #' @param threads A count.
 #' @noRd
 measure_model <- function(task, measure, seed, threads) {
-  reading <- read_native(task, "native", threads)
-  if (!is.null(reading$reason)) {
+  tryCatch(measure_fit(task, measure, seed, threads), modelparts_unreadable = function(error) {
     fail(
       "measure",
       c(
-        "This model has no measure of its own here: {reading$reason}.",
+        "This model has no measure of its own here: {conditionMessage(error)}.",
         i = "{.fn model_parts} works on any model."
       )
     )
-  }
-  local_handle(reading$handle)
-  is_trees <- reading$family == "trees"
-  measure <- measure %||% if (is_trees) "gain" else "coefficient"
-  suited <- if (is_trees) setdiff(intrinsic_measures, "coefficient") else "coefficient"
+  })
+}
+
+# The measures that suit each family of models, the default first.
+family_measures <- list(trees = c("gain", "splits", "oob"), terms = "coefficient")
+
+#' @inheritParams measure_model
+#' @noRd
+measure_fit <- function(task, measure, seed, threads) {
+  inner <- local_inner_fit(task, threads)
+  reading <- inner$reading
+  suited <- family_measures[[reading$family]] %||%
+    unreadable("it is neither trees nor a linear model")
+  measure <- measure %||% suited[1]
   if (!measure %in% suited) {
-    kind <- if (is_trees) "trees" else "a linear model"
+    kind <- if (reading$family == "trees") "trees" else "a linear model"
     fail(
       "measure",
       c(paste0("{.val {measure}} does not apply to ", kind, "."), i = "Use {.or {.val {suited}}}.")
     )
   }
-  variables <- column_names(task$data)
   is_share <- !is.null(reading$gain)
-  by_column <- function(values) {
-    totals <- vapply(split_by_index(values, reading$source, length(variables)), sum, 1)
+  by_variable <- function(values) {
+    totals <- vapply(split_by_index(unname(values), inner$source, length(inner$variables)), sum, 1)
     new_frame(
-      variable = variables,
+      variable = inner$variables,
       importance = if (is_share && any(totals > 0)) totals / sum(totals) else totals
     )
   }
-  result <- function(title, statistics, method = NULL, ...) {
-    new_result(task$label, title, method, statistics, ...)
-  }
+  result <- function(title, statistics) new_result(task$label, title, NULL, statistics)
   switch(
     measure,
-    gain = result(if (is_share) "Share of the gain" else "Gain", by_column(feature_gains(reading))),
+    gain = result(
+      if (is_share) "Share of the gain" else "Gain",
+      by_variable(reading$gain %||% model_support(reading$fit)$gains(reading))
+    ),
     splits = result(
       if (is_share) "Share of the splits" else "Splits",
-      by_column(checked(.Call(wrap__split_counts, reading$handle)))
+      by_variable(checked(.Call(wrap__split_counts, reading$handle)))
     ),
     coefficient = result(
       "Standardised coefficient",
-      new_frame(variable = variables, importance = contribution_sizes(task, reading, threads))
+      new_frame(variable = inner$variables, importance = contribution_sizes(task, inner, threads))
     ),
-    oob = oob_importance(task, reading, seed_or_draw(seed), threads)
+    oob = oob_importance(task, inner, seed_or_draw(seed), threads)
   )
 }
 
-#' Each feature's gain, as its package reports it
-#' @param reading A reading of trees.
-#' @noRd
-feature_gains <- function(reading) {
-  fit <- reading$fit
-  if (inherits(fit, "ranger")) {
-    check_ranger_gains(fit)
-  }
-  by_name <- function(gains) {
-    replace(numeric(length(reading$features)), match(names(gains), reading$features), gains)
-  }
-  reading$gain %||%
-    switch(
-      utils::tail(class(fit), 1),
-      ranger = ,
-      rpart = by_name(fit$variable.importance),
-      randomForest = as.matrix(fit$importance)[, NCOL(fit$importance)],
-      gbm = gbm::relative.influence(fit, reading$n_trees / reading$n_outputs)
-    )
-}
-
-#' The standard deviation of what each column adds to a linear predictor, averaged over classes
+#' The standard deviation of what each variable adds to a linear predictor, averaged over classes
 #' @param task A task.
-#' @param reading Its reading.
+#' @param inner A list from `local_inner_fit()`.
 #' @param threads A count.
 #' @noRd
-contribution_sizes <- function(task, reading, threads) {
+contribution_sizes <- function(task, inner, threads) {
+  model <- inner$reading$handle
   rows <- frame_of(task$data, spread_rows(nrow(task$data), max(1000, 2e7 %/% ncol(task$data))))
-  rows <- frame_of(rows, which(is.finite(rowSums(predict_native(reading, rows, threads)))))
-  if (nrow(rows) < 2) {
+  features <- inner$encode(rows)
+  is_finite <- is.finite(rowSums(checked(.Call(wrap__model_predict, model, features, 0, threads))))
+  if (sum(is_finite) < 2) {
     fail("data", "The model predicts fewer than two of the rows.")
   }
-  features <- reading$encode(rows)
-  found <- checked(.Call(
-    wrap__shap_exact,
-    reading$handle,
-    features,
-    features,
-    players(reading, ncol(rows)),
-    threads
-  ))
-  Reduce(`+`, lapply(found$values, function(values) sqrt(colSums(values^2) / (nrow(rows) - 1)))) /
-    reading$n_outputs
-}
-
-#' @param task A task.
-#' @param reading Its reading.
-#' @param seed A whole number.
-#' @param threads A count.
-#' @noRd
-oob_importance <- function(task, reading, seed, threads) {
-  fit <- reading$fit
-  bags <- fit$inbag.counts %||% fit[["inbag"]]
-  if (!inherits(fit, c("ranger", "randomForest")) || is.null(bags)) {
-    fail(
-      "measure",
-      c(
-        "{.val oob} needs a forest that kept its bags.",
-        i = "Fit ranger or randomForest with {.code keep.inbag = TRUE}."
-      )
-    )
+  if (!all(is_finite) && features$n_rows == nrow(rows)) {
+    features <- inner$encode(take_rows(rows, which(is_finite)))
   }
-  bags <- engine_table(bags, if (is.list(bags)) length(bags[[1]]) else nrow(bags))
-  check_training_rows(task, reading, bags)
-  y <- if (reading$n_outputs > 1) forest_classes(task, reading$classes) else as.double(task$y)
-  rises <- checked(.Call(
-    wrap__oob_rises,
-    reading$handle,
-    reading$encode(task$data),
-    y,
-    bags,
-    players(reading, ncol(task$data)),
-    seed,
-    threads
-  ))
-  rises <- rises[, !is.na(rises[1, ]), drop = FALSE]
-  statistics <- new_frame(
-    variable = column_names(task$data),
-    importance = rowMeans(rises),
-    std_error = checked(.Call(wrap__resampled_std_errors, rises, 0)),
-    p_value = NA_real_
-  )
-  new_result(
-    task$label,
-    "Out-of-bag error, rise after permutation",
-    paste("Mean over", counted(ncol(rises)), "trees"),
-    statistics,
-    df = ncol(rises) - 1,
-    error = "Intervals cover the choice of trees only, and shrink as trees are added."
-  )
-}
-
-#' Each row's class as an index, from 0, into a forest's outputs
-#' @param task A task.
-#' @param classes A character vector: the class of each output.
-#' @noRd
-forest_classes <- function(task, classes) {
-  values <- observed_classes(task$y)
-  names <- if (length(task$classes) == 2 && is.numeric(task$y)) task$classes else values
-  at <- match_classes(names, classes)
-  if (is.null(at) && !is.factor(task$y) && length(values) == 2) {
-    at <- match_classes(task$adapter$classes, classes)
-  }
-  (at %||% match_columns_to_classes(names, classes))[class_codes(task$y, values) + 1] - 1
-}
-
-#' Stop unless the data give the out-of-bag predictions that the forest recorded
-#' @param task A task.
-#' @param reading Its reading.
-#' @param bags The engine's table of bags.
-#' @noRd
-check_training_rows <- function(task, reading, bags) {
-  fit <- reading$fit
-  rows <- seq_len(min(nrow(task$data), 50))
-  is_same <- bags$n_rows == nrow(task$data) && !anyNA(task$y)
-  recorded <- take(fit$predictions %||% fit$votes %||% fit$predicted, if (is_same) rows else 1)
-  if (is_same && length(recorded) > 0 && is.null(fit$coefs)) {
-    found <- checked(.Call(
-      wrap__oob_predictions,
-      reading$handle,
-      reading$encode(take_rows(task$data, rows)),
-      bags
-    ))
-    gaps <- if (reading$n_outputs == 1) {
-      abs(found - recorded) / max(abs(recorded), 1e-300, na.rm = TRUE)
-    } else if (is.matrix(recorded)) {
-      abs(apply(found, 1, max) - apply(recorded / rowSums(recorded), 1, max))
-    } else {
-      apply(found, 1, max) - found[cbind(rows, match(as.character(recorded), reading$classes))]
-    }
-    is_same <- all(gaps < 1e-8, na.rm = TRUE)
-  }
-  if (!is_same) {
-    fail(
-      "data",
-      c(
-        "{.val oob} needs the rows that the forest was fitted on, in the same order.",
-        i = "For other rows, use {.fn model_parts}."
-      )
-    )
-  }
+  who <- players(inner$source, length(inner$variables))
+  found <- checked(.Call(wrap__shap_exact, model, features, features, who, threads))
+  spread <- function(values) sqrt(colSums(values^2) / (nrow(values) - 1))
+  Reduce(`+`, lapply(found$values, spread)) / length(found$values)
 }

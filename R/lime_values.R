@@ -51,9 +51,8 @@ lime_values <- function(
   max_vars <- min(check_count(max_vars), ncol(task$data))
   check_count(n_neighbours, min = 2 * max_vars + 2)
   check_number(bandwidth, 0)
-  task <- prediction_task(task, engine, threads)
-  local_handle(task$native$handle)
-  check_independent_rows(task)
+  predictor <- local_plain_predictor(task, engine, threads)
+  check_independent_rows(predictor, task)
   rows <- align_new_data(new_data, task)
   check_limit(
     n_neighbours * nrow(rows),
@@ -67,7 +66,7 @@ lime_values <- function(
     "cells",
     "Use fewer columns or neighbours."
   )
-  outputs <- output_names(task)
+  outputs <- output_names(predictor)
   if (!is.null(class) && length(outputs) < 2 && !identical(as.character(class), outputs)) {
     fail(
       "argument",
@@ -76,7 +75,7 @@ lime_values <- function(
     )
   }
   wanted <- if (!is.null(class)) match(check_choice(as.character(class), outputs, "class"), outputs)
-  donors <- with_predictable_rows(task)$data
+  donors <- with_predictable_rows(task, predictor)$data
   donors <- frame_of(donors, spread_rows(nrow(donors), 1e4))
   # A target that the new rows lack is held constant, and so is never chosen.
   constant <- vector("list", ncol(rows))
@@ -92,16 +91,16 @@ lime_values <- function(
     bandwidth,
     seed_or_draw(seed)
   )))
-  own <- predict_rows(task, rows, threads)
+  own <- predict_rows(predictor, rows)
   names <- rownames(new_data) %||% as.character(seq_len(nrow(rows)))
-  unknown <- union(which(!is.finite(rowSums(own))), unpredictable_new_rows(task, rows))
+  unknown <- which(!is.finite(rowSums(own)))
   if (length(unknown) > 0) {
     fail("prediction_missing", "The model cannot predict these rows: {.val {names[unknown]}}.")
   }
   progress <- local_progress("Explaining")
   explain <- function(row) {
     output <- wanted %||% max.col(own[row, , drop = FALSE], "first")
-    fit <- fit_around(task, frame, lime, nrow(donors) + row, output, max_vars, threads)
+    fit <- fit_around(predictor, frame, lime, nrow(donors) + row, output, max_vars)
     progress(row / nrow(rows))
     order <- order(-abs(fit$weight))
     value <- function(column) toString(format(take(get_column(rows, column), row), digits = 4))
@@ -118,22 +117,25 @@ lime_values <- function(
     )
   }
   table <- do.call(rbind, lapply(seq_len(nrow(rows)), explain))
-  structure(table, class = c("modelparts_lime", "data.frame"), format = result_format)
+  structure(
+    table,
+    class = c("modelparts_lime", "data.frame"),
+    format = result_format,
+    remark = predictor$remark
+  )
 }
 
 #' One row's local linear model
-#' @param task A probed task.
+#' @param predictor A predictor.
 #' @param frame A container: the donors, and then the rows to explain.
 #' @param lime An external pointer.
 #' @param row,output Indices.
-#' @param max_vars,threads Counts.
+#' @param max_vars A count.
 #' @noRd
-fit_around <- function(task, frame, lime, row, output, max_vars, threads) {
-  neighbours <- checked(.Call(wrap__lime_neighbours, lime, row, threads))
+fit_around <- function(predictor, frame, lime, row, output, max_vars) {
+  neighbours <- checked(.Call(wrap__lime_neighbours, lime, row, predictor$threads))
   local_handle(neighbours$handle)
-  predicted <- predict_rows(task, frame, threads, neighbours$sources[[1]], neighbours$sources)[,
-    output
-  ]
+  predicted <- predict_rows(predictor, frame, neighbours$sources[[1]], neighbours$sources)[, output]
   if (!all(is.finite(predicted))) {
     fail(
       "prediction_missing",
@@ -167,6 +169,7 @@ print.modelparts_lime <- function(x, digits = 4, ...) {
   if (!all(c(shown, "row", "class", "prediction", "r_squared") %in% names(x))) {
     return(NextMethod())
   }
+  writeLines(attr(x, "remark") %||% character())
   headings <- lime_headings(x)
   for (heading in unique(headings)) {
     writeLines(c(if (heading != headings[1]) "", heading))

@@ -147,53 +147,47 @@ yardstick_value <- function(metric, needs, y, predicted, weights, layout) {
   rlang::inject(metric(data, !!!columns))$.estimate
 }
 
-#' A loss that runs in R, on some of a task's rows
-#' @param loss A loss with a `fun`.
-#' @param task A probed task.
-#' @param rows An integer vector: the rows whose targets the predictions meet.
-#' @param predicted A double matrix.
+#' Understand `loss_function`
+#' @param loss_function Any object.
+#' @param label A string: the code that the user wrote for it.
+#' @return A list of losses, or `NULL` for the task's default.
 #' @noRd
-score_in_r <- function(loss, task, rows, predicted) {
-  value <- loss$fun(take(task$y, rows), predicted, task$weights[rows], task$layout)
-  if (
-    length(value) != 1 || !(is.numeric(unclass(value)) || is.logical(value)) || is.factor(value)
-  ) {
-    fail(
-      "loss",
-      "{.arg loss_function} must return one number, not {.obj_type_friendly {value}}
-                  of length {length(value)}."
-    )
+resolve_losses <- function(loss_function, label = "") {
+  if (is.null(loss_function)) {
+    return(NULL)
   }
-  as.double(value)
+  if (inherits(loss_function, "metric_set")) {
+    loss_function <- attr(loss_function, "metrics")
+  }
+  given <- if (is.function(loss_function)) list(loss_function) else loss_function
+  if (!(is.character(given) || is.list(given)) || length(given) == 0) {
+    fail_argument(loss_function, "loss_function", "a loss's name, a function, or a list of them")
+  }
+  labels <- if (is.function(loss_function) && grepl("^[[:alnum:]._:]+$", label)) {
+    sub(".*:", "", label)
+  } else {
+    rlang::names2(given)
+  }
+  losses <- unname(Map(resolve_loss, given, labels))
+  keys <- make.unique(
+    ifelse(nzchar(rlang::names2(given)), rlang::names2(given), vapply(losses, `[[`, "", "name")),
+    " "
+  )
+  Map(function(loss, key) c(loss, key = key), losses, keys)
 }
 
-#' Try a custom loss on the probe, to see which argument it evaluates first and whether it draws
-#' @param loss A loss.
-#' @param task A probed task.
+#' @param loss A string or a function.
+#' @param label A string that may name a function.
 #' @noRd
-observe_loss <- function(loss, task) {
-  if (!is.null(loss$predicts_first)) {
-    return(loss)
+resolve_loss <- function(loss, label) {
+  if (!is.function(loss)) {
+    return(named_loss(check_choice(loss, names(builtin_losses()), "loss_function")))
   }
-  order <- NULL
-  seen <- function(name, value) {
-    order <<- c(order, name)
-    value
+  if (inherits(loss, "modelparts_loss")) {
+    return(environment(loss)$loss)
   }
-  rows <- match(task$probe$ids, task$rows)
-  trial <- function() {
-    loss$fun(
-      seen("y", take(task$y, rows)),
-      seen("predicted", task$probe$predicted),
-      task$weights[rows],
-      task$layout
-    )
+  if (inherits(loss, "metric")) {
+    return(yardstick_loss(loss, label))
   }
-  # If the loss is at fault, and not these few rows, it fails again in the run.
-  quietly <- function() {
-    tryCatch(suppressMessages(suppressWarnings(trial())), error = function(error) NULL)
-  }
-  loss$draws <- observe_draws(quietly())$draw != "nothing"
-  loss$predicts_first <- identical(order[1], "predicted")
-  loss
+  dalex_loss(loss) %||% custom_loss(loss, label)
 }

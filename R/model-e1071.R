@@ -15,3 +15,8 @@ model_adapter.svm <- function(model, ...) {
   }
   new_adapter(predict, model$levels[sort(model$labels)], columns = model$levels[model$labels])
 }
+
+#' @export
+model_support.svm <- function(model) {
+  list(package = "e1071", lacks_probabilities = !model$compprob)
+}

@@ -32,12 +32,31 @@ gbm_trees <- function(model) {
   if (is.null(errors)) model$n.trees else which.min(errors)
 }
 
-#' @inheritParams read_model
+#' @export
+model_support.gbm <- function(model) {
+  list(
+    package = "gbm",
+    classes = "gbm",
+    read = read_gbm,
+    honoured = c("n.trees", "type"),
+    gains = function(reading) {
+      gbm::relative.influence(model, reading$n_trees / reading$n_outputs, sort. = FALSE)
+    }
+  )
+}
+
+#' @param model A `gbm`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
 #' @noRd
-read_gbm <- function(model, data, threads, tuning) {
+read_gbm <- function(model, data, arguments, threads) {
+  type <- read_type(arguments$type, c("link", "response"))
   n_classes <- model$num.classes %||% 1
-  n_rounds <- tuning$trees %||%
-    if (identical(tuning$origin, "adapter")) gbm_trees(model) else model$n.trees
+  n_rounds <- arguments$n.trees %||% gbm_trees(model)
+  if (!is_number(n_rounds) || n_rounds < 1) {
+    unreadable("predict() is not given one number of trees")
+  }
   check_intact(length(model$trees) >= model$n.trees * n_classes, "its number of trees is wrong")
   trees <- model$trees[seq_len(min(n_rounds, model$n.trees) * n_classes)]
   field <- function(at) lapply(trees, `[[`, at)
@@ -61,10 +80,13 @@ read_gbm <- function(model, data, threads, tuning) {
     is_categorical = model$var.type > 0,
     level_sets = model$c.splits,
     offsets = rep(model$initF, n_classes),
-    link = c(links[names(links) == model$distribution$name], "identity")[[1]]
+    link = c(links[names(links) == model$distribution$name & type == "response"], "identity")[[1]]
   )
   inputs <- if (is.null(model$Terms)) {
-    named_inputs(column_names(data)[matrix_source(data, model$var.names, tuning)], data)
+    if (isS4(data) || inherits(data, "tbl_df") && any(vapply(data, is.factor, NA))) {
+      unreadable("gbm takes no sparse matrix, and misreads the factors of a tibble")
+    }
+    named_inputs(column_names(data), data)
   } else {
     formula_inputs(
       predictor_expressions(stats::terms(stats::reformulate(model$var.names))),
@@ -74,18 +96,24 @@ read_gbm <- function(model, data, threads, tuning) {
   }
   convert <- function(values, at) {
     if (!is.factor(values)) {
+      if (isTRUE(model$var.type[at] > 0)) {
+        unreadable("a column is no factor, but was one in training")
+      }
       # To gbm, NaN is not missing: it compares false, and goes right.
       return(
         if (anyNA(values)) replace(as_feature(values), is.nan(values), Inf) else as_feature(values)
       )
     }
+    levels <- model$var.levels[at][[1]]
+    if (!is.character(levels) || anyNA(levels)) {
+      unreadable("a factor's levels cannot be matched to those in training")
+    }
     # The thresholds of an ordered factor count its levels from 0.
-    as_feature(values, model$var.levels[[at]]) - (model$var.type[at] == 0)
+    as_feature(values, levels, unseen = NA_integer_) - (model$var.type[at] == 0)
   }
-  read_nodes(
-    spec,
+  new_reading(
+    read_nodes(spec, threads),
     input_encoding(inputs, convert),
-    threads,
     classes = model$classes,
     never_missing = TRUE
   )

@@ -19,18 +19,46 @@ lightgbm_header <- function(model) {
   stats::setNames(strsplit(sub("^[^=]*=", "", lines), " ", fixed = TRUE), sub("=.*", "", lines))
 }
 
-#' @inheritParams read_model
+#' @export
+model_support.lgb.Booster <- function(model) {
+  list(
+    package = "lightgbm",
+    classes = "lgb.Booster R6",
+    read = read_lightgbm,
+    honoured = c("type", "params"),
+    plain_call = function(call) list(fit = call$fit, arguments = list()),
+    # A booster holds a pointer, which does not travel.
+    to_worker = function(model) {
+      structure(list(text = model$save_model_to_string()), class = class(model))
+    },
+    on_worker = function(model, threads) lightgbm::lgb.load(model_str = model$text),
+    dalex_gives_numbers = TRUE
+  )
+}
+
+#' @param model An `lgb.Booster`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
 #' @noRd
-read_lightgbm <- function(model, data, threads, tuning) {
+read_lightgbm <- function(model, data, arguments, threads) {
+  is_linked <- read_type(arguments$type, c("response", "raw")) == "response"
+  if (is.data.frame(data) || !all(names(arguments$params) %in% c("num_threads", "verbose"))) {
+    unreadable("predict() gets a data frame, or parameters that change its predictions")
+  }
   booster <- checked(.Call(wrap__read_lightgbm, model$save_model_to_string(), threads))
-  source <- matrix_source(data, lightgbm_header(model)$feature_names, tuning)
-  encoding <- column_encoding(source)
-  if (any(booster$zero_is_missing)) {
+  encoding <- column_encoding(data)
+  if (any(booster$zero_is_missing) && ncol(data) == length(booster$zero_is_missing)) {
     encoding$encode <- function(data) {
-      zeros_as_missing(take_columns(data, source), booster$zero_is_missing, booster$model$used)
+      zeros_as_missing(data, booster$zero_is_missing, booster$model$used)
     }
   }
-  c(booster$model, encoding, list(gain = booster$gain, never_missing = TRUE))
+  new_reading(
+    linked_if(booster$model, is_linked),
+    encoding,
+    gain = booster$gain,
+    never_missing = TRUE
+  )
 }
 
 #' The engine's table for a lightgbm model that was fitted with `zero_as_missing`

@@ -24,3 +24,6 @@ model_adapter.multinom <- function(model, ...) {
   }
   new_adapter(predict, if (length(model$lev) > 0) model$lev else model$lab)
 }
+
+#' @export
+model_support.nnet <- function(model) list(package = "nnet")

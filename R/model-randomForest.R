@@ -16,11 +16,39 @@ model_adapter.randomForest <- function(model, ...) {
   new_adapter(predict, if (is_classifier) model$classes, prepare = forest_recoder(model))
 }
 
-#' @inheritParams read_model
+#' @export
+model_support.randomForest <- function(model) {
+  list(
+    package = "randomForest",
+    classes = c("randomForest", "randomForest.formula randomForest"),
+    read = read_random_forest,
+    honoured = "type",
+    plain_call = function(call) {
+      list(fit = call$fit, arguments = if (model$type == "classification") list(type = "prob"))
+    },
+    gains = function(reading) as.matrix(model$importance)[, NCOL(model$importance)],
+    bags = list(
+      counts = model[["inbag"]],
+      # A correction of the bias is in the recorded predictions, and not in the trees.
+      predicted = if (is.null(model$coefs)) model$votes %||% model$predicted
+    ),
+    recode = forest_recoder(model),
+    needs_complete_rows = TRUE
+  )
+}
+
+#' @param model A `randomForest`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
 #' @noRd
-read_random_forest <- function(model, data, threads, tuning) {
+read_random_forest <- function(model, data, arguments, threads) {
   forest <- model$forest
+  if (is.null(forest) || isS4(data)) {
+    unreadable("the fit did not keep its forest, or the data are sparse")
+  }
   is_classifier <- model$type == "classification"
+  read_type(arguments$type, if (is_classifier) c("prob", "vote") else "response", "response")
   sizes <- forest$ndbigtree
   is_sized <- c(
     length(sizes) == forest$ntree,
@@ -51,29 +79,56 @@ read_random_forest <- function(model, data, threads, tuning) {
     offsets = rep(correction[[1]], max(length(model$classes), 1)),
     divisor = forest$ntree / correction[[2]]
   )
-  names <- rownames(model$importance) %||% names(model$importance)
-  inputs <- if (!is.null(model$terms)) {
-    expressions <- predictor_expressions(model$terms)
-    formula_inputs(expressions[match(names, names(expressions))], data, environment(model$terms))
-  } else {
-    named_inputs(if (is.null(colnames(data))) column_names(data) else names, data)
-  }
+  inputs <- forest_inputs(model, data)
   convert <- function(values, at) {
-    if (forest$ncat[[at]] > 1 && !identical(levels(values), forest$xlevels[[at]])) {
+    is_nominal <- is.factor(values) && !is.ordered(values)
+    levels <- if (forest$ncat[[at]] > 1) forest$xlevels[[at]]
+    if (!identical(if (is_nominal) levels(values), levels) || anyNA(levels)) {
       unreadable("a factor's levels differ from those in training")
+    }
+    if (is.null(model$terms) && anyNA(values)) {
+      unreadable("randomForest takes no missing values")
     }
     as_feature(values)
   }
-  read_nodes(spec, input_encoding(inputs, convert), threads, classes = model$classes)
+  new_reading(
+    read_nodes(spec, threads),
+    input_encoding(inputs, convert),
+    classes = model$classes,
+    blank_rows = inputs$blank_rows,
+    counts_rows = TRUE
+  )
 }
 
-#' The `prepare` function for a model that is a randomForest, or `NULL` for any other
-#' @param model A fitted model.
+#' A forest's inputs and, for a formula, the `blank_rows` of its reading
+#' @param model A `randomForest`.
+#' @param data A container.
+#' @noRd
+forest_inputs <- function(model, data) {
+  names <- rownames(model$importance) %||% names(model$importance)
+  if (is.null(model$terms)) {
+    return(named_inputs(if (is.null(colnames(data))) column_names(data) else names, data))
+  }
+  expressions <- predictor_expressions(model$terms)
+  if (!all(names %in% names(expressions))) {
+    unreadable("the forest's variables are not those of its formula")
+  }
+  data <- as_model_frame(data)
+  every <- formula_inputs(expressions, data, environment(model$terms))
+  blank_rows <- function(data) {
+    incomplete_rows(structure(
+      every$evaluate(data),
+      class = "data.frame",
+      row.names = .set_row_names(nrow(data))
+    ))
+  }
+  c(formula_inputs(expressions[names], data, environment(model$terms)), blank_rows = blank_rows)
+}
+
+#' The `prepare` function of a forest
+#' @param model A `randomForest`.
 #' @noRd
 forest_recoder <- function(model) {
-  if (!inherits(model, "randomForest")) {
-    return(NULL)
-  }
   levels <- model$forest$xlevels
   function(data) {
     if (is.character(data)) {

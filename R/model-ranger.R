@@ -11,7 +11,10 @@ model_adapter.ranger <- function(model, ...) {
       # Without a factor response, the columns are in the order in which the classes appeared.
       columns = if (is.null(forest$levels)) ranger_classes(forest, forest$class.values)
     ),
-    Classification = new_adapter(predict_ranger_votes, classes),
+    Classification = new_adapter(
+      function(model, newdata, ...) stats::predict(as_vote_forest(model), newdata, ...),
+      classes
+    ),
     Survival = new_adapter(
       function(model, newdata, ...) rowSums(rbind(stats::predict(model, newdata, ...)$chf)),
       type = "survival"
@@ -31,13 +34,15 @@ model_adapter.ranger <- function(model, ...) {
 #' @noRd
 ranger_classes <- function(forest, values) as.character(forest$levels[values] %||% values)
 
-#' The share of trees that vote for each class
-#' @param model A `ranger` classifier.
-#' @param newdata A container.
-#' @param ... Further arguments of its `predict()` method.
+#' A `ranger` classifier whose `predict()` gives the share of trees that vote for each class
+#' @param model A `ranger` without probabilities.
 #' @noRd
-predict_ranger_votes <- function(model, newdata, ...) {
-  votes <- stats::predict(model, newdata, predict.all = TRUE, ...)$predictions
+as_vote_forest <- function(model) with_inner_class(model, "modelparts_votes")
+
+#' @export
+predict.modelparts_votes <- function(object, data, ...) {
+  model <- without_class(object, "modelparts_votes")
+  votes <- stats::predict(model, data, predict.all = TRUE, ...)$predictions
   values <- sort(model$forest$class.values)
   shares <- vapply(values, function(value) rowSums(votes == value), numeric(nrow(votes)))
   matrix(
@@ -47,12 +52,44 @@ predict_ranger_votes <- function(model, newdata, ...) {
   )
 }
 
-#' @inheritParams read_model
+#' @export
+model_support.ranger <- function(model) {
+  is_voting <- identical(model$treetype, "Classification")
+  list(
+    package = "ranger",
+    classes = c("ranger", "modelparts_votes ranger"),
+    read = read_ranger,
+    honoured = "num.trees",
+    # ranger has no `probability` or `predict.type`, but DALEX and mlr3 pass them.
+    ignored = c("seed", "num.threads", "verbose", "quantiles", "probability", "predict.type"),
+    draw = function(arguments) if (is.null(arguments$seed)) stats::runif(1),
+    plain_call = function(call) {
+      fit <- without_class(call$fit, "modelparts_votes")
+      list(fit = if (is_voting) as_vote_forest(fit) else fit, arguments = list())
+    },
+    gains = ranger_gains,
+    bags = list(counts = model$inbag.counts, predicted = model$predictions),
+    lacks_probabilities = is_voting,
+    dalex_votes = is_voting
+  )
+}
+
+#' @param model A `ranger`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
 #' @noRd
-read_ranger <- function(model, data, threads, tuning) {
+read_ranger <- function(model, data, arguments, threads) {
   forest <- model$forest
   if (!isTRUE(forest$treetype %in% c("Regression", "Probability estimation", "Classification"))) {
     unreadable("only ranger's regression and classification forests are read")
+  }
+  gives_shares <- inherits(model, "modelparts_votes")
+  if (forest$treetype == "Classification" && !gives_shares) {
+    unreadable("ranger draws lots between labels that tie, unless it is fitted with probabilities")
+  }
+  if (!isTRUE(all.equal(arguments$num.trees %||% model$num.trees, model$num.trees))) {
+    unreadable("predict() is told to use only some of the trees")
   }
   children <- function(side) {
     lapply(forest$child.nodeIDs, function(tree) if (side <= length(tree)) tree[[side]])
@@ -81,34 +118,55 @@ read_ranger <- function(model, data, threads, tuning) {
       value = lapply(forest$split.values, match, forest$class.values),
       leaves = "votes"
     ),
-    list(value = lapply(forest$terminal.class.counts, unlist, FALSE, FALSE), leaves = "shares")
+    list(value = ranger_leaf_shares(forest), leaves = "shares")
   )
-  inputs <- named_inputs(forest$independent.variable.names, data)
-  convert <- function(values, at) {
-    levels <- if (is.data.frame(data)) forest$covariate.levels[[at]]
-    if (!forest$is.ordered[at] && anyNA(values)) {
-      unreadable("ranger does not define where a missing level goes in a partition")
-    }
-    as_feature(values, levels, unseen = length(levels) + 1L)
-  }
-  encoding <- if (is.data.frame(data)) {
-    input_encoding(inputs, convert)
-  } else {
-    column_encoding(inputs$source)
-  }
-  read_nodes(
-    c(spec, leaves),
-    encoding,
-    threads,
-    features = inputs$names,
+  is_sorted <- gives_shares || !is.null(forest$levels)
+  new_reading(
+    read_nodes(c(spec, leaves), threads),
+    ranger_encoding(forest, data),
+    columns = if (is_sorted) order(forest$class.values %||% 1),
     classes = ranger_classes(forest, forest$class.values),
-    never_missing = all(forest$is.ordered)
+    never_missing = all(forest$is.ordered),
+    field = if (!gives_shares) "predictions"
   )
 }
 
-#' @param fit A `ranger`.
+#' For each tree, the class shares of its leaves in turn
+#' @param forest A list: the `forest` of a probability `ranger`.
 #' @noRd
-check_ranger_gains <- function(fit) {
+ranger_leaf_shares <- function(forest) {
+  shares <- forest$terminal.class.counts
+  # With `node.stats = TRUE`, the splits have shares too.
+  if (!is.null(forest$num.samples.nodes)) {
+    shares <- Map(function(nodes, children) nodes[children[[1]] == 0], shares, forest$child.nodeIDs)
+  }
+  lapply(shares, unlist, FALSE, FALSE)
+}
+
+#' @param forest A list: the `forest` of a `ranger`.
+#' @param data A container.
+#' @noRd
+ranger_encoding <- function(forest, data) {
+  inputs <- named_inputs(forest$independent.variable.names, data)
+  if (!is.data.frame(data) && all(forest$is.ordered)) {
+    return(column_encoding(data, inputs$source))
+  }
+  input_encoding(inputs, function(values, at) {
+    levels <- if (!is.matrix(data)) forest$covariate.levels[[at]]
+    # A level of NA that the forest has not seen takes the missing values with it.
+    levels <- c(levels, if (length(levels) > 0 && anyNA(levels(values))) NA)
+    codes <- as_feature(values, levels, unseen = length(levels) + 1L)
+    if (!forest$is.ordered[at] && anyNA(codes)) {
+      unreadable("ranger does not define where a missing level goes in a partition")
+    }
+    codes
+  })
+}
+
+#' @param reading A reading of a `ranger`.
+#' @noRd
+ranger_gains <- function(reading) {
+  fit <- reading$fit
   if (!startsWith(fit$importance.mode, "impurity")) {
     fail(
       "measure",
@@ -130,4 +188,5 @@ check_ranger_gains <- function(fit) {
       )
     )
   }
+  fit$variable.importance[reading$features]
 }

@@ -2,11 +2,8 @@
 model_adapter.rpart <- function(model, ...) {
   classes <- rpart_classes(model)
   predict <- function(model, newdata, ...) {
-    predict_type(if (is.null(classes)) "vector" else "prob")(
-      structure(model, ylevels = classes),
-      newdata,
-      ...
-    )
+    attr(model, "ylevels") <- classes
+    predict_type(if (is.null(classes)) "vector" else "prob")(model, newdata, ...)
   }
   new_adapter(predict, classes)
 }
@@ -18,42 +15,70 @@ rpart_classes <- function(model) {
   if (model$method == "class") attr(model, "ylevels")[seq_len(ncol(model$frame$yval2) / 2 - 1)]
 }
 
-#' @inheritParams read_model
+#' @export
+model_support.rpart <- function(model) {
+  list(
+    package = "rpart",
+    classes = "rpart",
+    read = read_rpart,
+    honoured = "type",
+    plain_call = function(call) list(fit = call$fit, arguments = list()),
+    gains = function(reading) {
+      gains <- c(numeric(), model$variable.importance)[reading$columns_split]
+      replace(gains, is.na(gains), 0)
+    }
+  )
+}
+
+#' @param model An `rpart`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
 #' @noRd
-read_rpart <- function(model, data, threads, tuning) {
+read_rpart <- function(model, data, arguments, threads) {
+  classes <- rpart_classes(model)
+  read_type(arguments$type, if (is.null(classes)) "vector" else "prob")
+  if (!is.data.frame(data) || any(attr(model$terms, "order") > 1)) {
+    unreadable("predict() gets no data frame, or the formula has interactions")
+  }
   expressions <- predictor_expressions(model$terms)
   expressions <- expressions[!grepl("^offset\\(", names(expressions))]
   levels <- unname(as.list(attr(model, "xlevels"))[names(expressions)])
-  classes <- rpart_classes(model)
-  nodes <- rpart_nodes(model, names(expressions), length(classes))
+  inputs <- formula_inputs(expressions, data, environment(model$terms))
+  columns <- rpart_columns(inputs, data)
+  if (!all(rownames(model$splits) %in% unlist(columns))) {
+    unreadable("the tree splits on columns that its formula does not name")
+  }
   spec <- c(
-    lapply(nodes, list),
+    lapply(rpart_nodes(model, unlist(columns), length(classes)), list),
     list(
       first_id = 1,
       strict = TRUE,
-      is_categorical = lengths(levels) > 0,
+      is_categorical = rep.int(lengths(levels) > 0, lengths(columns)),
       level_sets = if (!is.null(model$csplit)) asplit(model$csplit - 2, 1),
       leaves = "shares",
       offsets = numeric(max(length(classes), 1))
     )
   )
-  convert <- function(values, at) {
-    codes <- as_feature(values, levels[[at]])
-    if (anyNA(codes[!is.na(values)])) {
-      unreadable("a factor has a level that the model has not seen")
-    } else {
-      codes
-    }
-  }
-  inputs <- formula_inputs(expressions, data, environment(model$terms))
-  read_nodes(
-    spec,
-    input_encoding(inputs, convert),
-    threads,
-    features = names(expressions),
+  convert <- function(values, at) as_strict_feature(values, levels[[at]])
+  new_reading(
+    read_nodes(spec, threads),
+    input_encoding(inputs, convert, lengths(columns)),
+    columns_split = unlist(columns),
     classes = classes,
     never_missing = TRUE
   )
+}
+
+#' For each variable, the names under which a tree splits on its columns
+#' @param inputs Inputs.
+#' @param data A data frame.
+#' @noRd
+rpart_columns <- function(inputs, data) {
+  name <- function(values, name) {
+    if (NCOL(values) == 1) name else paste0(name, colnames(values) %||% seq_len(ncol(values)))
+  }
+  Map(name, inputs$evaluate(data), inputs$names)
 }
 
 #' An rpart tree's nodes, then a leaf for each split at which a row may stop, then its surrogates

@@ -14,9 +14,19 @@ model_adapter.glm <- function(model, ...) {
   new_adapter(predict_type("response"), classes)
 }
 
-#' @inheritParams read_model
+#' @param model An `lm` or a `glm`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
 #' @noRd
-read_linear <- function(model, data, threads, tuning) {
+read_linear <- function(model, data, arguments, threads) {
+  type <- read_type(arguments$type, c(if (inherits(model, "glm")) "link", "response"))
+  is_plain <- is.data.frame(data) &&
+    identical(arguments$na.action %||% stats::na.pass, stats::na.pass) &&
+    (arguments$rankdeficient %||% "simple") %in% c("simple", "warnif")
+  if (!is_plain) {
+    unreadable("predict() gets no data frame, or is told to leave out some rows")
+  }
   terms <- model$terms
   expressions <- predictor_expressions(terms)
   offsets <- attr(terms, "offset") - attr(terms, "response")
@@ -24,18 +34,18 @@ read_linear <- function(model, data, threads, tuning) {
     expressions <- c(expressions, "(offset)" = model$call$offset)
     offsets <- c(offsets, length(expressions))
   }
-  parts <- lapply(expressions, product_parts, column_names(data))
-  inputs <- formula_inputs(unlist(parts, use.names = FALSE), data, environment(terms))
-  variable <- rep.int(seq_along(parts), lengths(parts))
   classes <- attr(terms, "dataClasses")[names(expressions)]
   levels <- unname(as.list(model$xlevels)[names(expressions)])
   levels[classes %in% "logical"] <- list(c("FALSE", "TRUE"))
   widths <- rep.int(1L, length(classes))
   is_matrix <- grepl("^nmatrix", classes)
   widths[is_matrix] <- as.integer(sub("nmatrix.", "", classes[is_matrix], fixed = TRUE))
-  if (any(lengths(parts) > 1 & (widths > 1 | lengths(levels) > 0))) {
-    unreadable("a term multiplies matrix columns")
-  }
+  parts <- lapply(expressions, list)
+  is_number <- widths == 1 & lengths(levels) == 0
+  parts[is_number] <- lapply(expressions[is_number], product_parts, column_names(data))
+  variable <- rep.int(seq_along(parts), lengths(parts))
+  inputs <- formula_inputs(unlist(parts, use.names = FALSE), data, environment(terms))
+  inputs$names <- names(expressions)[variable]
   of_feature <- rep.int(variable, widths[variable])
   variables <- list(
     features = split_by_index(seq_along(of_feature), of_feature, length(variable)),
@@ -44,6 +54,10 @@ read_linear <- function(model, data, threads, tuning) {
     contrasts = unname(as.list(model$contrasts)[names(expressions)])
   )
   expanded <- c(linear_terms(model, variables), lapply(variables$features[offsets], linear_term, 1))
+  if (anyNA(model$coefficients)) {
+    # An aliased term is left out, so a gap in it does no harm.
+    expanded <- Filter(function(term) any(term$coefficients != 0), expanded)
+  }
   has_intercept <- attr(terms, "intercept") == 1
   spec <- list(
     features = lapply(expanded, `[[`, "features"),
@@ -51,13 +65,13 @@ read_linear <- function(model, data, threads, tuning) {
     outputs = rep.int(1L, length(expanded)),
     n_levels = lengths(levels)[of_feature],
     offsets = if (has_intercept) model$coefficients[[1]] else 0,
-    link = model$family$link %||% "identity"
+    link = if (type == "response") model$family$link %||% "identity" else "identity"
   )
-  encoding <- input_encoding(inputs, function(values, at) {
-    as_feature(values, levels[[variable[at]]])
-  })
-  encoding$source <- rep.int(inputs$source, widths[variable])
-  c(checked(.Call(wrap__read_terms, spec)), encoding)
+  convert <- function(values, at) as_strict_feature(values, levels[[variable[at]]])
+  new_reading(
+    checked(.Call(wrap__read_terms, spec)),
+    input_encoding(inputs, convert, widths[variable])
+  )
 }
 
 #' The factors of a product or quotient of several columns, such as `I(a * b)`
@@ -77,5 +91,18 @@ product_parts <- function(expression, names) {
     "*" = c(parts(2), parts(3)),
     "/" = c(parts(2), lapply(parts(3), function(part) call("/", 1, part))),
     list(expression)
+  )
+}
+
+#' @export
+model_support.lm <- function(model) {
+  list(
+    package = "stats",
+    classes = c("lm", "aov lm", "glm lm", "negbin glm lm"),
+    read = read_linear,
+    honoured = c("type", "rankdeficient", "na.action"),
+    # mlr3 passes it, to no effect.
+    ignored = "use_pred_offset",
+    dalex_ignores_column = TRUE
   )
 }

@@ -35,13 +35,43 @@ softmax <- function(margins) {
   odds / rowSums(odds)
 }
 
-#' @inheritParams read_model
+#' @export
+model_support.xgb.Booster <- function(model) {
+  list(
+    package = "xgboost",
+    classes = paste0(
+      rep(c("", "modelparts_parsnip "), 2),
+      rep(c("", "xgboost "), each = 2),
+      "xgb.Booster"
+    ),
+    read = read_xgboost,
+    honoured = c("outputmargin", "type", "validate_features"),
+    # mlr3 passes it, and xgboost does not use it.
+    ignored = "objective",
+    # A plan with one worker runs in the user's own process, on the user's own model.
+    on_worker = function(model, threads) {
+      xgboost::`xgb.model.parameters<-`(xgboost::xgb.copy.Booster(model), list(nthread = threads))
+    },
+    dalex_gives_numbers = TRUE
+  )
+}
+
+#' @param model An `xgb.Booster`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
 #' @noRd
-read_xgboost <- function(model, data, threads, tuning) {
+read_xgboost <- function(model, data, arguments, threads) {
+  is_linked <- read_type(arguments$type, c("response", "raw")) == "response" &&
+    !isTRUE(arguments$outputmargin)
   booster <- checked(.Call(wrap__read_xgboost, xgboost::xgb.save.raw(model, "ubj"), threads))
-  # Of xgboost's two classes, only this one looks at column names.
-  tuning$origin <- if (inherits(model, "xgboost")) "adapter" else tuning$origin
-  source <- matrix_source(data, xgboost::getinfo(model, "feature_name"), tuning)
+  features <- xgboost::getinfo(model, "feature_name")
+  is_by_name <- arguments$validate_features %||% inherits(model, "xgboost")
+  source <- if (isTRUE(is_by_name) && length(features) > 0 && !is.null(colnames(data))) {
+    named_inputs(features, data)$source
+  } else {
+    seq_len(ncol(data))
+  }
   if (is.data.frame(data)) {
     needed <- checked(.Call(wrap__level_counts, booster$model$handle))
     for (at in which(needed[seq_along(source)] > 0)) {
@@ -50,9 +80,11 @@ read_xgboost <- function(model, data, threads, tuning) {
     }
   }
   convert <- function(values) if (is.factor(values)) as.integer(values) - 1L else as_feature(values)
-  c(
-    booster$model,
-    column_encoding(source, absent = NA_real_, convert),
-    list(gain = booster$gain, tolerance = 1e-5, never_missing = TRUE)
+  new_reading(
+    linked_if(booster$model, is_linked),
+    column_encoding(data, source, absent = NA_real_, convert),
+    gain = booster$gain,
+    tolerance = 1e-6,
+    never_missing = TRUE
   )
 }

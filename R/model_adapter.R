@@ -46,11 +46,11 @@ predict_by_adapter <- function(model, newdata, ...) {
 #' @param model A fitted model.
 #' @noRd
 adapter_of <- function(model) {
-  for (package in model_packages[intersect(class(model), names(model_packages))]) {
+  for (package in model_support(model)$package) {
     if (!isNamespaceLoaded(package)) {
       rlang::check_installed(package, "to predict from this model.")
+      loadNamespace(package)
     }
-    loadNamespace(package)
   }
   adapter <- model_adapter(model)
   if (!is.list(adapter) || !is.function(adapter$predict)) {
@@ -58,27 +58,6 @@ adapter_of <- function(model) {
   }
   adapter
 }
-
-# A model read from a file does not load its package, and predict() then finds no method.
-model_packages <- c(
-  coxph = "survival",
-  cv.glmnet = "glmnet",
-  gam = "mgcv",
-  gbm = "gbm",
-  glmnet = "glmnet",
-  Learner = "mlr3",
-  lgb.Booster = "lightgbm",
-  model_fit = "parsnip",
-  nnet = "nnet",
-  randomForest = "randomForest",
-  ranger = "ranger",
-  rpart = "rpart",
-  survreg = "survival",
-  svm = "e1071",
-  train = "caret",
-  workflow = "workflows",
-  xgb.Booster = "xgboost"
-)
 
 #' An adapter for a classifier or, without classes, for a regression
 #' @param predict A function.

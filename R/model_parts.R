@@ -29,10 +29,10 @@
 #'
 #' @section Engines:
 #' The native engine reads lm, glm, glmnet, ranger, randomForest, rpart, gbm, xgboost and lightgbm
-#' models, also inside parsnip, workflows, caret and mlr3, and rescores only what a shuffle changes.
-#' It is checked against the predict function before use. Any other model is scored through its
-#' predict function, on the workers of `future::plan()` if one is set. The result is the same either
-#' way. See `vignette("large-models", "modelparts")`.
+#' models, and rescores only what a shuffle changes. It also reaches them inside parsnip, workflows,
+#' caret, mlr3 and your own predict function. It is checked against the model's `predict()` before
+#' use. Any other model is scored through its predict function, on the workers of `future::plan()`
+#' if one is set. The result is the same either way. See `vignette("large-models", "modelparts")`.
 #'
 #' @param explainer An explainer, from [as_explainer()] or `DALEX::explain()`.
 #' @param loss_function A string that names a [built-in loss][builtin_loss], one of DALEX's loss
@@ -61,14 +61,14 @@
 #' @param seed A whole number, or `NULL`. With `NULL`, the draws come from R's generator as in
 #'   DALEX. With a number, R's generator is left alone, and a variable's result depends on neither
 #'   the model's draws nor the other variables chosen.
-#' @param engine A string. `"auto"` reads the model where that is safe, `"native"` insists on it,
-#'   and `"predict"` always calls the predict function.
+#' @param engine A string. `"auto"` reads the model where it can, `"native"` stops where it
+#'   cannot, and `"predict"` always calls the model's own `predict()`.
 #' @param threads A whole number, or `NULL` for the cores that the process may use.
 #' @return A data frame with the columns `variable`, `permutation`, `dropout_loss` and `label`. The
 #'   rows with `permutation` 0 are the means over the rounds, which follow. The attributes `loss`,
-#'   `type`, `N`, `B`, `task`, `positive` and `engine` record the run, and `engine_reason` says why
-#'   the predict function was used. With several losses, `per_class` or `by`, a named list of such
-#'   results, which prints and plots as one.
+#'   `type`, `N`, `B`, `task`, `positive`, `engine` and `route` record the run, and
+#'   `engine_reason` says why the engine was not used. With several losses, `per_class` or `by`, a
+#'   named list of such results, which prints and plots as one.
 #' @seealso [summary.modelparts()], [plot.modelparts()], [select_variables()].
 #' @export
 #' @examples
@@ -102,13 +102,13 @@ model_parts <- function(
   threads = NULL
 ) {
   # nolint end
-  task <- new_task(explainer, weights, positive, list(...))
-  task$label <- check_string(label %||% task$label, "label")
-  job <- new_job(
+  task <- new_task(explainer, weights, positive, list(...), label)
+  is_exact_on_all <- identical(B, Inf) && missing(N) && missing(n_sample)
+  options <- check_options(
     task$data,
     type,
     B,
-    N,
+    if (!is_exact_on_all) N,
     variables,
     variable_groups,
     conditional,
@@ -119,17 +119,16 @@ model_parts <- function(
     by
   )
   if (
-    !missing(N) && !missing(n_sample) && !identical(job$sample_size, check_sample_size(n_sample))
+    !missing(N) &&
+      !missing(n_sample) &&
+      !identical(options$sample_size, check_sample_size(n_sample))
   ) {
     fail("argument", "{.arg N} and {.arg n_sample} are one argument; give only one of them.")
   }
-  if (is.infinite(job$rounds) && missing(N) && missing(n_sample)) {
-    job$sample_size <- Inf
-  }
   losses <- resolve_losses(loss_function, deparse(substitute(loss_function), nlines = 1))
-  job <- run_job(prepare_job(job, task, function(type) losses %||% list(default_loss(type))))
-  results <- permutation_results(job)
-  report_job(job)
+  outcome <- run_job(options, task, function(type) losses %||% list(default_loss(type)))
+  results <- permutation_results(outcome)
+  report_job(outcome)
   results
 }
 
@@ -138,29 +137,30 @@ model_parts <- function(
 permutation_importance <- model_parts
 
 #' Say what the user should know about a finished job
-#' @param job A job with `scores`.
+#' @param outcome A list from `run_job()`.
 #' @noRd
-report_job <- function(job) {
-  task <- job$task
+report_job <- function(outcome) {
+  job <- outcome$job
+  task <- outcome$attempt$task
   caution_dropped_rows(task)
   for (column in intersect(target_columns(task), unlist(job$groups, use.names = FALSE))) {
     name <- quoted(column_names(task$data)[column])
     note("target", "The column ", name, " equals the target, and is listed as a variable.")
   }
-  if (!is.null(job$strata)) {
+  if (!is.null(outcome$attempt$strata)) {
     note("stratified", "A sample lacked a class or a subgroup, so the samples were stratified.")
   }
-  measure <- job$measures[[1]]
+  measure <- outcome$attempt$measures[[1]]
   if (
     is.null(measure$subgroup) &&
-      is_worse_than_baseline(job$scores[[1]], measure, min(job$sample_size, nrow(task$data)))
+      is_worse_than_baseline(outcome$scores[[1]], measure, min(job$sample_size, nrow(task$data)))
   ) {
     caution(
       "baseline",
       c(
         "The model does clearly worse than it does with the target shuffled.",
-        i = if (!is.null(task$layout$positive)) {
-          "Its predictions were scored as those for {.val {task$layout$positive}}. If that is wrong,
+        i = if (!is.null(job$layout$positive)) {
+          "Its predictions were scored as those for {.val {job$layout$positive}}. If that is wrong,
            set {.arg positive} to the class that they are for, or that 1 stands for."
         },
         i = if (measure$needs == "anything") {

@@ -60,7 +60,7 @@ null_importance <- function(
     seed,
     threads
   )
-  study$job <- new_job(
+  study$options <- check_options(
     study$data,
     "difference",
     B,
@@ -116,6 +116,7 @@ null_importance <- function(
     if (measure == "permutation") paste(change_title(first), "after permutation") else first$title,
     paste("Against", counted(refits), "refits with a shuffled target"),
     new_frame(variable = first$statistics$variable, importance = values[, 1], p_value = p_value),
+    remark = first$remark,
     rounds = null,
     boxes = "Boxes span the values with a shuffled target.",
     error = paste("P-values come from the", null_fit, "distribution of the null values.")

@@ -1,9 +1,13 @@
 # The scores of the losses that run in R. Those of the built-in losses are kept in Rust.
 
 #' @param job A job.
+#' @param attempt An attempt.
+#' @param is_stepwise A flag: whether each permutation has a call of its own.
+#' @return An environment. For each measure, whether it `is_custom`, and then its `scores` so far
+#'   and one of the `scorers`.
 #' @noRd
-new_tally <- function(job) {
-  is_custom <- vapply(job$measures, function(measure) !is.null(measure$fun), NA)
+new_custom_scores <- function(job, attempt, is_stepwise) {
+  is_custom <- vapply(attempt$measures, function(measure) !is.null(measure$fun), NA)
   blank <- function() {
     by_round <- rep(NA_real_, job$rounds)
     list(
@@ -13,26 +17,32 @@ new_tally <- function(job) {
       permuted = matrix(NA_real_, length(job$groups), job$rounds)
     )
   }
-  scores <- lapply(is_custom, function(is_custom) if (is_custom) blank())
-  list2env(list(scores = scores, is_custom = is_custom, codes = as.integer(job_subgroups(job))))
+  scorer <- function(measure) {
+    if (!is.null(measure$fun)) custom_scorer(measure, job, attempt, is_stepwise)
+  }
+  list2env(list(
+    is_custom = is_custom,
+    scores = lapply(is_custom, function(is_custom) if (is_custom) blank()),
+    scorers = lapply(attempt$measures, scorer)
+  ))
 }
 
 #' Score the current batch
-#' @param tally A tally, which is changed.
-#' @param job A job.
-#' @param run An external pointer.
+#' @param custom An environment from `new_custom_scores()`, which is changed.
+#' @param handle An external pointer: the engine's run.
 #' @param batch A list: the run's current batch.
 #' @param predictions A list of matrices: for each round, the unpermuted one and one for each group.
 #' @noRd
-add_to_tally <- function(tally, job, run, batch, predictions) {
-  if (!any(tally$is_custom)) {
+add_custom_scores <- function(custom, handle, batch, predictions) {
+  force(predictions)
+  if (!any(custom$is_custom)) {
     return()
   }
-  rounds <- checked(.Call(wrap__run_rounds, run))
+  rounds <- checked(.Call(wrap__run_rounds, handle))
   dim(predictions) <- c(length(batch$groups) + 1, length(rounds))
-  for (at in which(tally$is_custom)) {
-    scores <- tally$scores[[at]]
-    loss_of <- custom_scorer(job$measures[[at]], job, tally$codes)
+  for (at in which(custom$is_custom)) {
+    scores <- custom$scores[[at]]
+    loss_of <- custom$scorers[[at]]
     for (column in seq_along(rounds)) {
       round <- rounds[[column]]
       own <- predictions[[1, column]]
@@ -50,17 +60,18 @@ add_to_tally <- function(tally, job, run, batch, predictions) {
         round$rows
       )
     }
-    tally$scores[[at]] <- scores
+    custom$scores[[at]] <- scores
   }
 }
 
 #' A function that scores predictions against the targets of some rows
 #' @param measure A measure with a `fun`.
-#' @param job A job.
-#' @param codes An integer vector: each row's subgroup.
+#' @inheritParams new_custom_scores
 #' @noRd
-custom_scorer <- function(measure, job, codes) {
-  guard <- if (!isTRUE(job$stepwise)) {
+custom_scorer <- function(measure, job, attempt, is_stepwise) {
+  force(measure)
+  codes <- as.integer(attempt$subgroups)
+  guard <- if (!is_stepwise) {
     watch_draws
   } else if (is.null(job$seed)) {
     identity
@@ -73,6 +84,22 @@ custom_scorer <- function(measure, job, codes) {
       predicted <- predicted[is_inside, , drop = FALSE]
       rows <- rows[is_inside]
     }
-    if (length(rows) == 0) NA_real_ else guard(score_in_r(measure, job$task, rows, predicted))
+    if (length(rows) == 0) {
+      NA_real_
+    } else {
+      guard(score_in_r(measure, attempt$task, job$layout, rows, predicted))
+    }
   }
+}
+
+#' Evaluate a loss that is not expected to move R's generator
+#' @param code An expression.
+#' @noRd
+watch_draws <- function(code) {
+  state <- random_state()
+  force(code)
+  if (!identical(state, random_state())) {
+    retry("stepwise", why = "the loss draws random numbers")
+  }
+  code
 }

@@ -1,19 +1,34 @@
 # From the scores of a job to its result.
 
 #' The result, or the list of results, of a finished job
-#' @param job A job with `scores`.
+#' @param outcome A list from `run_job()`.
 #' @noRd
-permutation_results <- function(job) {
-  has_several_losses <- length(job$task$losses) > 1
+permutation_results <- function(outcome) {
+  job <- outcome$job
+  attempt <- outcome$attempt
+  has_several_losses <- length(job$losses) > 1
   name <- function(measure) {
     paste(c(if (has_several_losses) measure$key, measure$subgroup), collapse = ", ")
   }
-  names <- vapply(job$measures, name, "")
+  names <- vapply(attempt$measures, name, "")
   if (length(names) == 1 && !job$per_class && is.null(job$by)) {
-    return(permutation_result(job$scores[[1]], job$measures[[1]], job$task$label, job))
+    return(permutation_result(
+      outcome$scores[[1]],
+      attempt$measures[[1]],
+      attempt$task$label,
+      job,
+      attempt
+    ))
   }
-  labels <- paste0(job$task$label, ": ", names)
-  results <- Map(permutation_result, job$scores, job$measures, labels, list(job))
+  labels <- paste0(attempt$task$label, ": ", names)
+  results <- Map(
+    permutation_result,
+    outcome$scores,
+    attempt$measures,
+    labels,
+    list(job),
+    list(attempt)
+  )
   structure(results, names = names, class = c("modelparts_list", "list"))
 }
 
@@ -21,9 +36,10 @@ permutation_results <- function(job) {
 #' @param measure A measure.
 #' @param label A string.
 #' @param job A job.
+#' @param attempt Its last attempt.
 #' @noRd
-permutation_result <- function(scores, measure, label, job) {
-  task <- job$task
+permutation_result <- function(scores, measure, label, job, attempt) {
+  task <- attempt$task
   losses <- unname(rbind(scores$full, scores$permuted, scores$baseline))
   means <- rowMeans(losses)
   if (job$type == "ratio" && means[1] <= 0) {
@@ -58,19 +74,20 @@ permutation_result <- function(scores, measure, label, job) {
     loss = measure$name,
     type = job$type,
     N = min(job$sample_size, nrow(task$data)),
-    task = task$type,
-    positive = task$layout$positive,
-    engine = if (is.null(task$native)) "predict" else "native",
-    engine_reason = task$reason,
+    task = job$layout$type,
+    positive = job$layout$positive,
+    engine = if (attempt$predictor$route == "function") "predict" else "native",
+    route = attempt$predictor$route,
+    engine_reason = attempt$predictor$reason,
     format = result_format,
-    details = list(permutation_details(scores, measure, label, job))
+    details = list(permutation_details(scores, measure, label, job, attempt))
   )
 }
 
 #' @inheritParams permutation_result
 #' @noRd
-permutation_details <- function(scores, measure, label, job) {
-  task <- job$task
+permutation_details <- function(scores, measure, label, job, attempt) {
+  task <- attempt$task
   n_rows <- nrow(task$data)
   is_ratio <- job$type == "ratio"
   # A round whose own loss is zero has no ratio.
@@ -91,7 +108,7 @@ permutation_details <- function(scores, measure, label, job) {
   share <- if (is.null(measure[["code"]])) {
     1
   } else {
-    mean(as.integer(job_subgroups(job)) == measure[["code"]])
+    mean(as.integer(attempt$subgroups) == measure[["code"]])
   }
   list(
     label = label,
@@ -109,7 +126,8 @@ permutation_details <- function(scores, measure, label, job) {
       ncol(paired) - 1
     },
     null = as.double(is_ratio),
-    method = describe_job(job, measure),
+    method = describe_job(job, attempt),
+    remark = attempt$predictor$remark,
     error = if (covers_rows) {
       "Intervals cover the sampling of rows, for this fitted model."
     } else {
@@ -119,15 +137,15 @@ permutation_details <- function(scores, measure, label, job) {
 }
 
 #' @param job A job.
-#' @param measure A measure.
+#' @param attempt An attempt.
 #' @noRd
-describe_job <- function(job, measure) {
-  n_rows <- nrow(job$task$data)
+describe_job <- function(job, attempt) {
+  n_rows <- nrow(attempt$task$data)
   is_sample <- job$sample_size < n_rows
   rows <- if (is_sample) {
     paste0(
       "a ",
-      if (!is.null(job$strata)) "stratified ",
+      if (!is.null(attempt$strata)) "stratified ",
       "sample of ",
       counted(job$sample_size),
       " of "
@@ -145,8 +163,8 @@ describe_job <- function(job, measure) {
     " on ",
     rows,
     counted(n_rows),
-    if (!is.null(job$task$weights)) " weighted",
+    if (!is.null(attempt$task$weights)) " weighted",
     " rows",
-    positive_text(job$task$layout$positive)
+    positive_text(job$layout$positive)
   )
 }

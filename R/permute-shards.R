@@ -1,29 +1,32 @@
-# Long native runs on a cluster.
+# Long runs of the engine on a cluster.
 
 #' Whether workers would beat this process's threads, once the model has been sent to them
-#' @param job A native job.
+#' @param job A job.
+#' @param attempt An attempt.
 #' @noRd
-is_worth_sharding <- function(job) {
-  task <- job$task
-  cells <- min(job$sample_size, nrow(task$data)) * job$rounds * sum(lengths(job$features) > 0)
-  is_builtin <- vapply(job$measures, function(measure) is.null(measure$fun), NA)
-  count_workers() > job$threads &&
-    all(is_builtin) &&
-    is_long(cells * task$native$cost)
+is_worth_sharding <- function(job, attempt) {
+  cost <- engine_cost(attempt$predictor)
+  if (is.null(cost) || count_workers() <= job$threads) {
+    return(FALSE)
+  }
+  run <- describe_run(job, attempt)
+  !run$keeps && is_long(cost * run$n_rows * job$rounds * sum(run$is_active))
 }
 
-#' @param nanoseconds A number: the estimated time of a run on one thread.
-#' @noRd
-is_long <- function(nanoseconds) nanoseconds > 1e10
-
 #' Give each worker every draw and a share of the groups
-#' @param job A native job.
+#' @inheritParams is_worth_sharding
 #' @noRd
-permute_on_workers <- function(job) {
-  payload <- c(job, list(state = random_state()))
-  payload$task[c("native", "adapter")] <- NULL
-  pool <- new_pool(payload, job$threads, objects = job$task[c("model", "data")])
-  shard <- cumsum(lengths(job$features) > 0) %% pool$size
+permute_on_workers <- function(job, attempt) {
+  predictor <- attempt$predictor
+  # The model travels once, with the predictor.
+  task <- as.list(attempt$task)
+  attempt[c("task", "predictor")] <- list(
+    task[setdiff(names(task), c("model_call", "adapter"))],
+    NULL
+  )
+  payload <- list(job = job, attempt = attempt, predictor = predictor, state = random_state())
+  pool <- predictor_pool(payload, task$data)
+  shard <- cumsum(can_move(predictor, job$groups)) %% pool$size
   parts <- pool_map(pool, lapply(unique(shard), `==`, shard), permute_shard)
   set_random_state(parts[[1]]$state)
   merge <- function(scores, part) {
@@ -36,17 +39,14 @@ permute_on_workers <- function(job) {
   Reduce(merge, parts[-1], parts[[1]]$scores)
 }
 
-#' @param job A native job without its reading, and with the `state` of R's generator.
+#' @param payload A list: the `job`, the `attempt`, its `predictor` and the `state` of R's
+#'   generator.
 #' @param is_own A logical vector: the groups to score.
 #' @noRd
-permute_shard <- function(job, is_own) {
-  job$threads <- job$worker_threads
-  reading <- read_native(job$task, "native", job$threads)
-  job$task$native <- verify_reading(reading, local_handle(reading$handle), job$task, job$threads)
-  local_handle(job$task$native$handle)
-  job$features[!is_own] <- list(integer())
+permute_shard <- function(payload, is_own) {
+  attempt <- replace(payload$attempt, "predictor", payload["predictor"])
   without_draws({
-    set_random_state(job$state)
-    list(scores = permute_here(job), is_own = is_own, state = random_state())
+    set_random_state(payload$state)
+    list(scores = permute(payload$job, attempt, is_own), is_own = is_own, state = random_state())
   })
 }

@@ -32,15 +32,6 @@ plot_theme <- function(...) {
     ggplot2::theme(...)
 }
 
-#' Shorten long names in the middle, where they differ least
-#' @param names A character vector.
-#' @param width A count.
-#' @noRd
-shorten <- function(names, width = 36) {
-  ends <- substring(names, nchar(names) - width %/% 2 + 3)
-  ifelse(nchar(names) > width, paste0(substr(names, 1, width %/% 2), "...", ends), names)
-}
-
 #' The columns of panels to draw: one, for as long as their rows fit
 #' @param n_panels A count.
 #' @param n_rows A count: the most rows in a panel.

@@ -1,7 +1,7 @@
 # How a model gets its inputs from the data: by position, by name, or through a formula.
 #
-# Inputs are a list: the `names` of the variables, the data column that is the `source` of each,
-# and a function that can `evaluate` them on a container.
+# Inputs are a list: the `names` of the variables, the `source` of each and whether it `is_column`,
+# as in a reading, and a function that can `evaluate` them on a container.
 
 #' @param names A character vector.
 #' @param data A container.
@@ -11,29 +11,55 @@ named_inputs <- function(names, data) {
   if (anyNA(source)) {
     unreadable("the data lack the column ", quoted(names[is.na(source)][1]))
   }
-  list(names = names, source = source, evaluate = function(data) {
-    lapply(source, get_column, data = data)
-  })
+  list(
+    names = names,
+    source = source,
+    is_column = !logical(length(names)),
+    evaluate = function(data) {
+      lapply(source, get_column, data = data)
+    }
+  )
 }
 
-#' @param expressions A list of calls and symbols, each of which may use only one column.
+#' @param expressions A named list of calls and symbols.
 #' @param data A container.
 #' @param env The formula's environment.
 #' @noRd
 formula_inputs <- function(expressions, data, env) {
+  if (isS4(data) || !is.null(attr(data, "terms"))) {
+    unreadable("the data are a sparse matrix or a model frame")
+  }
   names <- column_names(data)
-  is_symbol <- vapply(expressions, is.symbol, NA)
+  is_column <- vapply(expressions, is.symbol, NA, USE.NAMES = FALSE)
   source <- integer(length(expressions))
-  source[is_symbol] <- named_inputs(vapply(expressions[is_symbol], as.character, ""), data)$source
-  source[!is_symbol] <- vapply(expressions[!is_symbol], expression_source, 1L, names, env)
+  source[is_column] <- named_inputs(vapply(expressions[is_column], as.character, ""), data)$source
+  source[!is_column] <- vapply(expressions[!is_column], expression_source, 1L, names, env)
   evaluate <- function(data) {
-    values <- lapply(source, get_column, data = data)
-    for (at in which(!is_symbol)) {
-      values[[at]] <- eval(expressions[[at]], stats::setNames(values[at], names[source[at]]), env)
+    values <- vector("list", length(source))
+    values[is_column] <- lapply(source[is_column], get_column, data = data)
+    if (!all(is_column)) {
+      values[!is_column] <- evaluate_terms(expressions[!is_column], as_model_frame(data), env)
     }
     values
   }
-  list(source = source, evaluate = evaluate)
+  list(names = names(expressions), source = source, is_column = is_column, evaluate = evaluate)
+}
+
+#' Evaluate a formula's variables as `model.frame()` does
+#' @param expressions A list of calls.
+#' @param data A data frame.
+#' @param env The formula's environment.
+#' @noRd
+evaluate_terms <- function(expressions, data, env) {
+  # The model's own predict() then meets the same fault, and reports it in its own words.
+  values <- tryCatch(
+    eval(as.call(c(list, unname(expressions))), data, env),
+    error = function(error) unreadable("a term of its formula fails on these data")
+  )
+  if (any(vapply(values, NROW, 1L) != nrow(data))) {
+    unreadable("a term of its formula does not give a value for each row")
+  }
+  values
 }
 
 #' The variables of a formula's right side, with their bases frozen as in training
@@ -99,7 +125,7 @@ rowwise_functions <- c(
   "qlogis"
 )
 
-#' The one column that an expression uses, row by row
+#' The one column that an expression uses row by row, or NA
 #' @param expression A call.
 #' @param names A character vector: the data's column names.
 #' @param env The formula's environment.
@@ -107,27 +133,22 @@ rowwise_functions <- c(
 expression_source <- function(expression, names, env) {
   symbols <- all.vars(expression)
   used <- intersect(symbols, names)
-  is_constant <- function(symbol) length(get0(symbol, env)) < 100
-  if (length(used) != 1 || !all(vapply(setdiff(symbols, used), is_constant, NA))) {
-    unreadable("the term ", shorten(deparse1(expression), 50), " does not use exactly one column")
-  }
-  if (!is_rowwise(expression, used, is_outermost = TRUE)) {
-    unreadable("the term ", shorten(deparse1(expression), 50), " may depend on other rows")
-  }
-  match(used, names)
+  is_proved <- length(used) == 1 && is_rowwise(expression, used, env, is_outermost = TRUE)
+  if (is_proved) match(used, names) else NA_integer_
 }
 
-#' @param expression A call, a symbol or a constant.
-#' @param column A string: the column that it uses.
+#' @param expression A call that uses the column.
+#' @param column A string.
+#' @param env The formula's environment.
 #' @param is_outermost A flag. R freezes a basis or a set of levels only in the outermost call.
 #' @noRd
-is_rowwise <- function(expression, column, is_outermost = FALSE) {
-  if (!is.call(expression) || !column %in% all.vars(expression)) {
+is_rowwise <- function(expression, column, env, is_outermost = FALSE) {
+  if (!is.call(expression)) {
     return(TRUE)
   }
-  name <- sub(".*:", "", deparse1(expression[[1]]))
+  name <- package_function(expression[[1]], env)
   arguments <- as.list(expression)[-1]
-  only_first <- !column %in% unlist(lapply(arguments[-1], all.vars))
+  uses_column <- vapply(arguments, function(x) column %in% all.vars(x), NA)
   is_frozen <- switch(
     name,
     poly = isTRUE(arguments$raw) || !is.null(arguments$coefs),
@@ -141,62 +162,111 @@ is_rowwise <- function(expression, column, is_outermost = FALSE) {
     relevel = length(arguments$labels) == 0,
     FALSE
   )
-  is_known <- name %in%
-    rowwise_functions ||
-    only_first && (name == "%in%" || is_outermost && is_frozen)
-  is_known && all(vapply(arguments, is_rowwise, NA, column))
+  # A longer constant would be recycled along the rows.
+  is_scalar <- function(x) length(tryCatch(eval(x, env), error = function(error) NULL)) == 1
+  is_known <- if (name %in% rowwise_functions) {
+    all(vapply(arguments[!uses_column], is_scalar, NA))
+  } else {
+    !any(uses_column[-1]) && (name == "%in%" || is_outermost && is_frozen)
+  }
+  is_known && all(vapply(arguments[uses_column], is_rowwise, NA, column, env))
+}
+
+#' Whether each variable of a preprocessing formula is made row by row from one column, and alone
+#' @param terms A `terms` object, or `NULL`.
+#' @param data A container.
+#' @noRd
+has_columnwise_terms <- function(terms, data) {
+  if (is.null(terms)) {
+    return(TRUE)
+  }
+  calls <- Filter(is.call, predictor_expressions(terms))
+  env <- environment(terms) %||% baseenv()
+  all(attr(terms, "order") < 2) &&
+    !anyNA(vapply(calls, expression_source, 1L, column_names(data), env))
 }
 
 #' A variable as the numbers that the engine takes
 #' @param values A vector.
-#' @param levels A character vector, or `NULL` for a numeric variable.
-#' @param unseen A number: the code of a level that is not among `levels`.
+#' @param levels A character vector, or `NULL` for a numeric variable. If NA is among them, it is
+#'   the level of missing values.
+#' @param unseen A number: the code of a level that is not among `levels`. `NULL` if the model
+#'   refuses such levels.
 #' @noRd
-as_feature <- function(values, levels = NULL, unseen = NA_integer_) {
+as_feature <- function(values, levels = NULL, unseen = NULL) {
   if (is.null(levels)) {
-    if (is.character(values) || is.list(values)) {
-      unreadable("a column holds text where the model had numbers")
+    if (!typeof(values) %in% c("double", "integer", "logical") || inherits(values, "integer64")) {
+      unreadable("a column does not hold plain numbers, as it did in training")
     }
     return(values)
   }
-  if (!is.factor(values) && !is.character(values) && !is.logical(values)) {
+  if (!is_class_like(values)) {
     unreadable("a column holds numbers where the model had levels")
   }
-  if (is.factor(values)) {
-    return(match(levels(values), levels, unseen)[values])
+  codes <- if (is.factor(values)) {
+    match(levels(values), levels, 0L)[values]
+  } else {
+    match(as.character(values), levels, 0L)
   }
-  replace(match(as.character(values), levels, unseen), is.na(values), NA)
+  if (anyNA(values)) {
+    codes[is.na(values)] <- match(NA, levels)
+  }
+  if (min(codes, 1L, na.rm = TRUE) == 0) {
+    codes[which(codes == 0)] <- unseen %||%
+      unreadable("a factor has a level that the model has not seen")
+  }
+  codes
 }
 
-#' The `encode` and `source` of a reading whose features are its inputs
-#' @param inputs Inputs.
-#' @param convert A `function(values, index)` that gives each feature.
+#' The same, for a model to which a factor is not a number
+#' @inheritParams as_feature
 #' @noRd
-input_encoding <- function(inputs, convert) {
-  encode <- function(data) {
-    engine_table(Map(convert, inputs$evaluate(data), seq_along(inputs$source)), nrow(data))
+as_strict_feature <- function(values, levels) {
+  if (is.null(levels) && is.factor(values)) {
+    unreadable("a column holds levels where the model had numbers")
   }
-  list(source = inputs$source, encode = encode)
+  as_feature(values, levels)
 }
 
-#' The `encode` and `source` of a reading whose features are columns as they stand
-#' @param source An integer vector.
+#' The encoding of a reading whose features are its inputs
+#' @param inputs Inputs.
+#' @param convert A `function(values, index)` that gives each input's features.
+#' @param widths An integer vector: how many columns each input has.
+#' @noRd
+input_encoding <- function(inputs, convert, widths = rep.int(1L, length(inputs$source))) {
+  encode <- function(data) {
+    values <- inputs$evaluate(data)
+    if (any(lengths(values) != widths * nrow(data))) {
+      unreadable("a variable has another number of columns than in training")
+    }
+    engine_table(Map(convert, values, seq_along(values)), nrow(data))
+  }
+  list(
+    encode = encode,
+    source = rep.int(inputs$source, widths),
+    is_column = rep.int(inputs$is_column & widths == 1, widths),
+    features = rep.int(inputs$names, widths)
+  )
+}
+
+#' The encoding of a reading whose features are columns as they stand
+#' @param data A container.
+#' @param source An integer vector: the columns.
 #' @param absent A number: what the model takes an absent cell of a sparse matrix for.
 #' @param convert A function that is applied to each column of a data frame.
 #' @noRd
-column_encoding <- function(source, absent = 0, convert = as_feature) {
+column_encoding <- function(data, source = seq_len(ncol(data)), absent = 0, convert = as_feature) {
   encode <- function(data) {
     data <- take_columns(data, source)
-    engine_table(if (is.data.frame(data)) lapply(data, convert) else data, nrow(data), absent)
+    if (is.data.frame(data)) {
+      return(engine_table(lapply(data, convert), nrow(data)))
+    }
+    engine_table(if (isS4(data)) data else as_feature(data), nrow(data), absent)
   }
-  list(source = source, encode = encode)
-}
-
-#' The columns that a matrix model's features stand for
-#' @param data A container.
-#' @param features A character vector, or `NULL`.
-#' @param tuning A list with the `origin` of the predict function. Only an adapter matches names.
-#' @noRd
-matrix_source <- function(data, features, tuning) {
-  if (identical(tuning$origin, "adapter")) match_features(data, features) else seq_len(ncol(data))
+  list(
+    encode = encode,
+    source = source,
+    is_column = !logical(length(source)),
+    features = column_names(data)[source]
+  )
 }

@@ -44,7 +44,7 @@ new_study <- function(
     threads = resolve_threads(threads),
     seed = seed_or_draw(seed)
   )
-  study <- drop_rows(study, missing_targets(study$y))
+  study <- without_rows(study, missing_targets(study$y))
   caution_dropped_rows(study)
   study$n_classes <- NROW(unique(study$y))
   for (column in target_columns(study)) {
@@ -208,9 +208,14 @@ holdout_rows <- function(y, share) {
 #' @param study A study.
 #' @noRd
 refit_task <- function(explainer, study) {
-  task <- new_task(explainer, positive = study$positive, dots = study$dots, own = study$own)
   # A fold may hold only two of the target's values.
-  c(task, n_classes = study$n_classes)
+  new_task(
+    explainer,
+    positive = study$positive,
+    dots = study$dots,
+    own = study$own,
+    n_classes = study$n_classes
+  )
 }
 
 #' A function of the task's type that gives the losses for a refit
@@ -238,15 +243,15 @@ check_one_loss <- function(titles) {
 
 #' One refit's permutation importance
 #' @param explainer Its explainer.
-#' @param study A study with a `job`.
+#' @param study A study with `options`.
 #' @param refit A refit.
 #' @return Its details, and the number of rows `left_out`.
 #' @noRd
 assess_by_permutation <- function(explainer, study, refit) {
-  job <- utils::modifyList(study$job, list(seed = refit$seed, threads = study$threads))
-  job <- run_job(prepare_job(job, refit_task(explainer, study), refit_losses(study)))
-  details <- details_of(permutation_results(job))[[1]]
-  c(details, left_out = job$task$n_given - nrow(job$task$data))
+  options <- replace(study$options, c("seed", "threads"), list(refit$seed, study$threads))
+  outcome <- run_job(options, refit_task(explainer, study), refit_losses(study))
+  task <- outcome$attempt$task
+  c(details_of(permutation_results(outcome))[[1]], left_out = task$n_given - nrow(task$data))
 }
 
 #' The importances of several refits, as a matrix of variables by refits

@@ -12,7 +12,12 @@ print.modelparts <- function(x, digits = NULL, ...) {
   pieces <- split_result(x)
   for (at in seq_along(pieces)) {
     details <- pieces[[at]]$details
-    writeLines(c(if (at > 1) "", paste0(details$label, ": ", axis_title(details)), details$method))
+    writeLines(c(
+      if (at > 1) "",
+      paste0(details$label, ": ", axis_title(details)),
+      details$method,
+      details$remark
+    ))
     print_rows(printed_table(pieces[[at]]$table), digits %||% if (!is_table) 4, ...)
   }
   invisible(x)

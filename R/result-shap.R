@@ -12,7 +12,7 @@ shap_result <- function(found, about, outputs) {
       scale = found$scale,
       std_error = named(found$std_error[[at]]),
       output = outputs[at],
-      about = about[c("label", "weights", "values")],
+      about = about[c("label", "weights", "values", if (!is.null(about$remark)) "remark")],
       format = result_format,
       class = c("modelparts_shap", "matrix", "array")
     )
@@ -70,6 +70,7 @@ mean_absolute_shap <- function(x) {
       p_value = NA_real_
     ),
     df = length(rows) - 1,
+    remark = about$remark,
     error = "Intervals cover the sampling of rows, for this fitted model."
   )
 }
@@ -85,7 +86,8 @@ print.modelparts_shap <- function(x, digits = 4, ...) {
         attr(values, "scale"),
         " scale"
       ),
-      paste("Baseline:", format(attr(values, "baseline"), digits = digits))
+      paste("Baseline:", format(attr(values, "baseline"), digits = digits)),
+      attr(values, "about")$remark
     ))
     print(values[seq_len(min(nrow(values), 10)), , drop = FALSE], digits = digits, ...)
     if (nrow(values) > 10) writeLines(paste("and", counted(nrow(values) - 10), "more rows"))

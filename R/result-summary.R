@@ -56,34 +56,6 @@ summary.modelparts <- function(object, level = 0.95, adjust = "none", ...) {
 #' @export
 summary.modelparts_list <- summary.modelparts
 
-#' @param details A piece's details.
-#' @param level A number.
-#' @param adjust A string.
-#' @noRd
-summarise_details <- function(details, level = 0.95, adjust = "none") {
-  statistics <- details$statistics[order(-details$statistics$importance), ]
-  found <- .Call(
-    wrap__t_inference,
-    statistics$importance,
-    statistics$std_error,
-    details$df,
-    details$null,
-    level
-  )
-  p_value <- statistics[["p_value"]] %||% found$p_value
-  numbers <- list(
-    importance = statistics$importance,
-    std_error = statistics$std_error,
-    conf_low = found$conf_low,
-    conf_high = found$conf_high,
-    p_value = stats::p.adjust(p_value, adjust)
-  )
-  list2DF(c(
-    list(variable = statistics$variable),
-    lapply(numbers, function(x) replace(x, is.nan(x), NA))
-  ))
-}
-
 #' @rdname summary.modelparts
 #' @export
 confint.modelparts <- function(object, parm = NULL, level = 0.95, ...) {

@@ -9,6 +9,7 @@
 #   repeats, and a line that says what those are.
 # * `type`, `direction`: for a permutation table.
 # * `method`, `error`: lines that say how the result, and its standard errors, came about.
+# * `remark`: a line that says why a model of a kind that the engine reads was not read.
 #
 # Saved results must stay readable: if this layout changes, raise `result_format` and migrate the
 # older ones in `details_of()`.
@@ -67,39 +68,30 @@ plain_frame <- function(x) {
   structure(.subset(x, seq_along(x)), class = "data.frame", row.names = .row_names_info(x, 0L))
 }
 
-#' A table with the class and the attributes of a result
-#' @param table A data frame.
-#' @param result A result.
+#' @param details A piece's details.
+#' @param level A number.
+#' @param adjust A string.
 #' @noRd
-like_result <- function(table, result) {
-  kept <- setdiff(names(attributes(result)), c("names", "row.names"))
-  attributes(table)[kept] <- attributes(result)[kept]
-  table
+summarise_details <- function(details, level = 0.95, adjust = "none") {
+  statistics <- details$statistics[order(-details$statistics$importance), ]
+  found <- .Call(
+    wrap__t_inference,
+    statistics$importance,
+    statistics$std_error,
+    details$df,
+    details$null,
+    level
+  )
+  p_value <- statistics[["p_value"]] %||% found$p_value
+  numbers <- list(
+    importance = statistics$importance,
+    std_error = statistics$std_error,
+    conf_low = found$conf_low,
+    conf_high = found$conf_high,
+    p_value = stats::p.adjust(p_value, adjust)
+  )
+  list2DF(c(
+    list(variable = statistics$variable),
+    lapply(numbers, function(x) replace(x, is.nan(x), NA))
+  ))
 }
-
-#' @export
-`[.modelparts` <- function(x, ...) {
-  table <- plain_frame(x)[...]
-  if (is.data.frame(table) && all(names(x) %in% names(table))) like_result(table, x) else table
-}
-
-#' @export
-`[.modelparts_list` <- function(x, ...) structure(NextMethod(), class = class(x))
-
-#' @export
-# nolint next: object_name_linter.
-rbind.modelparts <- function(..., deparse.level = 1) {
-  parts <- Filter(Negate(is.null), list(...))
-  if (!all(vapply(parts, is_result, NA))) {
-    return(do.call(rbind, lapply(parts, function(x) if (is.data.frame(x)) plain_frame(x) else x)))
-  }
-  pieces <- rename_repeats(unlist(lapply(parts, split_result), recursive = FALSE))
-  table <- do.call(rbind, lapply(unname(pieces), function(piece) plain_frame(piece$table)))
-  row.names(table) <- NULL
-  table <- like_result(table, parts[[1]])
-  attr(table, "details") <- lapply(unname(pieces), `[[`, "details")
-  table
-}
-
-#' @export
-as.data.frame.modelparts_list <- function(x, ...) do.call(rbind, unname(unclass(x)))

@@ -14,6 +14,10 @@
 #' | Linear models that it reads | Exact, over all of the explainer's rows | Before the link |
 #' | Any other, or `engine = "predict"` | Random orders over `n_background` rows | Response |
 #'
+#' Exact values need each of the model's features to be made from one column. Your own predict
+#' function is explained as it is, by random orders, unless you ask for `engine = "native"` and it
+#' does no more than call `predict()`.
+#'
 #' TreeSHAP weights a tree's branches by the training rows that took them. Where the model does not
 #' keep those counts, as in randomForest and by default in ranger, they come from up to 10,000 rows
 #' of the explainer's data. Each random order is walked forwards and backwards, which is exact for a
@@ -110,15 +114,10 @@ explain_rows <- function(
     repeats = check_count(repeats, 2, limits$rounds, "B"),
     threads = resolve_threads(threads)
   )
-  task <- prediction_task(task, engine, options$threads)
-  local_handle(task$native$handle)
+  predictor <- local_plain_predictor(task, engine, options$threads)
   rows <- if (is.null(new_data)) task$data else align_new_data(new_data, task)
   # Exact values of all rows need no random numbers, and take none.
-  options$seed <- if (is.null(task$native) || nrow(rows) > sample_size) {
-    seed_or_draw(seed)
-  } else {
-    check_seed(seed)
-  }
+  options$seed <- if (nrow(rows) > sample_size) seed_or_draw(seed) else check_seed(seed)
   chosen <- if (nrow(rows) > sample_size) {
     sort(without_draws(sample.int(nrow(rows), sample_size), options$seed))
   } else {
@@ -127,65 +126,61 @@ explain_rows <- function(
   about <- list(
     label = task$label,
     weights = if (is.null(new_data)) task$weights[chosen],
-    names = list(rownames(new_data %||% rows)[chosen], column_names(rows))
+    names = list(rownames(new_data %||% rows)[chosen], column_names(rows)),
+    remark = predictor$remark
   )
   rows <- frame_of(rows, chosen)
   check_limit(
-    prod(dim(rows), ncol(task$probe$predicted)),
+    prod(dim(rows), ncol(predictor$probe$predicted)),
     "result_rows",
     "Shapley values",
     "Explain fewer rows at a time."
   )
-  found <- (if (is.null(task$native)) sampled_shap else exact_shap)(
-    with_predictable_rows(task),
-    rows,
-    options
-  )
-  shap_result(found, c(about, list(values = numeric_values(rows))), output_names(task))
+  task <- with_predictable_rows(task, predictor)
+  # The user's own function is explained as it is, and not before the model's link.
+  found <- if (task$origin != "user" || engine == "native") exact_shap(predictor, task, rows)
+  found <- found %||% sampled_shap(predictor, task, rows, options)
+  shap_result(found, c(about, list(values = numeric_values(rows))), output_names(predictor))
 }
 
-#' @param task A probed task with a native reading.
+#' @param predictor A predictor.
+#' @param task Its task.
 #' @param rows A container: the rows to explain.
-#' @param options A list with the `threads`.
-#' @return A list: the `values` and the `baseline` of each output, and their `scale`.
+#' @return A list: the `values` and the `baseline` of each output, and their `scale`. `NULL` if the
+#'   predictor has no exact values.
 #' @noRd
-exact_shap <- function(task, rows, options) {
-  native <- task$native
-  background <- frame_of(
+exact_shap <- function(predictor, task, rows) {
+  known <- setdiff(seq_len(nrow(rows)), unpredictable_rows(predictor, rows))
+  found <- exact_shapley(
+    predictor,
     task$data,
-    spread_rows(nrow(task$data), if (native$family == "trees") 1e4 else Inf)
+    if (length(known) > 0) frame_of(rows, known) else take_rows(task$data, 1:2)
   )
-  found <- tryCatch(
-    checked(.Call(
-      wrap__shap_exact,
-      native$handle,
-      native$encode(rows),
-      native$encode(background),
-      players(native, ncol(rows)),
-      options$threads
-    )),
-    modelparts_unreadable = function(error) without_native(task, conditionMessage(error), "native")
-  )
+  if (is.null(found)) {
+    return(NULL)
+  }
   if (!all(is.finite(found$baseline))) {
     fail(
       "prediction_missing",
       "The model's mean prediction on the explainer's data is not a finite number."
     )
   }
-  unknown <- unpredictable_new_rows(task, rows, which(is.na(rowSums(found$values[[1]]))))
-  if (length(unknown) > 0) {
-    found$values <- lapply(found$values, function(values) `[<-`(values, unknown, , NA))
+  at <- match(seq_len(nrow(rows)), known)
+  suspects <- known[is.na(rowSums(found$values[[1]]))[seq_along(known)]]
+  at[unpredictable_rows(predictor, rows, suspects)] <- NA
+  if (anyNA(at)) {
+    found$values <- lapply(found$values, take, at)
   }
-  c(found, scale = if (native$is_linear) "response" else "link")
+  found
 }
 
-#' @param task A probed task.
-#' @param rows A container: the rows to explain.
+#' @inheritParams exact_shap
 #' @param options A list: `n_background`, `repeats`, `seed` and `threads`.
 #' @return As for `exact_shap()`, with a `std_error` for each output.
 #' @noRd
-sampled_shap <- function(task, rows, options) {
-  check_independent_rows(task)
+sampled_shap <- function(predictor, task, rows, options) {
+  check_independent_rows(predictor, task)
+  options$seed <- seed_or_draw(options$seed)
   size <- min(options$n_background, nrow(task$data))
   n_mixed <- nrow(rows) * size * options$repeats * 2 * (ncol(rows) - 1)
   check_limit(
@@ -200,21 +195,16 @@ sampled_shap <- function(task, rows, options) {
   )
   frame <- stack_rows(background, rows)
   payload <- list(
-    task = task[c("model", "predict", "arguments", "layout")],
+    predictor = predictor,
     frame = frame,
     n_background = size,
-    predicted = predict_rows(task, frame, options$threads),
+    predicted = predict_rows(predictor, frame),
     options = options
   )
   if (anyNA(payload$predicted[seq_len(size), ])) {
     fail_prediction(list(kind = "missing", group = NA))
   }
-  pool <- new_pool(
-    payload,
-    options$threads,
-    list(unwrap_predict(task$predict), task$model),
-    list(task$model, frame)
-  )
+  pool <- predictor_pool(payload, frame)
   shares <- chunks(nrow(rows), ceiling(nrow(rows) / max(pool$size, min(n_mixed / 1e5, 20), 1)))
   by_row <- unlist(
     pool_map(pool, shares, walk_rows, progress = local_progress("Explaining")),
@@ -251,7 +241,7 @@ walk_rows <- function(payload, rows) {
   explain <- function(rows) {
     mixed <- lapply(chunks(length(rows) * per_row, call_rows(payload$frame)), function(steps) {
       sources <- checked(.Call(wrap__walks_sources, walks, size + rows, steps[1], length(steps)))
-      predict_rows(payload$task, payload$frame, 1, sources[[1]], sources)
+      predict_rows(payload$predictor, payload$frame, sources[[1]], sources)
     })
     mixed <- do.call(rbind, c(list(background[0, , drop = FALSE]), mixed))
     lapply(seq_along(rows), function(at) {

@@ -51,18 +51,14 @@ surrogate_model <- function(
   check_number(holdout, 0, 1)
   threads <- resolve_threads(threads)
   size <- min(check_sample_size(N), nrow(task$data))
-  task <- prediction_task(task, engine, threads)
-  local_handle(task$native$handle)
+  predictor <- local_plain_predictor(task, engine, threads)
   rows <- without_draws(sample.int(nrow(task$data), size), seed_or_draw(seed))
-  predicted <- predict_rows(task, task$data, threads, rows)
-  unknown <- if (!isTRUE(task$native$never_missing)) {
-    unpredictable_rows(task, intersect(rows, task$incomplete))
-  }
-  is_known <- is.finite(rowSums(predicted)) & !rows %in% unknown
+  predicted <- predict_rows(predictor, task$data, rows)
+  is_known <- is.finite(rowSums(predicted))
   if (!all(is_known)) {
     caution("missing", "Left out {sum(!is_known)} row{?s} whose prediction is missing.")
   }
-  predicted <- `colnames<-`(predicted[is_known, , drop = FALSE], output_names(task))
+  predicted <- `colnames<-`(predicted[is_known, , drop = FALSE], output_names(predictor))
   if (nrow(unique(predicted)) < 2) {
     fail("data", "The model gives every row the same prediction, which leaves nothing to imitate.")
   }
@@ -90,7 +86,8 @@ surrogate_model <- function(
       list(
         type = type,
         label = task$label,
-        positive = task$layout$positive,
+        positive = predictor$layout$positive,
+        remark = predictor$remark,
         n_test = sum(is_test),
         columns = templates
       )
@@ -162,7 +159,8 @@ fidelity_text <- function(x) {
 print.modelparts_surrogate <- function(x, digits = 4, ...) {
   writeLines(c(
     paste("Surrogate", sub("linear", "linear model", x$type), "for", x$label),
-    fidelity_text(x)
+    fidelity_text(x),
+    x$remark
   ))
   # Rules can be long, so they come last and are not wrapped into blocks of columns.
   numbers <- format(x$rules[names(x$rules) != "rule"], digits = digits, ...)

@@ -1,11 +1,12 @@
 # Matching a classifier's predictions to the classes of the target.
 
-#' @param task A task with a probe and a type.
+#' @param task A task.
+#' @param probe A list: some rows' `data`, and their unwrapped predictions as `raw`.
 #' @param layout A layout, as `find_layout()` starts it.
 #' @param takes_codes A flag: whether numeric predictions must be class labels.
 #' @noRd
-class_layout <- function(task, layout, takes_codes) {
-  raw <- task$probe$raw
+class_layout <- function(task, probe, layout, takes_codes) {
+  raw <- probe$raw
   values <- observed_classes(task$y)
   if (length(values) < 2) {
     fail(
@@ -18,9 +19,9 @@ class_layout <- function(task, layout, takes_codes) {
   layout <- if (is_class_like(raw) || takes_codes || votes_in_codes) {
     label_layout(layout, raw, values)
   } else if (layout$width > 2) {
-    multiclass_layout(task, layout, values)
+    multiclass_layout(task, probe, layout, values)
   } else {
-    binary_layout(task, layout, values)
+    binary_layout(task, probe, layout, values)
   }
   if (length(layout$classes) > 2 && !is.null(task$positive)) {
     fail("positive", "{.arg positive} needs two classes, but there are {length(layout$classes)}.")
@@ -87,23 +88,29 @@ label_layout <- function(layout, raw, values) {
 
 #' The classes of the prediction columns, if their names or the model tell
 #' @param task A task.
+#' @param probe A list, as for `find_layout()`.
 #' @param layout A layout.
 #' @param values A character vector: the observed classes.
 #' @noRd
-column_classes <- function(task, layout, values) {
+column_classes <- function(task, probe, layout, values) {
   known <- task$adapter$columns %||% task$adapter$classes
   is_named_by_model <- length(known) == layout$width && !is.null(match_classes(values, known))
-  layout$names %||% if (is_named_by_model) known
+  if (!is.null(layout$names) || !is_named_by_model) {
+    layout$names
+  } else if (task$origin == "user") {
+    # The user's function may have put the columns in another order.
+    recognise_classes(task, probe) %||% task$adapter$classes
+  } else {
+    known
+  }
 }
 
-#' @param task A task.
-#' @param layout A layout.
-#' @param values A character vector: the observed classes.
+#' @inheritParams column_classes
 #' @noRd
-multiclass_layout <- function(task, layout, values) {
+multiclass_layout <- function(task, probe, layout, values) {
   y <- task$y
   # Columns that nothing names are in the order of the levels.
-  names <- column_classes(task, layout, values) %||%
+  names <- column_classes(task, probe, layout, values) %||%
     Find(
       function(names) length(names) == layout$width && all(values %in% names),
       list(
@@ -136,25 +143,12 @@ multiclass_layout <- function(task, layout, values) {
   layout
 }
 
-#' @param classes,names Character vectors.
-#' @noRd
-match_columns_to_classes <- function(classes, names) {
-  is_absent <- function(class) is.null(match_classes(class, names)) # nolint: object_usage_linter.
-  match_classes(classes, names) %||%
-    fail(
-      "classes",
-      c(
-        "The predictions have no column for {.val {Filter(is_absent, classes)}}.",
-        i = "Their columns are {.val {names}}. Write the classes of {.arg y} in the same way."
-      )
-    )
-}
-
 #' @param task A task.
+#' @param probe A list, as for `find_layout()`.
 #' @param layout A layout.
 #' @param values A character vector: the observed classes.
 #' @noRd
-binary_layout <- function(task, layout, values) {
+binary_layout <- function(task, probe, layout, values) {
   if (length(values) > 2) {
     fail(
       "classes",
@@ -176,7 +170,7 @@ binary_layout <- function(task, layout, values) {
   } else if (length(task$classes) == 2) {
     task$classes[2]
   } else {
-    scored_class(task, classes)
+    scored_class(task, probe, classes)
   }
   default <- scored %||% if (!is.null(own)) task$adapter$positive %||% own[2] else classes[2]
   order <- positive_last(classes, task$positive %||% default)
@@ -185,7 +179,7 @@ binary_layout <- function(task, layout, values) {
   if (layout$width == 1) {
     layout$flip <- !is.null(scored) && positive_last(classes, scored)[2] != order[2]
   } else {
-    layout$columns <- binary_columns(task, layout, classes)[order[2]]
+    layout$columns <- binary_columns(task, probe, layout, classes)[order[2]]
   }
   layout
 }
@@ -207,12 +201,11 @@ named_codes <- function(task, values) {
 }
 
 #' The prediction column of each of two classes
-#' @param task A task.
-#' @param layout A layout.
+#' @inheritParams column_classes
 #' @param classes A character vector.
 #' @noRd
-binary_columns <- function(task, layout, classes) {
-  names <- column_classes(task, layout, classes)
+binary_columns <- function(task, probe, layout, classes) {
+  names <- column_classes(task, probe, layout, classes)
   if (is.null(names)) {
     return(1:2)
   }
@@ -226,20 +219,21 @@ binary_columns <- function(task, layout, classes) {
 
 #' The class whose probability a vector of predictions is, if the model can tell
 #' @param task A task.
+#' @param probe A list, as for `find_layout()`.
 #' @param classes A character vector: the two observed classes.
 #' @noRd
-scored_class <- function(task, classes) {
+scored_class <- function(task, probe, classes) {
   adapter <- task$adapter
   if (is.null(match_classes(classes, adapter$classes))) {
     return(NULL)
   }
-  chosen <- attr(task$model, "predict_function_target_column")
+  chosen <- attr(task$model_call$model, "predict_function_target_column")
   scored <- if (task$origin == "user") {
-    recognise_class(task)
+    recognise_classes(task, probe)
   } else if (
     task$origin == "dalex" &&
       !is.null(chosen) &&
-      !inherits(task$model, c("glm", "glmnet", "cv.glmnet"))
+      !isTRUE(model_support(task$model_call$model)$dalex_ignores_column)
   ) {
     if (is.numeric(chosen)) (adapter$columns %||% adapter$classes)[chosen] else chosen
   } else {
@@ -248,16 +242,17 @@ scored_class <- function(task, classes) {
   if (!is.null(match_classes(scored, classes)) && length(scored) == 1) scored
 }
 
-#' The class whose probability, as the model itself gives it, the user's predictions are
+#' For each column of the user's predictions, the class whose probability the model gives there
 #' @param task A task.
+#' @param probe A list, as for `find_layout()`.
 #' @noRd
-recognise_class <- function(task) {
+recognise_classes <- function(task, probe) {
   adapter <- task$adapter
-  is_first <- seq_along(task$probe$ids) <= 50
-  data <- take_rows(task$probe$data, which(is_first))
+  is_first <- seq_len(nrow(probe$data)) <= 50
+  data <- take_rows(probe$data, which(is_first))
   own <- tryCatch(
     unwrap_predictions(
-      without_draws(suppressWarnings(predict_by_adapter(task$model, data))),
+      without_draws(suppressWarnings(predict_by_adapter(task$model_call$model, data))),
       nrow(data)
     ),
     error = function(error) NULL
@@ -267,6 +262,8 @@ recognise_class <- function(task) {
   }
   names <- colnames(own) %||% adapter$columns %||% adapter$classes
   own <- if (NCOL(own) == 1) cbind(1 - own, own) else own
-  agrees <- colSums(abs(own - task$probe$raw[is_first]) > 1e-6, na.rm = TRUE) == 0
-  if (sum(agrees) == 1) names[agrees]
+  given <- take(as.matrix(probe$raw), is_first)
+  class_of <- function(at) which(colSums(abs(own - given[, at]) > 1e-6, na.rm = TRUE) == 0)
+  found <- lapply(seq_len(ncol(given)), class_of)
+  if (all(lengths(found) == 1)) names[unlist(found)]
 }

@@ -1,5 +1,6 @@
 # A layout says how a task's predictions and target correspond. It is a plain list:
 #
+# * `type`: one of `task_types`.
 # * `scale`: "number", "class", "survival", or "free" where only custom losses know the meaning.
 # * `width`, `names`: the number and names of the prediction columns.
 # * `columns`: those to keep. With two classes, that is the positive one's alone.
@@ -9,12 +10,14 @@
 # * `gives_labels`, `labels`: whether predictions are hard labels, and one for each class.
 
 #' Find the layout that the losses need
-#' @param task A task with a probe and a type.
+#' @param task A task.
+#' @param probe A list: some rows' `data`, and their unwrapped predictions as `raw`.
 #' @param losses A list of losses.
 #' @noRd
-find_layout <- function(task, losses) {
-  raw <- task$probe$raw
+find_layout <- function(task, probe, losses) {
+  raw <- probe$raw
   layout <- list(
+    type = task_type(task, raw),
     scale = "free",
     width = NCOL(raw),
     names = colnames(raw),
@@ -28,14 +31,14 @@ find_layout <- function(task, losses) {
   }
   if (length(needs) > 0 && all(needs == "anything")) {
     # Only the loss knows what its arguments mean.
-    return(tryCatch(strict_layout(task, layout, needs), modelparts_error = function(error) {
+    return(tryCatch(strict_layout(task, probe, layout, needs), modelparts_error = function(error) {
       if (inherits(error, "modelparts_error_positive")) stop(error) else free_layout(layout, raw)
     }))
   }
-  if (length(needs) == 0 && NCOL(task$y) > 1 && task$type != "survival") {
+  if (length(needs) == 0 && NCOL(task$y) > 1 && layout$type != "survival") {
     return(free_layout(layout, raw))
   }
-  layout <- strict_layout(task, layout, needs)
+  layout <- strict_layout(task, probe, layout, needs)
   for (loss in losses) {
     check_loss_fits(loss, layout)
     # Classes become 0 and 1, which only a probability can be compared with.
@@ -73,11 +76,12 @@ free_layout <- function(layout, raw) {
   layout
 }
 
-#' @param task A task with a probe and a type.
+#' @param task A task.
+#' @param probe A list: some rows' `data`, and their unwrapped predictions as `raw`.
 #' @param layout A layout, as `find_layout()` starts it.
 #' @param needs A character vector: what each loss needs.
 #' @noRd
-strict_layout <- function(task, layout, needs) {
+strict_layout <- function(task, probe, layout, needs) {
   y <- task$y
   if (NCOL(y) > 1 && !inherits(y, "Surv") || !is.atomic(y)) {
     fail(
@@ -89,27 +93,30 @@ strict_layout <- function(task, layout, needs) {
     )
   }
   is_categorical <- is_class_like(y) ||
-    task$type == "multiclass" ||
-    task$type == "classification" && length(unique(y[!is.na(y)])) <= 2
+    layout$type == "multiclass" ||
+    layout$type == "classification" && length(unique(y[!is.na(y)])) <= 2
   wants_classes <- any(needs %in% c("probability", "score", "class", "labels"))
-  if (task$type != "survival" && (wants_classes || task$type != "regression" && is_categorical)) {
-    return(class_layout(task, layout, takes_codes = "labels" %in% needs))
+  if (
+    layout$type != "survival" && (wants_classes || layout$type != "regression" && is_categorical)
+  ) {
+    return(class_layout(task, probe, layout, takes_codes = "labels" %in% needs))
   }
   if (!is.null(task$positive)) {
     fail(
       "positive",
-      "{.arg positive} needs a task or a loss with two classes, but this is {task$type}."
+      "{.arg positive} needs a task or a loss with two classes, but this is {layout$type}."
     )
   }
-  number_layout(task, layout)
+  number_layout(task, probe, layout)
 }
 
-#' @param task A task with a probe and a type.
+#' @param task A task.
+#' @param probe A list: some rows' `data`, and their unwrapped predictions as `raw`.
 #' @param layout A layout, as `find_layout()` starts it.
 #' @noRd
-number_layout <- function(task, layout) {
+number_layout <- function(task, probe, layout) {
   y <- task$y
-  if (task$type == "survival" && !identical(attr(y, "type"), "right")) {
+  if (layout$type == "survival" && !identical(attr(y, "type"), "right")) {
     fail(
       "target",
       "A survival task needs right-censored times as {.arg y}, from {.code Surv(time, status)}."
@@ -126,7 +133,7 @@ number_layout <- function(task, layout) {
       )
     )
   }
-  if (is.factor(task$probe$raw) || is.character(task$probe$raw)) {
+  if (is.factor(probe$raw) || is.character(probe$raw)) {
     fail("prediction_type", c("The task is regression, but the model predicts labels.", advice))
   }
   if (layout$width > 1) {
@@ -135,7 +142,7 @@ number_layout <- function(task, layout) {
       c("The loss needs one prediction for each row, not {layout$width} columns.", advice)
     )
   }
-  layout$scale <- if (task$type == "survival") "survival" else "number"
+  layout$scale <- if (layout$type == "survival") "survival" else "number"
   layout
 }
 
@@ -172,5 +179,28 @@ check_loss_fits <- function(loss, layout) {
         i = "Use a loss such as {.val log_loss}, or {.code per_class = TRUE} with AUC."
       )
     )
+  }
+}
+
+#' The task, from the explainer's word or else from the target
+#' @param task A task.
+#' @param raw Unwrapped predictions.
+#' @noRd
+task_type <- function(task, raw) {
+  y <- task$y
+  if (!is.null(task$type) || is.null(y)) {
+    return(task$type %||% "regression")
+  }
+  n_classes <- task$n_classes %||% length(unique(y[!is.na(y)]))
+  gives_shares <- is.numeric(raw) && all(raw >= 0 & raw <= 1, na.rm = TRUE)
+  is_classifier <- !is.numeric(y) &&
+    is_class_like(y) ||
+    NCOL(y) == 1 && (is.factor(raw) || NCOL(raw) > 1 || n_classes == 2 && gives_shares)
+  if (!is_classifier) {
+    "regression"
+  } else if (max(n_classes, NCOL(raw)) > 2) {
+    "multiclass"
+  } else {
+    "classification"
   }
 }

@@ -1,91 +1,4 @@
-# What the methods that explain predictions, and not losses, share.
-
-#' A probed task that needs no target, with its engine chosen
-#' @param task A task.
-#' @param engine Any object: `engine` as the user gave it.
-#' @param threads A count.
-#' @noRd
-prediction_task <- function(task, engine, threads) {
-  check_choice(engine, engines)
-  # Without a loss, predictions that do not match the target can still be explained.
-  task <- choose_engine(task, list(list(needs = "anything", fun = identity)), engine, threads)
-  if (!is.null(task$layout$labels) && task$layout$scale != "class") {
-    fail(
-      "prediction_type",
-      c("The model predicts labels, but numbers are needed.", i = predict_function_advice)
-    )
-  }
-  task
-}
-
-#' The name of each column of a task's predictions, or `NULL` if there is one plain number
-#' @param task A probed task.
-#' @noRd
-output_names <- function(task) {
-  layout <- task$layout
-  width <- ncol(task$probe$predicted)
-  layout$positive %||%
-    layout$classes %||%
-    if (width > 1) layout$names %||% as.character(seq_len(width))
-}
-
-#' Stop unless the predict function treats each row by itself
-#' @param task A probed task.
-#' @noRd
-check_independent_rows <- function(task) {
-  if (is.null(task$native) && !rows_are_independent(new_caller(task), task$data)) {
-    fail_dependent_rows(list(why = "its predictions depend on the other rows or on chance"))
-  }
-}
-
-#' Predict mixed rows, natively if the task can, in calls of bounded size
-#' @param task A probed task.
-#' @param data A container.
-#' @param threads A count.
-#' @param rows,sources As for `take_rows()`.
-#' @noRd
-predict_rows <- function(
-  task,
-  data,
-  threads,
-  rows = seq_len(nrow(data)),
-  sources = vector("list", ncol(data))
-) {
-  predict <- function(at) {
-    mixed <- take_rows(data, rows[at], lapply(sources, `[`, at), keep_names = FALSE)
-    without_draws(
-      if (is.null(task$native)) {
-        predict_checked(task, mixed)
-      } else {
-        predict_native(task$native, mixed, threads)
-      }
-    )
-  }
-  do.call(rbind, lapply(chunks(length(rows), call_rows(data)), predict))
-}
-
-#' A task without the rows that its model cannot predict
-#' @param task A probed task.
-#' @noRd
-with_predictable_rows <- function(task) {
-  if (isTRUE(task$native$never_missing)) {
-    task
-  } else {
-    drop_rows(task, unpredictable_rows(task, task$incomplete))
-  }
-}
-
-#' The new rows that the model cannot predict
-#' @param task A probed task.
-#' @param rows A container.
-#' @param suspects An integer vector: rows to ask about, beside the incomplete ones.
-#' @noRd
-unpredictable_new_rows <- function(task, rows, suspects = integer()) {
-  task$data <- rows
-  if (!isTRUE(task$native$never_missing)) {
-    unpredictable_rows(task, union(incomplete_rows(rows), suspects))
-  }
-}
+# Rows to explain that are not the explainer's.
 
 #' The task's columns that named new rows do not have
 #' @param new_data A container.
@@ -98,7 +11,7 @@ lacking_columns <- function(new_data, task) {
 
 #' Rows to explain, with the columns, types and levels of the task's data
 #' @param new_data Any object.
-#' @param task A probed task.
+#' @param task A task.
 #' @noRd
 align_new_data <- function(new_data, task) {
   data <- task$data

@@ -5,23 +5,10 @@
 #' @param model A fitted model.
 #' @noRd
 predict_origin <- function(predict, model) {
-  if (identical(unwrap_predict(predict), predict_by_adapter)) {
+  if (identical(predict, predict_by_adapter)) {
     return(if (is.function(model)) "user" else "adapter")
   }
-  is_dalex <- function(f) identical(environmentName(environment(f)), "DALEX")
-  is_yhat <- is_dalex(predict) && identical(body(predict), body(environment(predict)$yhat))
-  if (is_yhat && !is.function(model) && is_dalex(find_method("yhat", model, "DALEX"))) {
-    "dalex"
-  } else {
-    "user"
-  }
-}
-
-#' The function inside one that `adapted_predict()` made, or any other function itself
-#' @param predict A function.
-#' @noRd
-unwrap_predict <- function(predict) {
-  if (inherits(predict, "modelparts_predict")) environment(predict)$predict else predict
+  if (home_package(yhat_method(predict, model)) == "DALEX") "dalex" else "user"
 }
 
 #' The names of the further arguments that would reach the predict function or the method behind it
@@ -30,9 +17,8 @@ unwrap_predict <- function(predict) {
 #' @param origin A string from `predict_origin()`.
 #' @noRd
 predict_parameters <- function(predict, model, origin) {
-  predict <- unwrap_predict(predict)
   if (origin == "dalex") {
-    predict <- find_method("yhat", model, "DALEX")
+    predict <- yhat_method(predict, model)
   } else if (identical(predict, predict_by_adapter)) {
     predict <- adapter_of(model)$predict
   }

@@ -123,16 +123,3 @@ present_predictions <- function(predicted, layout) {
 predicted_classes <- function(predicted) {
   if (ncol(predicted) == 1) 1L + (predicted[, 1] >= 0.5) else max.col(predicted, "first")
 }
-
-#' Whether two sets of predictions agree wherever the expected ones are not missing
-#' @param found,expected Double matrices.
-#' @param tolerance A number, relative to the expected values.
-#' @noRd
-predictions_agree <- function(found, expected, tolerance = 1e-10) {
-  present <- !is.na(expected)
-  sizes <- abs(expected[is.finite(expected)])
-  allowed <- tolerance * (abs(expected[present]) + sum(sizes) / max(length(sizes), 1))
-  isTRUE(all(
-    found[present] == expected[present] | abs(found[present] - expected[present]) <= allowed
-  ))
-}

@@ -59,49 +59,24 @@ missing_targets <- function(y) {
   if (is.null(dim(y))) which(is.na(y)) else which(!stats::complete.cases(unclass(y)))
 }
 
-#' Where each class is among other names for the classes, or `NULL` unless all are there
-#' @param classes,names Character vectors.
-#' @noRd
-match_classes <- function(classes, names) {
-  spellings <- list(
-    identity,
-    function(x) sub("^(\\.pred_|prob\\.)", "", x),
-    function(x) sub("^TRUE$", "1", sub("^FALSE$", "0", x)),
-    make.names
-  )
-  for (spell in if (!is.null(names)) spellings) {
-    at <- match(spell(classes), spell(names))
-    if (!anyNA(at) && !anyDuplicated(at)) {
-      return(at)
-    }
-  }
-}
-
 #' The target as the engine takes it: numbers, class indices from 0, or times and events
-#' @param task A task with a layout.
+#' @param task A task.
+#' @param layout Its layout.
+#' @param losses A list of losses.
 #' @noRd
-code_target <- function(task) {
+code_target <- function(task, layout, losses) {
   y <- task$y
-  layout <- task$layout
   coded <- switch(
     if (is.null(y)) "free" else layout$scale,
     number = list(y = as.double(y)),
     class = list(y = class_codes(y, layout$values)),
     survival = list(y = unclass(y)[, 1], events = unclass(y)[, 2]),
-    free = list(y = numeric(nrow(task$data)))
+    free = list(y = numeric(NROW(y %||% task$data)))
   )
-  for (loss in task$losses) {
+  for (loss in losses) {
     check_target_range(coded$y, loss)
   }
   c(coded, list(weights = task$weights))
-}
-
-#' @param y A vector.
-#' @param values A character vector: how `y` writes each class.
-#' @noRd
-class_codes <- function(y, values) {
-  distinct <- unique(y)
-  (match(as.character(distinct), values) - 1)[match(y, distinct)]
 }
 
 #' @param y A double vector.

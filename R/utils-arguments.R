@@ -129,3 +129,14 @@ check_dots <- function(dots, accepted = character(), own = names(formals(rlang::
   }
   dots
 }
+
+#' A list that can no longer be changed, as an environment
+#' @param fields A named list.
+#' @noRd
+fixed <- function(fields) {
+  env <- list2env(fields, parent = emptyenv())
+  lockEnvironment(env, bindings = TRUE)
+  env
+}
+
+loss_parameters <- c("cutoff", "quantile", "power")

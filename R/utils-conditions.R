@@ -56,7 +56,7 @@ unreadable <- function(...) {
 }
 
 #' Abandon an attempt at a run, to start again with what it has learnt
-#' @param lesson A string: a case of `revise_job()`.
+#' @param lesson A string: a case of `revise_attempt()`.
 #' @param ... Further fields.
 #' @noRd
 retry <- function(lesson, ...) {
@@ -94,3 +94,15 @@ counted <- function(count) {
 positive_text <- function(positive) {
   if (!is.null(positive)) paste(", positive class", quoted(positive))
 }
+
+#' Shorten long names in the middle, where they differ least
+#' @param names A character vector.
+#' @param width A count.
+#' @noRd
+shorten <- function(names, width = 36) {
+  ends <- substring(names, nchar(names) - width %/% 2 + 3)
+  ifelse(nchar(names) > width, paste0(substr(names, 1, width %/% 2), "...", ends), names)
+}
+
+predict_function_advice <- "Pass {.code predict_function = function(model, newdata) ...}, which
+  returns a number for each row, or a column of probabilities for each class."

@@ -16,7 +16,7 @@ as_compressed <- function(data) {
 #' @param min_rows A count.
 #' @noRd
 check_data <- function(data, arg = "data", min_rows = 2) {
-  if (!is.data.frame(data) && !is.matrix(data) && !(isS4(data) && length(dim(data)) == 2)) {
+  if (!is_container(data)) {
     fail_argument(data, arg, "a data frame or a matrix")
   }
   if (nrow(data) < min_rows || ncol(data) == 0) {
@@ -85,9 +85,9 @@ take <- function(values, rows) {
 #' @noRd
 frame_like <- function(columns, template, row_names) {
   kept <- attributes(template)
-  # Groups, keys and indices describe the old rows.
-  kept[c("names", "row.names", "groups", "sorted", "index", ".internal.selfref")] <- NULL
-  kept$class <- setdiff(kept$class, c("grouped_df", "rowwise_df"))
+  # Groups, keys and indices describe the old rows, and a model frame's terms the old columns.
+  kept[c("names", "row.names", "groups", "sorted", "index", ".internal.selfref", "terms")] <- NULL
+  kept$class <- kept$class[!kept$class %in% c("grouped_df", "rowwise_df")]
   attributes(columns) <- c(list(names = names(columns), row.names = row_names), kept)
   if (inherits(columns, "data.table")) data.table::setalloccol(columns) else columns
 }
@@ -200,21 +200,6 @@ stack_rows <- function(first, second) {
   frame_like(Map(join, first, second), first, .set_row_names(nrow(first) + nrow(second)))
 }
 
-#' The rows that have a missing value
-#' @param data A container.
-#' @noRd
-incomplete_rows <- function(data) {
-  if (is_sparse(data)) {
-    data <- as_compressed(data)
-    return(sort(unique(data@i[is.na(data@x)])) + 1L)
-  }
-  blocks <- if (is.data.frame(data)) unclass(data) else list(as.matrix(data))
-  # Without its class, anyNA() takes the fast path.
-  blocks <- Filter(function(block) is.atomic(block) && anyNA(unclass(block)), blocks)
-  rows <- lapply(blocks, function(block) (which(is.na(unclass(block))) - 1L) %% nrow(data) + 1L)
-  sort(unique(as.integer(unlist(rows, use.names = FALSE))))
-}
-
 #' Split a vector into `n` parts, without the cost of `factor()`
 #' @param values A vector.
 #' @param index A numeric vector: each value's part.
@@ -230,7 +215,9 @@ split_by_index <- function(values, index, n) {
 #' Up to `size` indices, spread evenly from 1 to `n`
 #' @param n,size Counts.
 #' @noRd
-spread_rows <- function(n, size) as.integer(round(seq(1, n, length.out = min(n, size))))
+spread_rows <- function(n, size) {
+  if (size >= n) seq_len(n) else as.integer(round(seq.int(1, n, length.out = size)))
+}
 
 #' Roughly the bytes that a container's values take
 #' @param data A container.
@@ -296,4 +283,43 @@ is_class_like <- function(y) is.factor(y) || is.character(y) || is.logical(y)
 #' @noRd
 observed_classes <- function(y) {
   if (is.factor(y)) levels(y)[tabulate(y, nlevels(y)) > 0] else as.character(sort(unique(y)))
+}
+
+#' @param data Any object.
+#' @noRd
+is_container <- function(data) {
+  is.data.frame(data) || is.matrix(data) || isS4(data) && length(dim(data)) == 2
+}
+
+#' Whether two sets of predictions agree wherever the expected ones are not missing
+#' @param found,expected Double vectors or matrices.
+#' @param tolerance A number. It is relative to the expected values' size and, if they are far from
+#'   zero, to their spread.
+#' @noRd
+predictions_agree <- function(found, expected, tolerance = 1e-10) {
+  present <- !is.na(expected)
+  finite <- expected[is.finite(expected)]
+  sizes <- abs(expected[present]) + sum(abs(finite)) / max(length(finite), 1)
+  spread <- if (length(finite) > 0) max(finite) - min(finite) else 0
+  allowed <- pmax(tolerance * pmin(sizes, 100 * spread), 8 * .Machine$double.eps * sizes)
+  isTRUE(all(
+    found[present] == expected[present] | abs(found[present] - expected[present]) <= allowed
+  ))
+}
+
+#' Describe numeric data to Rust, without copying it
+#' @param x A numeric matrix, a sparse matrix, or a list of numeric vectors and matrices.
+#' @param n_rows A count.
+#' @param absent A number: what a sparse matrix holds where it stores nothing.
+#' @noRd
+engine_table <- function(x, n_rows = nrow(x), absent = 0) {
+  blocks <- if (is_sparse(x)) {
+    x <- as_compressed(x)
+    list(list(i = x@i, p = x@p, x = x@x, absent = absent))
+  } else if (is.list(x)) {
+    x
+  } else {
+    list(as.matrix(x))
+  }
+  list(n_rows = n_rows, blocks = blocks)
 }

@@ -63,13 +63,21 @@ fail_prediction <- function(fault, names = character()) {
   )
 }
 
+#' Call a function when another returns
+#' @param clean_up A function without arguments.
+#' @param frame The environment of the other function.
+#' @noRd
+defer <- function(clean_up, frame) {
+  do.call(on.exit, list(as.call(list(clean_up)), add = TRUE), envir = frame)
+}
+
 #' Free an engine object when the calling function returns
 #' @param handle An external pointer, or `NULL`.
 #' @param frame The environment of that function.
 #' @noRd
 local_handle <- function(handle, frame = parent.frame()) {
   if (!is.null(handle)) {
-    do.call(on.exit, list(as.call(list(release_handle, handle)), add = TRUE), envir = frame)
+    defer(function() release_handle(handle), frame)
   }
   handle
 }
@@ -79,23 +87,6 @@ local_handle <- function(handle, frame = parent.frame()) {
 #' @noRd
 release_handle <- function(handle) {
   if (!is.null(handle)) .Call(wrap__release, handle)
-}
-
-#' Describe numeric data to Rust, without copying it
-#' @param x A numeric matrix, a sparse matrix, or a list of numeric vectors and matrices.
-#' @param n_rows A count.
-#' @param absent A number: what a sparse matrix holds where it stores nothing.
-#' @noRd
-engine_table <- function(x, n_rows = nrow(x), absent = 0) {
-  blocks <- if (is_sparse(x)) {
-    x <- as_compressed(x)
-    list(list(i = x@i, p = x@p, x = x@x, absent = absent))
-  } else if (is.list(x)) {
-    x
-  } else {
-    list(as.matrix(x))
-  }
-  list(n_rows = n_rows, blocks = blocks)
 }
 
 #' The number of threads to use

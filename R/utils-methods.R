@@ -24,3 +24,25 @@ find_method <- function(generic, model, package) {
 call_predict <- function(predict, model, newdata, arguments) {
   do.call(function(...) predict(model, newdata, ...), arguments, quote = TRUE)
 }
+
+#' The name of the function that a call's head means, or `""` if no package defines that function
+#' @param head A symbol or a call.
+#' @param env The environment in which the call is evaluated.
+#' @noRd
+package_function <- function(head, env) {
+  if (rlang::is_call(head, c("::", ":::"))) {
+    return(as.character(head[[3]]))
+  }
+  found <- if (is.symbol(head)) get0(as.character(head), env, "function")
+  is_packaged <- is.primitive(found) ||
+    isS4(found) ||
+    is.function(found) && isNamespace(environment(found))
+  if (is_packaged) as.character(head) else ""
+}
+
+#' The name of the package in which a function was written, or `""`
+#' @param f A function, or `NULL`.
+#' @noRd
+home_package <- function(f) {
+  if (is.function(f) && isNamespace(environment(f))) environmentName(environment(f)) else ""
+}

@@ -31,28 +31,48 @@ without_draws <- function(code, seed = NULL) {
 #' @noRd
 seed_or_draw <- function(seed) check_seed(seed) %||% as.double(sample.int(.Machine$integer.max, 1))
 
-#' Evaluate code from a private seed, and see what it takes from R's generator
+# An index takes two uniforms for each try. These seeds need so many different tries that no two of
+# the patterns in `find_draws()` end alike from both.
+telling_seeds <- c(1952, 109)
+
+#' Evaluate code from a private seed
 #' @param code An expression.
 #' @param seed A whole number.
-#' @return A list: the `value`, the `state` afterwards, and the `draw`, which is `"nothing"`,
-#'   `"uniform"` or `"index"` where the engine can replay it, and otherwise `"unknown"`.
+#' @return A list: the `value`, the `seed`, and the generator's `state` afterwards.
 #' @noRd
-observe_draws <- function(code, seed = 914230571) {
-  after <- function(draw) {
-    without_draws(list(value = draw, state = random_state()), seed)
+observe_draws <- function(code, seed = telling_seeds[1]) {
+  without_draws(list(value = code, seed = seed, state = random_state()), seed)
+}
+
+#' Whether observed code took just these draws
+#' @param observed A list from `observe_draws()`.
+#' @param draws A numeric vector: 0 for each `runif(1)`, and `n` for each `sample.int(n, 1)`.
+#' @noRd
+took_draws <- function(observed, draws) {
+  replay <- function() {
+    for (n in draws) {
+      if (n == 0) stats::runif(1) else sample.int(n, 1)
+    }
   }
-  observed <- after(code)
-  ends_like <- function(draw) identical(after(draw)$state, observed$state)
-  observed$draw <- if (ends_like(NULL)) {
-    "nothing"
-  } else if (ends_like(stats::runif(1))) {
-    "uniform"
-  } else if (ends_like(sample.int(1e5, 1))) {
-    "index"
-  } else {
-    "unknown"
-  }
-  observed
+  identical(observe_draws(replay(), observed$seed)$state, observed$state)
+}
+
+#' Draws that the engine can replay and that explain each observation, or `NULL`
+#' @param ... Lists from `observe_draws()`.
+#' @noRd
+find_draws <- function(...) {
+  explains <- function(draws) all(vapply(list(...), took_draws, NA, draws))
+  # ranger takes a uniform, parsnip an index in its place, and an ensemble several of these.
+  mixes <- function(n) asplit(unname(as.matrix(expand.grid(rep(list(c(1e5, 0)), n)))), 1)
+  Find(explains, list(numeric(), 0, 1e5)) %||%
+    Find(
+      explains,
+      c(
+        lapply(c(mixes(2), mixes(3)), as.vector),
+        lapply(4:12, rep.int, x = 1e5),
+        list(numeric(min(..1$state[2], 100)))
+      )
+    )
 }
 
 #' The state for the engine's copy of R's default generator, or `NULL` for any other kind

@@ -19,11 +19,20 @@ count_workers <- function() {
 #' @param threads A count: the threads to share among the workers.
 #' @param functions A list of the user's functions, whose globals the workers need.
 #' @param objects A list of the objects whose methods the workers need.
+#' @param pack,unpack Functions of this package that make the payload fit to travel, and restore it
+#'   given a worker's threads.
 #' @return A pool. Without a plan, it works in this process.
 #' @noRd
-new_pool <- function(payload, threads, functions = list(), objects = list()) {
+new_pool <- function(
+  payload,
+  threads,
+  functions = list(),
+  objects = list(),
+  pack = identity,
+  unpack = NULL
+) {
   pool <- list2env(
-    list(payload = payload, size = count_workers(), is_sent = FALSE),
+    list(payload = payload, pack = pack, size = count_workers(), is_sent = FALSE),
     parent = emptyenv()
   )
   if (pool$size == 0) {
@@ -35,6 +44,7 @@ new_pool <- function(payload, threads, functions = list(), objects = list()) {
   pool$parcel <- list(
     id = basename(tempfile("")),
     threads = max(threads %/% pool$size, 1),
+    unpack = unpack,
     globals = globals[names(globals) != "f"],
     attached = unique(unlist(lapply(needs, `[[`, "packages"))),
     namespaces = unique(unlist(lapply(c(objects, globals), method_packages)))
@@ -89,7 +99,7 @@ run_wave <- function(pool, inputs, work, keep) {
   launch <- function(input, with_payload) {
     order <- list(id = pool$parcel$id, work = work, input = input, keep = keep)
     if (with_payload) {
-      order[c("parcel", "payload")] <- list(pool$parcel, pack_models(pool$payload))
+      order[c("parcel", "payload")] <- list(pool$parcel, pool$pack(pool$payload))
     }
     future::future(
       quote(serve(order)),
@@ -121,7 +131,7 @@ run_wave <- function(pool, inputs, work, keep) {
   ))
   pool$is_sent <- TRUE
   lapply(replies, function(reply) {
-    if (inherits(reply$value, "modelparts_retry")) stop(reply$value) else reply$value
+    if (inherits(reply$value, "condition")) stop(reply$value) else reply$value
   })
 }
 
@@ -132,10 +142,7 @@ run_wave <- function(pool, inputs, work, keep) {
 serve_order <- function(order) {
   if (!is.null(order$payload)) {
     lapply(order$parcel$namespaces, loadNamespace)
-    list2env(
-      list(parcel = order$parcel, payload = unpack_models(order$payload, order$parcel$threads)),
-      worker_store
-    )
+    list2env(list(parcel = order$parcel, payload = order$payload, is_packed = TRUE), worker_store)
   }
   parcel <- worker_store$parcel
   if (!identical(parcel$id, order$id)) {
@@ -151,66 +158,20 @@ serve_order <- function(order) {
   if (isNamespaceLoaded("lightgbm")) {
     lightgbm::setLGBMthreads(parcel$threads)
   }
+  if (worker_store$is_packed && !is.null(parcel$unpack)) {
+    worker_store$payload <- parcel$unpack(worker_store$payload, parcel$threads)
+    worker_store$is_packed <- FALSE
+  }
   payload <- c(worker_store$payload, list(worker_threads = parcel$threads))
-  list(value = tryCatch(order$work(payload, order$input), modelparts_retry = identity))
+  list(
+    value = tryCatch(
+      order$work(payload, order$input),
+      modelparts_retry = identity,
+      modelparts_unreadable = identity
+    )
+  )
 }
 
-#' Replace the models that hold pointers by their dumps
-#' @param payload A list.
+#' @param nanoseconds A number: the estimated time of a run on one thread.
 #' @noRd
-pack_models <- function(payload) {
-  change_models(payload, function(model) {
-    if (inherits(model, "lgb.Booster")) {
-      structure(list(model$save_model_to_string()), class = "modelparts_dump")
-    } else {
-      model
-    }
-  })
-}
-
-#' @param payload A list from `pack_models()`.
-#' @param threads A count: the threads that a model may use.
-#' @noRd
-unpack_models <- function(payload, threads) {
-  change_models(payload, function(model) {
-    if (inherits(model, "xgb.Booster")) {
-      # A plan with one worker runs in the user's own process, on the user's own model.
-      model <- xgboost::`xgb.model.parameters<-`(
-        xgboost::xgb.copy.Booster(model),
-        list(nthread = threads)
-      )
-    }
-    if (inherits(model, "modelparts_dump")) lightgbm::lgb.load(model_str = model[[1]]) else model
-  })
-}
-
-#' @param payload A list.
-#' @param change A function of a model.
-#' @noRd
-change_models <- function(payload, change) {
-  for (holder in intersect(names(payload), c("caller", "task"))) {
-    payload[[holder]]$model <- change(payload[[holder]]$model)
-  }
-  payload
-}
-
-#' Answer questions in this process, or in equal shares on the workers
-#' @param asking A list from `new_asking()`.
-#' @param threads A count.
-#' @return A function of the questions, a progress function, and whether they are the last.
-#' @noRd
-new_answerer <- function(asking, threads) {
-  caller <- asking$caller
-  functions <- list(unwrap_predict(caller$predict), caller$model)
-  pool <- new_pool(asking, threads, functions, list(caller$model, asking$frame))
-  function(questions, progress, is_last) {
-    if (pool$size == 0 || length(questions$row) == 0) {
-      return(answer_questions(asking, questions, progress))
-    }
-    n_questions <- length(questions$row)
-    shares <- lapply(chunks(n_questions, ceiling(n_questions / pool$size)), function(at) {
-      lapply(questions, `[`, at)
-    })
-    do.call(rbind, pool_map(pool, shares, answer_questions, is_last, progress))
-  }
-}
+is_long <- function(nanoseconds) nanoseconds > 1e10

@@ -46,12 +46,12 @@ test rows.}
 
 \item{stratify}{A flag: whether drawn folds keep the shares of the classes.}
 
-\item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}. With more than two classes, the default is
+\item{loss_function}{One loss, as in \code{\link[DALEX:model_parts]{model_parts()}}. With more than two classes, the default is
 the log loss.}
 
 \item{type}{A string: \code{"difference"} or \code{"ratio"}.}
 
-\item{N, B}{Numbers: the rows and rounds for each refit, as in \code{\link[=model_parts]{model_parts()}}.}
+\item{N, B}{Numbers: the rows and rounds for each refit, as in \code{\link[DALEX:model_parts]{model_parts()}}.}
 
 \item{variables}{A character vector: the columns to permute. \code{NULL} permutes each.}
 
@@ -67,8 +67,8 @@ is then taken out of the data. \code{NULL} for none.}
 
 \item{seed}{A whole number, which leaves R's generator alone, or \code{NULL} to draw one from it.}
 
-\item{engine}{A string. \code{"auto"} reads the model where that is safe, \code{"native"} insists on it,
-and \code{"predict"} always calls the predict function.}
+\item{engine}{A string. \code{"auto"} reads the model where it can, \code{"native"} stops where it
+cannot, and \code{"predict"} always calls the model's own \code{predict()}.}
 
 \item{threads}{A whole number, or \code{NULL} for the cores that the process may use.}
 }
@@ -78,7 +78,7 @@ An importance result: a data frame with the columns of
 refits.
 }
 \description{
-\code{\link[=model_parts]{model_parts()}} describes one fitted model. \code{cv_importance()} describes the way of fitting: it
+\code{\link[DALEX:model_parts]{model_parts()}} describes one fitted model. \code{cv_importance()} describes the way of fitting: it
 fits the model without each fold in turn, and measures permutation importance on that fold.
 }
 \details{

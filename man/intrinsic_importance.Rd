@@ -43,7 +43,8 @@ the mean of \eqn{(y - f)^2} or, for a classifier, of \eqn{(1 - p)^2} with \eqn{p
 share for the true class. The explainer must hold the training rows, in order.
 }
 
-Dummies and other features made from one column count as that column.
+Dummies and other features made from one column count as that column. A feature that is made from
+several, such as a principal component, is listed under its own name.
 }
 \examples{
 explainer <- as_explainer(lm(mpg ~ wt + hp + qsec, mtcars), mtcars, "mpg")

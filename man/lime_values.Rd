@@ -43,8 +43,8 @@ takes each row's most probable class.}
 DALEX. With a number, R's generator is left alone, and a variable's result depends on neither
 the model's draws nor the other variables chosen.}
 
-\item{engine}{A string. \code{"auto"} reads the model where that is safe, \code{"native"} insists on it,
-and \code{"predict"} always calls the predict function.}
+\item{engine}{A string. \code{"auto"} reads the model where it can, \code{"native"} stops where it
+cannot, and \code{"predict"} always calls the model's own \code{predict()}.}
 
 \item{threads}{A whole number, or \code{NULL} for the cores that the process may use.}
 

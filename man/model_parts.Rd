@@ -90,17 +90,17 @@ which gets a result. Values are still shuffled among all rows.}
 DALEX. With a number, R's generator is left alone, and a variable's result depends on neither
 the model's draws nor the other variables chosen.}
 
-\item{engine}{A string. \code{"auto"} reads the model where that is safe, \code{"native"} insists on it,
-and \code{"predict"} always calls the predict function.}
+\item{engine}{A string. \code{"auto"} reads the model where it can, \code{"native"} stops where it
+cannot, and \code{"predict"} always calls the model's own \code{predict()}.}
 
 \item{threads}{A whole number, or \code{NULL} for the cores that the process may use.}
 }
 \value{
 A data frame with the columns \code{variable}, \code{permutation}, \code{dropout_loss} and \code{label}. The
 rows with \code{permutation} 0 are the means over the rounds, which follow. The attributes \code{loss},
-\code{type}, \code{N}, \code{B}, \code{task}, \code{positive} and \code{engine} record the run, and \code{engine_reason} says why
-the predict function was used. With several losses, \code{per_class} or \code{by}, a named list of such
-results, which prints and plots as one.
+\code{type}, \code{N}, \code{B}, \code{task}, \code{positive}, \code{engine} and \code{route} record the run, and
+\code{engine_reason} says why the engine was not used. With several losses, \code{per_class} or \code{by}, a
+named list of such results, which prints and plots as one.
 }
 \description{
 How much worse does the model get when a variable's values are shuffled among the rows? After the
@@ -138,10 +138,10 @@ to them. A variable that the others do not predict is shuffled as usual. This ne
 \section{Engines}{
 
 The native engine reads lm, glm, glmnet, ranger, randomForest, rpart, gbm, xgboost and lightgbm
-models, also inside parsnip, workflows, caret and mlr3, and rescores only what a shuffle changes.
-It is checked against the predict function before use. Any other model is scored through its
-predict function, on the workers of \code{future::plan()} if one is set. The result is the same either
-way. See \code{vignette("large-models", "modelparts")}.
+models, and rescores only what a shuffle changes. It also reaches them inside parsnip, workflows,
+caret, mlr3 and your own predict function. It is checked against the model's \code{predict()} before
+use. Any other model is scored through its predict function, on the workers of \code{future::plan()}
+if one is set. The result is the same either way. See \code{vignette("large-models", "modelparts")}.
 }
 
 \examples{

@@ -48,10 +48,10 @@ taken out of the data.}
 \item{holdout}{A number below 1: the share of the rows that each fit leaves out to measure
 permutation importance on. With 0, the training rows are used.}
 
-\item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}. With more than two classes, the default is
+\item{loss_function}{One loss, as in \code{\link[DALEX:model_parts]{model_parts()}}. With more than two classes, the default is
 the log loss.}
 
-\item{N, B}{Numbers: the rows and rounds for each refit, as in \code{\link[=model_parts]{model_parts()}}.}
+\item{N, B}{Numbers: the rows and rounds for each refit, as in \code{\link[DALEX:model_parts]{model_parts()}}.}
 
 \item{variables}{A character vector: the columns to permute. \code{NULL} permutes each.}
 
@@ -65,8 +65,8 @@ is then taken out of the data. \code{NULL} for none.}
 
 \item{seed}{A whole number, which leaves R's generator alone, or \code{NULL} to draw one from it.}
 
-\item{engine}{A string. \code{"auto"} reads the model where that is safe, \code{"native"} insists on it,
-and \code{"predict"} always calls the predict function.}
+\item{engine}{A string. \code{"auto"} reads the model where it can, \code{"native"} stops where it
+cannot, and \code{"predict"} always calls the model's own \code{predict()}.}
 
 \item{threads}{A whole number, or \code{NULL} for the cores that the process may use.}
 }

@@ -44,8 +44,8 @@ also takes the result of \code{shap_values()}.}
 DALEX. With a number, R's generator is left alone, and a variable's result depends on neither
 the model's draws nor the other variables chosen.}
 
-\item{engine}{A string. \code{"auto"} reads the model where that is safe, \code{"native"} insists on it,
-and \code{"predict"} always calls the predict function.}
+\item{engine}{A string. \code{"auto"} reads the model where it can, \code{"native"} stops where it
+cannot, and \code{"predict"} always calls the model's own \code{predict()}.}
 
 \item{threads}{A whole number, or \code{NULL} for the cores that the process may use.}
 
@@ -74,6 +74,10 @@ model:\tabular{lll}{
    Any other, or \code{engine = "predict"} \tab Random orders over \code{n_background} rows \tab Response \cr
 }
 
+
+Exact values need each of the model's features to be made from one column. Your own predict
+function is explained as it is, by random orders, unless you ask for \code{engine = "native"} and it
+does no more than call \code{predict()}.
 
 TreeSHAP weights a tree's branches by the training rows that took them. Where the model does not
 keep those counts, as in randomForest and by default in ranger, they come from up to 10,000 rows

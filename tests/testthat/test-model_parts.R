@@ -115,7 +115,7 @@ test_that("samples from many rows, and runs of many batches, equal DALEX's", {
   explainer <- dalex(lm(y ~ ., data[1:100, ]), data)
   expect_parity(explainer, N = NULL, B = 2)
   expect_parity(explainer, N = 40, B = 3)
-  local_mocked_bindings(batch_size = function(job) list(cells = 90, rounds = 2))
+  local_mocked_bindings(batch_size = function(...) list(cells = 90, rounds = 2))
   expect_parity(explainer, N = 40, B = 3)
   expect_parity(cases$binary$explainers[[2]], N = 40, B = 3)
   expect_parity(cases$regression$explainers[[2]], function(o, p) max(p - o), N = 20, B = 5)

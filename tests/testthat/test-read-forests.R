@@ -162,7 +162,9 @@ test_that("no edit of a model's numbers crashes or hangs a reader", {
     function(at) {
       model <- models[[at]]
       try(model[[names(models)[at]]] <- damage(model[[names(models)[at]]]), silent = TRUE)
-      predict_broken <- function() dim(predict_native(read_model(model, data, 1), data, 1))[1]
+      predict_broken <- function() {
+        nrow(predict_reading(model_support(model)$read(model, data, list(), 1), data, 1))
+      }
       tryCatch(as.character(suppressWarnings(predict_broken())), error = function(error) {
         if (grepl("panic", conditionMessage(error))) "panic" else "error"
       })

@@ -63,14 +63,14 @@ test_that("predictions that tie in the model tie in the engine", {
   expect_parity(dalex(glm(y ~ a + b * g + c, binomial, data), data), B = 5, tolerance = 1e-13)
 })
 
-test_that("what cannot be read exactly falls back, and says why", {
+test_that("terms of several columns, of other rows or of the user's functions are DALEX's", {
   data <- toy()
-  expect_fallback(dalex(lm(y ~ I(a - mean(a)), data), data), "other rows")
-  expect_fallback(dalex(lm(y ~ I(scale(a)^2) + b, data), data), "other rows")
-  expect_fallback(dalex(lm(y ~ pmax(a, b), data), data), "one column")
-  expect_fallback(as_explainer(mgcv::gam(y ~ s(a), data = data), data, "y"), "gam")
+  log <- function(x) x - mean(x)
+  for (formula in list(y ~ I(a - mean(a)), y ~ I(scale(a)^2) + b, y ~ pmax(a, b), y ~ log(a) + b)) {
+    expect_parity(dalex(lm(formula, data), data), N = 100, B = 2)
+  }
   binary <- toy_classes()
-  expect_fallback(dalex(glm(y ~ ., binomial, binary), within(binary, a[2] <- Inf)), "infinite")
+  expect_parity(dalex(glm(y ~ ., binomial, binary), within(binary, a[2] <- Inf)), B = 2)
 })
 
 test_that("glmnet is read for each family, on dense and sparse data", {

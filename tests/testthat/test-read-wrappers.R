@@ -34,7 +34,7 @@ test_that("the engine inside a parsnip fit is reached", {
   )
 })
 
-test_that("a workflow is read if its preprocessing acts column by column", {
+test_that("the engine inside a workflow is reached", {
   recipe <- recipes::recipe(y ~ ., data) |>
     recipes::step_normalize(a, b) |>
     recipes::step_poly(c) |>
@@ -59,11 +59,8 @@ test_that("a workflow is read if its preprocessing acts column by column", {
     fit(y ~ a + exp(a) + g, parsnip::linear_reg(engine = "glmnet", penalty = 0.01)),
     data
   )
-  expect_fallback(
-    as_explainer(fit(recipes::step_pca(recipe, a, b), parsnip::linear_reg()), data, "y"),
-    "step_pca"
-  )
-  expect_fallback(as_explainer(fit(y ~ a * g, boost), data, "y"), "interactions")
+  expect_native_wrapper(fit(recipes::step_pca(recipe, a, b), parsnip::linear_reg()), data)
+  expect_native_wrapper(fit(y ~ a * g, boost), data)
 })
 
 test_that("the engine inside a caret model is reached", {
@@ -80,7 +77,7 @@ test_that("the engine inside a caret model is reached", {
   expect_native_wrapper(train(features(three), three$y, "rf", ntree = 8), three)
   expect_native_wrapper(train(y ~ ., data, "ranger", num.trees = 8), data)
   expect_native_wrapper(train(y ~ ., data, "rpart", tuneGrid = data.frame(cp = 0.01)), data)
-  expect_fallback(as_explainer(train(y ~ ., data, "lm", preProcess = "pca"), data, "y"), "combines")
+  expect_native_wrapper(train(y ~ ., data, "lm", preProcess = "pca"), data)
 })
 
 test_that("the engine inside an mlr3 learner is reached", {

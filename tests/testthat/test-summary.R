@@ -73,7 +73,7 @@ test_that("following a subset of the rows gives nearly the same error", {
   run <- function() summary(model_parts(explainer, N = NULL, B = 2, seed = 1))$std_error[1]
   all_rows <- run()
   plan <- plan_run
-  local_mocked_bindings(plan_run = function(job) replace(plan(job), "variance_bytes", 1))
+  local_mocked_bindings(plan_run = function(...) replace(plan(...), "variance_bytes", 1))
   expect_equal(run(), all_rows, tolerance = 0.1)
   expect_false(identical(run(), all_rows))
 })

@@ -40,15 +40,15 @@ test_that("a cluster gets the model once, and can share a native run", {
   expected <- seeded(list(model_parts(explainer, B = 4), .Random.seed))
   local_workers(future::cluster, workers = cluster)
   sent <- 0
-  pack <- pack_models
-  local_mocked_bindings(is_long = function(nanoseconds) TRUE, pack_models = function(payload) {
+  pack <- pack_predictor
+  local_mocked_bindings(is_long = function(nanoseconds) TRUE, pack_predictor = function(payload) {
     sent <<- sent + 1
     pack(payload)
   })
   expect_equal(seeded(list(model_parts(explainer, B = 4, threads = 1), .Random.seed)), expected)
   expect_identical(sent, 2)
   slow <- dalex(1, data, predict_function = function(model, newdata) Sys.sleep(0.1) %||% newdata$a)
-  local_mocked_bindings(batch_size = function(job) list(cells = 1000, rounds = 1))
+  local_mocked_bindings(batch_size = function(...) list(cells = 1000, rounds = 1))
   model_parts(slow, B = 3)
   expect_identical(sent, 4)
 })

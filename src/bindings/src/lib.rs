@@ -1,7 +1,7 @@
 //! The boundary between R and the engine: conversions, and nothing else.
 //!
 //! Indices count from 1 in R and from 0 here. No function raises an R error: a fault comes back as
-//! a value, which `R/engine.R` turns into a classed condition.
+//! a value, which `R/utils-engine.R` turns into a classed condition.
 
 mod all_pairs;
 mod attribution;

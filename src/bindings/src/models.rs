@@ -57,7 +57,7 @@ fn level_sets(spec: &Value) -> Result<LevelSets> {
     spec.choice(&[("bits_left", Side::Left), ("bits_right", Side::Right)]).map(LevelSets::Bits)
 }
 
-/// One field of the nodes, for each tree that has it. `R/read-forests.R` gives the two forms.
+/// One field of the nodes, for each tree that has it. `R/reading.R` gives the two forms.
 fn by_tree<'a>(field: &Value<'a>) -> Result<Vec<Option<Column<'a>>>> {
     if !field.robj().names().is_some_and(|mut names| names.any(|name| name == "whole")) {
         return field.each(|nodes| nodes.clone().present().map(|nodes| nodes.column()).transpose());

@@ -1,0 +1,89 @@
+#' Built-in losses
+#'
+#' A `loss_function` can be the name of a built-in loss. `builtin_loss()` sets such a loss's
+#' parameter, and gives it as a function. Built-in losses run in Rust and use case weights.
+#'
+#' With \eqn{y} the target, \eqn{f} the prediction and \eqn{p} the probability given to the true
+#' class, and with every mean and sum weighted:
+#'
+#' | Name | Definition | Parameter |
+#' |---|---|---|
+#' | `"rmse"`, `"mse"`, `"sse"` | Root mean, mean and sum of \eqn{(y - f)^2} | |
+#' | `"mae"` | Mean of the absolute errors | |
+#' | `"one_minus_r2"` | MSE over the variance of \eqn{y} | |
+#' | `"pinball"` | Mean of \eqn{\max(q (y - f), (q - 1)(y - f))} | `quantile = 0.5` |
+#' | `"poisson_deviance"`, `"gamma_deviance"` | Mean unit deviance | |
+#' | `"tweedie_deviance"` | Mean unit deviance | `power = 1.5` |
+#' | `"one_minus_auc"` | Share of positive-negative pairs in the wrong order; ties count half | |
+#' | `"one_minus_pr_auc"` | Area above the precision-recall curve, by trapezoids | |
+#' | `"log_loss"` | Mean of \eqn{-\log p} | |
+#' | `"cross_entropy"` | Sum of \eqn{-\log \max(p, 0.0001)}, as in DALEX | |
+#' | `"brier"` | MSE of the probability or, with more than two classes, its sum over them | |
+#' | `"accuracy"`, `"one_minus_accuracy"` | Share of right, and of wrong, classes | `cutoff = 0.5` |
+#' | `"one_minus_balanced_accuracy"` | One minus the mean recall | `cutoff = 0.5` |
+#' | `"one_minus_f1"` | For the positive class or, with more classes, the mean | `cutoff = 0.5` |
+#' | `"one_minus_concordance"` | Harrell's C of risk scores, for a `Surv` target | |
+#'
+#' A probability equal to the cutoff counts as positive. With more than two classes, the predicted
+#' class is the most probable one.
+#'
+#' @section Other losses:
+#' DALEX's loss functions are recognised and run in Rust too. A yardstick metric can be passed as it
+#' is, and its direction is respected. Any other `function(observed, predicted)` that returns one
+#' number works; to be used with case weights it needs a `weights` argument. Give it the attribute
+#' `loss_name` to name it in plots, and `direction = "maximize"` if higher values are better.
+#'
+#' @param name A string from the table.
+#' @param ... The loss's parameter, by name: a number.
+#' @return A `function(observed, predicted, weights = NULL)`, which is also a `loss_function` for
+#'   DALEX.
+#' @export
+#' @examples
+#' upper_tail <- builtin_loss("pinball", quantile = 0.9)
+#' upper_tail(c(1, 2, 3), c(2, 2, 2))
+#'
+#' explainer <- as_explainer(lm(mpg ~ wt + hp, mtcars), mtcars[c("wt", "hp")], mtcars$mpg)
+#' model_parts(explainer, upper_tail, seed = 1)
+builtin_loss <- function(name, ...) {
+  loss <- named_loss(check_choice(name, names(builtin_losses())), list(...))
+  score <- function(observed, predicted, weights = NULL) {
+    # DALEX's random draws depend on which argument is evaluated first.
+    if (loss$predicts_first) {
+      force(predicted)
+    } else {
+      force(observed)
+    }
+    score_vectors(loss, observed, predicted, weights)
+  }
+  structure(score, loss_name = loss$title, class = c("modelparts_loss", "function"))
+}
+
+#' @export
+print.modelparts_loss <- function(x, ...) {
+  writeLines(paste("Built-in loss:", attr(x, "loss_name")))
+  invisible(x)
+}
+
+#' Score predictions that were made already, with the checks of any other task
+#'
+#' Saved loss functions call this, so its name and arguments must stay as they are.
+#' @param loss A built-in loss.
+#' @param observed A target.
+#' @param predicted Predictions.
+#' @param weights A numeric vector, or `NULL`.
+#' @noRd
+score_vectors <- function(loss, observed, predicted, weights) {
+  n_rows <- NROW(observed)
+  task <- list(
+    y = check_target(observed, n_rows),
+    weights = check_weights(weights, n_rows),
+    origin = "user",
+    type = if (inherits(observed, "Surv")) "survival" else "regression"
+  )
+  probe <- list(raw = unwrap_predictions(predicted, n_rows))
+  if (length(missing_targets(task$y)) > 0) {
+    fail("target", "{.arg observed} has missing values.")
+  }
+  layout <- find_layout(task, probe, list(loss))
+  score_loss(loss, task, layout, read_predictions(predicted, layout, n_rows))$loss
+}

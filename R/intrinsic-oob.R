@@ -1,0 +1,101 @@
+# Out-of-bag importance.
+
+#' @param task A task.
+#' @param inner A list from `local_inner_fit()`.
+#' @param seed A whole number.
+#' @param threads A count.
+#' @noRd
+oob_importance <- function(task, inner, seed, threads) {
+  reading <- inner$reading
+  kept <- model_support(reading$fit)$bags
+  bags <- kept$counts
+  if (is.null(bags)) {
+    fail(
+      "measure",
+      c(
+        "{.val oob} needs a forest that kept its bags.",
+        i = "Fit ranger or randomForest with {.code keep.inbag = TRUE}."
+      )
+    )
+  }
+  bags <- engine_table(bags, if (is.list(bags)) length(bags[[1]]) else nrow(bags))
+  check_training_rows(task, inner, bags, kept$predicted)
+  y <- if (reading$n_outputs > 1) forest_classes(task, reading$classes) else as.double(task$y)
+  rises <- checked(.Call(
+    wrap__oob_rises,
+    reading$handle,
+    inner$encode(task$data),
+    y,
+    bags,
+    players(inner$source, length(inner$variables)),
+    seed,
+    threads
+  ))
+  rises <- rises[, !is.na(rises[1, ]), drop = FALSE]
+  statistics <- new_frame(
+    variable = inner$variables,
+    importance = rowMeans(rises),
+    std_error = checked(.Call(wrap__resampled_std_errors, rises, 0)),
+    p_value = NA_real_
+  )
+  new_result(
+    task$label,
+    "Out-of-bag error, rise after permutation",
+    paste("Mean over", counted(ncol(rises)), "trees"),
+    statistics,
+    df = ncol(rises) - 1,
+    error = "Intervals cover the choice of trees only, and shrink as trees are added."
+  )
+}
+
+#' Each row's class as an index, from 0, into a forest's outputs
+#' @param task A task.
+#' @param classes A character vector: the class of each output.
+#' @noRd
+forest_classes <- function(task, classes) {
+  values <- observed_classes(task$y)
+  names <- if (length(task$classes) == 2 && is.numeric(task$y)) task$classes else values
+  at <- match_classes(names, classes)
+  if (is.null(at) && !is.factor(task$y) && length(values) == 2) {
+    at <- match_classes(task$adapter$classes, classes)
+  }
+  (at %||% match_columns_to_classes(names, classes))[class_codes(task$y, values) + 1] - 1
+}
+
+#' Stop unless the data give the out-of-bag predictions that the forest recorded
+#' @param task A task.
+#' @param inner A list from `local_inner_fit()`.
+#' @param bags The engine's table of bags.
+#' @param recorded A vector or a matrix: those predictions. `NULL` if there are none.
+#' @noRd
+check_training_rows <- function(task, inner, bags, recorded) {
+  reading <- inner$reading
+  rows <- seq_len(min(nrow(task$data), 50))
+  is_same <- bags$n_rows == nrow(task$data) && !anyNA(task$y)
+  recorded <- take(recorded, if (is_same) rows else 1)
+  if (is_same && length(recorded) > 0) {
+    found <- checked(.Call(
+      wrap__oob_predictions,
+      reading$handle,
+      inner$encode(take_rows(task$data, rows)),
+      bags
+    ))
+    gaps <- if (reading$n_outputs == 1) {
+      abs(found - recorded) / max(abs(recorded), 1e-300, na.rm = TRUE)
+    } else if (is.matrix(recorded)) {
+      abs(apply(found, 1, max) - apply(recorded / rowSums(recorded), 1, max))
+    } else {
+      apply(found, 1, max) - found[cbind(rows, match(as.character(recorded), reading$classes))]
+    }
+    is_same <- all(gaps < 1e-8, na.rm = TRUE)
+  }
+  if (!is_same) {
+    fail(
+      "data",
+      c(
+        "{.val oob} needs the rows that the forest was fitted on, in the same order.",
+        i = "For other rows, use {.fn model_parts}."
+      )
+    )
+  }
+}

@@ -1,0 +1,71 @@
+#' What we know of a model's package, beside how it predicts
+#'
+#' Each `model-<package>.R` and `framework-<package>.R` has a method.
+#' @param model Any object.
+#' @return A list with any of these elements.
+#'
+#' * `package`: a string. A model read from a file does not load its package.
+#' * `lacks_probabilities`: a flag. Whether a classifier was fitted to give labels only.
+#'
+#' For a fit that the engine reads:
+#'
+#' * `classes`: the whole class vectors that are read, each pasted into a string. A subclass may
+#'   predict otherwise.
+#' * `read`: a `function(fit, newdata, arguments, threads)` that gives a reading (see `reading.R`)
+#'   of the call `predict(fit, newdata, <arguments>)`.
+#' * `honoured`, `ignored`: the arguments that `read` gets, and those that change no prediction.
+#' * `draw`: a `function(arguments)` that takes from R's generator what `predict()` takes.
+#' * `plain_call`: a `function(call)` that turns any list of a `fit` and its `arguments` into one
+#'   that `read` understands, for measures that do not depend on the call.
+#' * `gains`: a function of a reading that gives each feature's gain.
+#' * `bags`: a forest's in-bag `counts`, and what it `predicted` out of bag.
+#' * `recode`: a `prepare` function for data that a framework hands to the fit.
+#' * `needs_complete_rows`: a flag.
+#' * `to_worker`, `on_worker`: a `function(model)` that makes it fit to travel, and a
+#'   `function(model, threads)` that restores it.
+#'
+#' For a framework:
+#'
+#' * `swap`: a `function(model, swap)` that gives a copy with `swap()` applied to the inner fit.
+#' * `is_columnwise`: a `function(model, data)`. Whether each column that the inner fit gets is made
+#'   row by row from one column of the data, and its predictions are at most picked or complemented.
+#' * `keeps_names`: a flag. Whether those columns also keep their names.
+#' * `draws_on_ties`: a flag. Whether its own predictions take a random number for each tie.
+#'
+#' `dalex.R` describes the elements that begin with `dalex_`.
+#' @noRd
+model_support <- function(model) {
+  UseMethod("model_support")
+}
+
+#' @export
+model_support.default <- function(model) list()
+
+#' Whether the engine reads fits of this very class
+#' @param model Any object.
+#' @noRd
+is_readable <- function(model) {
+  is.object(model) && paste(class(model), collapse = " ") %in% model_support(model)$classes
+}
+
+#' Whether a model is a readable fit, or a framework that acts column by column around one
+#' @param model Any object.
+#' @param data A container.
+#' @noRd
+is_columnwise <- function(model, data) {
+  ask <- model_support(model)$is_columnwise
+  if (is.null(ask)) is_readable(model) else ask(model, data)
+}
+
+#' A model with a further class of ours before those of its package, so that `predict()` does more
+#' @param model A fitted model, which may be a stand-in.
+#' @param class A string.
+#' @noRd
+with_inner_class <- function(model, class) {
+  `class<-`(model, append(class(model), class, inherits(model, "modelparts_stand_in")))
+}
+
+#' @param model A fitted model.
+#' @param class A string: the class to take away.
+#' @noRd
+without_class <- function(model, class) `class<-`(model, class(model)[class(model) != class])

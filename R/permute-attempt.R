@@ -1,0 +1,132 @@
+# A job is what was asked of `model_parts()`, and is fixed once it is made: the checked options, the
+# `losses` and the `layout`. Some of what it needs shows only while it runs, so that is kept apart,
+# in an attempt:
+#
+# * `task`: without the rows that cannot be scored. `is_scanned`: whether every row has been tried.
+# * `target`, `subgroups`, `measures`: what to score on those rows.
+# * `strata`: how to sample them, if not at random.
+# * `predictor`: ready for those rows.
+
+#' @param job A job.
+#' @param task A task.
+#' @param predictor Its predictor.
+#' @param is_scanned A flag.
+#' @noRd
+new_attempt <- function(job, task, predictor, is_scanned = FALSE) {
+  target <- code_target(task, job$layout, job$losses)
+  subgroups <- if (job$per_class) {
+    droplevels(factor(target$y, seq_along(job$layout$classes) - 1, job$layout$classes))
+  } else if (!is.null(job$by)) {
+    droplevels(job$by[task$rows])
+  }
+  measures <- list_measures(job, levels(subgroups))
+  n_asked <- min(job$sample_size, nrow(task$data)) * job$rounds * length(job$groups)
+  list(
+    task = task,
+    is_scanned = is_scanned,
+    target = target,
+    subgroups = subgroups,
+    measures = measures,
+    strata = NULL,
+    predictor = for_rows(predictor, task, n_asked, is.null(job$seed) && is.finite(job$rounds))
+  )
+}
+
+#' What to score: each loss, in each subgroup or class
+#' @param job A job.
+#' @param names A character vector: the subgroups or classes, or `NULL`.
+#' @return A list of losses that also have the `subgroup`'s name, and its `code` or `class`.
+#' @noRd
+list_measures <- function(job, names) {
+  in_subgroups <- function(loss) {
+    # A loss that compares classes cannot be scored on the rows of one.
+    is_against_rest <- job$per_class && is.null(loss$fun) && loss$form != "rows"
+    lapply(seq_along(names), function(at) {
+      where <- if (is_against_rest) {
+        list(class = match(names[at], job$layout$classes))
+      } else {
+        list(code = at)
+      }
+      c(loss, subgroup = names[at], where)
+    })
+  }
+  check_result_rows(job, length(job$losses) * max(length(names), 1))
+  if (is.null(names)) job$losses else unlist(lapply(job$losses, in_subgroups), FALSE)
+}
+
+#' Refuse a job whose tables would be past the limit
+#' @param job A job.
+#' @param n_measures A count.
+#' @noRd
+check_result_rows <- function(job, n_measures) {
+  n_blocks <- if (is.finite(job$rounds)) job$rounds + 1 else 1
+  n_rows <- n_measures * (length(job$groups) + 2) * n_blocks
+  check_limit(n_rows, "result_rows", "rows of results", "Use fewer rounds or variables.")
+}
+
+#' What the engine needs to score the built-in measures
+#' @param job A job.
+#' @param attempt An attempt.
+#' @noRd
+engine_scoring <- function(job, attempt) {
+  fields <- function(measure) {
+    measure[names(measure) %in% c("name", "parameter", "code", "class")]
+  }
+  list(
+    target = attempt$target,
+    codes = attempt$subgroups,
+    is_ratio = job$type == "ratio",
+    measures = lapply(Filter(function(measure) is.null(measure$fun), attempt$measures), fields)
+  )
+}
+
+#' What a predictor needs to know of a run
+#' @param job A job.
+#' @param attempt An attempt.
+#' @param is_own A logical vector: the groups to score.
+#' @noRd
+describe_run <- function(job, attempt, is_own = TRUE) {
+  is_custom <- vapply(job$losses, function(loss) !is.null(loss$fun), NA)
+  is_smooth <- vapply(job$losses, `[[`, "", "needs") %in% c("number", "probability") & !is_custom
+  list(
+    data = attempt$task$data,
+    groups = job$groups,
+    is_active = can_move(attempt$predictor, job$groups) & is_own,
+    n_rows = min(job$sample_size, nrow(attempt$task$data)),
+    rounds = job$rounds,
+    seed = job$seed,
+    n_losses = length(job$losses),
+    predicts_first = job$losses[[1]]$predicts_first,
+    # Whether R needs the predictions, and whether a loss ranks them or cuts them.
+    keeps = any(is_custom),
+    last_bits = !all(is_smooth)
+  )
+}
+
+#' The rows of each class and subgroup, and how many of them each sample takes
+#' @param job A job.
+#' @param attempt An attempt.
+#' @noRd
+list_strata <- function(job, attempt) {
+  task <- attempt$task
+  kind <- switch(job$layout$scale, class = attempt$target$y, survival = attempt$target$events)
+  keys <- Filter(
+    Negate(is.null),
+    list(kind, attempt$subgroups, if (!is.null(task$weights)) task$weights > 0)
+  )
+  rows <- split(seq_len(nrow(task$data)), keys, drop = TRUE)
+  spare <- job$sample_size - length(rows)
+  if (spare < 0) {
+    fail(
+      "argument",
+      "{.arg N} is too small to hold each of the {length(rows)} classes and subgroups."
+    )
+  }
+  # One row from each, and the others in proportion.
+  shares <- spare * cumsum(lengths(rows) - 1) / sum(lengths(rows) - 1)
+  Map(
+    function(rows, size) list(rows = rows, size = size),
+    unname(rows),
+    1 + diff(c(0, round(shares)))
+  )
+}

@@ -1,0 +1,43 @@
+# What the permutation methods ask of a predictor. Each route has its methods of these generics.
+
+#' For each group of columns, whether permuting it can change a prediction
+#' @param predictor A predictor from `for_rows()`.
+#' @param groups A list of column indices.
+#' @noRd
+can_move <- function(predictor, groups) UseMethod("can_move")
+
+#' The most `cells` and `rounds` for one batch, or `NULL` for one permutation at a time
+#' @param predictor A predictor from `for_rows()`.
+#' @param run A list from `describe_run()`.
+#' @noRd
+batch_size <- function(predictor, run) UseMethod("batch_size")
+
+#' A function that has the engine score the current batch
+#' @inheritParams batch_size
+#' @param frame The environment of the function on whose return its memory is freed.
+#' @return A `function(handle, batch, progress)` that ends in `run$record()`.
+#' @noRd
+batch_scorer <- function(predictor, run, frame) UseMethod("batch_scorer")
+
+#' The loss with every row as each other row's donor
+#' @inheritParams batch_size
+#' @param rows An ascending integer vector: the rows to use.
+#' @param scoring A list: the engine's description of the measures, for those rows.
+#' @param progress A function of the share that is done.
+#' @return A list: the `full` losses, and the results of the `groups` and of the `baseline`.
+#' @noRd
+score_pairs <- function(predictor, run, rows, scoring, progress) UseMethod("score_pairs")
+
+#' Roughly the nanoseconds that one thread takes for a permuted row, if the engine does all the work
+#' @param predictor A predictor from `for_rows()`.
+#' @noRd
+engine_cost <- function(predictor) predictor$shortcut$reading$cost
+
+fewer_pairs <- "Use fewer rows ({.arg N}) or variables, or a finite {.arg B}."
+
+#' @param pairs A list with the `handle` of the engine's all-pairs scorer.
+#' @param threads A count.
+#' @noRd
+exact_baseline <- function(pairs, threads) {
+  checked(.Call(wrap__pairs_native, pairs$handle, NULL, 1, threads))
+}

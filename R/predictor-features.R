@@ -1,0 +1,126 @@
+# The features that the innermost fit gets, and the column that each is made from.
+
+#' The features that a model call hands to its fit
+#' @param engine_call A model call with stand-ins.
+#' @param desk Their desk.
+#' @param data A container.
+#' @param mode A string: see `new_desk()`.
+#' @return A list of the fit's `reading`, the `columns` that it was given and their `features`.
+#' @noRd
+capture_features <- function(engine_call, desk, data, mode = "capture") {
+  run <- function() suppressMessages(suppressWarnings(predict_raw(engine_call, data)))
+  without_draws(at_desk(desk, run(), mode)) %||%
+    unreadable(desk$reason %||% "the predict function does not call predict() on it")
+}
+
+#' Each feature's column where the structure of the code shows it, or else `NULL`
+#' @param structure A list from `call_structure()`.
+#' @param seen A list: the fit's `reading`, and the names of the `columns` that it was given.
+#' @param data A container.
+#' @noRd
+named_sources <- function(structure, seen, data) {
+  columns <- match(seen$columns, colnames(data))
+  if (isTRUE(structure$keeps_names) && !anyNA(columns) && !is.null(seen$columns)) {
+    columns[seen$reading$source]
+  } else if (isTRUE(structure$keeps_order) && length(seen$columns) %in% c(0, ncol(data))) {
+    seen$reading$source
+  }
+}
+
+#' Each feature's column, found by shuffling every column in a way of its own
+#' @param encode A function from a container to the engine's table of features.
+#' @param data A container.
+#' @param features The table for those data.
+#' @return An integer vector, with 0 for a constant feature and NA for one that follows no column.
+#' @noRd
+traced_sources <- function(encode, data, features) {
+  n_rows <- nrow(data)
+  order <- without_draws(sample.int(n_rows), seed = 1)
+  # Shifts of one order put even a value that occurs once in another row for each column. With more
+  # columns than rows, each digit of a column's number takes a copy of the rows.
+  places <- n_rows^(seq_len(max(ceiling(log(ncol(data) + 1, n_rows)), 1)) - 1)
+  shuffle <- function(column) {
+    shifted <- function(shift) c(order[seq.int(shift + 1, n_rows)], order[seq_len(shift)])
+    unlist(lapply((column - 1) %/% places %% n_rows, shifted))
+  }
+  sources <- lapply(seq_len(ncol(data)), shuffle)
+  shuffled <- encode(take_rows(data, sources[[1]], sources, keep_names = FALSE))
+  if (features$n_rows != n_rows || shuffled$n_rows != length(sources[[1]])) {
+    unreadable("the preprocessor leaves out rows")
+  }
+  checked(.Call(wrap__follow_sources, features, shuffled, sources))
+}
+
+#' A task's one readable fit, for the measures that come from the fit itself
+#' @param task A task.
+#' @param threads A count.
+#' @param frame The environment of the function on whose return the fit is freed.
+#' @return A list: its `reading`, a function to `encode` data, the names of the `variables`, and the
+#'   `source` of each feature among those. A feature that is not made from one column is a variable
+#'   of its own. Signals `unreadable()` if there is no such fit.
+#' @noRd
+local_inner_fit <- function(task, threads, frame = parent.frame()) {
+  desk <- new_desk(threads)
+  defer(function() clear_desk(desk), frame)
+  engine_call <- with_stand_ins(task$model_call, desk, "model")
+  if (desk$n_fits != 1) {
+    what <- describe_model(task$model_call$model)
+    unreadable(
+      if (desk$n_fits == 0) paste("the engine does not read", what) else "it holds several fits"
+    )
+  }
+  data <- frame_of(task$data, sort(telling_rows(task$data, max(1000, 2e6 %/% ncol(task$data)))))
+  complete <- setdiff(seq_len(nrow(data)), incomplete_rows(data))
+  capture <- function(data) capture_features(engine_call, desk, data, "inspect")
+  seen <- tryCatch(capture(data), modelparts_unreadable = function(error) NULL)
+  # Gaps may be left out on the way, or be more than the engine can follow.
+  if (!identical(seen$features$n_rows, nrow(data)) && length(complete) > 1) {
+    data <- frame_of(data, complete)
+  }
+  structure <- call_structure(task)
+  if (is.null(seen) && is.null(desk$reason) && task$origin == "user") {
+    engine_call[c("predict", "arguments", "output")] <- list(predict_by_adapter, list(), NULL)
+  }
+  if (!identical(seen$features$n_rows, nrow(data))) {
+    seen <- capture(data)
+  }
+  encode <- function(data) capture(data)$features
+  source <- named_sources(structure, seen, data) %||% NA
+  if (anyNA(source)) {
+    traced <- traced_sources(encode, data, seen$features)
+    source <- ifelse(
+      is.na(rep_len(source, length(traced))),
+      replace(traced, traced == 0, NA),
+      source
+    )
+  }
+  c(
+    list(reading = seen$reading, encode = encode),
+    name_features(source, seen$reading, column_names(data))
+  )
+}
+
+#' Give the features that have no column a variable of their own
+#' @param source An integer vector: each feature's column, or NA.
+#' @param reading A reading.
+#' @param columns A character vector: the data's column names.
+#' @noRd
+name_features <- function(source, reading, columns) {
+  is_own <- is.na(source) & reading$used
+  own <- unique(reading$features[is_own])
+  # A feature that has replaced a column, as an imputed one has, is listed in the column's place.
+  is_vacant <- own %in% columns & !match(own, columns) %in% source
+  variables <- make.unique(c(columns, own[!is_vacant]), " ")
+  places <- replace(match(own, columns), !is_vacant, length(columns) + seq_len(sum(!is_vacant)))
+  source[is_own] <- places[match(reading$features[is_own], own)]
+  list(variables = variables, source = source)
+}
+
+#' The engine's description of who gets the credit for each feature
+#' @param source An integer vector: each feature's variable.
+#' @param n_variables A count.
+#' @noRd
+players <- function(source, n_variables) {
+  # A feature without a source is constant or unused, and earns nothing for the first variable.
+  list(of_feature = replace(source, is.na(source), 1L), count = n_variables)
+}

@@ -1,0 +1,138 @@
+# The first predictions of a task. A probe is a list:
+#
+# * `data`, `raw`: what was asked, and the unwrapped answer. `predicted`: that in the task's layout.
+# * `rows`, `ids`: each row's place in the task, and its number among the explainer's rows.
+# * `is_real`: whether a row is as given, and not mixed from several.
+# * `is_extreme`: whether it holds a column's least or greatest number.
+# * `observed`: the state in which the call left R's generator.
+
+#' @param task A task.
+#' @param rows An integer vector.
+#' @param predict A function of a container.
+#' @param n_mixed A count: every second of so many first rows takes its columns from different rows.
+#' @param extremes An integer vector: further rows.
+#' @noRd
+new_probe <- function(task, rows, predict, n_mixed = 0, extremes = extreme_rows(task$data, 32)) {
+  moved <- seq_len(n_mixed %/% 2) * 2
+  moved <- moved[!rows[moved] %in% extremes]
+  rows <- unique(c(rows, extremes))
+  sources <- vector("list", ncol(task$data))
+  if (length(moved) > 0) {
+    shifted <- function(step) replace(rows, moved, rows[(moved + 7 * step - 1) %% length(rows) + 1])
+    # The shifts repeat after as many columns as there are rows.
+    sources <- rep_len(
+      lapply(seq_len(min(length(sources), length(rows))), shifted),
+      length(sources)
+    )
+  }
+  data <- take_rows(task$data, rows, sources)
+  # Whatever the model has to say, it says again in the run.
+  observed <- observe_draws(suppressMessages(predict(data)))
+  list(
+    data = data,
+    raw = unwrap_predictions(observed$value, length(rows)),
+    rows = rows,
+    ids = task$rows[rows],
+    is_real = !seq_along(rows) %in% moved,
+    is_extreme = rows %in% extremes,
+    observed = observed[c("seed", "state")]
+  )
+}
+
+#' Probe the real model on some rows or, if it fails on those, on all of them
+#'
+#' A function that builds dummies from strings, for one, fails on rows that lack a rare level.
+#' @param task A task.
+#' @param size A count.
+#' @noRd
+probe_function <- function(task, size) {
+  probe <- function(size) {
+    new_probe(task, telling_rows(task$data, size), function(data) first_prediction(task, data))
+  }
+  if (size >= nrow(task$data)) {
+    return(probe(size))
+  }
+  tryCatch(probe(size), error = function(error) {
+    if (inherits(error, "modelparts_error")) stop(error) else probe(Inf)
+  })
+}
+
+#' @param task A task.
+#' @param data A container.
+#' @noRd
+first_prediction <- function(task, data) {
+  if (task$origin == "user") {
+    return(predict_raw(task$model_call, data))
+  }
+  withCallingHandlers(predict_raw(task$model_call, data), error = function(error) {
+    if (!inherits(error, "modelparts_error")) {
+      fail(
+        "predict",
+        parent = error,
+        c(
+          "{.fn predict} fails for this {.cls {class(task$model_call$model)[1]}} model on these data.",
+          i = if (isTRUE(task$adapter$guessed)) predict_function_advice
+        )
+      )
+    }
+  })
+}
+
+#' Probe the model with its stand-ins
+#' @param task A task.
+#' @param engine_call Its model call, with stand-ins.
+#' @param desk Their desk.
+#' @param size A count: the rows to use as they are. `NULL` takes a few, and mixes some.
+#' @return A probe with the engine's `answers` and the call's `structure`, or a list with the
+#'   `reason` why the engine cannot be used.
+#' @noRd
+probe_engine <- function(task, engine_call, desk, size) {
+  structure <- call_structure(task)
+  rows <- telling_rows(task$data, size %||% if (is.null(structure)) 100 else 40)
+  predict <- function(data) at_desk(desk, predict_raw(engine_call, data))
+  n_mixed <- if (is.null(size) && length(rows) > 4) min(length(rows), 40) else 0
+  probe <- tryCatch(
+    new_probe(task, rows, predict, n_mixed, if (is.null(structure)) extreme_rows(task$data, 32)),
+    # Any other fault comes again from the real model, or else the stand-ins caused it.
+    error = function(error) if (!is.null(desk$fault)) stop(error)
+  )
+  if (is.null(probe)) {
+    return(list(reason = desk$reason %||% "the predict function fails on a copy of the model"))
+  }
+  if (length(desk$answers) == 0) {
+    return(list(reason = desk$reason %||% "the predict function does not call predict() on it"))
+  }
+  probe$answers <- desk$answers
+  probe$has_real_calls <- !is.null(desk$reason)
+  if (!is.null(structure) && length(probe$answers) == 1 && !probe$has_real_calls) {
+    never_missing <- structure$is_bare && probe$answers[[1]]$reading$never_missing
+    return(c(probe, list(structure = c(structure, never_missing = never_missing))))
+  }
+  if (is_known_code(task) || is_like_real(probe, task)) {
+    probe
+  } else {
+    list(reason = "the predict function gives other predictions with a copy of the model")
+  }
+}
+
+#' Whether the real model gives the predictions of a probe, with the same draws
+#'
+#' Code that looks at a model's class could tell a stand-in from the fit.
+#' @param probe A probe from stand-ins.
+#' @param task A task.
+#' @noRd
+is_like_real <- function(probe, task) {
+  real <- observe_draws(suppressMessages(suppressWarnings(predict_raw(
+    task$model_call,
+    probe$data
+  ))))
+  raw <- unwrap_predictions(real$value, nrow(probe$data))
+  tolerance <- max(vapply(probe$answers, function(answer) answer$reading$tolerance, 1))
+  identical(real$state, probe$observed$state) &&
+    identical(is.na(raw), is.na(probe$raw)) &&
+    if (is.numeric(raw)) {
+      predictions_agree(probe$raw, raw, 10 * tolerance)
+    } else {
+      identical(raw, probe$raw)
+    }
+}

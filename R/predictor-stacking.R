@@ -1,0 +1,144 @@
+# Asking a predict function about many rows in few calls.
+#
+# That is sound only if a row's prediction depends on neither the other rows nor R's generator. So
+# each call also holds rows whose predictions are known, and the generator is watched. When either
+# check fails, the call ends in `retry("stepwise")`.
+
+#' A predictor with its `known` rows and its `draws`, or with the `dependence` that forbids stacking
+#' @inheritParams for_rows
+#' @noRd
+as_stacking <- function(predictor, task, replays) {
+  probe <- predictor$probe
+  at <- choose_known_rows(probe, task)
+  alone <- predict_part(predictor, lowest_rows(probe), nrow(task$data))
+  # Features show a change at once. Predictions may need the greater shock of very few rows.
+  is_independent <- length(at) > 0 &&
+    alone$agrees &&
+    (!is.null(predictor$desk) ||
+      predict_part(predictor, utils::head(at, 3), nrow(task$data))$agrees)
+  draws <- find_draws(probe$observed, alone)
+  # A forest that votes for a label breaks ties with its draw, and the probe may hold no tie.
+  may_draw_lots <- !is.null(predictor$layout$labels) || votes_for_labels(task)
+  reseeds <- is.null(draws) && sets_seed(predictor)
+  is_random <- !reseeds &&
+    (is.null(draws) &&
+      (replays || !is_independent) ||
+      !identical(draws, numeric()) && may_draw_lots)
+  predictor[c("draws", "reseeds", "replays")] <- list(draws %||% numeric(), reseeds, replays)
+  predictor$known <- list(
+    rows = match(probe$ids[at], task$rows),
+    predicted = take(probe$predicted, at)
+  )
+  predictor$dependence <- if (is_random) {
+    "it draws random numbers"
+  } else if (!is_independent) {
+    "a row's prediction depends on the other rows"
+  }
+  predictor
+}
+
+#' The real rows of a probe that would move if the model scaled, clipped or filled by the batch
+#' @param probe A probe.
+#' @param task A task.
+#' @noRd
+choose_known_rows <- function(probe, task) {
+  real <- which(probe$is_real & probe$ids %in% task$rows & stats::complete.cases(probe$predicted))
+  ranked <- real[order(probe$predicted[real, 1])]
+  with_gaps <- real[gap_rows(take_rows(probe$data, real), 16)]
+  unique(c(ranked[spread_rows(length(real), 6)], with_gaps, real[probe$is_extreme[real]]))
+}
+
+#' Stop because a method cannot work with one call for each permutation
+#' @param why A string.
+#' @param advice A string of cli text.
+#' @noRd
+fail_dependent_rows <- function(why, advice = NULL) {
+  fail("predict", c("This needs a model that predicts each row by itself, but {why}.", i = advice))
+}
+
+#' Stop unless the predict function treats each row by itself
+#' @param predictor A predictor.
+#' @param task Its task.
+#' @noRd
+check_independent_rows <- function(predictor, task) {
+  is_proved <- !is.null(predictor$structure) && !anyNA(predictor$probe$answers[[1]]$reading$source)
+  why <- if (!is_proved) as_stacking(predictor, task, replays = FALSE)$dependence
+  if (!is.null(why)) {
+    fail_dependent_rows(why)
+  }
+}
+
+#' Some rows of a run's data, followed by the known ones unless they are among them
+#' @param predictor A predictor from `as_stacking()`.
+#' @param run As for `batch_size()`.
+#' @param rows An ascending integer vector.
+#' @return A list: those rows as the `frame`, the `groups`, and the `predictor` for that frame.
+#' @noRd
+new_asking <- function(predictor, run, rows) {
+  frame <- run$data
+  if (length(rows) < nrow(frame)) {
+    frame <- take_rows(frame, c(rows, predictor$known$rows), keep_names = FALSE)
+    predictor$known$rows <- length(rows) + seq_along(predictor$known$rows)
+  }
+  list(predictor = predictor, frame = frame, groups = run$groups)
+}
+
+#' Predict stacked rows in one call
+#' @param predictor A predictor from `as_stacking()`.
+#' @param data A container.
+#' @param known An integer vector: where the known rows are among these.
+#' @param block_rows A count: see `new_desk()`.
+#' @noRd
+predict_stacked <- function(predictor, data, known, block_rows = 0) {
+  predict <- function(seed) observe_draws(predict_once(predictor, data, block_rows), seed)
+  # A fault that stacking did not cause comes again, intact, when the rows go in DALEX's way.
+  observed <- tryCatch(predict(nrow(data)), error = function(error) {
+    if (inherits(error, "modelparts_error_native") || !is.null(predictor$desk$fault)) {
+      stop(error)
+    }
+    retry("stepwise", why = "it fails on stacked rows", error = error)
+  })
+  is_foreseen <- predictor$reseeds || took_draws(observed, predictor$draws)
+  # Draws that change no prediction matter only to a run that must replay them.
+  if (!is_foreseen && (predictor$replays || !identical(predict(0)$value, observed$value))) {
+    retry("stepwise", why = "it draws random numbers")
+  }
+  if (!predictions_agree(take(observed$value, known), predictor$known$predicted)) {
+    retry("stepwise", why = "a row's prediction depends on the other rows")
+  }
+  observed$value
+}
+
+#' Collect young garbage whenever enough has been made
+#'
+#' Beside large data, R would let it grow to several times their size.
+#' @param data A container.
+#' @param n_rows A count: the rows that were just made from it.
+#' @noRd
+collect_garbage <- function(data, n_rows) {
+  bytes <- data_bytes(data)
+  session$garbage <- (session$garbage %||% 0) + if (bytes > 2^23) n_rows * bytes / nrow(data) else 0
+  if (session$garbage > 2^25) {
+    session$garbage <- 0
+    gc(full = FALSE)
+  }
+}
+
+#' Score the current batch, given the answers to its questions
+#' @param handle An external pointer: the engine's run.
+#' @param questions A list from the engine.
+#' @param predicted A double matrix.
+#' @param predictor A predictor.
+#' @param run As for `batch_size()`.
+#' @noRd
+score_answers <- function(handle, questions, predicted, predictor, run) {
+  local_handle(questions$handle)
+  run$record(checked(.Call(
+    wrap__run_answer,
+    handle,
+    questions$handle,
+    predicted,
+    run$keeps,
+    predictor$threads
+  )))
+}

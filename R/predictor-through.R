@@ -1,0 +1,123 @@
+# The through route: the outer code gets all the permuted rows, and the engine answers the innermost
+# predict().
+#
+# Each call holds some rows as given, and then the same rows with each of some groups permuted. The
+# engine sees which features differ between these blocks, and rescores only those.
+
+#' @export
+batch_scorer.modelparts_through <- function(predictor, run, frame) {
+  state <- new.env(parent = emptyenv())
+  function(handle, batch, progress) {
+    if (!is.null(batch$frame)) {
+      state$asking <- new_asking(predictor, run, batch$frame)
+      state$pool <- NULL
+    }
+    questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
+    donors <- matrix(questions$donor, ncol = length(batch$groups) + 1)
+    parts <- cut_into_calls(donors, batch$groups, through_rows(predictor, run$data))
+    answers <- answer_calls(state, parts, batch$progress, progress)
+    predicted <- matrix(0, length(donors), ncol(answers[[1]]))
+    for (at in seq_along(parts)) {
+      predicted[parts[[at]]$cells, ] <- answers[[at]]
+    }
+    score_answers(handle, questions, predicted, predictor, run)
+  }
+}
+
+#' The most rows to put in one call
+#' @param predictor A predictor on the through route.
+#' @param data A container.
+#' @noRd
+through_rows <- function(predictor, data) {
+  if (predictor$probe$has_real_calls) {
+    return(call_rows(data))
+  }
+  readings <- lapply(predictor$probe$answers, `[[`, "reading")
+  widths <- lengths(lapply(readings, `[[`, "used"))
+  row_bytes <- if (is_sparse(data)) data_bytes(data) / nrow(data) else 8 * max(ncol(data), widths)
+  # Large calls make R collect all its garbage, and small ones make the engine prepare a large
+  # model more often.
+  bytes <- if (sum(vapply(readings, `[[`, 1, "cost")) < 100) 2^24 else 2^25
+  min(max(bytes / (row_bytes + 16), 2000), 2e5) %/% 1
+}
+
+#' Cut a batch into calls
+#' @param donors An integer matrix. Its first column has the rows as given, and each other their
+#'   donors for one group.
+#' @param groups An integer vector: those groups.
+#' @param size A count: the most rows for one call.
+#' @return For each call, its `donors` and `groups`, and their `cells` in the whole.
+#' @noRd
+cut_into_calls <- function(donors, groups, size) {
+  # The engine takes as long for a few rows as for a thousand.
+  sets <- chunks(length(groups), max(size %/% min(nrow(donors), 1000) - 1, 1))
+  of_set <- function(set) {
+    columns <- c(1, set + 1)
+    lapply(chunks(nrow(donors), max(size %/% length(columns), 1)), function(rows) {
+      list(
+        donors = donors[rows, columns, drop = FALSE],
+        groups = groups[set],
+        cells = rows + rep((columns - 1) * nrow(donors), each = length(rows))
+      )
+    })
+  }
+  unlist(lapply(if (length(sets) > 0) sets else list(integer()), of_set), recursive = FALSE)
+}
+
+#' Make calls here or, once the outer code has proved slow, on the workers
+#' @param state An environment with the `asking`, which also keeps the `pool`.
+#' @param parts A list from `cut_into_calls()`.
+#' @param share A number: how much of the run is done after these.
+#' @param progress A function of the share of the parts that is done.
+#' @noRd
+answer_calls <- function(state, parts, share, progress) {
+  answers <- vector("list", length(parts))
+  for (at in seq_along(parts)) {
+    if (isTRUE(state$pool$size > 0)) {
+      rest <- seq.int(at, length(parts))
+      advance <- function(done) progress((at - 1 + done * length(rest)) / length(parts))
+      return(replace(
+        answers,
+        rest,
+        pool_map(state$pool, parts[rest], answer_blocks, share == 1, advance)
+      ))
+    }
+    start <- proc.time()[["elapsed"]]
+    answers[[at]] <- answer_blocks(state$asking, parts[[at]])
+    collect_garbage(state$asking$frame, length(parts[[at]]$cells))
+    if (
+      is.null(state$pool) &&
+        is_long(1e9 * (proc.time()[["elapsed"]] - start) * length(parts) / share)
+    ) {
+      state$pool <- predictor_pool(state$asking, state$asking$frame)
+    }
+    progress(at / length(parts))
+  }
+  answers
+}
+
+#' Predict the blocks of one call
+#' @param asking A list from `new_asking()`.
+#' @param part An element of the list from `cut_into_calls()`.
+#' @noRd
+answer_blocks <- function(asking, part) {
+  predictor <- asking$predictor
+  known <- predictor$known$rows
+  # Blocks must be alike, so each ends in the known rows.
+  donors <- rbind(part$donors, matrix(known, length(known), ncol(part$donors)))
+  rows <- rep.int(donors[, 1], ncol(donors))
+  sources <- vector("list", ncol(asking$frame))
+  for (block in seq_along(part$groups)) {
+    at <- block * nrow(donors) + seq_len(nrow(donors))
+    for (column in asking$groups[[part$groups[block]]]) {
+      sources[[column]] <- replace(sources[[column]] %||% rows, at, donors[, block + 1])
+    }
+  }
+  data <- take_rows(asking$frame, rows, sources, keep_names = FALSE)
+  is_asked <- seq_len(nrow(donors)) <= nrow(part$donors)
+  predicted <- predict_stacked(predictor, data, which(!is_asked), nrow(donors))
+  if (length(predictor$desk$answers) == 0) {
+    unreadable(predictor$desk$reason %||% "the predict function does not call predict() on it")
+  }
+  predicted[is_asked, , drop = FALSE]
+}

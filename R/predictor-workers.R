@@ -1,0 +1,53 @@
+# Sending a predictor to workers. The engine's models cannot travel, so each worker reads its own.
+
+#' A pool whose payload holds a predictor
+#' @param payload A list with a `predictor`.
+#' @param data A container: the kind of data that it will be given.
+#' @noRd
+predictor_pool <- function(payload, data) {
+  predictor <- payload$predictor
+  model_call <- predictor$model_call
+  new_pool(
+    payload,
+    predictor$threads,
+    functions = list(model_call$predict, model_call$model),
+    objects = list(model_call$model, data),
+    pack = pack_predictor,
+    unpack = unpack_predictor
+  )
+}
+
+#' @param payload A list with a `predictor`.
+#' @noRd
+pack_predictor <- function(payload) {
+  predictor <- payload$predictor
+  model <- predictor$model_call$model
+  predictor$model_call["model"] <- list((model_support(model)$to_worker %||% identity)(model))
+  predictor[c("engine_call", "desk")] <- NULL
+  predictor$probe$answers <- NULL
+  if (!is.null(predictor$shortcut)) {
+    predictor$shortcut[c("reading", "data", "features")] <- NULL
+  }
+  `[[<-`(payload, "predictor", predictor)
+}
+
+#' @param payload A list from `pack_predictor()`.
+#' @param threads A count: the threads that the worker may use.
+#' @noRd
+unpack_predictor <- function(payload, threads) {
+  predictor <- payload$predictor
+  predictor$threads <- threads
+  unpack <- model_support(predictor$model_call$model)$on_worker
+  if (!is.null(unpack)) {
+    predictor$model_call$model <- unpack(predictor$model_call$model, threads)
+  }
+  if (predictor$route != "function") {
+    predictor$desk <- new_desk(threads)
+    predictor$engine_call <- with_stand_ins(predictor$model_call, predictor$desk)
+  }
+  if (predictor$route == "direct") {
+    seen <- capture_features(predictor$engine_call, predictor$desk, predictor$probe$data)
+    predictor$shortcut$reading <- seen$reading
+  }
+  `[[<-`(payload, "predictor", predictor)
+}

@@ -1,0 +1,198 @@
+# A predictor answers "these rows, with these columns from those rows". It owns the checks, the
+# fallback, the chunks and the workers. Methods ask it for what they need, and never for its route:
+#
+# * direct: the engine mixes the features itself (`predictor-direct.R`).
+# * through: R runs the user's and the framework's code, and the engine answers the innermost
+#   predict() (`predictor-through.R`).
+# * function: R runs everything (`predictor-function.R`).
+#
+# It is a list:
+#
+# * `route`, `reason`: a string each. The second says why the engine is not used, or is `NULL`.
+# * `model_call`: the task's. `engine_call`, `desk`: the same with stand-ins, and their desk.
+# * `layout`, `probe`: what some first predictions have shown.
+# * `engine`, `threads`: what the user asked for.
+# * `structure`: what is proved about the code around the fit, or `NULL`. See `call_structure()`.
+#
+# `for_rows()` adds what a run on particular rows needs.
+
+#' Probe a task, and make a predictor that is freed when the calling function returns
+#' @param task A task.
+#' @param losses A function of the task's type that gives a list of losses.
+#' @param engine A string: `"auto"`, `"native"` or `"predict"`.
+#' @param threads A count.
+#' @param size A count: the rows with which to probe a model that is not read.
+#' @param is_thorough A flag: whether to probe with that many in any case.
+#' @param frame The environment of the calling function.
+#' @noRd
+local_predictor <- function(
+  task,
+  losses,
+  engine,
+  threads,
+  size = 1000,
+  is_thorough = FALSE,
+  frame = parent.frame()
+) {
+  desk <- new_desk(threads)
+  defer(function() clear_desk(desk), frame)
+  predictor <- list(model_call = task$model_call, engine = engine, threads = threads)
+  engine_call <- if (engine != "predict") with_stand_ins(task$model_call, desk)
+  probe <- if (desk$n_fits > 0) probe_engine(task, engine_call, desk, if (is_thorough) size)
+  reason <- if (engine == "predict") {
+    "engine = \"predict\" was asked for"
+  } else if (desk$n_fits == 0) {
+    paste("the engine does not read", describe_model(task$model_call$model))
+  } else {
+    probe$reason
+  }
+  if (is.null(reason)) {
+    predictor[c("engine_call", "desk", "structure")] <- list(engine_call, desk, probe$structure)
+    predictor <- on_route(predictor, "through")
+  } else {
+    predictor <- without_engine(predictor, reason, is_readable = desk$n_fits > 0)
+    probe <- probe_function(task, size)
+  }
+  losses <- losses(task_type(task, probe$raw))
+  if (task$origin == "dalex") {
+    check_dalex_predicts(task, losses)
+  }
+  predictor$layout <- find_layout(task, probe, losses)
+  probe$predicted <- read_predictions(probe$raw, predictor$layout, nrow(probe$data))
+  predictor$probe <- probe
+  predictor
+}
+
+#' @param model Any object.
+#' @noRd
+describe_model <- function(model) {
+  if (is.null(model_support(model)$swap)) {
+    paste("models of class", quoted(class(model)[1]))
+  } else {
+    paste("the model inside this", class(model)[1])
+  }
+}
+
+#' @param predictor A predictor.
+#' @param route A string.
+#' @noRd
+on_route <- function(predictor, route) {
+  predictor$route <- route
+  structure(predictor, class = paste0("modelparts_", unique(c(route, "function"))))
+}
+
+#' A predictor that calls the real model
+#' @param predictor A predictor.
+#' @param reason A string.
+#' @param is_readable A flag: whether the model is of a kind that the engine reads.
+#' @noRd
+without_engine <- function(predictor, reason, is_readable = TRUE) {
+  if (predictor$engine == "native") {
+    fail(
+      "native",
+      c(
+        "The native engine cannot score this model: {reason}.",
+        i = "Use {.code engine = \"auto\"} to call its predict function instead."
+      )
+    )
+  }
+  predictor[c("engine_call", "desk", "structure")] <- NULL
+  predictor$reason <- reason
+  predictor$remark <- if (is_readable) paste0("The engine was not used: ", reason, ".")
+  on_route(predictor, "function")
+}
+
+#' The predictor for the next route, after one has failed
+#' @param predictor A predictor from `for_rows()`.
+#' @param reason A string.
+#' @noRd
+fall_back <- function(predictor, reason) {
+  without_shortcut(predictor) %||% without_engine(predictor, reason)
+}
+
+#' A predictor that will not take the direct route again, or `NULL` if it was not on it
+#' @param predictor A predictor from `for_rows()`.
+#' @noRd
+without_shortcut <- function(predictor) {
+  if (predictor$route == "direct") {
+    predictor[c("structure", "shortcut")] <- NULL
+    on_route(predictor, "through")
+  }
+}
+
+#' The checked predictions for some data, from one call
+#' @param predictor A predictor.
+#' @param data A container.
+#' @param block_rows A count: see `new_desk()`.
+#' @return A double matrix.
+#' @noRd
+predict_once <- function(predictor, data, block_rows = 0) {
+  desk <- predictor$desk
+  if (is.null(desk)) {
+    return(read_predictions(predict_raw(predictor$model_call, data), predictor$layout, nrow(data)))
+  }
+  raw <- at_desk(desk, predict_raw(predictor$engine_call, data), block_rows = block_rows)
+  if (length(desk$answers) == 0 && !is.null(desk$reason) && predictor$engine == "native") {
+    without_engine(predictor, desk$reason)
+  }
+  read_predictions(raw, predictor$layout, nrow(data))
+}
+
+#' Predict mixed rows, in calls of bounded size, and leave R's generator alone
+#' @param predictor A predictor.
+#' @param data A container.
+#' @param rows,sources As for `take_rows()`.
+#' @noRd
+predict_rows <- function(
+  predictor,
+  data,
+  rows = seq_len(nrow(data)),
+  sources = vector("list", ncol(data))
+) {
+  predict <- function(at) {
+    mixed <- take_rows(data, rows[at], lapply(sources, `[`, at), keep_names = FALSE)
+    without_draws(predict_once(predictor, mixed))
+  }
+  do.call(rbind, lapply(chunks(length(rows), call_rows(data)), predict))
+}
+
+#' The most rows to put in one call
+#' @param data A container.
+#' @noRd
+call_rows <- function(data) {
+  # Larger calls are no faster, and forests hold a number for each row and tree while they predict.
+  min(max(2^25 / (data_bytes(data) / nrow(data) + 1), 1000), 10000) %/% 1
+}
+
+#' The rows among `rows` whose prediction is missing
+#' @param predictor A predictor.
+#' @param data A container.
+#' @param rows An integer vector.
+#' @noRd
+unpredictable_rows <- function(predictor, data, rows = incomplete_rows(data)) {
+  lacks <- function(at) {
+    # A model that fills gaps from the other rows needs some to fill them from.
+    asked <- union(rows[at], spread_rows(nrow(data), 200))
+    predicted <- without_draws(suppressWarnings(predict_once(predictor, take_rows(data, asked))))
+    rows[at][!stats::complete.cases(predicted)[seq_along(at)]]
+  }
+  if (!isTRUE(predictor$structure$never_missing)) {
+    unlist(lapply(chunks(length(rows), call_rows(data)), lacks))
+  }
+}
+
+#' A task without the incomplete rows that its model cannot predict
+#' @param task A task.
+#' @param predictor Its predictor.
+#' @noRd
+with_predictable_rows <- function(task, predictor) {
+  suspects <- if (!isTRUE(predictor$structure$never_missing)) incomplete_rows(task$data)
+  # Most models either predict every incomplete row or none, so a sample shows whether to look.
+  dropped <- unpredictable_rows(predictor, task$data, suspects[spread_rows(length(suspects), 1000)])
+  if (length(dropped) > 0 && length(suspects) > 1000) {
+    dropped <- unpredictable_rows(predictor, task$data, suspects)
+  }
+  without_rows(task, dropped)
+}
+
+engines <- c("auto", "native", "predict")

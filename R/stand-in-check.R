@@ -1,0 +1,125 @@
+# No reading is used before it has matched the real predict() method, whose answer also shows the
+# form in which predictions must be returned.
+
+#' Read a call, and check the reading on the rows where readers go wrong
+#' @param call A list from `understand_call()`.
+#' @param support The fit's `model_support()`.
+#' @param threads A count.
+#' @return The reading, with its `fit` and the real method's answer as its `template`.
+#' @noRd
+checked_reading <- function(call, support, threads) {
+  # Reading comes first: it catches a corrupt model, on which its own predict() could hang.
+  reading <- support$read(call$fit, call$newdata, call$arguments, threads)
+  on.exit(if (is.null(reading$template)) release_handle(reading$handle))
+  if (length(reading$source) != length(reading$used)) {
+    unreadable("the data and the model differ in their number of columns")
+  }
+  rows <- trial_rows(reading, call$newdata)
+  found <- without_draws(suppressWarnings(predict_reading(reading, rows, threads)), seed = 1)
+  predict <- function(model, newdata, ...) stats::predict(model, newdata, ...)
+  quiet <- call$given[names(call$given) %in% c("num.threads", "verbose")]
+  arguments <- c(call$arguments, Filter(Negate(is.null), quiet))
+  real <- tryCatch(
+    without_draws(suppressMessages(call_predict(predict, call$fit, rows, arguments)), seed = 1),
+    error = function(error) unreadable("its own predict() fails on some of the rows")
+  )
+  candidate <- c(reading, list(fit = call$fit, template = real))
+  expected <- values_within(real, reading)
+  # This only lists the rows that a rank-deficient fit has doubts about.
+  attr(expected, "non-estim") <- NULL
+  is_same <- is.numeric(expected) &&
+    length(expected) == length(found) &&
+    identical(
+      attributes(expected),
+      attributes(values_within(present_values(found, candidate, rows), reading))
+    ) &&
+    identical(which(is.na(as.vector(expected))), which(is.na(as.vector(found)))) &&
+    predictions_agree(found, as.vector(expected), reading$tolerance)
+  if (!is_same) {
+    unreadable("the engine's predictions differ from those of its predict()")
+  }
+  reading <- candidate
+}
+
+#' Rows with each level and with a gap in each column, and others with values on thresholds
+#' @param reading A reading.
+#' @param newdata A container.
+#' @noRd
+trial_rows <- function(reading, newdata) {
+  rows <- if (nrow(newdata) > 100) telling_rows(newdata, 40) else seq_len(nrow(newdata))
+  edges <- checked(.Call(wrap__model_boundaries, reading$handle))
+  columns <- reading$source[edges$feature]
+  is_free <- function(column) {
+    !is.data.frame(newdata) || rlang::is_bare_numeric(get_column(newdata, column))
+  }
+  usable <- which(reading$is_column[edges$feature] & !isS4(newdata))
+  usable <- usable[vapply(columns[usable], is_free, NA)]
+  trial <- take_rows(newdata, c(rows, rep_len(rows, max(length(usable), 1))), keep_names = FALSE)
+  cells <- if (is.data.frame(trial)) as.list(trial) else trial
+  for (at in seq_along(usable)) {
+    column <- columns[usable[at]]
+    if (is.data.frame(trial)) {
+      cells[[column]][length(rows) + at] <- edges$value[usable[at]]
+    } else {
+      cells[length(rows) + at, column] <- edges$value[usable[at]]
+    }
+  }
+  if (is.data.frame(trial)) {
+    return(frame_like(cells, trial, .set_row_names(nrow(trial))))
+  }
+  `rownames<-`(cells, seq_len(nrow(cells)))
+}
+
+#' The engine's predictions, with a column for each that the real method returns
+#' @param reading A reading.
+#' @param newdata A container.
+#' @param threads A count.
+#' @param block_rows A count: see `new_desk()`.
+#' @param features The engine's table for the data.
+#' @noRd
+predict_reading <- function(
+  reading,
+  newdata,
+  threads,
+  block_rows = 0,
+  features = reading$encode(newdata)
+) {
+  values <- checked(.Call(wrap__model_predict, reading$handle, features, block_rows, threads))
+  if (!is.null(reading$blank_rows)) {
+    values[reading$blank_rows(newdata), ] <- NA
+  }
+  if (is.unsorted(reading$columns)) values[, reading$columns] else values
+}
+
+#' @param answer Any object: what the real method returns.
+#' @param reading A reading.
+#' @noRd
+values_within <- function(answer, reading) {
+  if (is.null(reading$field)) answer else answer[[reading$field]]
+}
+
+#' Predictions in the form of a reading's template
+#' @param values A double matrix.
+#' @param reading A reading with a `template`.
+#' @param newdata A container.
+#' @noRd
+present_values <- function(values, reading, newdata) {
+  form <- attributes(values_within(reading$template, reading))
+  form <- form[names(form) %in% c("names", "dim", "dimnames", "class")]
+  names <- rownames(newdata) %||% if (reading$counts_rows) as.character(seq_len(nrow(newdata)))
+  if (!is.null(form[["dim"]])) {
+    form[["dim"]][1] <- nrow(newdata)
+  }
+  if (!is.null(form$names)) {
+    form$names <- names
+  }
+  if (!is.null(form$dimnames[[1]])) {
+    form$dimnames[1] <- list(names)
+  }
+  attributes(values) <- form
+  if (is.null(reading$field)) {
+    return(values)
+  }
+  answer <- `[[<-`(reading$template, reading$field, values)
+  if (is.null(answer$num.samples)) answer else `[[<-`(answer, "num.samples", nrow(newdata))
+}

@@ -1,0 +1,189 @@
+# A stand-in is a copy of a fit with one more class. Other people's code takes it for the fit, and
+# its predict() returns what the real method would, but from the engine. A call that it does not
+# understand goes to the real method.
+#
+# The stand-ins of one predictor share a desk, which is an environment:
+#
+# * `threads`: a count.
+# * `known`: for each kind of call so far, its `key` and its `reading` or the `reason` for none.
+# * `n_fits`: how many fits have a stand-in.
+# * `answers`, `reason`, `fault`: what the latest call of the outer code did. See `at_desk()`.
+# * `block_rows`: if the rows are blocks that differ from the first in few columns, a block's size.
+# * `mode`: `"answer"`; `"capture"`, to leave the outer code with the features; or `"inspect"`, to
+#   do so whatever kind of prediction is asked for.
+
+#' @param threads A count.
+#' @noRd
+new_desk <- function(threads) {
+  list2env(list(threads = threads, known = list(), n_fits = 0), parent = emptyenv())
+}
+
+#' Free the engine's models
+#' @param desk A desk, or `NULL`.
+#' @noRd
+clear_desk <- function(desk) {
+  for (entry in desk$known) {
+    release_handle(entry$reading$handle)
+  }
+}
+
+#' @param fit A readable fit.
+#' @param desk A desk.
+#' @noRd
+stand_in <- function(fit, desk) {
+  desk$n_fits <- desk$n_fits + 1
+  # An environment's class is shared by all that refer to it.
+  copy <- if (is.environment(fit)) `class<-`(rlang::env_clone(fit), class(fit)) else fit
+  attr(copy, "modelparts") <- list(desk = desk, original = if (is.environment(fit)) fit)
+  `class<-`(copy, c("modelparts_stand_in", class(fit)))
+}
+
+#' The fit that a stand-in stands for, with any change that the outer code has made to it
+#' @param object A stand-in.
+#' @noRd
+real_fit <- function(object) {
+  attr(object, "modelparts")$original %||%
+    without_class(`attr<-`(object, "modelparts", NULL), "modelparts_stand_in")
+}
+
+#' Run outer code that holds stand-ins
+#'
+#' Afterwards the desk has the `answers` that the engine gave, and the `reason` for any call that it
+#' left to the real method.
+#' @param desk A desk.
+#' @param code An expression.
+#' @param mode A string.
+#' @param block_rows A count.
+#' @return The code's value or, in a mode that captures, a list of the first call's `reading`,
+#'   `columns` and `features`. That is `NULL` if no stand-in was asked.
+#' @noRd
+at_desk <- function(desk, code, mode = "answer", block_rows = 0) {
+  list2env(
+    list(mode = mode, block_rows = block_rows, answers = list(), reason = NULL, fault = NULL),
+    desk
+  )
+  # Outer code may catch errors, but must not hide a corrupt model or a fault of a reader.
+  raise <- function(...) if (!is.null(desk$fault)) stop(desk$fault)
+  value <- withRestarts(modelparts_capture = identity, {
+    value <- withCallingHandlers(code, error = raise)
+    if (mode == "answer") value
+  })
+  raise()
+  value
+}
+
+#' @export
+predict.modelparts_stand_in <- function(object, ...) {
+  desk <- attr(object, "modelparts")$desk
+  fit <- real_fit(object)
+  given <- list(...)
+  answer <- tryCatch(
+    answer_call(desk, fit, given),
+    modelparts_unreadable = function(error) {
+      desk$reason <- conditionMessage(error)
+      if (desk$mode != "answer") invokeRestart("modelparts_capture", NULL)
+    },
+    error = function(error) stop(desk$fault <- error)
+  )
+  answer %||% stats::predict(fit, ...)
+}
+
+#' What `predict()` would return, or `NULL` if that is best left to it
+#' @param desk A desk.
+#' @param fit A fitted model.
+#' @param given A list: the other arguments of `predict()`.
+#' @noRd
+answer_call <- function(desk, fit, given) {
+  support <- model_support(fit)
+  call <- understand_call(fit, given, support, is_lenient = desk$mode == "inspect")
+  reading <- reading_for(desk, call, support)
+  newdata <- call$newdata
+  seen <- list(reading = reading, columns = colnames(newdata), features = reading$encode(newdata))
+  if (desk$mode != "answer") {
+    invokeRestart("modelparts_capture", seen)
+  }
+  # For one row, packages drop dimensions in ways of their own.
+  if (nrow(newdata) == 1) {
+    return(NULL)
+  }
+  values <- predict_reading(reading, newdata, desk$threads, desk$block_rows, seen$features)
+  # Only the few rows of a probe are looked at again.
+  answer <- if (desk$block_rows == 0) c(seen, list(data = newdata, values = values)) else list()
+  desk$answers <- c(desk$answers, list(answer))
+  if (!is.null(support$draw)) {
+    support$draw(call$given)
+  }
+  present_values(values, reading, newdata)
+}
+
+#' Match a call's arguments to those of the fit's method, or signal `unreadable()`
+#' @param fit A fitted model.
+#' @param given A list: the other arguments of `predict()`.
+#' @param support The fit's `model_support()`.
+#' @param is_lenient A flag: whether any kind of prediction will do.
+#' @return A list: the `fit`, the `newdata`, the `arguments` for the reader, and all that are
+#'   `given`.
+#' @noRd
+understand_call <- function(fit, given, support, is_lenient) {
+  method <- find_method("predict", fit, "stats")
+  if (!is_readable(fit) || !home_package(method) %in% c(support$package, "modelparts")) {
+    unreadable("its predict() method is not its package's own")
+  }
+  positions <- tryCatch(
+    match.call(
+      method,
+      as.call(c(quote(predict), 0L, stats::setNames(seq_along(given), names(given))))
+    ),
+    error = function(error) unreadable("predict() cannot take its arguments")
+  )
+  positions <- unlist(as.list(positions)[-(1:2)])
+  given <- stats::setNames(given[positions], names(positions))
+  defaults <- formals(method)
+  newdata <- given[[names(defaults)[2]]]
+  if (!is_container(newdata) || nrow(newdata) == 0) {
+    unreadable("predict() is given an object of class ", quoted(class(newdata)[1]), " as its data")
+  }
+  others <- names(given)[
+    !names(given) %in% c(names(defaults)[2], support$honoured, support$ignored)
+  ]
+  is_default <- function(name) {
+    name %in% names(defaults) && identical(given[[name]], defaults[[name]])
+  }
+  others <- Filter(Negate(is_default), others)
+  if (length(others) > 0 && !is_lenient) {
+    unreadable("predict() is called with the argument ", quoted(others[1]))
+  }
+  call <- list(fit = fit, arguments = given[names(given) %in% support$honoured])
+  if (is_lenient) {
+    call <- (support$plain_call %||% identity)(call)
+  }
+  c(call, list(newdata = newdata, given = given))
+}
+
+#' The checked reading for a call, which is made when the first of its kind comes
+#' @param desk A desk.
+#' @param call A list from `understand_call()`.
+#' @param support The fit's `model_support()`.
+#' @noRd
+reading_for <- function(desk, call, support) {
+  # A fit that nothing has changed shares its memory with the known one, and compares at once.
+  key <- list(
+    call$arguments,
+    class(call$newdata),
+    colnames(call$newdata),
+    ncol(call$newdata),
+    call$fit
+  )
+  entry <- Find(function(entry) identical(entry$key, key), desk$known)
+  if (is.null(entry)) {
+    if (length(desk$known) >= 10 * desk$n_fits) {
+      unreadable("the model or its columns change from call to call")
+    }
+    entry <- tryCatch(
+      list(key = key, reading = without_draws(checked_reading(call, support, desk$threads))),
+      modelparts_unreadable = function(error) list(key = key, reason = conditionMessage(error))
+    )
+    desk$known <- c(desk$known, list(entry))
+  }
+  entry$reading %||% unreadable(entry$reason)
+}

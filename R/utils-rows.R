@@ -1,0 +1,77 @@
+# Finding the rows of a container that are worth a look.
+
+#' Where values are missing
+#' @param data A container.
+#' @return A list of integer vectors: each gap's `row` and `column`.
+#' @noRd
+find_gaps <- function(data) {
+  if (is_sparse(data)) {
+    data <- as_compressed(data)
+    at <- which(is.na(data@x))
+    return(list(row = data@i[at] + 1L, column = findInterval(at - 1, data@p)))
+  }
+  blocks <- if (is.data.frame(data)) unclass(data) else list(as.matrix(data))
+  # Without its class, anyNA() takes the fast path.
+  has_gaps <- function(block) is.atomic(block) && anyNA(unclass(block))
+  columns <- which(vapply(blocks, has_gaps, NA, USE.NAMES = FALSE))
+  cells <- lapply(blocks[columns], function(block) which(is.na(unclass(block))) - 1L)
+  at <- as.double(unlist(cells, use.names = FALSE))
+  list(
+    row = as.integer(at %% nrow(data)) + 1L,
+    column = if (is.data.frame(data)) rep.int(columns, lengths(cells)) else at %/% nrow(data) + 1
+  )
+}
+
+#' The rows that have a missing value
+#' @param data A container.
+#' @noRd
+incomplete_rows <- function(data) sort(unique(find_gaps(data)$row))
+
+#' A row with a gap for each column that has one, as far as `limit` allows
+#' @param data A container.
+#' @param limit A count.
+#' @noRd
+gap_rows <- function(data, limit) {
+  gaps <- find_gaps(data)
+  # A row with other gaps too might get no prediction, and then show nothing.
+  fewest_first <- if (length(gaps$row) > 1) {
+    order(tabulate(gaps$row)[gaps$row])
+  } else {
+    seq_along(gaps$row)
+  }
+  rows <- unique(gaps$row[fewest_first][!duplicated(gaps$column[fewest_first])])
+  rows[spread_rows(length(rows), limit)]
+}
+
+#' Evenly spread rows, and then others that bring each level and a gap in each column
+#' @param data A container.
+#' @param size A count: the evenly spread rows.
+#' @noRd
+telling_rows <- function(data, size) {
+  rows <- spread_rows(nrow(data), size)
+  if (size >= nrow(data)) {
+    return(rows)
+  }
+  unseen_levels <- function(values) {
+    values <- unclass(values)
+    is_covered <- !is.null(levels(values)) &&
+      all(tabulate(values[rows], length(levels(values))) > 0)
+    if (!is_covered) match(setdiff(values, values[rows]), values)
+  }
+  columns <- if (is.data.frame(data)) Filter(is_class_like, unclass(data))
+  others <- unique(unlist(lapply(columns[lengths(columns) == nrow(data)], unseen_levels)))
+  unique(c(rows, gap_rows(data, 300), others[spread_rows(length(others), 300)]))
+}
+
+#' Rows with the least and the greatest number of a column, for as many columns as `limit` allows
+#' @param data A container.
+#' @param limit A count.
+#' @noRd
+extreme_rows <- function(data, limit) {
+  rows <- spread_rows(nrow(data), 5000)
+  ends <- function(column) {
+    values <- if (is.data.frame(data)) take(.subset2(data, column), rows) else data[rows, column]
+    if (rlang::is_bare_numeric(values, length(rows))) rows[c(which.min(values), which.max(values))]
+  }
+  unique(unlist(lapply(spread_rows(ncol(data), limit / 2), ends), use.names = FALSE))
+}

@@ -1,0 +1,185 @@
+data <- toy()
+binary <- toy_classes(factor(c("no", "yes")))
+forest <- fit_ranger(data)
+linear <- lm(y ~ ., data)
+
+own <- function(model, f, data = toy(), ...) dalex(model, data, predict_function = f, ...)
+
+expect_route <- function(explainer, route, ...) {
+  expect_identical(attr(model_parts(explainer, B = 1, seed = 1), "route"), route)
+  engine <- if (route == "function") "predict" else "native"
+  expect_parity(explainer, N = 120, B = 2, engines = engine, ...)
+}
+
+test_that("a function that only passes columns on and picks from the answer goes direct", {
+  `%>%` <- recipes::`%>%`
+  x <- numeric_features(data)
+  expect_route(own(forest, function(m, d) predict(m, d)$predictions), "direct")
+  expect_route(own(1, function(m, d) d %>% predict(object = linear) %>% unname()), "through")
+  expect_route(own(1, function(m, d) linear %>% predict(d) %>% unname()), "direct")
+  reversed <- function(m, d) {
+    columns <- as.matrix(d[, 3:1])
+    as.numeric(stats::predict(m, columns))
+  }
+  expect_route(own(fit_xgboost(x[, 3:1], data$y), reversed), "direct", tolerance = 1e-6)
+  for (pick in list(
+    function(m, d) predict(m, d, type = "prob")[, "yes"],
+    function(m, d) 1 - predict(m, newdata = d, "prob")[, 1]
+  )) {
+    expect_route(own(fit_forest(binary), pick, binary, y = as.integer(binary$y) - 1), "direct")
+  }
+})
+
+test_that("any other function runs as it is, around the engine", {
+  functions <- list(
+    function(m, d) exp(predict(m, d)$predictions / 5),
+    function(m, d) predict(m, transform(d, a = a + b))$predictions,
+    function(m, d) (predict(m, d)$predictions + predict(forest, d)$predictions) / 2,
+    function(m, d) predict(m, d)$predictions + predict(linear, d),
+    function(m, d) predict(m, d[order(d$a), ])$predictions[order(order(d$a))],
+    function(m, d) ifelse(d$g == "p", 0, predict(m, d)$predictions)
+  )
+  for (f in functions) {
+    expect_route(own(forest, f), "through")
+  }
+  both <- function(m, d) predict(m$first, d) + predict(m$more[[1]], d)$predictions
+  expect_route(own(list(first = linear, more = list(forest)), both), "through")
+})
+
+test_that("a rule that only a rare permuted row meets is kept", {
+  rare <- function(m, d) {
+    predict(m, d) + 1000 * (d$a == max(data$a) & d$b > 1.5)
+  }
+  explainer <- own(linear, rare)
+  expect_parity(explainer, B = 40)
+  expect_gt(max(seeded(model_parts(explainer, B = 40), 11)$dropout_loss), 50)
+})
+
+test_that("a function that the user has defined is not taken for the one of that name", {
+  unname <- function(x) pmin(x, 4.5)
+  expect_route(own(linear, function(m, d) unname(predict(m, d))), "through")
+})
+
+test_that("a function that changes the model gets the predictions of the changed one", {
+  edited <- function(m, d) {
+    m$coefficients[["a"]] <- 0
+    predict(m, d)
+  }
+  expect_route(own(linear, edited), "through")
+})
+
+test_that("a function that can tell a stand-in from the model gets the model", {
+  picky <- function(m, d) predict(m, d) * if (class(m)[1] == "lm") 1 else 2
+  expect_route(own(linear, picky), "function")
+  expect_route(own(linear, function(m, d) if (class(m) == "lm") predict(m, d)), "function")
+})
+
+test_that("a result says why a readable model was not read, and native refuses", {
+  x <- replace(numeric_features(data), seq(7, 200, 50), -999)
+  booster <- xgboost::xgb.train(
+    list(nthread = 1),
+    xgboost::xgb.DMatrix(x, label = data$y, missing = -999),
+    5
+  )
+  explainer <- as_explainer(booster, x, data$y, missing = -999)
+  expect_output(print(model_parts(explainer)), "engine was not used: .*\"missing\"")
+  expect_output(print(shap_values(explainer, x[1:2, ])), "engine was not used")
+  expect_fault(model_parts(explainer, engine = "native"), "native", "missing")
+  expect_no_match(capture_output(print(model_parts(own(1, function(m, d) d$a)))), "engine")
+})
+
+test_that("a fault in a reader is an error, even if the outer code catches errors", {
+  local_mocked_bindings(read_linear = function(...) stop("our bug"))
+  hiding <- function(m, d) tryCatch(predict(m, d), error = function(error) d$a)
+  expect_error(model_parts(own(linear, hiding)), "our bug")
+})
+
+test_that("a reader that is wrong only on thresholds or gaps is not used", {
+  model <- rpart::rpart(y ~ ., data)
+  read <- read_nodes
+  local_mocked_bindings(read_nodes = function(spec, threads) {
+    read(replace(spec, "strict", FALSE), threads)
+  })
+  expect_fallback(dalex(model, data), "differ")
+  local_mocked_bindings(read_nodes = function(spec, threads) {
+    read(replace(spec, c("surrogate", "missing"), list(NULL)), threads)
+  })
+  gappy <- transform(data, c = replace(c, 1:100, NA), a = replace(a, which.max(a), NA))
+  expect_fallback(dalex(model, gappy), "differ")
+})
+
+test_that("a model that fills gaps from the other rows keeps those rows", {
+  gappy <- transform(data, a = replace(a, 1:40, NA))
+  model <- lm(y ~ b + ifelse(is.na(a), mean(a, na.rm = TRUE), a), gappy)
+  expect_parity(dalex(model, gappy), N = 100, B = 2)
+})
+
+test_that("a function that clips by the batch gets DALEX's calls", {
+  large <- toy(3000)
+  clipping <- function(m, d) predict(m, transform(d, b = pmin(b, quantile(b, 0.995))))
+  expect_parity(own(linear, clipping, large), N = 300, B = 2)
+})
+
+test_that("draws that mlr3 takes for ties are DALEX's, and do not matter with a seed", {
+  three <- toy_classes(factor(c("low", "mid", "top")))
+  learner <- mlr3::lrn("classif.rpart", predict_type = "prob")
+  learner$train(mlr3::as_task_classif(three, target = "y"))
+  explainer <- own(learner, function(m, d) m$predict_newdata(d)$prob, three, type = "multiclass")
+  expect_parity(explainer, B = 2)
+  expect_native(explainer)
+})
+
+test_that("SHAP and LIME fall back for rows that the engine cannot follow", {
+  model <- fit_ranger(data, respect.unordered.factors = "partition")
+  explainer <- as_explainer(model, data, "y")
+  rows <- transform(data[1:2, ], g = replace(g, 1, NA))
+  for (method in list(shap_values, lime_values)) {
+    expect_equal(
+      method(explainer, rows, seed = 1),
+      method(explainer, rows, seed = 1, engine = "predict")
+    )
+  }
+})
+
+test_that("gain works behind any recipe, with features of several columns under their own names", {
+  recipe <- recipes::recipe(y ~ ., data) |>
+    recipes::step_dummy(g) |>
+    recipes::step_mutate(a = exp(a)) |>
+    recipes::step_pca(b, c)
+  boost <- parsnip::set_engine(parsnip::boost_tree("regression"), "xgboost", nthread = 1)
+  model <- parsnip::fit(workflows::workflow(recipe, boost), data)
+  gains <- with(
+    xgboost::xgb.importance(workflows::extract_fit_engine(model)),
+    setNames(Gain, Feature)
+  )
+  expected <- c(gains[c("a", "PC1", "PC2")], g = sum(gains[c("g_q", "g_r")]), b = 0)
+  found <- intrinsic_importance(as_explainer(model, data, "y"))
+  expect_equal(importance_of(found, names(expected)), unname(expected), tolerance = 1e-5)
+})
+
+test_that("a forest with the statistics of its nodes is the same forest", {
+  run <- function(...) {
+    model <- fit_ranger(binary, probability = TRUE, keep.inbag = TRUE, ...)
+    importance_of(intrinsic_importance(as_explainer(model, binary, "y"), "oob", seed = 1))
+  }
+  expect_equal(run(node.stats = TRUE, oob.error = FALSE), run())
+})
+
+test_that("an mlr3 graph that gives labels is scored by them, and left as it was", {
+  loadNamespace("mlr3learners")
+  for (id in c("classif.svm", "classif.ranger", "classif.rpart")) {
+    graph <- mlr3pipelines::concat_graphs(mlr3pipelines::po("scale"), mlr3::lrn(id))
+    learner <- seeded(mlr3::as_learner(graph)$train(mlr3::as_task_classif(
+      binary[-4],
+      target = "y"
+    )))
+    found <- model_parts(as_explainer(learner, binary[-4], "y"), "accuracy", B = 1, seed = 1)
+    expect_identical(learner$predict_type, "response")
+    expect_equal(full_loss(found), mean(learner$predict_newdata(binary)$response == binary$y))
+  }
+})
+
+test_that("a task cannot be changed", {
+  task <- new_task(toy_explainer())
+  expect_error(task$data <- NULL, "locked")
+})
