@@ -1,0 +1,166 @@
+# The numbers that `seed = 42` gave in the first release. Users' reports depend on them.
+
+# No random numbers are drawn here, so only the package's own can move the results.
+pinned_data <- function() {
+  i <- 1:90
+  data <- data.frame(a = sin(i), b = sin(i) / 2 + cos(i * 2.3), g = gl(3, 1, 90, c("p", "q", "r")))
+  data$y <- 2 * data$a + data$b + (data$g == "q") + sin(i^2)
+  data
+}
+
+numbers <- pinned_data()
+classes <- transform(numbers, y = factor(y + 2 * cos(seq_along(y)^2) > 0))
+fit_lm <- function(data, y) lm(y ~ ., data)
+fit_glm <- function(data, y) glm(y ~ ., binomial, data)
+linear <- as_explainer(lm(y ~ ., numbers), numbers, "y")
+logistic <- as_explainer(glm(y ~ ., binomial, classes), classes, "y")
+plain <- as_explainer(function(x) x$a * (2 + x$b * (x$g == "q")) + x$b, numbers, "y")
+
+mean_losses <- function(explainer, ...) {
+  result <- model_parts(explainer, ..., seed = 42)
+  means <- as.data.frame(result)[result$permutation == 0, ]
+  means$dropout_loss[order(means$variable, method = "radix")]
+}
+
+statistics <- function(result, columns = "importance") {
+  table <- summary(result)
+  unlist(lapply(unclass(table)[columns], `[`, order(table$variable)), use.names = FALSE)
+}
+
+sampled_shap <- function(explainer) {
+  rows <- explainer$data[2, ]
+  found <- shap_values(explainer, rows, n_background = 20, seed = 42, engine = "predict")
+  c(found, attr(found, "baseline"), attr(found, "std_error"))
+}
+
+local_effects <- function(explainer) {
+  found <- lime_values(explainer, explainer$data[2, ], n_neighbours = 300, seed = 42)
+  c(found$effect[order(found$variable)], found$local_prediction[1], found$r_squared[1])
+}
+
+expect_pinned <- function(found, expected) expect_equal(unname(found), expected, tolerance = 1e-7)
+
+test_that("permutation importance keeps its numbers", {
+  expect_pinned(
+    mean_losses(linear),
+    c(2.93429729, 0.697178037, 2.04148517, 1.54849475, 0.912759671)
+  )
+  expect_pinned(
+    mean_losses(logistic),
+    c(0.49063786, 0.132201646, 0.439969136, 0.164248971, 0.166923868)
+  )
+  expect_pinned(mean_losses(plain), c(2.89325393, 0.826360598, 2.20176207, 1.59375828, 0.902091294))
+})
+
+test_that("importance on sampled rows keeps its numbers", {
+  expect_pinned(
+    mean_losses(linear, N = 40),
+    c(2.80425026, 0.694406909, 2.07255334, 1.43869309, 0.932350691)
+  )
+  expect_pinned(
+    mean_losses(logistic, N = 40),
+    c(0.513250841, 0.139414474, 0.407148584, 0.173811623, 0.157736631)
+  )
+  expect_pinned(
+    mean_losses(plain, N = 40),
+    c(2.77846411, 0.832181644, 2.19410423, 1.43840119, 0.923617488)
+  )
+  expect_pinned(
+    mean_losses(linear, N = 40, B = Inf),
+    c(3.24243624, 0.693521697, 2.18827501, 1.61099675, 0.889360307)
+  )
+})
+
+test_that("the importance of groups keeps its numbers", {
+  expect_pinned(
+    mean_losses(linear, variable_groups = list(ab = c("a", "b"), bg = c("b", "g"))),
+    c(2.93429729, 0.697178037, 2.96124363, 1.64754827)
+  )
+  expect_pinned(
+    mean_losses(plain, variable_groups = list(ab = c("a", "b"), bg = c("b", "g"))),
+    c(2.89325393, 0.826360598, 2.9489267, 1.52703366)
+  )
+})
+
+test_that("conditional importance keeps its numbers", {
+  expect_pinned(
+    mean_losses(linear, conditional = TRUE),
+    c(2.93429729, 0.697178037, 1.67347532, 1.24129842, 0.934407334)
+  )
+  expect_pinned(
+    mean_losses(logistic, conditional = TRUE),
+    c(0.49063786, 0.132201646, 0.254938272, 0.161574074, 0.163014403)
+  )
+  expect_pinned(
+    mean_losses(plain, conditional = TRUE),
+    c(2.89325393, 0.826360598, 1.72842093, 1.24385112, 0.900986946)
+  )
+})
+
+test_that("cross-validated importance keeps its numbers", {
+  expect_pinned(
+    statistics(cv_importance(fit_lm, numbers, "y", seed = 42)),
+    c(1.27466898, 0.70213502, 0.189888453)
+  )
+  expect_pinned(
+    statistics(cv_importance(fit_glm, classes, "y", seed = 42)),
+    c(0.21586039, 0.0150227273, -0.0140454545)
+  )
+})
+
+test_that("drop-column importance keeps its numbers", {
+  expect_pinned(
+    statistics(drop_column_importance(fit_lm, numbers, "y", seed = 42)),
+    c(0.673279632, 0.391767396, 0.0901681352)
+  )
+  expect_pinned(
+    statistics(drop_column_importance(fit_glm, classes, "y", seed = 42)),
+    c(0.121785714, -0.025974026, -0.0415584416)
+  )
+})
+
+test_that("null importance keeps its numbers", {
+  tested <- c("importance", "p_value")
+  expect_pinned(
+    statistics(null_importance(fit_lm, numbers, "y", refits = 19, seed = 42), tested),
+    c(1.25460972, 0.863316142, 0.235305695, 0.05, 0.05, 0.05)
+  )
+  expect_pinned(
+    statistics(null_importance(fit_glm, classes, "y", refits = 19, seed = 42), tested),
+    c(0.311111111, 0.0680555556, 0.0546296296, 0.05, 0.15, 0.25)
+  )
+})
+
+test_that("a sample of Shapley values keeps its numbers", {
+  expect_pinned(
+    sampled_shap(logistic),
+    c(
+      0.247979112,
+      0.0224577186,
+      0.0657509551,
+      0.634170053,
+      0.003266495,
+      0.00327848969,
+      0.000296749257
+    )
+  )
+  expect_pinned(
+    sampled_shap(plain),
+    c(1.81854855, 0.0844259432, 0.199171988, 0.370375463, 0.0469426926, 0.0471762867, 0.00570474802)
+  )
+})
+
+test_that("LIME keeps its numbers", {
+  expect_pinned(
+    local_effects(linear),
+    c(1.37378125, 0.957760816, 0.901813404, 3.11287932, 0.999425132)
+  )
+  expect_pinned(
+    local_effects(logistic),
+    c(0.10513164, 0.0300806195, 0.0744568188, 0.971922116, 0.869273772)
+  )
+  expect_pinned(
+    local_effects(plain),
+    c(1.58404908, 1.24781638, 0.281488356, 2.48148935, 0.964025238)
+  )
+})
