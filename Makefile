@@ -23,7 +23,7 @@ document:
 
 # ONLY is a pattern that picks workloads, as in `make bench ONLY=ranger`.
 bench:
-	$(WITH_R) suggested sh -c '$(INSTALL) && Rscript bench/peers.R "$(ONLY)"'
+	$(WITH_R) "suggested modeldata" sh -c '$(INSTALL) && Rscript bench/peers.R "$(ONLY)"'
 
 bench-scale:
 	$(WITH_R) suggested sh -c '$(INSTALL) && Rscript bench/scale.R'

@@ -2,8 +2,13 @@
 
 source("bench/timing.R")
 source("bench/workloads.R")
+source("bench/everyday.R")
 
-contenders <- function(explainer, n_rows, rounds) {
+sets <- c(list(everyday = everyday), sets)
+workloads <- do.call(c, unname(sets))
+workload_set <- rep(names(sets), lengths(sets))
+
+contenders <- function(explainer, n_rows, rounds, is_everyday) {
   loss <- DALEX::get_loss_default(explainer)
   model <- explainer$model
   predict <- explainer$predict_function
@@ -48,24 +53,25 @@ contenders <- function(explainer, n_rows, rounds) {
     }
   )
   # iml's loss gets one column of predictions, and with thousands of columns both take hours.
-  skipped <- c(if (is_multiclass) "iml", if (ncol(frame) > 1000) c("iml", "vip"))
+  skipped <- c(if (is_multiclass) "iml", if (ncol(frame) > 1000 || is_everyday) c("iml", "vip"))
   all[vapply(names(all), is_installed, NA) & !names(all) %in% skipped]
 }
 
 measure <- function(name) {
   set.seed(1)
   workload <- workloads[[name]]()
-  runs <- do.call(contenders, workload)
+  set <- workload_set[names(workloads) == name]
+  runs <- do.call(contenders, c(workload, is_everyday = set == "everyday"))
   tables <- lapply(runs[c("modelparts", "DALEX")], function(run) withr::with_seed(2, run()))
   losses <- lapply(tables, function(table) table$dropout_loss)
   gap <- max(abs(losses$modelparts - losses$DALEX)) / max(losses$DALEX)
-  stopifnot(gap < if (startsWith(name, "xgboost")) 1e-5 else 1e-9)
+  stopifnot(gap < if (grepl("xgboost", name)) 1e-5 else 1e-9)
   times <- race(runs)
   message(name, ": ", toString(paste(names(times), signif(times, 3))))
   data.frame(
     workload = name,
-    set = workload_set[names(workloads) == name],
-    engine = attr(tables$modelparts, "engine"),
+    set = set,
+    route = attr(tables$modelparts, "route"),
     as.list(stats::setNames(times[peers], peers)),
     modelparts = times[["modelparts"]],
     over_dalex = times[["DALEX"]] / times[["modelparts"]],
@@ -81,6 +87,7 @@ print(exp(tapply(log(results$over_fastest), results$set, mean)), digits = 3)
 versions(peers)
 
 titles <- c(
+  everyday = "Everyday",
   standard = "Native, standard",
   extreme = "Native, extreme",
   untuned = "Native, untuned",

@@ -162,4 +162,3 @@ unread <- list(
 
 sets <- list(standard = standard, extreme = extreme, untuned = untuned, unread = unread)
 workloads <- do.call(c, unname(sets))
-workload_set <- rep(names(sets), lengths(sets))
