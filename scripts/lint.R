@@ -6,10 +6,29 @@ library(modelparts)
 invisible(source_test_helpers("tests/testthat", globalenv()))
 source("bench/timing.R")
 source("bench/workloads.R")
+source("bench/everyday.R")
 
 lints <- list(lintr::lint_package(), lintr::lint_dir("bench"), lintr::lint_dir("scripts"))
 for (found in Filter(length, lints)) {
   print(found)
 }
 cat(sum(lengths(lints)), "lints\n")
-quit(status = as.integer(sum(lengths(lints)) > 0))
+
+# Calls run one way, so no files of the package may use each other in a cycle.
+files <- list.files("R", full.names = TRUE)
+code <- lapply(files, parse, keep.source = FALSE)
+defined <- lapply(code, function(file) {
+  unlist(lapply(Filter(is.call, file), function(x) deparse(x[[2]])))
+})
+uses <- function(file) {
+  codetools::findGlobals(as.function(list(as.call(c(quote(`{`), as.list(file))))))
+}
+reaches <- t(sapply(lapply(code, uses), function(used) {
+  sapply(defined, function(x) any(x %in% used))
+}))
+for (via in seq_along(files)) {
+  reaches <- reaches | outer(reaches[, via], reaches[via, ], "&")
+}
+in_cycle <- files[diag(reaches)]
+cat(length(in_cycle), "files in cycles", in_cycle, "\n")
+quit(status = as.integer(sum(lengths(lints), length(in_cycle)) > 0))
