@@ -1,11 +1,13 @@
 # Bringing data into the form that a model's own predict() needs.
 
 #' A predict function that passes `type` to the model's method
-#' @param type A string.
+#' @param default A string: the type, unless the user gives another.
 #' @param convert A function that is applied to the data first.
 #' @noRd
-predict_type <- function(type, convert = as_model_frame) {
-  function(model, newdata, ...) stats::predict(model, convert(newdata), type = type, ...)
+predict_type <- function(default, convert = as_model_frame) {
+  function(model, newdata, type = default, ...) {
+    stats::predict(model, convert(newdata), type = type, ...)
+  }
 }
 
 #' @param data A container.

@@ -18,6 +18,21 @@
 #' * `features`: a character vector, if the model takes a matrix and knows its columns.
 #' * `prepare`: a `function(data)` that makes the data safe for this model, such as by putting
 #'   factor levels in the order of training.
+#' * `levels`, `numeric`: a named list of the levels that columns had in training, and the names of
+#'   those that held numbers. By default they come from the model's `xlevels` and terms.
+#' * `formula`: the model's formula, if `formula(model)` does not give it. Its left side shows a
+#'   transformed outcome.
+#' * `is_binomial`: `TRUE` if a target of two columns holds successes and failures.
+#' * `decide`: a `function(model, newdata, ...)` that gives class labels, if the model's own rule
+#'   can differ from taking the most probable class.
+#' * `offset`: a list of `link`, a `function(model, newdata, ...)` that gives the linear predictor
+#'   without any offset, and `inverse`, the function from there to what `predict` gives. Its
+#'   `argument` may name the argument in which the model's package takes an offset.
+#' * `lacks_offset`: a `function(data)` that is `TRUE` if the model was fitted with an offset that
+#'   `predict` does not find in the data.
+#' * `curves`: a `function(model, newdata, times, ...)` that gives a matrix of survival
+#'   probabilities, with a column for each time.
+#' * `strata`: a `function(data)` that gives each row's stratum, if risks compare only within those.
 #' @export
 #' @examples
 #' model_adapter.lda <- function(model, ...) {

@@ -24,6 +24,21 @@ classes, the probability of the second.
 \item \code{features}: a character vector, if the model takes a matrix and knows its columns.
 \item \code{prepare}: a \verb{function(data)} that makes the data safe for this model, such as by putting
 factor levels in the order of training.
+\item \code{levels}, \code{numeric}: a named list of the levels that columns had in training, and the names of
+those that held numbers. By default they come from the model's \code{xlevels} and terms.
+\item \code{formula}: the model's formula, if \code{formula(model)} does not give it. Its left side shows a
+transformed outcome.
+\item \code{is_binomial}: \code{TRUE} if a target of two columns holds successes and failures.
+\item \code{decide}: a \verb{function(model, newdata, ...)} that gives class labels, if the model's own rule
+can differ from taking the most probable class.
+\item \code{offset}: a list of \code{link}, a \verb{function(model, newdata, ...)} that gives the linear predictor
+without any offset, and \code{inverse}, the function from there to what \code{predict} gives. Its
+\code{argument} may name the argument in which the model's package takes an offset.
+\item \code{lacks_offset}: a \verb{function(data)} that is \code{TRUE} if the model was fitted with an offset that
+\code{predict} does not find in the data.
+\item \code{curves}: a \verb{function(model, newdata, times, ...)} that gives a matrix of survival
+probabilities, with a column for each time.
+\item \code{strata}: a \verb{function(data)} that gives each row's stratum, if risks compare only within those.
 }
 }
 \description{
