@@ -10,9 +10,22 @@ predict_type <- function(default, convert = as_model_frame) {
   }
 }
 
+#' The data as a plain data frame, on whose indexing many models rely
 #' @param data A container.
 #' @noRd
-as_model_frame <- function(data) if (is.data.frame(data)) data else as.data.frame(as.matrix(data))
+as_model_frame <- function(data) {
+  if (!is.data.frame(data)) {
+    as.data.frame(as.matrix(data))
+  } else if (length(class(data)) > 1) {
+    structure(
+      .subset(data, seq_along(data)),
+      class = "data.frame",
+      row.names = .row_names_info(data, 0L)
+    )
+  } else {
+    data
+  }
+}
 
 #' The data as a numeric matrix, with the columns that the model was fitted on
 #' @param data A container.
@@ -76,27 +89,32 @@ is_numbered <- function(names) {
   isTRUE(names[1] %in% c("1", "V1")) && all(sub("^V", "", names) == seq_along(names))
 }
 
+#' Whether most of the distinct values of a factor or of strings read as numbers
+#' @param column A factor or a character vector.
+#' @noRd
+looks_numeric <- function(column) {
+  isTRUE(mean(is.na(suppressWarnings(as.numeric(observed_classes(column))))) < 0.5)
+}
+
 #' Stop if a column of numbers has become text, which a forest would take for level codes
 #' @param data A container.
-#' @param numeric A character vector: the columns that had no levels in training.
+#' @param numeric A character vector: the columns that held numbers in training.
 #' @return The data.
 #' @noRd
 check_numeric_columns <- function(data, numeric) {
   frame <- if (is.character(data)) as_model_frame(data) else data
-  columns <- if (is.data.frame(frame)) .subset(frame, intersect(numeric, names(frame)))
-  for (name in names(Filter(function(x) is.character(x) || is.factor(x), columns))) {
+  columns <- if (is.data.frame(frame)) .subset(frame, names(frame) %in% numeric)
+  for (name in names(columns)[vapply(columns, function(x) is.character(x) || is.factor(x), NA)]) {
     values <- observed_classes(columns[[name]])
     is_word <- is.na(suppressWarnings(as.numeric(values)))
-    if (is.character(columns[[name]]) || mean(is_word) < 0.5) {
-      fail(
-        "data",
-        c(
-          "{.val {name}} held numbers in training, but holds text, such as
+    fail(
+      "data",
+      c(
+        "{.val {name}} held numbers in training, but holds text, such as
          {.val {c(values[is_word], values)[1]}}.",
-          i = "Convert it to numbers, with NA for a missing one."
-        )
+        i = "Convert it to numbers, with NA for a missing one."
       )
-    }
+    )
   }
   data
 }
@@ -173,4 +191,14 @@ recode_columns <- function(data, levels, recode) {
 probabilities_or_labels <- function(probabilities, labels) {
   found <- tryCatch(suppressWarnings(probabilities), error = function(error) NULL)
   if (all(is.na(found))) labels else found
+}
+
+#' A model's formula, or `NULL`
+#' @param model Any object.
+#' @param adapter Its adapter.
+#' @noRd
+model_formula <- function(model, adapter) {
+  adapter[["formula"]] %||%
+    (if (is.list(model) && is.object(model)) model[["terms"]]) %||%
+    if (is.object(model)) tryCatch(stats::formula(model), error = function(error) NULL)
 }

@@ -50,6 +50,7 @@ as_explainer <- function(
   ...,
   predict_function = NULL,
   weights = NULL,
+  offset = NULL,
   positive = NULL,
   type = NULL,
   label = NULL
@@ -57,35 +58,92 @@ as_explainer <- function(
   if (missing(model) || missing(data) || missing(y)) {
     fail("argument", "{.arg model}, {.arg data} and {.arg y} are all required.")
   }
+  data <- with_column_names(check_data(data))
+  is_task <- is.null(type) || is_task_type(type)
+  arguments <- c(list(...), list(offset = offset, type = type)[c(!is.null(offset), !is_task)])
   explainer <- new_explainer(
     model,
-    with_column_names(check_data(data)),
+    data,
     y,
     predict_function,
     weights,
-    type,
-    label
+    if (is_task) type,
+    label,
+    arguments
   )
-  task <- new_task(explainer, positive = positive, dots = list(...), min_rows = 1)
-  explainer$data <- task$data
-  y <- task$y
-  task <- without_rows(task, missing_targets(y))
-  layout <- local_predictor(task, function(type) list(), "auto", 1, is_thorough = TRUE)$layout
+  arguments$offset <- column_or_values(offset, data, "offset")
+  task <- new_task(explainer, positive = positive, dots = arguments, min_rows = 1)
+  scored <- without_rows(task, missing_targets(task$y))
+  predictor <- local_predictor(scored, function(type) list(), "auto", 1, is_thorough = TRUE)
+  layout <- check_orientation(predictor$layout, predictor$probe, scored)
+  explainer[c("data", "y", "weights")] <- list(
+    with_row_values(task$data, NULL),
+    task$y,
+    task$weights
+  )
   explainer$model_info$type <- layout$type
   is_normalised <- !layout$gives_labels && layout$scale != "free"
   if (is_normalised && layout$scale == "class") {
     explainer$classes <- layout$classes
-    codes <- class_codes(y, layout$values)
-    is_binary <- length(layout$classes) == 2
-    explainer$y <- if (is_binary) {
-      codes
+    codes <- class_codes(task$y, layout$values)
+    if (length(layout$classes) == 2) {
+      explainer[c("y", "y_values")] <- list(codes, layout$y_values)
     } else {
-      factor(codes, seq_along(layout$classes) - 1, layout$classes)
+      explainer$y <- factor(codes, seq_along(layout$classes) - 1, layout$classes)
     }
   }
   explainer$positive <- layout$positive
-  explainer$predict_function <- explainer_function(task$model_call, if (is_normalised) layout)
+  explainer[c("predict_function", "residual_function")] <- explainer_functions(
+    task$model_call,
+    if (is_normalised) layout,
+    data = if (!is.null(row_values(task$data))) task$data,
+    offset_column = if (rlang::is_string(offset)) offset,
+    strings = task$strings
+  )
   explainer
+}
+
+#' Whether `type` names a task, and is not meant for the model's `predict()`
+#' @param type Any object.
+#' @noRd
+is_task_type <- function(type) {
+  is_near <- !rlang::is_string(type) || any(utils::adist(type, task_types, ignore.case = TRUE) <= 3)
+  is_near && nzchar(check_choice(type, task_types))
+}
+
+#' Stop if the data show that the predictions are for the other of two classes
+#' @param layout A layout.
+#' @param probe A probe.
+#' @param task A task.
+#' @return The layout, mended if `positive` says which class they are for.
+#' @noRd
+check_orientation <- function(layout, probe, task) {
+  own <- task$adapter$classes
+  is_named <- !is.null(match_classes(layout$classes, layout$names %||% own)) &&
+    !identical(own, c("0", "1")) &&
+    task$origin != "user"
+  if (is.null(layout$positive) || layout$gives_labels || is_named) {
+    return(layout)
+  }
+  is_known <- !is.na(probe$predicted[, 1])
+  is_positive <- class_codes(task$y[probe$rows[is_known]], layout$values) == 1
+  counts <- as.double(c(sum(is_positive), sum(!is_positive)))
+  auc <- (mean(rank(probe$predicted[is_known, 1])[is_positive]) - (counts[1] + 1) / 2) / counts[2]
+  if (!isTRUE(0.5 - auc > max(3.3 * sqrt((sum(counts) + 1) / (12 * prod(counts))), 0.05))) {
+    return(layout)
+  }
+  if (is.null(task$positive)) {
+    fail(
+      "positive",
+      c(
+        "The predictions are high where {.arg y} is {.val {layout$classes[1]}}, and not
+         {.val {layout$positive}}: their AUC is {round(auc, 2)}.",
+        i = "Set {.arg positive} to the class that they are for. A booster from parsnip predicts
+             the first level."
+      )
+    )
+  }
+  replace(layout, "flip", FALSE)
 }
 
 #' @export

@@ -80,6 +80,12 @@ score_vectors <- function(loss, observed, predicted, weights) {
     origin = "user",
     type = if (inherits(observed, "Surv")) "survival" else "regression"
   )
+  if (loss$needs == "curves") {
+    task$model_call$arguments$times <- suppressWarnings(as.double(colnames(predicted)))
+    if (anyNA(task$model_call$arguments$times) || length(colnames(predicted)) < 2) {
+      fail("prediction_shape", "{.arg predicted} needs a column for each time, named after it.")
+    }
+  }
   probe <- list(raw = unwrap_predictions(predicted, n_rows))
   if (length(missing_targets(task$y)) > 0) {
     fail("target", "{.arg observed} has missing values.")

@@ -114,6 +114,7 @@ cv_importance <- function(
     statistics,
     df = length(sets) - 1,
     null = first$null,
+    positive = first$positive,
     remark = first$remark,
     rounds = rounds,
     boxes = "Boxes span the refits.",

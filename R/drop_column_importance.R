@@ -89,6 +89,7 @@ drop_column_importance <- function(
     ),
     df = if (is_paired) sum(n_rows - 1) else length(sets) - 1,
     rounds = field("rise"),
+    positive = assessed[[1]]$layout$positive,
     boxes = "Boxes span the folds.",
     error = if (is_paired) {
       "Intervals cover the sampling of test rows, for these fits."
@@ -105,13 +106,18 @@ predict_held_out <- function(explainer, study, refit) {
   task <- refit_task(explainer, study)
   predictor <- local_predictor(task, refit_losses(study), "predict", study$threads, size = Inf)
   layout <- predictor$layout
-  c(
-    as.list(task)[c("y", "weights", "label")],
-    list(
-      layout = layout,
-      losses = refit_losses(study)(layout$type),
-      predicted = predictor$probe$predicted
-    )
+  losses <- refit_losses(study)(layout$type)
+  task <- with_matching_scale(task, predictor, losses)
+  list(
+    y = task$y,
+    given_y = task$given_y,
+    weights = task$weights,
+    strata = task$strata,
+    model_call = task$model_call["arguments"],
+    label = task$label,
+    layout = layout,
+    losses = lapply(losses, fit_loss, task, layout, predictor$probe),
+    predicted = predictor$probe$predicted
   )
 }
 
@@ -122,7 +128,8 @@ compare_fits <- function(fits) {
   rows <- which(Reduce(`&`, lapply(fits, function(fit) stats::complete.cases(fit$predicted))))
   loss <- fits[[1]]$losses[[1]]
   score <- function(fit) {
-    fit[c("y", "weights")] <- list(take(fit$y, rows), fit$weights[rows])
+    per_row <- c("y", "given_y", "weights", "strata")
+    fit[per_row] <- lapply(fit[per_row], take, rows)
     score_loss(loss, fit, fit$layout, take(fit$predicted, rows))
   }
   scores <- lapply(fits, score)

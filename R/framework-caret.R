@@ -5,26 +5,39 @@ model_adapter.train <- function(model, ...) {
   needs_complete_rows <- isTRUE(inner$needs_complete_rows) &&
     is.null(model$recipe) &&
     !any(grepl("Impute", names(model$preProcess$method)))
-  predict <- function(model, newdata, ...) {
+  as_type <- function(model, newdata, type, ...) {
     # By default caret leaves out incomplete rows.
-    as_type <- function(type, rows) {
-      stats::predict(model, rows, type, na.action = stats::na.pass, ...)
-    }
-    of_rows <- function(rows) {
-      if (is_classifier) {
-        probabilities_or_labels(as_type("prob", rows), as_type("raw", rows))
-      } else {
-        as_type("raw", rows)
-      }
-    }
+    of_rows <- function(rows) stats::predict(model, rows, type, na.action = stats::na.pass, ...)
+    newdata <- if (is.data.frame(newdata)) as_model_frame(newdata) else newdata
     if (needs_complete_rows) {
       on_complete_rows(used_columns(model, newdata), of_rows)
     } else {
       of_rows(newdata)
     }
   }
-  prepare <- if (is.null(model$recipe)) inner$recode
-  new_adapter(predict, if (is_classifier) model$levels, prepare = prepare)
+  decide <- function(model, newdata, ...) as_type(model, newdata, "raw", ...)
+  predict <- function(model, newdata, type = NULL, ...) {
+    if (is_classifier && is.null(type)) {
+      probabilities_or_labels(as_type(model, newdata, "prob", ...), decide(model, newdata, ...))
+    } else {
+      as_type(model, newdata, type %||% "raw", ...)
+    }
+  }
+  fit <- inner_adapter(model$finalModel)
+  is_plain <- is.null(model$recipe) && !inherits(model, "train.formula")
+  new_adapter(
+    predict,
+    if (is_classifier) model$levels,
+    prepare = if (is.null(model$recipe)) inner$recode,
+    training_rows = if (is_plain && !is.null(fit$training_rows)) {
+      function(...) model$trainingData %||% fit$training_rows(...)
+    },
+    levels = model$xlevels %||%
+      if (is_plain) fit[["levels"]] else lapply(model$recipe$orig_lvls, `[[`, "values"),
+    numeric = if (is_plain) fit[["numeric"]],
+    outcome = recipe_outcome(model$recipe),
+    decide = if (is_classifier && fit$has_own_rule) decide
+  )
 }
 
 #' @export

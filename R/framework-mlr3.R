@@ -1,30 +1,64 @@
 #' @export
 model_adapter.Learner <- function(model, ...) {
   task <- model$state$train_task
-  predict <- function(model, newdata) {
+  if (is.null(task)) {
+    fail(
+      "model",
+      c(
+        "This learner does not hold the task that it was trained on, so mlr3 cannot predict from
+         it.",
+        i = "Train it with {.code $train(task)}, or pass a {.arg predict_function} that calls
+             {.code $predict_newdata(newdata, task)}."
+      )
+    )
+  }
+  ask <- function(learner, newdata) {
     # A target with other levels would swap the classes.
-    newdata <- as.data.frame(as_model_frame(newdata))
+    newdata <- as_model_frame(newdata)
     newdata <- newdata[setdiff(names(newdata), task$target_names)]
     # mlr3 draws to break ties between labels, which says nothing about the probabilities.
-    ask <- function(learner) {
-      prediction <- without_draws(learner$predict_newdata(newdata))
-      prediction$data$prob %||% prediction$response
+    without_draws(learner$predict_newdata(newdata))
+  }
+  decide <- function(model, newdata) ask(model, newdata)$response
+  predict <- function(model, newdata) {
+    if (model$predict_type == "prob") {
+      return(ask(model, newdata)$data$prob)
     }
-    if (
-      model$predict_type == "prob" || !"prob" %in% model$predict_types || holds_label_model(model)
-    ) {
-      return(ask(model))
+    if (!"prob" %in% model$predict_types || holds_label_model(model)) {
+      return(decide(model, newdata))
     }
     # A graph's learners are shared by its shallow copies.
     asked_more <- model$clone(deep = TRUE)
     asked_more$predict_type <- "prob"
-    probabilities_or_labels(ask(asked_more), ask(model))
+    probabilities_or_labels(ask(asked_more, newdata)$data$prob, decide(model, newdata))
   }
+  levels <- stats::setNames(task$col_info$levels, task$col_info$id)
+  levels <- levels[setdiff(names(levels), task$target_names)]
   if (model$task_type != "classif") {
-    return(new_adapter(predict))
+    return(new_adapter(predict, levels = levels))
   }
-  # mlr3 moves the positive class to the front, where a target coded 0 and 1 does not expect it.
-  new_adapter(predict, sort(task$class_names), positive = if (!is.na(task$positive)) task$positive)
+  has_own_rule <- !is_plain_learner(model) || inner_adapter(learner_fit(model))$has_own_rule
+  new_adapter(
+    predict,
+    # mlr3 moves the positive class to the front, where a target coded 0 and 1 does not expect it.
+    sort(task$class_names),
+    positive = if (!is.na(task$positive)) task$positive,
+    levels = levels,
+    decide = if (has_own_rule) decide
+  )
+}
+
+#' Whether a learner is one of mlr3's own wrappers around one fit
+#' @param learner An mlr3 `Learner`.
+#' @noRd
+is_plain_learner <- function(learner) {
+  environmentName(topenv(learner$.__enclos_env__)) %in% c("mlr3", "mlr3learners")
+}
+
+#' @param learner An mlr3 `Learner`.
+#' @noRd
+learner_fit <- function(learner) {
+  if (is.object(learner$model)) learner$model else learner$model[["model"]]
 }
 
 #' @export
@@ -37,12 +71,10 @@ model_support.Learner <- function(model) {
       copy
     },
     is_columnwise = function(model, data) {
-      fit <- if (is.object(model$model)) model$model else model$model$model
-      environmentName(topenv(model$.__enclos_env__)) %in%
-        c("mlr3", "mlr3learners") &&
+      is_plain_learner(model) &&
         is.null(model$fallback) &&
         !"offset" %in% model$state$train_task$properties &&
-        is_readable(fit)
+        is_readable(learner_fit(model))
     },
     keeps_names = TRUE,
     draws_on_ties = model$task_type == "classif"

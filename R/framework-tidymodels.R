@@ -1,25 +1,86 @@
 #' @export
 model_adapter.model_fit <- function(model, ...) {
-  c(tidymodels_adapter(model), prepare = model_support(model$fit)$recode)
+  inner <- inner_adapter(model$fit)
+  terms <- model$preproc$terms
+  c(
+    tidymodels_adapter(model, inner$has_own_rule),
+    list(
+      prepare = model_support(model$fit)$recode,
+      training_rows = inner$training_rows,
+      levels = model$preproc$xlevels %||% if (is.null(terms)) inner[["levels"]],
+      numeric = if (is.null(terms)) {
+        inner[["numeric"]]
+      } else {
+        names(which(attr(terms, "dataClasses")[-1] == "numeric"))
+      },
+      formula = terms %||% model_formula(model$fit, inner)
+    )
+  )
 }
 
 #' @export
 model_adapter.workflow <- function(model, ...) {
+  fit <- workflows::extract_fit_parsnip(model)
+  blueprint <- model$pre$mold$blueprint
   prepare <- function(data) {
     check_workflow_strings(model)
     data
   }
-  c(tidymodels_adapter(workflows::extract_fit_parsnip(model)), prepare = prepare)
+  is_postprocessed <- length(model$post$actions) > 0
+  seen <- c(
+    lapply(blueprint$ptypes$predictors, levels),
+    lapply(blueprint$recipe$orig_lvls, `[[`, "values"),
+    blueprint$levels
+  )
+  c(
+    tidymodels_adapter(fit, is_postprocessed || inner_adapter(fit$fit)$has_own_rule),
+    list(
+      prepare = prepare,
+      levels = Filter(is.character, seen),
+      formula = blueprint$formula %||% model$fit$actions$model$formula,
+      outcome = recipe_outcome(blueprint$recipe)
+    )
+  )
 }
 
 #' @param fit A parsnip `model_fit`.
+#' @param has_own_rule A flag: whether its labels can differ from the most probable class.
 #' @noRd
-tidymodels_adapter <- function(fit) {
-  if (fit$spec$mode == "classification") {
-    new_adapter(predict_type("prob", identity), fit$lvl)
-  } else {
-    new_adapter(predict_type("numeric", identity))
+tidymodels_adapter <- function(fit, has_own_rule) {
+  if (fit$spec$mode != "classification") {
+    return(new_adapter(predict_type("numeric", identity)))
   }
+  decide <- function(...) predict_type("class", identity)(...)$.pred_class
+  new_adapter(predict_type("prob", identity), fit$lvl, decide = if (has_own_rule) decide)
+}
+
+#' What a recipe does to its outcome in training, as for `find_outcome()`, or `NULL`
+#' @param recipe A prepared `recipe`, or `NULL`.
+#' @noRd
+recipe_outcome <- function(recipe) {
+  name <- recipe$var_info$variable[recipe$var_info$role %in% "outcome"]
+  names_it <- function(step) {
+    words <- function(field) c(names(field), colnames(field), if (is.character(field)) field)
+    name %in% unlist(lapply(unclass(step), words))
+  }
+  last <- if (length(name) == 1) max(which(vapply(recipe$steps, names_it, NA)), 0) else 0
+  if (last == 0) {
+    return(NULL)
+  }
+  transform <- function(y, data) {
+    data <- `[[<-`(as_model_frame(data), name, y)
+    for (step in recipe$steps[seq_len(last)]) {
+      baked <- recipes::bake(step, new_data = tibble::as_tibble(data))
+      # A step that picks or sorts rows is for the training data only.
+      is_for_rows <- step$skip &&
+        (nrow(baked) != nrow(data) || inherits(step, c("step_arrange", "step_sample")))
+      data <- if (is_for_rows) data else baked
+    }
+    data[[name]]
+  }
+  steps <- Filter(names_it, recipe$steps)
+  nest <- function(inner, step) paste0(sub("^step_", "", class(step)[1]), "(", inner, ")")
+  list(name = Reduce(nest, steps, name), transform = transform)
 }
 
 #' Stop if a workflow hands strings to a randomForest, whose codes no recoding can then hold still

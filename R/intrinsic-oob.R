@@ -44,6 +44,7 @@ oob_importance <- function(task, inner, seed, threads) {
     paste("Mean over", counted(ncol(rises)), "trees"),
     statistics,
     df = ncol(rises) - 1,
+    positive = task$positive,
     error = "Intervals cover the choice of trees only, and shrink as trees are added."
   )
 }

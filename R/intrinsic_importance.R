@@ -83,7 +83,9 @@ measure_fit <- function(task, measure, seed, threads) {
       importance = if (is_share && any(totals > 0)) totals / sum(totals) else totals
     )
   }
-  result <- function(title, statistics) new_result(task$label, title, NULL, statistics)
+  result <- function(title, statistics) {
+    new_result(task$label, title, NULL, statistics, positive = task$positive)
+  }
   switch(
     measure,
     gain = result(

@@ -43,17 +43,18 @@ lime_values <- function(
   engine = "auto",
   threads = NULL
 ) {
-  task <- new_task(explainer, dots = list(...), needs_y = FALSE)
-  if (missing(new_data)) {
+  if (missing(new_data) || is.null(new_data)) {
     fail("argument", "{.arg new_data} is required: the rows to explain.")
   }
+  given <- task_with_new_rows(explainer, new_data, list(...))
+  task <- given$task
+  rows <- given$rows
   threads <- resolve_threads(threads)
   max_vars <- min(check_count(max_vars), ncol(task$data))
   check_count(n_neighbours, min = 2 * max_vars + 2)
   check_number(bandwidth, 0)
   predictor <- local_plain_predictor(task, engine, threads)
   check_independent_rows(predictor, task)
-  rows <- align_new_data(new_data, task)
   check_limit(
     n_neighbours * nrow(rows),
     "predictions",
@@ -135,7 +136,12 @@ lime_values <- function(
 fit_around <- function(predictor, frame, lime, row, output, max_vars) {
   neighbours <- checked(.Call(wrap__lime_neighbours, lime, row, predictor$threads))
   local_handle(neighbours$handle)
-  predicted <- predict_rows(predictor, frame, neighbours$sources[[1]], neighbours$sources)[, output]
+  predicted <- predict_rows(
+    predictor,
+    frame,
+    rep.int(row, length(neighbours$sources[[1]])),
+    neighbours$sources
+  )[, output]
   if (!all(is.finite(predicted))) {
     fail(
       "prediction_missing",

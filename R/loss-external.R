@@ -33,6 +33,8 @@ dalex_loss <- function(fun) {
     yardstick_loss(home$loss, "", if (home$reverse) home$reference)
   }
   if (!is.null(loss)) {
+    # DALEX's own losses have a cutoff.
+    loss$follows_model <- !is.null(loss$fun) && loss$follows_model
     loss$needs <- if (identical(own, "loss_accuracy")) "labels" else loss$needs
     loss$loss_name <- attr(fun, "loss_name")
     loss$title <- loss$loss_name %||% loss$title
@@ -81,70 +83,6 @@ custom_loss <- function(fun, label) {
       "direction"
     )
   )
-}
-
-#' @param metric A yardstick metric.
-#' @param label A string that may name it.
-#' @param reference A number from which the metric is subtracted, or `NULL`.
-#' @noRd
-yardstick_loss <- function(metric, label, reference = NULL) {
-  needs <- c(numeric_metric = "number", class_metric = "class", prob_metric = "probability")[class(
-    metric
-  )[1]]
-  if (is.na(needs)) {
-    fail("loss", "Only yardstick's numeric, class and probability metrics can be a loss.")
-  }
-  direction <- attr(metric, "direction")
-  score <- function(y, predicted, weights, layout) {
-    value <- yardstick_value(metric, needs, y, predicted, weights, layout)
-    if (!is.null(reference)) {
-      reference - value
-    } else if (direction == "zero") {
-      abs(value)
-    } else {
-      value
-    }
-  }
-  is_maximised <- xor(direction == "maximize", !is.null(reference))
-  name <- if (nzchar(label)) label else "metric"
-  list(
-    name = name,
-    title = name,
-    loss_name = name,
-    needs = unname(needs),
-    form = "whole",
-    fun = score,
-    direction = if (is_maximised) "maximize" else "minimize",
-    predicts_first = FALSE
-  )
-}
-
-#' @param metric A yardstick metric.
-#' @param needs A string: what it scores.
-#' @param y A target.
-#' @param predicted A double matrix.
-#' @param weights A numeric vector, or `NULL`.
-#' @param layout A layout.
-#' @noRd
-yardstick_value <- function(metric, needs, y, predicted, weights, layout) {
-  codes <- if (layout$scale == "class") class_codes(y, layout$values) else as.double(y)
-  # yardstick's event is the first level.
-  n_classes <- length(layout$classes)
-  as_class <- function(index) factor(index, if (n_classes == 2) 2:1 else seq_len(n_classes))
-  estimates <- if (needs == "class") {
-    list(as_class(predicted_classes(predicted)))
-  } else {
-    asplit(predicted, 2)
-  }
-  estimates <- lapply(estimates, function(x) if (is.factor(x)) x else as.vector(x))
-  names(estimates) <- paste0("estimate", seq_along(estimates))
-  truth <- if (needs == "number") codes else as_class(codes + 1)
-  data <- list2DF(c(list(truth = truth), estimates, if (!is.null(weights)) list(weights = weights)))
-  columns <- c(
-    rlang::syms(c("truth", names(estimates))),
-    if (!is.null(weights)) list(case_weights = quote(weights))
-  )
-  rlang::inject(metric(data, !!!columns))$.estimate
 }
 
 #' Understand `loss_function`

@@ -25,7 +25,7 @@ score_loss <- function(loss, task, layout, predicted) {
 #' @param predicted A double matrix.
 #' @noRd
 score_in_r <- function(loss, task, layout, rows, predicted) {
-  value <- loss$fun(take(task$y, rows), predicted, task$weights[rows], layout)
+  value <- loss$fun(observed_for(loss, task, layout, rows), predicted, task$weights[rows], layout)
   if (
     length(value) != 1 || !(is.numeric(unclass(value)) || is.logical(value)) || is.factor(value)
   ) {
@@ -38,6 +38,87 @@ score_in_r <- function(loss, task, layout, rows, predicted) {
   as.double(value)
 }
 
+#' Make a loss ready for a task
+#' @param loss A loss.
+#' @param task A task.
+#' @param layout Its layout.
+#' @param probe A list: some `rows` of the task, and what is `predicted` for them.
+#' @noRd
+fit_loss <- function(loss, task, layout, probe) {
+  if (!is.null(loss$source)) {
+    loss$takes_labels <- wants_labels(loss, layout)
+    loss$takes_given <- wants_given_scale(loss, task, layout, probe)
+    loss <- observe_loss(loss, task, layout, probe)
+  }
+  if (!is.null(task$scale) && !isTRUE(loss$takes_given)) {
+    loss$title <- loss$loss_name <- paste(loss$title, "of", task$scale)
+  }
+  loss
+}
+
+#' A custom loss's value, or NA if it objects to its arguments
+#' @param loss A custom loss.
+#' @param ... The arguments of its `fun`.
+#' @noRd
+try_loss <- function(loss, ...) {
+  attempt <- function() as.double(without_draws(suppressMessages(loss$fun(...)), seed = 1))[1]
+  tryCatch(attempt(), error = function(error) NA_real_, warning = function(warning) NA_real_)
+}
+
+#' Whether a custom loss was written for the user's own two classes, and not for 0 and 1
+#' @param loss A custom loss.
+#' @param layout A layout.
+#' @noRd
+wants_labels <- function(loss, layout) {
+  if (
+    !setequal(layout$values, c("0", "1")) ||
+      identical(as.character(layout$y_values), layout$values) && !is.factor(layout$y_values)
+  ) {
+    return(FALSE)
+  }
+  # On the target that it was written for, a loss tells good predictions from bad ones best.
+  codes <- rep(1:2, 10)
+  good <- cbind(c(0.1, 0.9)[codes] + seq(-0.05, 0.05, length.out = 20))
+  score <- function(values) {
+    vapply(list(values[codes], values[3 - codes]), try_loss, 1, loss = loss, good, NULL, layout)
+  }
+  scores <- cbind(score(as.double(layout$values)), score(layout$y_values))
+  gaps <- scores[2, ] - scores[1, ]
+  works <- is.finite(gaps) & abs(gaps) > 1e-9 * pmax(abs(scores[1, ]), abs(scores[2, ]))
+  # A loss that looks for a level by its place gets the other class from 0 and 1, or the reverse.
+  works[2] &&
+    (!works[1] ||
+      sign(gaps[1]) == sign(gaps[2]) && sign(gaps[1]) * (scores[1, 1] - scores[1, 2]) > 1e-9)
+}
+
+#' Whether a custom loss compares the model's predictions with the untransformed target by itself
+#' @inheritParams fit_loss
+#' @noRd
+wants_given_scale <- function(loss, task, layout, probe) {
+  at <- which(probe$is_real & !is.na(probe$predicted[, 1]))
+  rows <- probe$rows[at]
+  skill <- function(y) {
+    score <- function(at) {
+      try_loss(loss, y[rows], take(probe$predicted, at), task$weights[rows], layout)
+    }
+    abs(log(abs(score(rev(at)) / score(at))))
+  }
+  !is.null(task$given_y) &&
+    !is.na(skill(task$given_y)) &&
+    !isTRUE(skill(task$y) >= skill(task$given_y) / 2)
+}
+
+#' The target of some rows, in the form that a loss in R takes
+#' @param loss A loss with a `fun`.
+#' @param task A task.
+#' @param layout Its layout.
+#' @param rows An integer vector.
+#' @noRd
+observed_for <- function(loss, task, layout, rows) {
+  y <- take(if (isTRUE(loss$takes_given)) task$given_y else task$y, rows)
+  if (isTRUE(loss$takes_labels)) layout$y_values[class_codes(y, layout$values) + 1] else y
+}
+
 #' Try a custom loss on the probe, to see which argument it evaluates first and whether it draws
 #' @param loss A loss.
 #' @param task A task.
@@ -45,9 +126,6 @@ score_in_r <- function(loss, task, layout, rows, predicted) {
 #' @param probe A list: some `rows` of the task, and what is `predicted` for them.
 #' @noRd
 observe_loss <- function(loss, task, layout, probe) {
-  if (!is.null(loss$predicts_first)) {
-    return(loss)
-  }
   order <- NULL
   seen <- function(name, value) {
     order <<- c(order, name)
@@ -56,7 +134,7 @@ observe_loss <- function(loss, task, layout, probe) {
   rows <- probe$rows
   trial <- function() {
     loss$fun(
-      seen("y", take(task$y, rows)),
+      seen("y", observed_for(loss, task, layout, rows)),
       seen("predicted", probe$predicted),
       task$weights[rows],
       layout

@@ -36,6 +36,8 @@ named_loss <- function(name, arguments = list()) {
     loss$title <- paste0(loss$title, " (", parameter, " ", format(value), ")")
   }
   loss$parameter <- loss$parameter %||% NA_real_
+  # Without a cutoff, the classes are those that the model itself decides on.
+  loss$follows_model <- loss$needs == "class" && length(arguments) == 0
   c(loss, name = name, loss_name = loss$title, predicts_first = name == "one_minus_auc")
 }
 

@@ -3,17 +3,27 @@
 #' @export
 model_adapter.randomForest <- function(model, ...) {
   is_classifier <- model$type == "classification"
-  predict <- function(model, newdata, ...) {
+  predict <- function(model, newdata, type = if (is_classifier) "prob" else "response", ...) {
     if (is.null(model$terms) && !is.null(colnames(newdata))) {
       newdata <- take_columns(newdata, match_features(newdata, rownames(model$importance)))
       colnames(newdata) <- rownames(model$importance)
     }
-    type <- if (is_classifier) "prob" else "response"
     on_complete_rows(used_columns(model, newdata), function(rows) {
       stats::predict(model, rows, type, ...)
     })
   }
-  new_adapter(predict, if (is_classifier) model$classes, prepare = forest_recoder(model))
+  cutoff <- model$forest$cutoff
+  decide <- function(model, newdata, ...) {
+    model$classes[max.col(t(t(predict(model, newdata, ...)) / cutoff), "first")]
+  }
+  new_adapter(
+    predict,
+    if (is_classifier) model$classes,
+    prepare = forest_recoder(model),
+    levels = model$forest$xlevels,
+    decide = if (length(unique(cutoff)) > 1) decide,
+    training_rows = function(data, y) forest_training_rows(model, data, y)
+  )
 }
 
 #' @export
@@ -130,55 +140,53 @@ forest_inputs <- function(model, data) {
 #' @noRd
 forest_recoder <- function(model) {
   levels <- model$forest$xlevels
+  classes <- attr(model$terms, "dataClasses")
   function(data) {
     if (is.character(data)) {
       data <- as_model_frame(data)
     }
     as_trained <- function(x, levels, name) factor(x, levels, ordered = is.ordered(x))
     data <- recode_columns(data, Filter(is.character, levels), as_trained)
-    as_codes <- function(x, levels, name) forest_codes(model, data, name)
+    # The forest has no levels for numbers, strings or a formula's ordered factors.
+    as_codes <- function(x, levels, name) {
+      if (!isTRUE(classes[name] %in% c("character", "ordered")) && looks_numeric(x)) {
+        check_numeric_columns(data, name)
+      }
+      if (is.character(x)) {
+        fail(
+          "levels",
+          c(
+            "randomForest knows the strings in {.val {name}} only by their place among those that it
+             was fitted on, and does not keep them.",
+            i = "Give the column as a factor whose levels are the sorted strings of the training
+                 data."
+          )
+        )
+      }
+      factor(x, levels(x), ordered = TRUE)
+    }
     recode_columns(data, Filter(Negate(is.character), levels), as_codes)
   }
 }
 
-#' A column that the forest knows only by its codes, as an ordered factor with those codes
+#' The rows that a forest was fitted on, or `NULL` unless the target shows that these are they
 #' @param model A `randomForest`.
 #' @param data A data frame.
-#' @param name A string.
+#' @param y Its target.
 #' @noRd
-forest_codes <- function(model, data, name) {
-  forest <- model$forest
-  is_split <- forest$bestvar == match(name, names(forest$xlevels)) & forest$nodestatus != -1
-  # A regression's split that gains nothing may hold 0 or, rarely, another column's threshold.
-  cuts <- forest$xbestsplit[is_split & forest$xbestsplit != 0]
-  is_between_codes <- cuts %% 0.5 == 0 & cuts >= 1
-  check_numeric_columns(data, if (sum(!is_between_codes) > 0.1 * length(cuts)) name)
-  repeats <- tabulate(match(cuts, cuts), length(cuts))
-  is_sure <- is_between_codes & repeats > max(1, 0.005 * length(cuts))
-  column <- .subset2(data, name)
-  levels <- levels(as.factor(column))
-  n_seen <- floor(max(cuts[is_between_codes], 0)) + 1
-  if (is.character(column) && could_be_training_data(model, data)) {
-    # The rows that the fit left out gave their strings no code.
-    levels <- union(levels(as.factor(replace(column, model$na.action, NA))), levels)
-  } else if (is.character(column) && length(cuts) > 0 && length(levels) > n_seen) {
-    fail(
-      "levels",
-      c(
-        "{.val {name}} has {length(levels)} distinct strings, but the forest shows only {n_seen}.",
-        i = "It knows strings only by their position. Give the column as a factor with the levels
-             of the training data, in sorted order."
-      )
-    )
+forest_training_rows <- function(model, data, y) {
+  kept <- setdiff(seq_len(nrow(data)), model$na.action)
+  trained <- unname(model$y)
+  if (NCOL(y) != 1 || length(y) != nrow(data) || length(kept) != length(trained)) {
+    return(NULL)
   }
-  check_level_count(ordered(column, levels), floor(max(cuts[is_sure], 0)) + 1, name)
-}
-
-#' @param model A `randomForest`.
-#' @param data A data frame.
-#' @noRd
-could_be_training_data <- function(model, data) {
-  omitted <- model$na.action
-  nrow(data) == length(model$predicted) + length(omitted) &&
-    all(incomplete_rows(used_columns(model, data)) %in% omitted)
+  pattern <- function(y) match(y, unique(y))
+  is_same <- if (is.factor(trained)) {
+    identical(pattern(y[kept]), pattern(trained))
+  } else {
+    isTRUE(all.equal(as.vector(y[kept]), trained))
+  }
+  # Any rows that are sorted by class could have the same target.
+  is_telling <- sum(diff(pattern(trained)) != 0) >= 10
+  if (is_same && is_telling) take_rows(data, kept)
 }

@@ -5,7 +5,18 @@ model_adapter.rpart <- function(model, ...) {
     attr(model, "ylevels") <- classes
     predict_type(if (is.null(classes)) "vector" else "prob")(model, newdata, ...)
   }
-  new_adapter(predict, classes)
+  shares <- 1 + length(classes) + seq_along(classes)
+  # A node's label follows the loss matrix, and is the first class in a tie.
+  decide <- function(model, newdata, ...) {
+    model$frame$yval2[, shares] <- diag(length(classes))[model$frame$yval, ]
+    classes[max.col(predict(model, newdata, ...), "first")]
+  }
+  has_own_rule <- length(classes) > 1 &&
+    {
+      likeliest <- max.col(model$frame$yval2[, shares, drop = FALSE], "last")
+      any(likeliest != model$frame$yval)
+    }
+  new_adapter(predict, classes, decide = if (has_own_rule) decide)
 }
 
 #' A tree's classes, without the unused last levels on which rpart's own `predict()` fails

@@ -1,17 +1,55 @@
 # lm and glm.
 
 #' @export
-model_adapter.lm <- function(model, ...) new_adapter(predict_type("response"))
+model_adapter.lm <- function(model, ...) {
+  c(new_adapter(predict_type("response")), formula_offset(model, identity, "response"))
+}
 
 #' @export
 model_adapter.glm <- function(model, ...) {
   response <- if (!is.null(model$model)) model$model[[1]]
-  is_binary <- model$family$family %in% c("binomial", "quasibinomial") && all(model$y %in% 0:1)
-  if (!is_binary) {
-    return(new_adapter(predict_type("response")))
+  is_binomial <- isTRUE(model$family$family %in% c("binomial", "quasibinomial"))
+  classes <- if (is_binomial && all(model$y %in% 0:1)) {
+    if (nlevels(response) == 2) levels(response) else 0:1
   }
-  classes <- if (nlevels(response) == 2) levels(response) else 0:1
-  new_adapter(predict_type("response"), classes)
+  c(
+    new_adapter(predict_type("response"), classes, is_binomial = is_binomial),
+    formula_offset(model, model$family$linkinv, "link")
+  )
+}
+
+#' The `offset` and `lacks_offset` of an adapter for `lm` or `glm`
+#' @param model An `lm` or a `glm`.
+#' @param inverse A function: its inverse link.
+#' @param type A string: what its `predict()` calls the linear predictor.
+#' @noRd
+formula_offset <- function(model, inverse, type) {
+  at <- attr(model$terms, "offset")
+  own <- c(
+    as.list(attr(model$terms, "variables"))[at + 1],
+    if (!is.null(model$call$offset)) list(model$call$offset)
+  )
+  link <- function(model, newdata, ...) {
+    # The offset's own columns need not be in the data.
+    newdata <- as_model_frame(newdata)
+    newdata[["(no offset)"]] <- 0
+    for (field in c("variables", "predvars")) {
+      variables <- as.list(attr(model$terms, field))
+      variables[at + 1] <- list(as.name("(no offset)"))
+      attr(model$terms, field) <- as.call(variables)
+    }
+    model$call$offset <- NULL
+    stats::predict(model, newdata, type = type, ...)
+  }
+  is_outside <- function(offset, data) {
+    rlang::is_call(offset) &&
+      "$" %in% all.names(offset) ||
+      !any(all.vars(offset) %in% colnames(data))
+  }
+  list(
+    offset = list(link = link, inverse = inverse),
+    lacks_offset = function(data) any(vapply(own, is_outside, NA, data))
+  )
 }
 
 #' @param model An `lm` or a `glm`.

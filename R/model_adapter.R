@@ -54,7 +54,33 @@ model_adapter <- function(model, ...) {
 #' @noRd
 predict_by_adapter <- function(model, newdata, ...) {
   adapter <- adapter_of(model)
-  adapter$predict(model, (adapter$prepare %||% identity)(newdata), ...)
+  newdata <- (adapter[["prepare"]] %||% identity)(newdata)
+  if (is.null(adapter[["offset"]]) || !"offset" %in% ...names()) {
+    return(adapter$predict(model, newdata, ...))
+  }
+  with_offset <- function(..., offset) {
+    adapter$offset$inverse(adapter$offset$link(model, newdata, ...) + offset)
+  }
+  with_offset(...)
+}
+
+#' A model's own decisions, as probabilities of 0 and 1
+#' @inheritParams predict_by_adapter
+#' @param .classes A character vector: the class of each column to give, which has its name.
+#' @noRd
+decide_by_adapter <- function(model, newdata, ..., .classes) {
+  adapter <- adapter_of(model)
+  labels <- adapter$decide(model, (adapter[["prepare"]] %||% identity)(newdata), ...)
+  1 * outer(as.character(labels), .classes, `==`)
+}
+
+#' A model's survival probabilities
+#' @inheritParams predict_by_adapter
+#' @param times A numeric vector.
+#' @noRd
+curves_by_adapter <- function(model, newdata, times, ...) {
+  adapter <- adapter_of(model)
+  adapter$curves(model, (adapter[["prepare"]] %||% identity)(newdata), times, ...)
 }
 
 #' A model's adapter, with the package that predicts from it loaded
@@ -87,10 +113,25 @@ new_adapter <- function(predict, classes = NULL, ...) {
 
 #' @export
 model_adapter.default <- function(model, ...) {
-  list(predict = function(model, newdata, ...) stats::predict(model, newdata, ...), guessed = TRUE)
+  predict <- function(model, newdata, ...) {
+    generic <- if (isS4(model)) methods::getGeneric("predict", mustFind = FALSE)
+    newdata <- if (is.data.frame(newdata)) as_model_frame(newdata) else newdata
+    (generic %||% stats::predict)(model, newdata, ...)
+  }
+  list(predict = predict, guessed = TRUE)
 }
 
 #' @export
 model_adapter.function <- function(model, ...) {
   list(predict = function(model, newdata, ...) model(newdata, ...))
+}
+
+#' What a framework's adapter takes over from that of the fit inside
+#' @param fit Any object.
+#' @return That adapter, with whether the fit `has_own_rule` for its labels.
+#' @noRd
+inner_adapter <- function(fit) {
+  # It only helps, and may fail on a fit that the framework has trimmed.
+  adapter <- tryCatch(adapter_of(fit), error = function(error) list(guessed = TRUE))
+  c(adapter, has_own_rule = isTRUE(adapter$guessed) || !is.null(adapter$decide))
 }

@@ -126,9 +126,9 @@ model_parts <- function(
     fail("argument", "{.arg N} and {.arg n_sample} are one argument; give only one of them.")
   }
   losses <- resolve_losses(loss_function, deparse(substitute(loss_function), nlines = 1))
-  outcome <- run_job(options, task, function(type) losses %||% list(default_loss(type)))
-  results <- permutation_results(outcome)
-  report_job(outcome)
+  outcomes <- run_jobs(options, task, losses)
+  results <- permutation_results(outcomes, losses)
+  report_job(outcomes[[1]])
   results
 }
 

@@ -116,6 +116,7 @@ null_importance <- function(
     if (measure == "permutation") paste(change_title(first), "after permutation") else first$title,
     paste("Against", counted(refits), "refits with a shuffled target"),
     new_frame(variable = first$statistics$variable, importance = values[, 1], p_value = p_value),
+    positive = first$positive,
     remark = first$remark,
     rounds = null,
     boxes = "Boxes span the values with a shuffled target.",

@@ -1,6 +1,30 @@
 # Running a job to its end. An attempt may end in `retry()`. It is then revised, and started again
 # from the same state of R's generator.
 
+#' Run a job for each kind of prediction that the losses need, each with the same draws
+#' @param options A list from `check_options()`.
+#' @param task A task.
+#' @param losses A list of losses, or `NULL` for the task's default.
+#' @return A list of what `run_job()` gives.
+#' @noRd
+run_jobs <- function(options, task, losses) {
+  if (is.null(losses)) {
+    return(list(run_job(options, task, function(type) list(default_loss(type)))))
+  }
+  kinds <- vapply(losses, prediction_kind, "", task)
+  # Each horizon has times of its own.
+  kinds <- ifelse(kinds == "curves", vapply(losses, `[[`, "", "title"), kinds)
+  run <- function(kind) {
+    own <- losses[kinds == kind]
+    run_job(options, task_for_loss(task, own[[1]]), function(type) own)
+  }
+  if (is.null(options$seed) && is.null(random_state())) {
+    set.seed(NULL)
+  }
+  others <- lapply(unique(kinds)[-1], function(kind) without_draws(run(kind)))
+  c(list(run(kinds[1])), others)
+}
+
 #' @param options A list from `check_options()`.
 #' @param task A task.
 #' @param losses A function of the task's type that gives a list of losses.
@@ -12,6 +36,7 @@ run_job <- function(options, task, losses) {
   for_type <- function(type) lapply(losses(type), c, per_class = options$per_class)
   size <- if (is.finite(options$rounds)) min(options$sample_size, call_rows(task$data)) else 1000
   predictor <- local_predictor(task, for_type, options$engine, options$threads, size)
+  task <- with_matching_scale(task, predictor, for_type(predictor$layout$type))
   job <- new_job(options, task, predictor, for_type)
   if (is.null(job$seed) && is.null(random_state())) {
     set.seed(NULL)
@@ -41,7 +66,7 @@ new_job <- function(options, task, predictor, losses) {
   if (options$per_class && layout$scale != "class") {
     fail("argument", "{.code per_class = TRUE} needs a classifier, but the task is {layout$type}.")
   }
-  losses <- lapply(losses(layout$type), observe_loss, task, layout, predictor$probe)
+  losses <- lapply(losses(layout$type), fit_loss, task, layout, predictor$probe)
   fixed(c(options, list(losses = losses, layout = layout)))
 }
 

@@ -1,35 +1,41 @@
 # From the scores of a job to its result.
 
-#' The result, or the list of results, of a finished job
-#' @param outcome A list from `run_job()`.
+#' The result, or the list of results, of finished jobs
+#' @param outcomes A list of what `run_job()` gives.
+#' @param losses A list of the losses of them all, in the user's order, or `NULL`.
 #' @noRd
-permutation_results <- function(outcome) {
-  job <- outcome$job
-  attempt <- outcome$attempt
-  has_several_losses <- length(job$losses) > 1
-  name <- function(measure) {
-    paste(c(if (has_several_losses) measure$key, measure$subgroup), collapse = ", ")
-  }
-  names <- vapply(attempt$measures, name, "")
-  if (length(names) == 1 && !job$per_class && is.null(job$by)) {
+permutation_results <- function(outcomes, losses = NULL) {
+  first <- outcomes[[1]]
+  label <- first$attempt$task$label
+  if (length(losses) < 2 && is.null(first$attempt$subgroups)) {
     return(permutation_result(
-      outcome$scores[[1]],
-      attempt$measures[[1]],
-      attempt$task$label,
-      job,
-      attempt
+      first$scores[[1]],
+      first$attempt$measures[[1]],
+      label,
+      first$job,
+      first$attempt
     ))
   }
-  labels <- paste0(attempt$task$label, ": ", names)
-  results <- Map(
-    permutation_result,
-    outcome$scores,
-    attempt$measures,
-    labels,
-    list(job),
-    list(attempt)
-  )
-  structure(results, names = names, class = c("modelparts_list", "list"))
+  of_outcome <- function(outcome) {
+    measures <- outcome$attempt$measures
+    name <- function(measure) toString(c(if (length(losses) > 1) measure$key, measure$subgroup))
+    names <- vapply(measures, name, "")
+    labels <- paste0(label, ": ", names)
+    results <- Map(
+      permutation_result,
+      outcome$scores,
+      measures,
+      labels,
+      list(outcome$job),
+      list(outcome$attempt)
+    )
+    stats::setNames(results, names)
+  }
+  key <- function(loss) loss[["key"]] %||% ""
+  measures <- unlist(lapply(outcomes, function(outcome) outcome$attempt$measures), FALSE)
+  places <- match(vapply(measures, key, ""), vapply(losses, key, ""))
+  results <- unlist(lapply(outcomes, of_outcome), FALSE)
+  structure(results[order(places)], class = c("modelparts_list", "list"))
 }
 
 #' @param scores One measure's scores.
@@ -127,6 +133,7 @@ permutation_details <- function(scores, measure, label, job, attempt) {
     },
     null = as.double(is_ratio),
     method = describe_job(job, attempt),
+    positive = job$layout$positive,
     remark = attempt$predictor$remark,
     error = if (covers_rows) {
       "Intervals cover the sampling of rows, for this fitted model."

@@ -16,7 +16,7 @@ batch_scorer.modelparts_function <- function(predictor, run, frame) {
     if (!is.null(batch$frame)) {
       asking <- new_asking(predictor, run, batch$frame)
       state$answer <- new_answerer(asking)
-      state$table <- coded_table(asking$frame)$table
+      state$table <- table_with_row_values(asking$frame)
       release_handle(state$equal_rows)
       state$equal_rows <- checked(.Call(wrap__equal_rows_new, state$table))
       # Every batch needs the rows as given, so their predictions are kept.
@@ -133,4 +133,15 @@ question_sources <- function(questions, groups, n_columns) {
     }
   }
   sources
+}
+
+#' A table in which rows are equal only if the values that go with them are too
+#' @param data A container.
+#' @noRd
+table_with_row_values <- function(data) {
+  table <- coded_table(data)$table
+  blocks <- lapply(row_values(data), function(values) {
+    coded_table(as.data.frame(values))$table$blocks
+  })
+  replace(table, "blocks", list(c(table$blocks, unlist(blocks, FALSE, FALSE))))
 }

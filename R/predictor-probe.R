@@ -70,7 +70,7 @@ first_prediction <- function(task, data) {
         "predict",
         parent = error,
         c(
-          "{.fn predict} fails for this {.cls {class(task$model_call$model)[1]}} model on these data.",
+          "{.fn predict} fails on these data for this {.cls {class(task$model_call$model)[1]}}.",
           i = if (isTRUE(task$adapter$guessed)) predict_function_advice
         )
       )

@@ -34,9 +34,12 @@ call_structure <- function(task) {
     predicted_model(task$model_call)
   }
   support <- model_support(model)
+  is_usual <- task$origin != "adapter" || identical(task$model_call$predict, predict_by_adapter)
   # Only our adapter hides such draws, which the engine could not replay.
   hides_draws <- task$origin == "adapter" || !isTRUE(support$draws_on_ties)
-  if (hides_draws && is_columnwise(model, task$data)) {
+  if (
+    is_usual && is.null(row_values(task$data)) && hides_draws && is_columnwise(model, task$data)
+  ) {
     is_bare <- is_readable(model)
     list(
       is_bare = is_bare,

@@ -196,3 +196,14 @@ with_predictable_rows <- function(task, predictor) {
 }
 
 engines <- c("auto", "native", "predict")
+
+#' A task whose target is on the scale of its predictor's predictions
+#' @param task A task.
+#' @param predictor Its predictor.
+#' @param losses A list of losses. Only one of the user's own may expect two scales.
+#' @noRd
+with_matching_scale <- function(task, predictor, losses) {
+  predict <- function(rows) suppressWarnings(predict_rows(predictor, task$data, rows))
+  is_checked <- any(vapply(losses, `[[`, "", "needs") == "number")
+  on_model_scale(task, predictor$layout, predictor$probe, predict, is_checked)
+}

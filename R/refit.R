@@ -28,12 +28,14 @@ new_study <- function(
     fail("argument", "{.arg loss_function} must be one loss here, not {length(losses)}.")
   }
   data <- check_data(data)
+  arguments <- split_arguments(dots, data)
+  columns <- Reduce(without_column, list(y, weights, dots[["offset"]]), data)
   study <- list(
     fit = fit,
-    data = without_column(without_column(data, y), weights),
+    data = with_row_values(columns, arguments$per_row),
     y = check_target(column_or_values(y, data, "y") %||% numeric(), nrow(data)),
     weights = check_weights(column_or_values(weights, data, "weights"), nrow(data)),
-    dots = dots,
+    dots = arguments$constant,
     own = names(formals(rlang::caller_fn())),
     losses = losses,
     predict_function = predict_function,
@@ -157,20 +159,31 @@ run_refit <- function(study, refit) {
     fail("argument", "{.arg holdout} must leave two rows to test on and two to train on.")
   }
   train <- if (length(test) == n_rows) test else seq_len(n_rows)[-test]
-  data <- take_columns(study$data, setdiff(seq_len(ncol(study$data)), refit$drop))
+  data <- with_row_values(study$data, NULL)
+  data <- take_columns(data, setdiff(seq_len(ncol(data)), refit$drop))
+  # Weights and offsets belong to the target, and are shuffled with it.
   part <- function(rows) {
     list(
       data = take_rows(data, rows),
       y = take(study$y, targets[rows]),
-      weights = study$weights[targets[rows]]
+      weights = study$weights[targets[rows]],
+      values = lapply(row_values(study$data), take, targets[rows])
     )
   }
   training <- part(train)
-  model <- if (!is.null(study$weights) && "weights" %in% names(formals(study$fit))) {
-    study$fit(training$data, training$y, weights = training$weights)
-  } else {
-    study$fit(training$data, training$y)
+  extras <- Filter(
+    Negate(is.null),
+    list(weights = training$weights, offset = training$values$offset)
+  )
+  if (!is.null(extras$offset) && !"offset" %in% names(formals(study$fit))) {
+    fail("offset", "There is an offset, so {.arg fit} must be a {.code function(data, y, offset)}.")
   }
+  model <- call_predict(
+    study$fit,
+    training$data,
+    training$y,
+    extras[names(extras) %in% names(formals(study$fit))]
+  )
   testing <- part(test)
   explainer <- new_explainer(
     model,
@@ -180,6 +193,8 @@ run_refit <- function(study, refit) {
     testing$weights,
     label = study$label
   )
+  explainer$training <- training
+  study$dots <- c(study$dots, testing$values)
   withCallingHandlers(study$assess(explainer, study, refit), error = function(error) {
     if (inherits(error, paste0("modelparts_error_", c("predict", "levels", "classes", "target")))) {
       fail(
@@ -209,13 +224,14 @@ holdout_rows <- function(y, share) {
 #' @noRd
 refit_task <- function(explainer, study) {
   # A fold may hold only two of the target's values.
-  new_task(
+  task <- new_task(
     explainer,
     positive = study$positive,
     dots = study$dots,
     own = study$own,
     n_classes = study$n_classes
   )
+  task_for_loss(task, study$losses[[1]])
 }
 
 #' A function of the task's type that gives the losses for a refit
@@ -251,7 +267,7 @@ assess_by_permutation <- function(explainer, study, refit) {
   options <- replace(study$options, c("seed", "threads"), list(refit$seed, study$threads))
   outcome <- run_job(options, refit_task(explainer, study), refit_losses(study))
   task <- outcome$attempt$task
-  c(details_of(permutation_results(outcome))[[1]], left_out = task$n_given - nrow(task$data))
+  c(details_of(permutation_results(list(outcome)))[[1]], left_out = task$n_given - nrow(task$data))
 }
 
 #' The importances of several refits, as a matrix of variables by refits

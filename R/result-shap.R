@@ -70,6 +70,7 @@ mean_absolute_shap <- function(x) {
       p_value = NA_real_
     ),
     df = length(rows) - 1,
+    positive = if (length(matrices) == 1) attr(x, "output"),
     remark = about$remark,
     error = "Intervals cover the sampling of rows, for this fitted model."
   )
@@ -86,7 +87,10 @@ print.modelparts_shap <- function(x, digits = 4, ...) {
         attr(values, "scale"),
         " scale"
       ),
-      paste("Baseline:", format(attr(values, "baseline"), digits = digits)),
+      paste(
+        "Baseline:",
+        paste(format(unique(range(attr(values, "baseline"))), digits = digits), collapse = " to ")
+      ),
       attr(values, "about")$remark
     ))
     print(values[seq_len(min(nrow(values), 10)), , drop = FALSE], digits = digits, ...)

@@ -48,7 +48,11 @@ summary.modelparts <- function(object, level = 0.95, adjust = "none", ...) {
   if (length(tables) > 1) {
     table$label <- rep(names(tables), vapply(tables, nrow, 1L))
   }
-  notes <- unique(unlist(lapply(details, `[[`, "error")))
+  positives <- unlist(lapply(details, `[[`, "positive")) %||% attr(object, "positive")
+  notes <- unique(c(
+    sprintf("The positive class is %s.", quoted(as.character(positives))),
+    unlist(lapply(details, `[[`, "error"))
+  ))
   structure(table, class = c("modelparts_summary", "data.frame"), notes = notes)
 }
 

@@ -9,6 +9,7 @@
 #   repeats, and a line that says what those are.
 # * `type`, `direction`: for a permutation table.
 # * `method`, `error`: lines that say how the result, and its standard errors, came about.
+# * `positive`: the positive one of two classes.
 # * `remark`: a line that says why a model of a kind that the engine reads was not read.
 #
 # Saved results must stay readable: if this layout changes, raise `result_format` and migrate the

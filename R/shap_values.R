@@ -59,8 +59,8 @@ shap_values <- function(
   engine = "auto",
   threads = NULL
 ) {
-  task <- new_task(explainer, dots = list(...), needs_y = FALSE)
-  explain_rows(task, new_data, Inf, n_background, B, seed, engine, threads)
+  given <- task_with_new_rows(explainer, new_data, list(...))
+  explain_rows(given, new_data, Inf, n_background, B, seed, engine, threads)
 }
 
 #' @rdname shap_values
@@ -81,9 +81,9 @@ shap_importance <- function(
     check_dots(as.list(match.call())[-(1:2)], own = character())
     return(mean_absolute_shap(explainer))
   }
-  task <- new_task(explainer, dots = list(...), needs_y = FALSE)
+  given <- task_with_new_rows(explainer, new_data, list(...))
   mean_absolute_shap(explain_rows(
-    task,
+    given,
     new_data,
     check_sample_size(N),
     n_background,
@@ -94,13 +94,13 @@ shap_importance <- function(
   ))
 }
 
-#' @param task A task.
+#' @param given A list from `task_with_new_rows()`.
 #' @param sample_size A count: the most rows to explain.
 #' @param repeats Any object: `B` as the user gave it.
 #' @inheritParams shap_values
 #' @noRd
 explain_rows <- function(
-  task,
+  given,
   new_data,
   sample_size,
   n_background,
@@ -114,8 +114,9 @@ explain_rows <- function(
     repeats = check_count(repeats, 2, limits$rounds, "B"),
     threads = resolve_threads(threads)
   )
+  task <- given$task
+  rows <- given$rows
   predictor <- local_plain_predictor(task, engine, options$threads)
-  rows <- if (is.null(new_data)) task$data else align_new_data(new_data, task)
   # Exact values of all rows need no random numbers, and take none.
   options$seed <- if (nrow(rows) > sample_size) seed_or_draw(seed) else check_seed(seed)
   chosen <- if (nrow(rows) > sample_size) {
@@ -172,89 +173,4 @@ exact_shap <- function(predictor, task, rows) {
     found$values <- lapply(found$values, take, at)
   }
   found
-}
-
-#' @inheritParams exact_shap
-#' @param options A list: `n_background`, `repeats`, `seed` and `threads`.
-#' @return As for `exact_shap()`, with a `std_error` for each output.
-#' @noRd
-sampled_shap <- function(predictor, task, rows, options) {
-  check_independent_rows(predictor, task)
-  options$seed <- seed_or_draw(options$seed)
-  size <- min(options$n_background, nrow(task$data))
-  n_mixed <- nrow(rows) * size * options$repeats * 2 * (ncol(rows) - 1)
-  check_limit(
-    n_mixed,
-    "predictions",
-    "predictions",
-    "Explain fewer rows, or lower {.arg n_background}."
-  )
-  background <- take_rows(
-    task$data,
-    sort(without_draws(sample.int(nrow(task$data), size), options$seed))
-  )
-  frame <- stack_rows(background, rows)
-  payload <- list(
-    predictor = predictor,
-    frame = frame,
-    n_background = size,
-    predicted = predict_rows(predictor, frame),
-    options = options
-  )
-  if (anyNA(payload$predicted[seq_len(size), ])) {
-    fail_prediction(list(kind = "missing", group = NA))
-  }
-  pool <- predictor_pool(payload, frame)
-  shares <- chunks(nrow(rows), ceiling(nrow(rows) / max(pool$size, min(n_mixed / 1e5, 20), 1)))
-  by_row <- unlist(
-    pool_map(pool, shares, walk_rows, progress = local_progress("Explaining")),
-    recursive = FALSE
-  )
-  outputs <- seq_len(ncol(payload$predicted))
-  field <- function(name) {
-    lapply(outputs, function(at) do.call(rbind, lapply(by_row, function(row) row[[name]][, at])))
-  }
-  list(
-    values = field("values"),
-    std_error = field("std_error"),
-    scale = "response",
-    baseline = colMeans(payload$predicted[seq_len(size), , drop = FALSE])
-  )
-}
-
-#' Each row's sampled values. All rows share the orders, so none depends on the others.
-#' @param payload A list from `sampled_shap()`.
-#' @param rows An integer vector.
-#' @noRd
-walk_rows <- function(payload, rows) {
-  options <- payload$options
-  size <- payload$n_background
-  walks <- local_handle(.Call(
-    wrap__walks_new,
-    ncol(payload$frame),
-    size,
-    options$repeats,
-    options$seed
-  ))
-  per_row <- size * options$repeats * 2 * (ncol(payload$frame) - 1)
-  background <- payload$predicted[seq_len(size), , drop = FALSE]
-  explain <- function(rows) {
-    mixed <- lapply(chunks(length(rows) * per_row, call_rows(payload$frame)), function(steps) {
-      sources <- checked(.Call(wrap__walks_sources, walks, size + rows, steps[1], length(steps)))
-      predict_rows(payload$predictor, payload$frame, sources[[1]], sources)
-    })
-    mixed <- do.call(rbind, c(list(background[0, , drop = FALSE]), mixed))
-    lapply(seq_along(rows), function(at) {
-      own <- payload$predicted[size + rows[at], ]
-      checked(.Call(
-        wrap__walks_attribute,
-        walks,
-        own,
-        background,
-        take(mixed, (at - 1) * per_row + seq_len(per_row))
-      ))
-    })
-  }
-  blocks <- chunks(length(rows), ceiling(1e5 / (per_row + 1)))
-  unlist(lapply(blocks, function(at) explain(rows[at])), recursive = FALSE)
 }

@@ -2,6 +2,7 @@
 
 #' An explainer whose target and predictions are as the user has them
 #' @inheritParams as_explainer
+#' @param arguments A named list: further arguments for the predict function.
 #' @noRd
 new_explainer <- function(
   model,
@@ -10,11 +11,9 @@ new_explainer <- function(
   predict_function = NULL,
   weights = NULL,
   type = NULL,
-  label = NULL
+  label = NULL,
+  arguments = list()
 ) {
-  if (!is.null(type)) {
-    check_choice(type, task_types)
-  }
   explainer <- list(
     model = model,
     data = data,
@@ -23,15 +22,16 @@ new_explainer <- function(
     weights = column_or_values(weights, data, "weights"),
     label = check_string(label %||% sub("^_", "", class(model)[1]), "label"),
     class = class(model),
-    residual_function = explainer_residuals,
     model_info = structure(
       list(package = class(model)[1], ver = "", type = type),
       class = "model_info"
     )
   )
   explainer$data <- without_column(data, y)
-  if (rlang::is_string(weights) && !uses_column(explainer, weights)) {
-    explainer$data <- without_column(explainer$data, weights)
+  for (name in Filter(rlang::is_string, list(weights, arguments[["offset"]]))) {
+    if (!uses_column(explainer, name, split_arguments(arguments, data))) {
+      explainer$data <- without_column(explainer$data, name)
+    }
   }
   structure(explainer, class = c("modelparts_explainer", "explainer"))
 }
@@ -39,22 +39,17 @@ new_explainer <- function(
 #' Whether the model predicts otherwise, or not at all, without a column
 #' @param explainer An explainer.
 #' @param name A string.
+#' @param arguments A list from `split_arguments()`.
 #' @noRd
-uses_column <- function(explainer, name) {
-  rows <- take_rows(explainer$data, spread_rows(nrow(explainer$data), 100))
+uses_column <- function(explainer, name, arguments) {
+  rows <- spread_rows(nrow(explainer$data), 100)
+  model_call <- new_model_call(explainer$predict_function, explainer$model, arguments$constant)
   attempt <- function(data) {
-    code <- function() suppressWarnings(explainer$predict_function(explainer$model, data))
+    data <- take_rows(with_row_values(data, arguments$per_row), rows)
+    code <- function() suppressWarnings(predict_raw(model_call, data))
     tryCatch(without_draws(code(), seed = 1), error = function(error) NULL)
   }
-  without <- attempt(without_column(rows, name))
-  with <- attempt(rows)
+  without <- attempt(without_column(explainer$data, name))
+  with <- attempt(explainer$data)
   is.null(without) || !is.null(with) && !identical(with, without)
-}
-
-#' The residuals that DALEX's diagnostics ask an explainer for
-#' @param model,data,y,predict_function The elements of an explainer.
-#' @noRd
-explainer_residuals <- function(model, data, y, predict_function) {
-  predicted <- predict_function(model, data)
-  if (is.matrix(predicted)) 1 - predicted[cbind(seq_along(y), as.integer(y))] else y - predicted
 }

@@ -8,11 +8,9 @@
 class_layout <- function(task, probe, layout, takes_codes) {
   raw <- probe$raw
   values <- observed_classes(task$y)
-  if (length(values) < 2) {
-    fail(
-      "target",
-      c("{.arg y} has only one class, {.val {values}}.", i = "Explain on rows from every class.")
-    )
+  layout$has_one_class <- length(values) == 1
+  if (layout$has_one_class && layout$width <= 2) {
+    values <- both_classes(task, values, layout$names)
   }
   layout$scale <- "class"
   votes_in_codes <- task$origin == "dalex" && votes_for_labels(task)
@@ -35,7 +33,53 @@ class_layout <- function(task, probe, layout, takes_codes) {
     )
   }
   layout$positive <- if (length(layout$classes) == 2) layout$classes[2]
+  layout$y_values <- users_values(task, layout$values)
   layout
+}
+
+#' Two classes as the target would write them, of which only one occurs
+#' @param task A task.
+#' @param value A string: that one.
+#' @param names A character vector: the names of the prediction columns, or `NULL`.
+#' @noRd
+both_classes <- function(task, value, names) {
+  y <- task$y
+  codes <- if (is.logical(y)) {
+    c("FALSE", "TRUE")
+  } else if (is.numeric(y)) {
+    c("0", "1")
+  }
+  candidates <- list(
+    if (length(task$classes) == 2) codes,
+    task$adapter$classes,
+    levels(y),
+    names,
+    codes
+  )
+  Find(function(classes) length(classes) == 2 && value %in% classes, candidates) %||%
+    fail(
+      "target",
+      c(
+        "{.arg y} has only one class, {.val {value}}, and nothing shows what the other is.",
+        i = "Give it as a factor with both levels."
+      )
+    )
+}
+
+#' Classes as the user wrote them, in a vector of the user's type
+#' @param task A task.
+#' @param values A character vector: how the task's target writes them.
+#' @noRd
+users_values <- function(task, values) {
+  y <- task$y
+  if (length(task$classes) == 2 && setequal(values, c("0", "1"))) {
+    (task$y_values %||% factor(task$classes, task$classes))[as.integer(values) + 1]
+  } else if (is.factor(y)) {
+    factor(values, union(intersect(levels(y), values), values), ordered = is.ordered(y))
+  } else {
+    typed <- suppressWarnings(methods::as(values, mode(y)))
+    if (anyNA(typed)) values else typed
+  }
 }
 
 #' The order of two classes that puts the positive one second

@@ -6,7 +6,8 @@
 # * `columns`: those to keep. With two classes, that is the positive one's alone.
 # * `flip`: whether the one column is the other class's probability.
 # * `classes`: their names, in the order of the kept columns. Of two, the second is `positive`.
-# * `values`: how the target writes each of the classes.
+# * `values`: how the target writes each of the classes. `y_values`: how the user wrote them, as a
+#   vector of the user's type. `has_one_class`: whether only one of them occurs.
 # * `gives_labels`, `labels`: whether predictions are hard labels, and one for each class.
 
 #' Find the layout that the losses need
@@ -107,19 +108,26 @@ strict_layout <- function(task, probe, layout, needs) {
       "{.arg positive} needs a task or a loss with two classes, but this is {layout$type}."
     )
   }
-  number_layout(task, probe, layout)
+  number_layout(
+    task,
+    probe,
+    layout,
+    takes_curves = layout$type == "survival" && !any(needs %in% c("risk", "anything"))
+  )
 }
 
 #' @param task A task.
 #' @param probe A list: some rows' `data`, and their unwrapped predictions as `raw`.
 #' @param layout A layout, as `find_layout()` starts it.
+#' @param takes_curves A flag: whether there may be a column for each of some times.
 #' @noRd
-number_layout <- function(task, probe, layout) {
+number_layout <- function(task, probe, layout, takes_curves) {
   y <- task$y
-  if (layout$type == "survival" && !identical(attr(y, "type"), "right")) {
+  if (layout$type == "survival" && !isTRUE(attr(y, "type") %in% c("right", "counting"))) {
     fail(
       "target",
-      "A survival task needs right-censored times as {.arg y}, from {.code Surv(time, status)}."
+      "A survival task needs {.code Surv(time, status)} or {.code Surv(start, stop, status)} as
+       {.arg y}."
     )
   }
   advice <- c(i = "For a classifier, use {.fn as_explainer} or a loss such as {.val log_loss}.")
@@ -136,7 +144,7 @@ number_layout <- function(task, probe, layout) {
   if (is.factor(probe$raw) || is.character(probe$raw)) {
     fail("prediction_type", c("The task is regression, but the model predicts labels.", advice))
   }
-  if (layout$width > 1) {
+  if (layout$width > 1 && !takes_curves) {
     fail(
       "prediction_shape",
       c("The loss needs one prediction for each row, not {layout$width} columns.", advice)
@@ -151,12 +159,25 @@ number_layout <- function(task, probe, layout) {
 #' @param layout A layout.
 #' @noRd
 check_loss_fits <- function(loss, layout) {
-  if (loss$needs != "anything" && (loss$needs == "risk") != (layout$scale == "survival")) {
+  if (
+    loss$needs != "anything" &&
+      (loss$needs %in% c("risk", "curves")) != (layout$scale == "survival")
+  ) {
     fail(
       "loss",
       c(
         "{loss$title} does not fit this target.",
-        i = "{.val one_minus_concordance} is the loss for a {.cls Surv} target, and for no other."
+        i = "{.val one_minus_concordance} and {.val integrated_brier} are the losses for a
+             {.cls Surv} target, and for no other."
+      )
+    )
+  }
+  if (isTRUE(layout$has_one_class) && !isTRUE(loss$form == "rows") && is.null(loss$fun)) {
+    fail(
+      "target",
+      c(
+        "{loss$title} needs two classes, but {.arg y} has only one.",
+        i = "Explain on rows from every class, or use a loss such as {.val log_loss}."
       )
     )
   }

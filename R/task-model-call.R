@@ -5,36 +5,91 @@
 #
 # The predict function of our explainers holds these, without the model, as its `settings`.
 
-#' The predict function of an explainer
+#' The predict and residual functions of an explainer
 #' @param model_call A model call.
 #' @param layout A layout into which to bring its predictions, or `NULL`.
+#' @param ... Further settings: the `data`, if `row_values()` go with them; the `offset_column` that
+#'   holds the offset of other rows; and the `strings` from `string_levels()`.
 #' @noRd
-explainer_function <- function(model_call, layout) {
+explainer_functions <- function(model_call, layout, ...) {
   # The function of another of our explainers keeps its own layout, and gets ours on top.
   if (!is.null(model_call$output)) {
-    inner <- explainer_function(replace(model_call, "output", list(NULL)), model_call$output)
-    model_call <- list(predict = inner, arguments = list())
+    inner <- explainer_functions(replace(model_call, "output", list(NULL)), model_call$output)
+    model_call <- list(predict = inner$predict_function, arguments = list())
   }
-  settings <- structure(
-    class = "modelparts_settings",
-    list(
-      format = 2L,
-      # The adapters are not saved with an explainer, so that it gains from later releases.
-      predict = if (!identical(model_call$predict, predict_by_adapter)) model_call$predict,
-      arguments = model_call$arguments,
-      output = layout
-    )
+  settings <- list(
+    format = 2L,
+    # The adapters are not saved with an explainer, so that it gains from later releases.
+    predict = if (!identical(model_call$predict, predict_by_adapter)) model_call$predict,
+    arguments = model_call$arguments,
+    output = layout,
+    ...
+  )
+  # An environment under the namespace loads the package when a saved explainer is opened.
+  held <- list2env(
+    list(settings = structure(settings, class = "modelparts_settings")),
+    parent = topenv()
   )
   predict <- function(model, newdata, ...) stats::predict(settings, model, newdata, ...)
-  # An environment under the namespace loads the package when a saved explainer is opened.
-  environment(predict) <- list2env(list(settings = settings), parent = topenv())
-  structure(predict, class = c("modelparts_predict", "function"))
+  residuals <- function(model, data, y, ...) stats::residuals(settings, model, data, y, ...)
+  list(
+    predict_function = structure(
+      `environment<-`(predict, held),
+      class = c("modelparts_predict", "function")
+    ),
+    residual_function = `environment<-`(residuals, held)
+  )
 }
 
-# Saved explainers call this, so its arguments must stay as they are.
+# Saved explainers call these two, so their arguments must stay as they are.
 #' @export
 predict.modelparts_settings <- function(object, model, newdata, ...) {
-  predict_raw(settings_call(object, model, list(...)), newdata)
+  model_call <- settings_call(object, model, list(...))
+  values <- new_row_values(object, newdata, names(model_call$arguments))
+  if (is.null(object[["predict"]]) && !is.function(model) && is_container(newdata)) {
+    newdata <- with_string_levels(as_plain_numbers(newdata), object$strings)
+    newdata <- conform_data(newdata, model, adapter_of(model))
+  }
+  predict_raw(model_call, with_row_values(newdata, values))
+}
+
+#' @export
+residuals.modelparts_settings <- function(object, model, data, y, predict_function = NULL, ...) {
+  predicted <- if (is.null(predict_function)) {
+    stats::predict(object, model, data)
+  } else {
+    predict_function(model, data)
+  }
+  if (is.matrix(predicted)) {
+    1 - predicted[cbind(seq_along(y), as.integer(y))]
+  } else if (is_class_like(predicted)) {
+    as.double(as.character(y) != predicted)
+  } else {
+    y - predicted
+  }
+}
+
+#' The values that go with rows, if they are an explainer's own or hold its offset
+#' @param settings An explainer's settings.
+#' @param newdata A container.
+#' @param given A character vector: the values that the caller gives, and which are not needed.
+#' @noRd
+new_row_values <- function(settings, newdata, given = character()) {
+  values <- row_values(settings[["data"]])
+  values <- values[setdiff(names(values), given)]
+  if (length(values) == 0 || identical(with_row_values(settings[["data"]], NULL), newdata)) {
+    return(values)
+  }
+  if (identical(names(values), "offset") && isTRUE(settings$offset_column %in% colnames(newdata))) {
+    return(list(offset = as_plain_numbers(get_column(newdata, settings$offset_column))))
+  }
+  fail(
+    "offset",
+    c(
+      "The explainer has {.arg {names(values)}} for its own rows only, and these are other rows.",
+      i = "Pass {.arg {names(values)}} for them too, or name a column as the explainer's offset."
+    )
+  )
 }
 
 #' @param settings A list of class `modelparts_settings`.
@@ -65,8 +120,16 @@ new_model_call <- function(predict, model, arguments) {
   if (!inherits(predict, "modelparts_predict")) {
     return(list(model = model, predict = predict, arguments = arguments, output = NULL))
   }
-  held <- environment(predict)
-  settings_call(held$settings %||% format_1_settings(held), model, arguments)
+  settings_call(settings_of(predict), model, arguments)
+}
+
+#' The settings of one of our explainers, or `NULL`
+#' @param predict Its predict function.
+#' @noRd
+settings_of <- function(predict) {
+  if (inherits(predict, "modelparts_predict")) {
+    environment(predict)$settings %||% format_1_settings(environment(predict))
+  }
 }
 
 #' The settings of an explainer that was saved in format 1
@@ -89,7 +152,9 @@ format_1_settings <- function(held) {
 #' @param data A container.
 #' @noRd
 predict_raw <- function(model_call, data) {
-  raw <- call_predict(model_call$predict, model_call$model, data, model_call$arguments)
+  values <- row_values(data)
+  arguments <- replace(model_call$arguments, names(values), values)
+  raw <- call_predict(model_call$predict, model_call$model, with_row_values(data, NULL), arguments)
   layout <- model_call$output
   if (is.null(layout)) {
     return(raw)

@@ -14,7 +14,7 @@ lacking_columns <- function(new_data, task) {
 #' @param task A task.
 #' @noRd
 align_new_data <- function(new_data, task) {
-  data <- task$data
+  data <- with_row_values(task$data, NULL)
   if (is.numeric(new_data) && is.null(dim(new_data)) && length(new_data) == ncol(data)) {
     new_data <- t(new_data)
   }
@@ -91,4 +91,33 @@ numeric_values <- function(data) {
       if (is_ordered(x)) as.double(x) else rep(NA_real_, nrow(data))
     })
   )
+}
+
+#' A task and the rows to explain, for a method that needs no target
+#' @param explainer An explainer.
+#' @param new_data Any object, or `NULL` for the explainer's rows.
+#' @param dots A named list. Arguments that go with the explainer's rows may be given for the new
+#'   ones.
+#' @return A list of the `task` and the `rows`.
+#' @noRd
+task_with_new_rows <- function(explainer, new_data, dots) {
+  own <- names(formals(rlang::caller_fn()))
+  check_explainer(explainer, needs_y = FALSE)
+  settings <- settings_of(explainer[["predict_function"]])
+  is_for_new <- !is.null(new_data) & names(dots) %in% names(row_values(settings[["data"]]))
+  task <- new_task(
+    explainer,
+    dots = if (any(is_for_new)) dots[!is_for_new] else dots,
+    needs_y = FALSE,
+    own = own
+  )
+  if (is.null(new_data)) {
+    return(list(task = task, rows = task$data))
+  }
+  rows <- align_new_data(new_data, task)
+  given <- dots[is_for_new]
+  given$offset <- if (!is.null(given$offset)) check_offset(given$offset, nrow(rows))
+  settings <- list(data = task$data, offset_column = settings$offset_column)
+  values <- c(given, new_row_values(settings, new_data, names(given)))
+  list(task = task, rows = with_row_values(rows, values[names(row_values(task$data))]))
 }

@@ -29,5 +29,5 @@ predict_parameters <- function(predict, model, origin) {
   } else {
     after(find_method("predict", model, "stats"), 2)
   }
-  setdiff(c(after(predict, 2), if (passes_dots) behind), "...")
+  setdiff(c(after(predict, 2), if (passes_dots) c(behind, "type")), "...")
 }

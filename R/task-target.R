@@ -6,6 +6,7 @@ check_target <- function(y, n_rows) {
   if (is.null(y)) {
     return(NULL)
   }
+  y <- as_plain_numbers(y)
   if (NCOL(y) == 1 && !is.null(dim(y))) {
     y <- if (is.data.frame(y)) y[[1]] else as.vector(y)
   }
@@ -29,6 +30,7 @@ check_weights <- function(weights, n_rows) {
   if (is.null(weights)) {
     return(NULL)
   }
+  weights <- as_plain_numbers(weights)
   weights <- unclass(if (is.data.frame(weights) && ncol(weights) == 1) weights[[1]] else weights)
   if (!is.numeric(weights) || !is.null(levels(weights)) || length(weights) != n_rows) {
     fail_argument(weights, "weights", paste("a numeric vector of length", n_rows))
@@ -70,7 +72,7 @@ code_target <- function(task, layout, losses) {
     if (is.null(y)) "free" else layout$scale,
     number = list(y = as.double(y)),
     class = list(y = class_codes(y, layout$values)),
-    survival = list(y = unclass(y)[, 1], events = unclass(y)[, 2]),
+    survival = survival_target(task, if (layout$width > 1) task$model_call$arguments$times),
     free = list(y = numeric(NROW(y %||% task$data)))
   )
   for (loss in losses) {
@@ -130,4 +132,51 @@ target_columns <- function(task) {
     task$data[1, ] == y[1]
   }
   Filter(function(column) equals(get_column(task$data, column), y), which(unname(starts_alike)))
+}
+
+#' A binomial model's successes and failures as shares, weighted by the trials
+#' @param y A checked target.
+#' @param weights A numeric vector, or `NULL`.
+#' @param adapter An adapter, or `NULL`.
+#' @return A list of the `y` and the `weights`, and the `type` if they were counts.
+#' @noRd
+as_shares <- function(y, weights, adapter) {
+  if (!isTRUE(adapter$is_binomial) || NCOL(y) != 2 || inherits(y, "Surv")) {
+    return(list(y = y, weights = weights))
+  }
+  counts <- as.matrix(y)
+  trials <- unname(rowSums(counts))
+  weights <- replace(trials, is.na(trials), 0) * (weights %||% 1)
+  list(y = unname(counts[, 1]) / trials, weights = weights, type = "regression")
+}
+
+#' A survival target as the engine takes it
+#' @param task A task.
+#' @param times A numeric vector: those of the predicted curves, or `NULL`.
+#' @noRd
+survival_target <- function(task, times) {
+  y <- unclass(task$y)
+  target <- list(
+    y = y[, ncol(y) - 1],
+    events = y[, ncol(y)],
+    starts = if (ncol(y) == 3) y[, 1],
+    strata = if (!is.null(task$strata)) match(task$strata, unique(task$strata))
+  )
+  if (is.null(times)) {
+    return(target)
+  }
+  # Kaplan and Meier's estimate of staying uncensored. At a tie, the event comes first.
+  weights <- task$weights %||% rep(1, nrow(y))
+  distinct <- sort(unique(target$y))
+  total <- function(weights) drop(rowsum(weights, match(target$y, distinct)))
+  at_risk <- rev(cumsum(rev(total(weights)))) - total(weights * target$events)
+  uncensored <- c(1, cumprod(1 - ifelse(at_risk > 0, total(weights * !target$events) / at_risk, 0)))
+  c(
+    target,
+    list(
+      times = times,
+      censoring = uncensored[match(target$y, distinct)],
+      censoring_at = uncensored[findInterval(times, distinct) + 1]
+    )
+  )
 }

@@ -4,9 +4,13 @@
 #
 # * `model_call`, `origin`, `adapter`: how to predict, who wrote that code, and what the model's
 #   package says of the model.
-# * `data`, `y`, `weights`: the rows. `rows` has their numbers among the `n_given` at first.
+# * `data`, `y`, `weights`, `strata`: the rows. `rows` has their numbers among the `n_given` at
+#   first.
 # * `type`, `positive`, `classes`, `n_classes`: what is known before any prediction, or `NULL`.
+# * `y_values`: the user's own values for a target of 0 and 1. `strings`: see `string_levels()`.
 # * `label`.
+#
+# One that is on the model's scale also has the `given_y`, and the name of that `scale`.
 
 task_types <- c("regression", "classification", "multiclass", "survival")
 
@@ -34,50 +38,78 @@ new_task <- function(
 ) {
   check_explainer(explainer, needs_y)
   model <- explainer[["model"]]
+  settings <- settings_of(explainer[["predict_function"]])
   model_call <- new_model_call(explainer[["predict_function"]], model, dots)
   data <- check_data(explainer[["data"]], min_rows = min_rows)
+  y <- check_target(explainer[["y"]], nrow(data))
   origin <- predict_origin(model_call$predict, model)
-  check_dots(dots, if (length(dots) > 0) predict_parameters(model_call$predict, model, origin), own)
   # With the user's own function, the adapter only helps, and may fail on a model that it misjudges.
   adapter <- if (origin == "user") {
     tryCatch(adapter_of(model), error = function(e) NULL)
   } else {
     adapter_of(model)
   }
-  if (origin != "user") {
-    data <- (adapter$prepare %||% identity)(data)
+  arguments <- if (origin == "user") {
+    model_call$arguments
+  } else {
+    with_offset_named(model_call$arguments, adapter)
   }
-  if (origin == "dalex" && isTRUE(model_support(model)$dalex_fails)) {
+  arguments <- split_arguments(arguments, data)
+  per_row <- c(
+    arguments$per_row,
+    new_row_values(settings, explainer[["data"]], names(arguments$per_row))
+  )
+  model_call$arguments <- arguments$constant
+  has_offset <- "offset" %in% names(per_row)
+  if (origin == "dalex" && (has_offset || isTRUE(model_support(model)$dalex_fails))) {
     model_call$predict <- predict_by_adapter
     origin <- "adapter"
-  } else if (origin == "dalex") {
+  }
+  parameters <- if (length(dots) + length(per_row) > 0) {
+    predict_parameters(model_call$predict, model, origin)
+  }
+  check_dots(dots, c(parameters, "offset"), own)
+  takes_offset <- "offset" %in% parameters || origin == "adapter" && !is.null(adapter[["offset"]])
+  check_offset_use(has_offset, takes_offset, if (origin != "user") adapter, data)
+  strings <- if (origin != "user") string_levels(explainer, data, y, adapter)
+  if (origin != "user") {
+    data <- conform_data(with_string_levels(data, strings), model, adapter)
+  }
+  if (origin == "dalex") {
     model_call$model <- aim_at_second_class(model, adapter)
     data <- in_training_order(data, adapter$features)
   }
-  y <- check_target(explainer[["y"]], nrow(data))
   weights <- column_or_values(weights, data, "weights") %||% explainer[["weights"]]
+  target <- as_shares(y, check_weights(weights, nrow(data)), adapter)
   fixed(list(
     model_call = model_call,
     origin = origin,
     adapter = adapter,
-    data = data,
-    y = y,
-    weights = check_weights(weights, nrow(data)),
+    data = with_row_values(data, per_row),
+    y = target$y,
+    weights = target$weights,
+    strata = if (inherits(y, "Surv") && !is.null(adapter$strata)) adapter$strata(data),
     rows = seq_len(nrow(data)),
     n_given = nrow(data),
-    type = stated_type(explainer, adapter, y),
+    type = target$type %||% stated_type(explainer, adapter, y),
     positive = check_positive(positive %||% explainer[["positive"]]),
     # as_explainer() has matched the classes to the predictions already.
-    classes = if (inherits(explainer[["predict_function"]], "modelparts_predict")) {
-      explainer[["classes"]]
-    },
+    classes = if (!is.null(settings)) explainer[["classes"]],
+    y_values = if (!is.null(settings)) explainer[["y_values"]],
     n_classes = n_classes,
+    strings = strings,
     label = check_string(
       label %||% as.character(explainer[["label"]] %||% class(model)[1])[1],
       "label"
     )
   ))
 }
+
+#' Another task, which differs in some fields
+#' @param task A task.
+#' @param ... Those fields.
+#' @noRd
+changed_task <- function(task, ...) fixed(replace(as.list(task), ...names(), list(...)))
 
 #' @param explainer Any object.
 #' @param needs_y A flag.
@@ -137,7 +169,8 @@ without_rows <- function(task, dropped) {
   }
   fields <- as.list(task)
   fields$data <- take_rows(task$data, kept)
-  fields[c("y", "weights", "rows")] <- lapply(fields[c("y", "weights", "rows")], take, kept)
+  per_row <- c("y", "given_y", "weights", "strata", "rows")
+  fields[per_row] <- lapply(fields[per_row], take, kept)
   if (is.environment(task)) fixed(fields) else fields
 }
 

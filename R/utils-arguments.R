@@ -139,4 +139,4 @@ fixed <- function(fields) {
   env
 }
 
-loss_parameters <- c("cutoff", "quantile", "power")
+loss_parameters <- c("cutoff", "quantile", "power", "horizon")

@@ -77,7 +77,7 @@ resolve_subgroups <- function(by, data) {
   if (is.null(by)) {
     return(NULL)
   }
-  values <- column_or_values(by, data, "by")
+  values <- as_plain_numbers(column_or_values(by, data, "by"))
   if (!is.atomic(values) || length(values) != nrow(data)) {
     fail_argument(by, "by", paste("a column's name, or a vector of length", nrow(data)))
   }

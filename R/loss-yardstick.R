@@ -1,0 +1,93 @@
+# yardstick's metrics, which get the user's own classes and keep their own event level.
+
+#' @param metric A yardstick metric.
+#' @param label A string that may name it.
+#' @param reference A number from which the metric is subtracted, or `NULL`.
+#' @noRd
+yardstick_loss <- function(metric, label, reference = NULL) {
+  needs <- c(numeric_metric = "number", class_metric = "class", prob_metric = "probability")[class(
+    metric
+  )[1]]
+  if (is.na(needs)) {
+    fail("loss", "Only yardstick's numeric, class and probability metrics can be a loss.")
+  }
+  direction <- attr(metric, "direction")
+  found <- NULL
+  event <- function(levels) found <<- found %||% metric_event(metric, levels)
+  score <- function(y, predicted, weights, layout) {
+    value <- yardstick_value(metric, needs, y, predicted, weights, layout, event)
+    if (!is.null(reference)) {
+      reference - value
+    } else if (direction == "zero") {
+      abs(value)
+    } else {
+      value
+    }
+  }
+  is_maximised <- xor(direction == "maximize", !is.null(reference))
+  name <- if (nzchar(label)) label else "metric"
+  list(
+    name = name,
+    title = name,
+    loss_name = name,
+    needs = unname(needs),
+    form = "whole",
+    fun = score,
+    direction = if (is_maximised) "maximize" else "minimize",
+    follows_model = unname(needs == "class"),
+    predicts_first = FALSE
+  )
+}
+
+#' @param metric A yardstick metric.
+#' @param needs A string: what it scores.
+#' @param y A target.
+#' @param predicted A double matrix.
+#' @param weights A numeric vector, or `NULL`.
+#' @param layout A layout.
+#' @param event A function of the two levels that gives the place of the metric's event among them.
+#' @noRd
+yardstick_value <- function(metric, needs, y, predicted, weights, layout, event) {
+  codes <- if (layout$scale == "class") class_codes(y, layout$values) else as.double(y)
+  if (needs == "number") {
+    return(call_metric(metric, codes, list(predicted[, 1]), weights))
+  }
+  classes <- as.factor(layout$y_values)
+  columns <- order(classes)
+  estimates <- if (needs == "class") {
+    list(classes[predicted_classes(predicted)])
+  } else if (ncol(predicted) > 1) {
+    lapply(columns, function(column) predicted[, column])
+  } else {
+    list(if (columns[event(classes[columns])] == 2) predicted[, 1] else 1 - predicted[, 1])
+  }
+  call_metric(metric, classes[codes + 1], estimates, weights)
+}
+
+#' @param metric A yardstick metric.
+#' @param truth A vector.
+#' @param estimates A list of vectors.
+#' @param weights A numeric vector, or `NULL`.
+#' @noRd
+call_metric <- function(metric, truth, estimates, weights = NULL) {
+  names(estimates) <- paste0("estimate", seq_along(estimates))
+  data <- list2DF(c(list(truth = truth), estimates, if (!is.null(weights)) list(weights = weights)))
+  columns <- c(
+    rlang::syms(c("truth", names(estimates))),
+    if (!is.null(weights)) list(case_weights = quote(weights))
+  )
+  rlang::inject(metric(data, !!!columns))$.estimate
+}
+
+#' Which of two levels a probability metric takes for the event, as its answers to perfect
+#' predictions show
+#' @param metric A yardstick metric.
+#' @param levels A factor: the two, in order.
+#' @noRd
+metric_event <- function(metric, levels) {
+  is_first <- rep(c(TRUE, FALSE), 5)
+  of_first <- ifelse(is_first, 0.9, 0.1) + seq(-0.05, 0.05, length.out = 10)
+  score <- function(p) suppressWarnings(call_metric(metric, levels[2 - is_first], list(p)))
+  is_higher <- score(of_first) >= score(1 - of_first)
+  if (isFALSE(is_higher == (attr(metric, "direction") == "maximize"))) 2 else 1
+}

@@ -1,0 +1,89 @@
+# Bringing the data's columns into line with those that the model was fitted on.
+
+#' The data, fit for a model's own predict()
+#' @param data A container.
+#' @param model A fitted model.
+#' @param adapter Its adapter.
+#' @noRd
+conform_data <- function(data, model, adapter) {
+  if (is.data.frame(data)) {
+    recorded <- if (is.list(model) && is.object(model)) model
+    levels <- adapter[["levels"]] %||% recorded[["xlevels"]] %||% attr(model, "xlevels")
+    classes <- attr(recorded[["terms"]], "dataClasses")
+    check_numeric_columns(data, adapter[["numeric"]] %||% names(which(classes[-1] == "numeric")))
+    data <- conform_levels(data, Filter(is.character, as.list(levels)))
+  }
+  (adapter[["prepare"]] %||% identity)(data)
+}
+
+#' @param data A data frame.
+#' @param levels A named list: the levels that columns had in training.
+#' @noRd
+conform_levels <- function(data, levels) {
+  columns <- .subset(data, seq_along(data))
+  names <- names(levels)[names(levels) %in% names(data) & lengths(levels) > 0]
+  is_new <- !vapply(names, function(name) identical(levels(columns[[name]]), levels[[name]]), NA)
+  if (!any(is_new)) {
+    return(data)
+  }
+  for (name in names[is_new]) {
+    columns[[name]] <- conform_column(columns[[name]], levels[[name]], name)
+  }
+  frame_like(columns, data, .row_names_info(data, 0L))
+}
+
+#' @param column A vector.
+#' @param levels A character vector: its levels in training.
+#' @param name A string.
+#' @noRd
+conform_column <- function(column, levels, name) {
+  unseen <- setdiff(observed_classes(column), c(levels, NA))
+  if (!is.factor(column) && !is.character(column)) {
+    if (length(unseen) > 0) {
+      fail(
+        "data",
+        c(
+          "{.val {name}} had the levels {.val {levels}} in training, but holds {.val {unseen[1]}}.",
+          i = "Give it as a factor with those levels."
+        )
+      )
+    }
+    return(factor(as.character(column), levels, exclude = NULL))
+  }
+  plain <- function(text) tolower(gsub("[\\s\\p{Z}]", "", enc2utf8(text), perl = TRUE))
+  alike <- match(plain(unseen), plain(levels))
+  for (at in which(!is.na(alike))) {
+    fail(
+      "levels",
+      c(
+        "{.val {name}} holds {.val {unseen[at]}}, but the model was fitted on
+         {.val {levels[alike[at]]}}.",
+        i = "Write the values as in training. They differ only in case or spaces."
+      )
+    )
+  }
+  column
+}
+
+#' Make factors of the strings that a model knows only by their place in its training data
+#' @param data A container.
+#' @param levels A named list: the sorted strings of each such column, or `NULL`.
+#' @noRd
+with_string_levels <- function(data, levels) {
+  recode_columns(data, levels, function(x, levels, name) {
+    if (is.character(x)) factor(x, levels) else x
+  })
+}
+
+#' The sorted strings of each column of training data, if the model codes them by their place
+#' @param explainer An explainer. That of a refit holds its `training` data.
+#' @param data,y Its checked data and target.
+#' @param adapter Its model's adapter.
+#' @noRd
+string_levels <- function(explainer, data, y, adapter) {
+  if (!is.null(adapter$training_rows) && is.data.frame(data)) {
+    training <- explainer[["training"]] %||% list(data = data, y = y)
+    rows <- adapter$training_rows(training$data, training$y)
+    lapply(Filter(is.character, as.list(rows)), function(x) levels(factor(x)))
+  }
+}

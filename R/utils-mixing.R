@@ -1,0 +1,122 @@
+# Taking and mixing the rows of a container.
+
+#' Rows of a container, some of whose columns come from other rows
+#' @param data A container.
+#' @param rows An integer vector.
+#' @param sources A list with an element for each column: `NULL`, or the rows that it comes from.
+#' @param keep_names A flag: whether the result has the row names of `rows`, which must then differ.
+#' @noRd
+take_rows <- function(data, rows, sources = vector("list", ncol(data)), keep_names = TRUE) {
+  taken <- take_cells(data, rows, sources, keep_names)
+  values <- row_values(data)
+  if (is.null(values)) taken else with_row_values(taken, lapply(values, take, rows))
+}
+
+#' The values that go with a container's rows and are never permuted, such as an offset
+#' @param data A container.
+#' @return A named list of vectors or matrices, or `NULL`.
+#' @noRd
+row_values <- function(data) attr(data, "modelparts_rows", exact = TRUE)
+
+#' @param data A container.
+#' @param values As from `row_values()`.
+#' @noRd
+with_row_values <- function(data, values) {
+  if (length(values) > 0 || !is.null(row_values(data))) {
+    attr(data, "modelparts_rows") <- if (length(values) > 0) values
+  }
+  data
+}
+
+#' @inheritParams take_rows
+#' @noRd
+take_cells <- function(data, rows, sources, keep_names) {
+  moved <- which(lengths(sources) > 0)
+  if (is.data.frame(data)) {
+    sources[lengths(sources) == 0] <- list(rows)
+    is_named <- keep_names && !inherits(data, c("tbl_df", "data.table"))
+    row_names <- if (is_named) {
+      attr(data, "row.names")[rows]
+    } else {
+      counted_row_names(length(rows), data)
+    }
+    return(frame_like(Map(take, .subset(data, seq_along(sources)), sources), data, row_names))
+  }
+  taken <- data[rows, , drop = FALSE]
+  if (!keep_names && !is.null(rownames(taken))) {
+    rownames(taken) <- NULL
+  }
+  if (is_sparse(data) && length(moved) > 0) {
+    return(replace_sparse_columns(taken, data, sources, moved))
+  }
+  if (length(moved) > 0) {
+    taken[, moved] <- data[
+      unlist(sources[moved]) + rep((moved - 1) * nrow(data), each = length(rows))
+    ]
+  }
+  taken
+}
+
+#' The row names 1 to `n`
+#'
+#' Many predict methods turn row numbers into strings, which can take half their time. Strings that
+#' are kept from call to call spare them that.
+#' @param n A count.
+#' @param data A data frame: the one whose kind the rows are of.
+#' @noRd
+counted_row_names <- function(n, data) {
+  if (n < 2000 || n > 20000 || !identical(class(data), "data.frame")) {
+    return(.set_row_names(n))
+  }
+  if (length(session$row_names) < n) {
+    session$row_names <- paste0(seq_len(n))
+  }
+  session$row_names[seq_len(n)]
+}
+
+#' @param taken A sparse matrix: rows of `data`.
+#' @param data A sparse matrix.
+#' @param sources A list, as for `take_rows()`.
+#' @param moved An integer vector: the columns to replace.
+#' @noRd
+replace_sparse_columns <- function(taken, data, sources, moved) {
+  from <- as_compressed(data[, moved, drop = FALSE])
+  entries <- lapply(seq_along(moved), function(at) {
+    stored <- seq.int(from@p[at] + 1, length.out = from@p[at + 1] - from@p[at])
+    stored[match(sources[[moved[at]]], from@i[stored] + 1L)]
+  })
+  rows <- lapply(entries, function(entry) which(!is.na(entry)))
+  kept <- as_compressed(taken)
+  columns <- rep.int(seq_len(ncol(kept)), diff(kept@p))
+  stays <- !columns %in% moved
+  mixed <- Matrix::sparseMatrix(
+    i = c(kept@i[stays] + 1L, unlist(rows)),
+    j = c(columns[stays], rep.int(moved, lengths(rows))),
+    x = c(kept@x[stays], from@x[unlist(Map(`[`, entries, rows))]),
+    dims = dim(taken),
+    dimnames = dimnames(taken)
+  )
+  layouts <- c("RsparseMatrix", "TsparseMatrix", "lMatrix", "nMatrix")
+  Reduce(methods::as, Filter(function(layout) methods::is(data, layout), layouts), mixed)
+}
+
+#' The rows of one container followed by those of another with the same columns
+#' @param first,second Containers.
+#' @noRd
+stack_rows <- function(first, second) {
+  join <- function(a, b) if (length(dim(a)) == 2) rbind(a, b) else c(a, b)
+  stacked <- if (is.data.frame(first)) {
+    frame_like(Map(join, first, second), first, .set_row_names(nrow(first) + nrow(second)))
+  } else {
+    rbind(first, second)
+  }
+  with_row_values(stacked, Map(join, row_values(first), row_values(second)))
+}
+
+#' Some rows of a container, without a copy if they are all of them
+#' @param data A container.
+#' @param rows An ascending integer vector.
+#' @noRd
+frame_of <- function(data, rows) {
+  if (length(rows) == nrow(data)) data else take_rows(data, rows)
+}
