@@ -80,7 +80,12 @@ read_linear <- function(model, data, arguments, threads) {
   widths[is_matrix] <- as.integer(sub("nmatrix.", "", classes[is_matrix], fixed = TRUE))
   parts <- lapply(expressions, list)
   is_number <- widths == 1 & lengths(levels) == 0
-  parts[is_number] <- lapply(expressions[is_number], product_parts, column_names(data))
+  is_product <- is_number & vapply(expressions, is.call, NA)
+  parts[is_product] <- lapply(expressions[is_product], function(expression) {
+    factors <- product_parts(expression, column_names(data))
+    sources <- vapply(factors, expression_source, 1L, column_names(data), environment(terms))
+    if (anyNA(sources)) list(expression) else factors
+  })
   variable <- rep.int(seq_along(parts), lengths(parts))
   inputs <- formula_inputs(unlist(parts, use.names = FALSE), data, environment(terms))
   inputs$names <- names(expressions)[variable]

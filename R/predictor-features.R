@@ -63,6 +63,9 @@ local_inner_fit <- function(task, threads, frame = parent.frame()) {
   desk <- new_desk(threads)
   defer(function() clear_desk(desk), frame)
   engine_call <- with_stand_ins(task$model_call, desk, "model")
+  if (desk$n_fits == 0) {
+    engine_call <- with_stand_ins(task$model_call, desk)
+  }
   if (desk$n_fits != 1) {
     what <- describe_model(task$model_call$model)
     unreadable(
@@ -78,7 +81,8 @@ local_inner_fit <- function(task, threads, frame = parent.frame()) {
     data <- frame_of(data, complete)
   }
   structure <- call_structure(task)
-  if (is.null(seen) && is.null(desk$reason) && task$origin == "user") {
+  if (is.null(seen) && task$origin == "user" && is_readable(task$model_call$model)) {
+    # The function hides its features, as in an xgb.DMatrix. Those of the data may do.
     engine_call[c("predict", "arguments", "output")] <- list(predict_by_adapter, list(), NULL)
   }
   if (!identical(seen$features$n_rows, nrow(data))) {

@@ -51,8 +51,12 @@ predict_part <- function(predictor, rows, n_given = -1) {
 #' @param n_rows A count: the rows that the outer code was given for the whole.
 #' @noRd
 features_agree <- function(part, whole, rows, n_rows) {
+  # A feature may be mere rounding noise of the others, as a last principal component is.
+  size <- function(block) if (is.list(block)) 0 else max(abs(unclass(block)[is.finite(block)]), 0)
+  noise <- 1e-12 * max(vapply(whole$blocks, size, 1), 0)
   agrees <- function(part, whole) {
     is.list(whole) ||
+      size(whole) <= noise ||
       length(part) * n_rows != length(whole) * length(rows) ||
       predictions_agree(as.double(part), as.double(take(unclass(whole), rows)), 1e-9)
   }

@@ -11,11 +11,10 @@ as_stacking <- function(predictor, task, replays) {
   probe <- predictor$probe
   at <- choose_known_rows(probe, task)
   alone <- predict_part(predictor, lowest_rows(probe), nrow(task$data))
-  # Features show a change at once. Predictions may need the greater shock of very few rows.
+  # Very few rows lack most levels, and so show what a larger part may not.
   is_independent <- length(at) > 0 &&
     alone$agrees &&
-    (!is.null(predictor$desk) ||
-      predict_part(predictor, utils::head(at, 3), nrow(task$data))$agrees)
+    predict_part(predictor, utils::head(at, 3), nrow(task$data))$agrees
   draws <- find_draws(probe$observed, alone)
   # A forest that votes for a label breaks ties with its draw, and the probe may hold no tie.
   may_draw_lots <- !is.null(predictor$layout$labels) || votes_for_labels(task)

@@ -10,7 +10,7 @@ predictor_pool <- function(payload, data) {
   new_pool(
     payload,
     predictor$threads,
-    functions = list(model_call$predict, model_call$model),
+    functions = c(model_call$predict, model_code(model_call$model)),
     objects = list(model_call$model, data),
     pack = pack_predictor,
     unpack = unpack_predictor
@@ -23,6 +23,7 @@ pack_predictor <- function(payload) {
   predictor <- payload$predictor
   model <- predictor$model_call$model
   predictor$model_call["model"] <- list((model_support(model)$to_worker %||% identity)(model))
+  predictor$keeps_bits <- predictor$desk$keeps_bits
   predictor[c("engine_call", "desk")] <- NULL
   predictor$probe$answers <- NULL
   if (!is.null(predictor$shortcut)) {
@@ -42,7 +43,7 @@ unpack_predictor <- function(payload, threads) {
     predictor$model_call$model <- unpack(predictor$model_call$model, threads)
   }
   if (predictor$route != "function") {
-    predictor$desk <- new_desk(threads)
+    predictor$desk <- new_desk(threads, predictor$keeps_bits)
     predictor$engine_call <- with_stand_ins(predictor$model_call, predictor$desk)
   }
   if (predictor$route == "direct") {
@@ -50,4 +51,20 @@ unpack_predictor <- function(payload, threads) {
     predictor$shortcut$reading <- seen$reading
   }
   `[[<-`(payload, "predictor", predictor)
+}
+
+#' Functions whose globals are the user's own code that a model runs: in its formula, or as a method
+#' @param model Any object.
+#' @noRd
+model_code <- function(model) {
+  formula <- model_formula(model, NULL)
+  calls <- if (inherits(formula, "formula")) setdiff(all.names(formula), all.vars(formula))
+  using <- function(names, env) {
+    as.function(list(as.call(c(quote(list), lapply(names, as.name)))), env)
+  }
+  list(
+    if (is.function(model)) model,
+    using(calls, attr(formula, ".Environment") %||% globalenv()),
+    using(intersect(paste0("predict.", class(model)), names(globalenv())), globalenv())
+  )
 }

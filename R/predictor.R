@@ -34,7 +34,7 @@ local_predictor <- function(
   is_thorough = FALSE,
   frame = parent.frame()
 ) {
-  desk <- new_desk(threads)
+  desk <- new_desk(threads, keeps_bits = !is_known_code(task))
   defer(function() clear_desk(desk), frame)
   predictor <- list(model_call = task$model_call, engine = engine, threads = threads)
   engine_call <- if (engine != "predict") with_stand_ins(task$model_call, desk)

@@ -16,11 +16,8 @@ checked_reading <- function(call, support, threads) {
   }
   rows <- trial_rows(reading, call$newdata)
   found <- without_draws(suppressWarnings(predict_reading(reading, rows, threads)), seed = 1)
-  predict <- function(model, newdata, ...) stats::predict(model, newdata, ...)
-  quiet <- call$given[names(call$given) %in% c("num.threads", "verbose")]
-  arguments <- c(call$arguments, Filter(Negate(is.null), quiet))
   real <- tryCatch(
-    without_draws(suppressMessages(call_predict(predict, call$fit, rows, arguments)), seed = 1),
+    predict_really(call, rows),
     error = function(error) unreadable("its own predict() fails on some of the rows")
   )
   candidate <- c(reading, list(fit = call$fit, template = real))
@@ -122,4 +119,30 @@ present_values <- function(values, reading, newdata) {
   }
   answer <- `[[<-`(reading$template, reading$field, values)
   if (is.null(answer$num.samples)) answer else `[[<-`(answer, "num.samples", nrow(newdata))
+}
+
+#' The real method's answer to a call, for other rows
+#' @param call A list from `understand_call()`.
+#' @param rows A container.
+#' @noRd
+predict_really <- function(call, rows) {
+  predict <- function(model, newdata, ...) stats::predict(model, newdata, ...)
+  quiet <- call$given[names(call$given) %in% c("num.threads", "verbose")]
+  arguments <- c(call$arguments, Filter(Negate(is.null), quiet))
+  without_draws(suppressMessages(call_predict(predict, call$fit, rows, arguments)), seed = 1)
+}
+
+#' Give the predictions of the rows as given, wherever they recur, the real method's rounding
+#'
+#' A calibration, for one, has steps at just those values. Only trees are exact to the last bit.
+#' @param values A double matrix from `predict_reading()`.
+#' @param reading A reading.
+#' @param call A list from `understand_call()`.
+#' @param block_rows A count: the first rows, which are as given.
+#' @noRd
+with_real_bits <- function(values, reading, call, block_rows) {
+  given <- seq_len(min(block_rows, nrow(values)))
+  real <- predict_really(call, take_rows(call$newdata, given, keep_names = FALSE))
+  at <- match(values, values[given, ])
+  replace(values, !is.na(at), as.vector(values_within(real, reading))[at[!is.na(at)]])
 }

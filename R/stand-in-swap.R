@@ -20,7 +20,7 @@ with_stand_ins <- function(model_call, desk, parts = c("model", "predict", "argu
       object
     } else if (!is.null(inner)) {
       inner(object, deeper)
-    } else if (typeof(object) == "list" && !is.data.frame(object)) {
+    } else if (typeof(object) == "list") {
       swap_in_list(object, deeper, desk)
     } else if (is_users_function(object) && !any(vapply(visited, identical, NA, object))) {
       visited <<- c(visited, object)
@@ -75,7 +75,9 @@ swap_in_list <- function(object, swap, desk) {
 #' @inheritParams swap_each
 #' @noRd
 swap_in_function <- function(f, swap, desk) {
-  names <- setdiff(all.names(body(f), unique = TRUE), c(names(formals(f)), "..."))
+  used <- unique(unlist(lapply(c(as.list(formals(f)), list(body(f))), all.names)))
+  names <- setdiff(used, c(names(formals(f)), "..."))
+  methods <- names[startsWith(names, "predict.")]
   values <- list()
   env <- environment(f)
   # Past these, everything belongs to packages.
@@ -88,9 +90,25 @@ swap_in_function <- function(f, swap, desk) {
     names <- setdiff(names, here)
     env <- parent.env(env)
   }
-  swapped <- Filter(length, swap_each(values, swap, desk))
+  methods <- lapply(stats::setNames(nm = methods), get0, environment(f), "function")
+  swapped <- c(
+    lapply(Filter(length, swap_each(values, swap, desk)), `[[`, 1),
+    lapply(Filter(function(method) nzchar(home_package(method)), methods), dispatching)
+  )
   if (length(swapped) > 0) {
-    environment(f) <- list2env(lapply(swapped, `[[`, 1), parent = environment(f))
+    environment(f) <- list2env(swapped, parent = environment(f))
   }
   f
+}
+
+#' A predict method that is called by its name, and yet reaches a stand-in
+#' @param method A function.
+#' @noRd
+dispatching <- function(method) {
+  force(method)
+  function(object, ...) {
+    is_own <- inherits(object, "modelparts_stand_in") &&
+      identical(find_method("predict", real_fit(object), "stats"), method)
+    (if (is_own) stats::predict else method)(object, ...)
+  }
 }

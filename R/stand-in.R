@@ -5,6 +5,7 @@
 # The stand-ins of one predictor share a desk, which is an environment:
 #
 # * `threads`: a count.
+# * `keeps_bits`: whether the outer code may tell predictions apart by their last bits.
 # * `known`: for each kind of call so far, its `key` and its `reading` or the `reason` for none.
 # * `n_fits`: how many fits have a stand-in.
 # * `answers`, `reason`, `fault`: what the latest call of the outer code did. See `at_desk()`.
@@ -13,9 +14,13 @@
 #   do so whatever kind of prediction is asked for.
 
 #' @param threads A count.
+#' @param keeps_bits A flag.
 #' @noRd
-new_desk <- function(threads) {
-  list2env(list(threads = threads, known = list(), n_fits = 0), parent = emptyenv())
+new_desk <- function(threads, keeps_bits = FALSE) {
+  list2env(
+    list(threads = threads, known = list(), n_fits = 0, keeps_bits = keeps_bits),
+    parent = emptyenv()
+  )
 }
 
 #' Free the engine's models
@@ -107,6 +112,9 @@ answer_call <- function(desk, fit, given) {
     return(NULL)
   }
   values <- predict_reading(reading, newdata, desk$threads, desk$block_rows, seen$features)
+  if (desk$keeps_bits && desk$block_rows > 0 && reading$family != "trees") {
+    values <- with_real_bits(values, reading, call, desk$block_rows)
+  }
   # Only the few rows of a probe are looked at again.
   answer <- if (desk$block_rows == 0) c(seen, list(data = newdata, values = values)) else list()
   desk$answers <- c(desk$answers, list(answer))

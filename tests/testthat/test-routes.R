@@ -183,3 +183,39 @@ test_that("a task cannot be changed", {
   task <- new_task(toy_explainer())
   expect_error(task$data <- NULL, "locked")
 })
+
+test_that("codes that depend on the strings in a call are those of DALEX's calls", {
+  strings <- transform(data, g = replace(as.character(g), c(3, 90, 150), "a"))
+  model <- fit_xgboost(numeric_features(strings), data$y)
+  explainer <- own(model, function(m, d) predict(m, data.matrix(d)), strings)
+  expect_parity(explainer, N = 40, B = 6, tolerance = 1e-6)
+})
+
+test_that("steps at the model's own predictions fall as in R", {
+  large <- toy(1500)
+  model <- lm(y ~ ., large)
+  knots <- quantile(predict(model, large), 1:49 / 50, type = 1)
+  explainer <- own(model, function(m, d) findInterval(predict(m, d), knots) / 5 - 5, large)
+  expected <- seeded(DALEX::model_parts(explainer, B = 3))
+  expect_same_table(seeded(model_parts(explainer, B = 3)), expected)
+})
+
+test_that("a method that is called by its name, or a fit in a default or a table, is reached", {
+  expect_route(own(linear, function(m, d) predict.lm(m, d)), "through")
+  expect_route(own(1, function(m, d, fit = linear) predict(fit, d)), "through")
+  expect_route(
+    own(tibble::tibble(fit = list(linear)), function(m, d) predict(m$fit[[1]], d)),
+    "direct"
+  )
+})
+
+test_that("components that are rounding noise do not make rows look dependent", {
+  recipe <- recipes::recipe(y ~ ., data) |>
+    recipes::step_dummy(g, one_hot = TRUE) |>
+    recipes::step_normalize(recipes::all_predictors()) |>
+    recipes::step_pca(recipes::all_predictors(), num_comp = 6)
+  tree <- parsnip::decision_tree("regression", tree_depth = 2)
+  model <- parsnip::fit(workflows::workflow(recipe, tree), data)
+  expect_native(as_explainer(model, data, "y"))
+  expect_no_error(shap_values(as_explainer(model, data, "y"), data[1:2, ], n_background = 5))
+})

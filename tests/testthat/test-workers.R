@@ -15,7 +15,8 @@ test_that("workers give the result of one process, for every kind of model", {
     as_explainer(1, data, "y", predict_function = needs_global),
     as_explainer(fit_xgboost(x, data$y), Matrix::Matrix(x, sparse = TRUE), data$y),
     as_explainer(fit_lightgbm(x, data$y, objective = "regression"), x, data$y),
-    as_explainer(function(d) d$a - mean(d$a), data, "y")
+    as_explainer(function(d) d$a - mean(d$a), data, "y"),
+    as_explainer(lm(evalq(y ~ twice(a) + b, globalenv()), data), data, "y")
   )
   fit <- function(data, y) ranger::ranger(x = data, y = y, num.trees = 5)
   run <- function() {
