@@ -13,9 +13,17 @@ use crate::fault::{invalid, reply};
 use crate::record::Record;
 
 fn target(spec: &Value) -> Result<Target> {
-    let spec = spec.record(&["y", "weights", "events"])?;
+    let spec = spec.record(&["y", "weights", "events", "starts", "strata"])?;
     let events = spec.optional("events", Value::flags)?.unwrap_or_default();
-    Target::new(spec.get("y")?.numbers()?, spec.optional("weights", Value::numbers)?, events)
+    let numbers = |name: &str| spec.optional(name, Value::numbers);
+    let mut target = Target::new(spec.get("y")?.numbers()?, numbers("weights")?, events)?;
+    if let Some(starts) = numbers("starts")? {
+        target = target.with_starts(starts)?;
+    }
+    if let Some(strata) = numbers("strata")? {
+        target = target.with_strata(strata)?;
+    }
+    Ok(target)
 }
 
 /// The `parameter` of a loss that has none is `NULL` or `NA`.

@@ -11,6 +11,10 @@ pub struct Target {
     pub(crate) total_weight: f64,
     /// For survival times, whether each is an event and not a censoring. Otherwise empty.
     pub(crate) events: Vec<bool>,
+    /// The time after which each row is at risk. Empty if all are from the outset.
+    pub(crate) starts: Vec<f64>,
+    /// Only rows with the same code are compared. Empty if all are.
+    pub(crate) strata: Vec<f64>,
 }
 
 impl Target {
@@ -18,7 +22,27 @@ impl Target {
         let weights = weights.unwrap_or_else(|| vec![1.0; y.len()]);
         let fits = weights.len() == y.len() && (events.is_empty() || events.len() == y.len());
         valid_if(fits, "the target and its weights differ in length")?;
-        Ok(Self { total_weight: weights.iter().sum(), y, weights, events })
+        Ok(Self {
+            total_weight: weights.iter().sum(),
+            y,
+            weights,
+            events,
+            starts: vec![],
+            strata: vec![],
+        })
+    }
+
+    pub fn with_starts(self, starts: Vec<f64>) -> Result<Self> {
+        let fits = starts.len() == self.len()
+            && starts.iter().zip(&self.y).all(|(start, stop)| start < stop);
+        valid_if(fits, "each row needs a start before its stop time")?;
+        Ok(Self { starts, ..self })
+    }
+
+    pub fn with_strata(self, strata: Vec<f64>) -> Result<Self> {
+        let fits = strata.len() == self.len() && !strata.iter().any(|code| code.is_nan());
+        valid_if(fits, "each row needs a stratum")?;
+        Ok(Self { strata, ..self })
     }
 
     pub fn len(&self) -> usize {
@@ -31,11 +55,24 @@ impl Target {
 
     pub(crate) fn subset(&self, rows: &[u32]) -> Self {
         fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
+            if values.is_empty() {
+                return vec![];
+            }
             rows.iter().map(|&row| values[row as usize]).collect()
         }
-        let events = if self.events.is_empty() { vec![] } else { pick(&self.events, rows) };
         let weights = pick(&self.weights, rows);
-        Self { y: pick(&self.y, rows), total_weight: weights.iter().sum(), weights, events }
+        Self {
+            y: pick(&self.y, rows),
+            total_weight: weights.iter().sum(),
+            weights,
+            events: pick(&self.events, rows),
+            starts: pick(&self.starts, rows),
+            strata: pick(&self.strata, rows),
+        }
+    }
+
+    pub(crate) fn is_event(&self, row: usize) -> bool {
+        self.events.get(row).copied().unwrap_or(true)
     }
 
     /// The weighted mean of one value for each row.
