@@ -13,7 +13,16 @@ use crate::fault::{invalid, reply};
 use crate::record::Record;
 
 fn target(spec: &Value) -> Result<Target> {
-    let spec = spec.record(&["y", "weights", "events", "starts", "strata"])?;
+    let spec = spec.record(&[
+        "y",
+        "weights",
+        "events",
+        "starts",
+        "strata",
+        "times",
+        "censoring",
+        "censoring_at",
+    ])?;
     let events = spec.optional("events", Value::flags)?.unwrap_or_default();
     let numbers = |name: &str| spec.optional(name, Value::numbers);
     let mut target = Target::new(spec.get("y")?.numbers()?, numbers("weights")?, events)?;
@@ -22,6 +31,10 @@ fn target(spec: &Value) -> Result<Target> {
     }
     if let Some(strata) = numbers("strata")? {
         target = target.with_strata(strata)?;
+    }
+    if let Some(times) = numbers("times")? {
+        let censoring = spec.get("censoring")?.numbers()?;
+        target = target.with_curves(times, censoring, spec.get("censoring_at")?.numbers()?)?;
     }
     Ok(target)
 }
@@ -65,10 +78,12 @@ fn describe(entry: &Entry) -> List {
         Needs::Score => "score",
         Needs::Class => "class",
         Needs::Risk => "risk",
+        Needs::Curves => "curves",
     };
     let form = match entry.form() {
         Form::Rows => "rows",
         Form::Ranks => "ranks",
+        Form::Curves => "curves",
         Form::Whole => "whole",
     };
     let parameter = entry.parameter.map(|(name, default)| {

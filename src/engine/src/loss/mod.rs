@@ -5,6 +5,7 @@
 
 mod concordance;
 mod confusion;
+mod curves;
 pub mod measure;
 mod ranking;
 mod rowwise;
@@ -20,7 +21,8 @@ use crate::{Error, Result};
 /// Probabilities computed in `f32` can leave their range by this much.
 const PROBABILITY_SLACK: f64 = 1e-6;
 
-/// Predictions with `width` values for each row: one number, or a probability for each class.
+/// Predictions with `width` values for each row: one number, or a probability for each class or
+/// time.
 #[derive(Debug, Clone, Copy)]
 pub struct Predicted<'a> {
     pub values: &'a [f64],
@@ -35,6 +37,7 @@ pub enum Loss {
     OneMinusF1 { cutoff: f64 },
     OneMinusBalancedAccuracy { cutoff: f64 },
     OneMinusConcordance,
+    IntegratedBrier,
 }
 
 /// The class with the largest probability or, for one probability, whether it reaches `cutoff`.
@@ -54,7 +57,7 @@ fn predicted_class(probabilities: &[f64], cutoff: f64) -> usize {
 
 impl Loss {
     pub fn has_influence(&self) -> bool {
-        matches!(self, Self::ByRow(..) | Self::OneMinusAuc)
+        matches!(self, Self::ByRow(..) | Self::OneMinusAuc | Self::IntegratedBrier)
     }
 
     /// The predictions that the loss is defined for, and their description.
@@ -62,7 +65,9 @@ impl Loss {
         let probabilities =
             (-PROBABILITY_SLACK..=1.0 + PROBABILITY_SLACK, "probabilities between 0 and 1");
         match *self {
-            Self::ByRow(RowLoss::Log { .. } | RowLoss::Brier, _) => probabilities,
+            Self::ByRow(RowLoss::Log { .. } | RowLoss::Brier, _) | Self::IntegratedBrier => {
+                probabilities
+            }
             Self::ByRow(RowLoss::Deviance { power }, _) if power > 0.0 => {
                 (f64::MIN_POSITIVE..=f64::MAX, "positive predictions")
             }
@@ -91,15 +96,14 @@ impl Loss {
 
     /// Fails unless rows of `width` predictions can be scored against `target`.
     pub fn check_shape(&self, target: &Target, width: usize) -> Result<()> {
-        let takes_classes = match self {
-            Self::ByRow(loss, _) => loss.takes_classes(),
-            _ => *self != Self::OneMinusConcordance,
-        };
         let is_class = |y: &f64| (0.0..width.max(2) as f64).contains(y);
-        valid_if(
-            if takes_classes { target.y.iter().all(is_class) } else { width == 1 },
-            "the predictions do not fit the target",
-        )
+        let fits = match self {
+            Self::ByRow(loss, _) if !loss.takes_classes() => width == 1,
+            Self::OneMinusConcordance => width == 1,
+            Self::IntegratedBrier => width >= 2 && width == target.times.len(),
+            _ => target.y.iter().all(is_class),
+        };
+        valid_if(fits, "the predictions do not fit the target")
     }
 
     /// The loss, or NaN if the rows lack a class that it needs. If the loss
@@ -120,6 +124,7 @@ impl Loss {
                 1.0 - confusion::Counts::new(target, predicted, cutoff).balanced_accuracy()
             }
             Self::OneMinusConcordance => 1.0 - concordance::concordance(target, predicted.values),
+            Self::IntegratedBrier => curves::integrated_brier(target, predicted, influence),
         }
     }
 }

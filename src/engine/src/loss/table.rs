@@ -16,6 +16,8 @@ pub enum Needs {
     /// Probabilities or labels.
     Class,
     Risk,
+    /// The chance of surviving each of the target's times.
+    Curves,
 }
 
 /// How a loss depends on the rows.
@@ -25,6 +27,8 @@ pub enum Form {
     Rows,
     /// Through a mean over pairs.
     Ranks,
+    /// Through a mean over rows and times.
+    Curves,
     Whole,
 }
 
@@ -33,7 +37,7 @@ pub struct Entry {
     pub name: &'static str,
     pub title: &'static str,
     pub needs: Needs,
-    /// Its name and its default.
+    /// Its name and its default, which is NaN if it may be left out.
     pub parameter: Option<(&'static str, f64)>,
     pub is_maximized: bool,
     /// Takes the parameter.
@@ -79,6 +83,8 @@ pub const LOSSES: &[Entry] = &[
     entry("one_minus_f1", "One minus F1", Needs::Class, |cutoff| OneMinusF1 { cutoff })
         .with_parameter("cutoff", 0.5),
     entry("one_minus_concordance", "One minus concordance", Needs::Risk, |_| OneMinusConcordance),
+    entry("integrated_brier", "Integrated Brier score", Needs::Curves, |_| IntegratedBrier)
+        .with_parameter("horizon", f64::NAN),
 ];
 
 const fn entry(
@@ -103,6 +109,7 @@ impl Entry {
         match (self.make)(self.parameter.map_or(f64::NAN, |(_, default)| default)) {
             ByRow(..) => Form::Rows,
             OneMinusAuc => Form::Ranks,
+            IntegratedBrier => Form::Curves,
             _ => Form::Whole,
         }
     }
@@ -113,7 +120,8 @@ impl Loss {
     pub fn from_name(name: &str, parameter: f64) -> Result<Self> {
         let entry = LOSSES.iter().find(|entry| entry.name == name);
         let entry = entry.ok_or_else(|| Error::Invalid(format!("the loss {name} is not known")))?;
-        valid_if(entry.parameter.is_none() || !parameter.is_nan(), "the loss needs its parameter")?;
+        let is_optional = entry.parameter.is_none_or(|(_, default)| default.is_nan());
+        valid_if(is_optional || !parameter.is_nan(), "the loss needs its parameter")?;
         Ok((entry.make)(parameter))
     }
 }

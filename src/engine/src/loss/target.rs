@@ -15,6 +15,12 @@ pub struct Target {
     pub(crate) starts: Vec<f64>,
     /// Only rows with the same code are compared. Empty if all are.
     pub(crate) strata: Vec<f64>,
+    /// The times at which survival curves are predicted, if they are.
+    pub(crate) times: Vec<f64>,
+    /// The chance of being uncensored just before each row's time.
+    pub(crate) censoring: Vec<f64>,
+    /// The chance of being uncensored at each of `times`.
+    pub(crate) censoring_at: Vec<f64>,
 }
 
 impl Target {
@@ -29,6 +35,9 @@ impl Target {
             events,
             starts: vec![],
             strata: vec![],
+            times: vec![],
+            censoring: vec![],
+            censoring_at: vec![],
         })
     }
 
@@ -43,6 +52,21 @@ impl Target {
         let fits = strata.len() == self.len() && !strata.iter().any(|code| code.is_nan());
         valid_if(fits, "each row needs a stratum")?;
         Ok(Self { strata, ..self })
+    }
+
+    pub fn with_curves(
+        self,
+        times: Vec<f64>,
+        censoring: Vec<f64>,
+        censoring_at: Vec<f64>,
+    ) -> Result<Self> {
+        let ascends = times.is_sorted_by(|a, b| a < b) && times.iter().all(|time| time.is_finite());
+        valid_if(times.len() >= 2 && ascends, "curves need two or more ascending times")?;
+        let fits = censoring.len() == self.len() && censoring_at.len() == times.len();
+        let are_chances =
+            censoring.iter().chain(&censoring_at).all(|chance| (0.0..=1.0).contains(chance));
+        valid_if(fits && are_chances, "each row and each time needs a chance of being uncensored")?;
+        Ok(Self { times, censoring, censoring_at, ..self })
     }
 
     pub fn len(&self) -> usize {
@@ -68,6 +92,9 @@ impl Target {
             events: pick(&self.events, rows),
             starts: pick(&self.starts, rows),
             strata: pick(&self.strata, rows),
+            times: self.times.clone(),
+            censoring: pick(&self.censoring, rows),
+            censoring_at: self.censoring_at.clone(),
         }
     }
 
