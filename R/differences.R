@@ -19,6 +19,14 @@
 #'   rows are left out before any draw, with a warning.
 #' * **A sample that lacks a class.** DALEX loses every variable. Here the samples are stratified.
 #' * **Case weights, and further arguments for the predict function.** DALEX ignores them.
+#' * **A model of a transformed target, such as `log(price) ~ .`, with the raw target as `y`.**
+#'   DALEX compares the two scales. Here the loss is on the model's scale.
+#' * **A stratified Cox model.** DALEX compares risks that are centred within strata. Here they are
+#'   not centred, and rows are compared within their strata.
+#' * **A yardstick metric of classes.** Here it gets the model's own labels.
+#' * **`integer64` columns, targets and weights.** DALEX passes on their bits. Here they are
+#'   numbers.
+#' * **A tibble for `gbm.fit()`.** DALEX passes it on, and its factors are misread.
 #' * **A matrix target.** DALEX keeps its first column. Here it is subset by row.
 #' * **A list column.** DALEX copies one element to every row. Here the elements are permuted.
 #' * **A predict function that sets the seed.** DALEX repeats one permutation in every round.
@@ -38,11 +46,14 @@
 #' * The target, the data and the predictions differ in length, or there is only one row.
 #' * The predictions do not suit the loss: several columns under RMSE, labels or class codes under
 #'   AUC, percentages as probabilities, or probabilities compared with labels.
-#' * A column of numbers has become text, which a forest would take for level codes.
+#' * The predictions are plainly on another scale than the target, as on a link scale.
+#' * The model was fitted with an offset that its `predict()` does not find in the data.
+#' * A column has another type than in training, or a value differs from a training level only in
+#'   case or spaces. randomForest gets strings from other rows than it was fitted on.
 #' * A model that knows levels or columns only by position gets too few or too many of them, or a
 #'   workflow hands strings to randomForest.
 #' * The model ignores the data that it is given, as after `lm(d$y ~ d$x)`.
-#' * A class has no prediction column, or the data have only one class.
+#' * A class has no prediction column, or the data have only one class and the loss needs two.
 #' * A prediction or a loss is missing only after a permutation.
 #' * A custom loss returns more than one number, or cannot take the case weights.
 #' * A ratio is asked for, and the full-model loss is not positive.

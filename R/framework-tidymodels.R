@@ -68,7 +68,8 @@ recipe_outcome <- function(recipe) {
     return(NULL)
   }
   transform <- function(y, data) {
-    data <- `[[<-`(as_model_frame(data), name, y)
+    data <- as_model_frame(data)
+    data[[name]] <- y
     for (step in recipe$steps[seq_len(last)]) {
       baked <- recipes::bake(step, new_data = tibble::as_tibble(data))
       # A step that picks or sorts rows is for the training data only.
@@ -80,7 +81,7 @@ recipe_outcome <- function(recipe) {
   }
   steps <- Filter(names_it, recipe$steps)
   nest <- function(inner, step) paste0(sub("^step_", "", class(step)[1]), "(", inner, ")")
-  list(name = Reduce(nest, steps, name), transform = transform)
+  list(name = Reduce(nest, steps, name), column = name, transform = transform)
 }
 
 #' Stop if a workflow hands strings to a randomForest, whose codes no recoding can then hold still

@@ -148,10 +148,13 @@ forest_recoder <- function(model) {
     as_trained <- function(x, levels, name) factor(x, levels, ordered = is.ordered(x))
     data <- recode_columns(data, Filter(is.character, levels), as_trained)
     # The forest has no levels for numbers, strings or a formula's ordered factors.
+    check_numeric <- function(x, levels, name) {
+      is_number <- !isTRUE(classes[name] %in% c("character", "ordered")) && looks_numeric(x)
+      check_numeric_columns(data, name[is_number])
+      x
+    }
+    recode_columns(data, Filter(Negate(is.character), levels), check_numeric)
     as_codes <- function(x, levels, name) {
-      if (!isTRUE(classes[name] %in% c("character", "ordered")) && looks_numeric(x)) {
-        check_numeric_columns(data, name)
-      }
       if (is.character(x)) {
         fail(
           "levels",
@@ -176,7 +179,7 @@ forest_recoder <- function(model) {
 #' @noRd
 forest_training_rows <- function(model, data, y) {
   kept <- setdiff(seq_len(nrow(data)), model$na.action)
-  trained <- unname(model$y)
+  trained <- unname(model$y[seq_along(model$y)])
   if (NCOL(y) != 1 || length(y) != nrow(data) || length(kept) != length(trained)) {
     return(NULL)
   }
@@ -188,5 +191,5 @@ forest_training_rows <- function(model, data, y) {
   }
   # Any rows that are sorted by class could have the same target.
   is_telling <- sum(diff(pattern(trained)) != 0) >= 10
-  if (is_same && is_telling) take_rows(data, kept)
+  if (is_same && is_telling) structure(take_rows(data, kept), is_part = TRUE)
 }

@@ -66,6 +66,9 @@ read_linear <- function(model, data, arguments, threads) {
     unreadable("predict() gets no data frame, or is told to leave out some rows")
   }
   terms <- model$terms
+  if (is.null(attr(terms, "dataClasses"))) {
+    unreadable("the fit does not record the types of its variables")
+  }
   expressions <- predictor_expressions(terms)
   offsets <- attr(terms, "offset") - attr(terms, "response")
   if (!is.null(model$call$offset)) {

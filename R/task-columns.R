@@ -84,6 +84,13 @@ string_levels <- function(explainer, data, y, adapter) {
   if (!is.null(adapter$training_rows) && is.data.frame(data)) {
     training <- explainer[["training"]] %||% list(data = data, y = y)
     rows <- adapter$training_rows(training$data, training$y)
-    lapply(Filter(is.character, as.list(rows)), function(x) levels(factor(x)))
+    strings <- Filter(is.character, as.list(rows))
+    # The rows that the fit left out gave their strings no code.
+    sorted <- function(x, name) union(levels(factor(x)), levels(factor(training$data[[name]])))
+    if (isTRUE(attr(rows, "is_part"))) {
+      Map(sorted, strings, names(strings))
+    } else {
+      lapply(strings, function(x) levels(factor(x)))
+    }
   }
 }

@@ -22,6 +22,7 @@ new_explainer <- function(
     weights = column_or_values(weights, data, "weights"),
     label = check_string(label %||% sub("^_", "", class(model)[1]), "label"),
     class = class(model),
+    y_name = if (rlang::is_string(y)) y,
     model_info = structure(
       list(package = class(model)[1], ver = "", type = type),
       class = "model_info"

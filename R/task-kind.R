@@ -76,7 +76,7 @@ curves_task <- function(task, loss) {
   } else {
     !is.null(task$adapter$curves)
   }
-  if (!gives_curves) {
+  if (!gives_curves || !is_own && !is.null(row_values(task$data)$offset)) {
     fail(
       "loss",
       c(

@@ -23,7 +23,14 @@ on_model_scale <- function(task, layout, probe, predict, is_checked) {
   predicted <- predict(rows)[, 1]
   rows <- rows[is.finite(predicted)]
   predicted <- predicted[is.finite(predicted)]
-  if (!is.null(outcome) && is_nearer(outcome$y[rows], task$y[rows], predicted)) {
+  # Where the data cannot tell, the target is raw only if it came from the column of that name.
+  is_raw <- !is.null(outcome) &&
+    if (outcome$is_named) {
+      mean(is.finite(outcome$y)) > 0.8 && !is_nearer(task$y[rows], outcome$y[rows], predicted)
+    } else {
+      is_nearer(outcome$y[rows], task$y[rows], predicted)
+    }
+  if (is_raw) {
     if (!all(is.finite(outcome$y))) {
       fail(
         "target",
@@ -43,7 +50,8 @@ on_model_scale <- function(task, layout, probe, predict, is_checked) {
 
 #' What the model was fitted to, if that is a known function of the target
 #' @param task A task.
-#' @return A list of its `name` and its values as `y`, or `NULL`.
+#' @return A list of its `name`, its values as `y`, and whether the target `is_named` as the model's
+#'   own column. `NULL` if there is none.
 #' @noRd
 find_outcome <- function(task) {
   outcome <- task$adapter[["outcome"]] %||% formula_outcome(task)
@@ -58,12 +66,19 @@ find_outcome <- function(task) {
   is_known <- is.numeric(y) &&
     length(y) == length(task$y) &&
     isTRUE(all.equal(transform(half), y[half]))
-  if (is_known && !isTRUE(all.equal(y, as.vector(task$y)))) list(name = outcome$name, y = y)
+  if (is_known && !isTRUE(all.equal(y, as.vector(task$y)))) {
+    list(
+      name = outcome$name,
+      y = y,
+      is_named = outcome$column %in% c(task$y_name, column_names(data)[target_columns(task)])
+    )
+  }
 }
 
 #' The left side of a model's formula, if it is a call
 #' @param task A task.
-#' @return A list of its `name` and a `function(y, data)` to `transform` the target, or `NULL`.
+#' @return A list of its `name`, the target's `column`, and a `function(y, data)` to `transform` the
+#'   target, or `NULL`.
 #' @noRd
 formula_outcome <- function(task) {
   formula <- model_formula(task$model_call$model, task$adapter)
@@ -86,29 +101,23 @@ formula_outcome <- function(task) {
     eval(outcome, replace(others, target, list(y)), env)
   }
   name <- if (rlang::is_call(formula[[2]], "I")) formula[[2]][[2]] else formula[[2]]
-  if (length(target) == 1) list(name = deparse1(name), transform = transform)
+  if (length(target) == 1) list(name = deparse1(name), column = target, transform = transform)
 }
 
-#' Whether predictions are clearly centred on a transformed target, and not on the given one
-#' @param transformed,given,predicted Numeric vectors.
+#' Whether predictions are clearly for one version of the target, and not for the other
+#' @param one,other,predicted Numeric vectors.
 #' @noRd
-is_nearer <- function(transformed, given, predicted) {
-  # In units of each one's spread, so that shrinking the target does not bring it nearer.
-  distance <- function(y) {
-    is_finite <- is.finite(y)
-    y <- y[is_finite]
-    sqrt(mean((y - predicted[is_finite])^2)) /
-      sqrt(stats::sd(y) * max(stats::sd(y), stats::sd(predicted)))
-  }
-  bias <- function(y) {
-    abs(mean(y - predicted, na.rm = TRUE)) / stats::sd(y - predicted, na.rm = TRUE)
-  }
-  transformed[!is.finite(transformed)] <- NA
-  mean(is.na(transformed)) < 0.2 &&
+is_nearer <- function(one, other, predicted) {
+  is_finite <- is.finite(one) & is.finite(other)
+  errors <- lapply(list(one, other), function(y) (y - predicted)[is_finite])
+  # In units of the errors' spread, so that shrinking the target does not bring it nearer.
+  bias <- vapply(errors, function(error) abs(mean(error)) / stats::sd(error), 1)
+  size <- vapply(errors, function(error) sqrt(mean(error^2)), 1)
+  is_centred <- bias[1] < bias[2] / 2 && bias[2] > 3 / sqrt(sum(is_finite))
+  mean(is_finite) > 0.8 &&
     isTRUE(
-      bias(transformed) < bias(given) / 2 &&
-        bias(given) > 2 / sqrt(length(given)) ||
-        distance(transformed) < distance(given) / 1.5
+      is_centred ||
+        size[1] < size[2] / 2 && is_worse_than_mean(other[is_finite], predicted[is_finite])
     )
 }
 

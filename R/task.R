@@ -8,7 +8,7 @@
 #   first.
 # * `type`, `positive`, `classes`, `n_classes`: what is known before any prediction, or `NULL`.
 # * `y_values`: the user's own values for a target of 0 and 1. `strings`: see `string_levels()`.
-# * `label`.
+# * `label`, and the `y_name` of the target's column.
 #
 # One that is on the model's scale also has the `given_y`, and the name of that `scale`.
 
@@ -96,6 +96,7 @@ new_task <- function(
     # as_explainer() has matched the classes to the predictions already.
     classes = if (!is.null(settings)) explainer[["classes"]],
     y_values = if (!is.null(settings)) explainer[["y_values"]],
+    y_name = explainer[["y_name"]],
     n_classes = n_classes,
     strings = strings,
     label = check_string(

@@ -123,7 +123,7 @@ test_that("too few levels are an error for a model that knows only their positio
   strings <- transform(regression, g = as.character(g))
   rows <- regression$g != "p"
   forest <- fit_forest(strings)
-  expect_fault(as_explainer(forest, strings[rows, ], "y"), "levels", "\"g\" has 2 levels")
+  expect_fault(as_explainer(forest, strings[rows, ], "y"), "levels", "factor")
   expect_equal(
     predict(as_explainer(forest, regression[rows, ], "y")),
     unname(predict(forest, strings)[rows])

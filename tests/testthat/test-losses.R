@@ -155,7 +155,8 @@ test_that("yardstick's metrics keep their direction and score the positive class
   binary <- suppressWarnings(dalex(glm(y ~ ., binomial, data), data))
   run <- function(loss) model_parts(binary, loss, seed = 1, B = 2)
   expect_equal(importance_of(run(yardstick::roc_auc)), importance_of(run("one_minus_auc")))
-  expect_equal(importance_of(run(yardstick::f_meas)), importance_of(run("one_minus_f1")))
+  f1 <- yardstick::metric_tweak("f1", yardstick::f_meas, event_level = "second")
+  expect_equal(importance_of(run(f1)), importance_of(run("one_minus_f1")))
   expect_same_table(
     run(DALEX::get_loss_yardstick(yardstick::roc_auc, reverse = TRUE)),
     run("one_minus_auc")

@@ -174,12 +174,12 @@ test_that("samples are stratified when one loses a class", {
   expect_output(print(result), "stratified sample")
 })
 
-test_that("one class in all the data is an error", {
+test_that("one class in all the data is an error under AUC", {
   data <- toy_classes()
   expect_fault(
     model_parts(dalex(glm(y ~ ., binomial, data), data[data$y == 1, ])),
     "target",
-    "one class"
+    "only one"
   )
 })
 

@@ -50,25 +50,22 @@ test_that("a string that the fit left out has no code", {
   }
 })
 
-test_that("other rows with other strings are refused", {
-  expect_fault(
-    as_explainer(fit_strings(strings[-1, ]), strings[1:99, ], "y"),
-    "levels",
-    "4 distinct"
-  )
-  expect_fault(as_explainer(fit_strings(strings), strings[2:99, ], "y"), "levels", "at least 4")
+test_that("strings in other rows than those of training must be a factor", {
+  model <- fit_strings(strings)
+  for (other in list(strings[2:99, ], strings[600:1, ])) {
+    expect_fault(as_explainer(model, other, "y"), "levels", "factor")
+    coded <- transform(other, s = factor(s, letters[1:4]))
+    expected <- predict(model, strings)[rownames(other)]
+    expect_equal(predict(as_explainer(model, coded, "y")), expected, ignore_attr = TRUE)
+  }
+  own <- predict(as_explainer(model, strings, "y"), strings[2:9, ])
+  expect_equal(own, predict(model, strings)[2:9], ignore_attr = TRUE)
 })
 
-test_that("the stray thresholds of splits that gain nothing are not taken for codes", {
-  cars <- ggplot2::mpg[c("manufacturer", "displ", "year", "cyl", "drv", "class", "hwy")]
-  for (seed in 1:5) {
-    model <- withr::with_seed(seed, randomForest::randomForest(hwy ~ ., cars))
-    expect_equal(
-      predict(as_explainer(model, cars, "hwy")),
-      predict(model, cars),
-      ignore_attr = TRUE
-    )
-  }
+test_that("a refit codes its test strings as its training rows", {
+  fit <- function(data, y) randomForest::randomForest(data, y, ntree = 10, mtry = 2)
+  found <- cv_importance(fit, strings, "y", folds = list(2:99, 100:199), seed = 1)
+  expect_gt(importance_of(found, "s"), 5)
 })
 
 test_that("numbers in a character matrix are refused", {
