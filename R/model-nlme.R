@@ -1,0 +1,31 @@
+# lme and gls, and the nonlinear fits that inherit from them.
+
+#' @export
+model_adapter.lme <- function(model, ...) new_adapter(predict_nlme, levels = nlme_levels(model))
+
+#' @export
+model_adapter.gls <- model_adapter.lme
+
+#' @param model An `lme` or a `gls`.
+#' @param newdata A container.
+#' @param ... Further arguments of `predict()`.
+#' @noRd
+predict_nlme <- function(model, newdata, ...) {
+  variables <- right_side_variables(model$terms %||% stats::formula(model))
+  random <- model$modelStruct$reStruct
+  if (!is.null(random) && !isTRUE(list(...)[["level"]] == 0)) {
+    formulas <- c(nlme::getGroupsFormula(model), unlist(stats::formula(random)))
+    variables <- c(variables, unlist(lapply(formulas, all.vars)))
+  }
+  on_rows_with(newdata, variables, function(rows) c(stats::predict(model, rows, ...)))
+}
+
+#' @param model An `lme` or a `gls`.
+#' @noRd
+nlme_levels <- function(model) Filter(length, lapply(model$contrasts, rownames))
+
+#' @export
+model_support.lme <- function(model) list(package = "nlme")
+
+#' @export
+model_support.gls <- model_support.lme
