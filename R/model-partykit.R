@@ -1,0 +1,86 @@
+# Trees and forests with constant leaves, and trees with a linear model in each leaf.
+
+#' @export
+model_adapter.constparty <- function(model, ...) {
+  response <- model$fitted[["(response)"]]
+  default <- if (is.factor(response)) "prob" else "response"
+  predict <- function(model, newdata, type = default, ...) {
+    predict_party_rows(model, newdata, type = type, ...)
+  }
+  if (!inherits(response, "Surv")) {
+    return(c(new_adapter(predict, levels(response)), party_columns(model)))
+  }
+  # The median time is infinite where a curve stays above one half.
+  never <- 2 * max(abs(unclass(response))) + 1
+  risk <- function(...) -pmin(predict(...), never)
+  c(new_adapter(risk, type = "survival", curves = party_curves), party_columns(model))
+}
+
+#' @export
+model_adapter.cforest <- model_adapter.constparty
+
+#' @export
+model_adapter.lmtree <- function(model, ...) {
+  predict <- function(model, newdata, type = "response", ...) {
+    predict_party_rows(model, newdata, type = type, ...)
+  }
+  # The leaves know nothing of the `offset` argument of the fit.
+  lacks_offset <- function(data) {
+    "(offset)" %in% names(model$data) || is_offset_outside(model$info$terms$response, data)
+  }
+  c(
+    family_adapter(predict, model$info$dots$family, model$data[[1]], lacks_offset = lacks_offset),
+    party_columns(model)
+  )
+}
+
+#' @export
+model_adapter.glmtree <- model_adapter.lmtree
+
+#' @param model A `party` or a `cforest`.
+#' @param newdata A container.
+#' @param ... Further arguments of `predict()`.
+#' @noRd
+predict_party_rows <- function(model, newdata, ...) {
+  # predict() drops incomplete rows if any column's class differs from that in training.
+  rlang::local_options(na.action = "na.pass")
+  recode <- function(column, levels, name) {
+    factor(column, levels, ordered = is.ordered(model$data[[name]]))
+  }
+  newdata <- as.data.frame(as_model_frame(newdata))
+  stats::predict(model, recode_columns(newdata, party_columns(model)$levels, recode), ...)
+}
+
+#' An adapter's `levels` and `numeric`
+#' @param model A `party` or a `cforest`.
+#' @noRd
+party_columns <- function(model) {
+  columns <- model$data[names(model$data) %in% right_side_variables(model$terms)]
+  list(
+    levels = lapply(Filter(is.factor, columns), levels),
+    numeric = names(Filter(is.numeric, columns))
+  )
+}
+
+#' @param model A `constparty` or a `cforest`.
+#' @param newdata A container.
+#' @param times A numeric vector.
+#' @param type Not used.
+#' @param ... Further arguments of `predict()`.
+#' @noRd
+party_curves <- function(model, newdata, times, type = NULL, ...) {
+  at_times <- function(y, w) {
+    curve <- survival::survfit(y[w > 0] ~ 1, weights = w[w > 0], se.fit = FALSE)
+    c(1, curve$surv)[findInterval(times, curve$time) + 1]
+  }
+  matrix(predict_party_rows(model, newdata, FUN = at_times, ...), nrow(newdata))
+}
+
+#' @export
+model_support.party <- function(model) {
+  # The leaves' lm and glm objects are incomplete, so no stand-in may take their place.
+  list(package = "partykit", swap = function(model, swap) model)
+}
+
+#' @export
+model_support.cforest <- model_support.party
