@@ -18,11 +18,26 @@ model_adapter.nnet <- function(model, ...) {
 
 #' @export
 model_adapter.multinom <- function(model, ...) {
+  has_offset <- !is.null(attr(model$terms, "offset"))
   predict <- function(model, newdata, ...) {
-    probabilities <- predict_type("probs")(model, newdata, ...)
-    if (nrow(newdata) == 1) t(probabilities) else probabilities
+    # The offset is an input of the network, which predict() does not fill.
+    if (has_offset) {
+      fail(
+        "model",
+        c(
+          "nnet cannot predict from a {.fn multinom} fit with an offset.",
+          i = predict_function_advice
+        )
+      )
+    }
+    predicted <- predict_type("probs")(model, newdata, ...)
+    if (nrow(newdata) == 1 && is.numeric(predicted)) t(predicted) else predicted
   }
-  new_adapter(predict, if (length(model$lev) > 0) model$lev else model$lab)
+  new_adapter(
+    predict,
+    if (length(model$lev) > 0) model$lev else model$lab,
+    lacks_offset = function(data) has_offset
+  )
 }
 
 #' @export
