@@ -1,12 +1,220 @@
 # coxph and survreg.
 
 #' @export
-model_adapter.coxph <- function(model, ...) new_adapter(predict_type("lp"), type = "survival")
+model_adapter.coxph <- function(model, ...) {
+  new_adapter(
+    predict_coxph,
+    type = "survival",
+    offset = list(link = survival_link, inverse = identity),
+    lacks_offset = function(data) is_offset_outside(model$terms, data),
+    # survfit() has no curves for new rows of a frailty model.
+    curves = if (!any(grepl("frailty[.a-z]*\\(", labels(model$terms)))) coxph_curves,
+    strata = strata_function(model)
+  )
+}
+
+#' @param model A `coxph`.
+#' @param newdata A container.
+#' @param type,reference Strings. By default, `predict()` would centre within each stratum.
+#' @param ... Further arguments of `predict()`.
+#' @noRd
+predict_coxph <- function(model, newdata, type = "lp", reference = "sample", ...) {
+  if (inherits(model, "coxphms")) {
+    fail("model", c("A multi-state model has no single risk.", i = predict_function_advice))
+  }
+  newdata <- as_model_frame(newdata)
+  at <- attr(model$terms, "specials")$strata
+  has_interaction <- length(at) > 0 &&
+    any(attr(model$terms, "factors")[at, attr(model$terms, "order") > 1] > 0)
+  if (!has_interaction || !type %in% c("lp", "risk")) {
+    return(stats::predict(model, newdata, type = type, reference = reference, ...))
+  }
+  # predict() cannot drop the strata from an interaction.
+  terms <- stats::delete.response(model$terms)
+  frame <- stats::model.frame(terms, newdata, na.action = stats::na.pass, xlev = model$xlevels)
+  slopes <- replace(model$coefficients, is.na(model$coefficients), 0)
+  design <- stats::model.matrix(terms, frame, model$contrasts)[, names(slopes), drop = FALSE]
+  link <- drop(design %*% slopes) - sum(model$means * slopes) + (stats::model.offset(frame) %||% 0)
+  if (type == "risk") exp(link) else link
+}
+
+#' The linear predictor without its offset
+#' @param model A `coxph` or a `survreg`.
+#' @param newdata A container.
+#' @param type Not used.
+#' @param ... Further arguments of `predict()`.
+#' @noRd
+survival_link <- function(model, newdata, type = NULL, ...) {
+  model$terms <- zero_offset_terms(model$terms)
+  predict <- if (inherits(model, "coxph")) predict_coxph else stats::predict
+  predict(model, with_zero_offset(newdata), type = "lp", ...)
+}
+
+#' A function of the data that gives each row's stratum, or `NULL`
+#' @param model A `coxph` or a `survreg`.
+#' @noRd
+strata_function <- function(model) {
+  calls <- special_calls(model$terms, attr(model$terms, "specials")$strata)
+  if (length(calls) == 0) {
+    return(NULL)
+  }
+  function(data) {
+    home <- list2env(list(strata = survival::strata), parent = environment(model$terms))
+    stratum_labels(lapply(calls, eval, as_model_frame(data), home))
+  }
+}
+
+#' Labels without the padding that `strata()` fits to the levels at hand
+#' @param parts A list of vectors: one for each `strata()` term.
+#' @noRd
+stratum_labels <- function(parts) {
+  labels <- gsub(" +(,|$)", "\\1", do.call(paste, c(unname(as.list(parts)), sep = ", ")))
+  replace(labels, Reduce(`|`, lapply(parts, is.na)), NA)
+}
+
+#' Stop at a stratum that has no baseline
+#' @param strata,known Vectors.
+#' @return The position of each stratum in `known`.
+#' @noRd
+match_strata <- function(strata, known) {
+  unseen <- setdiff(strata, c(known, NA))
+  if (length(unseen) > 0) {
+    fail("data", "The data have strata that the model has not seen: {.val {unseen}}.")
+  }
+  match(strata, known)
+}
+
+#' Survival under proportional hazards
+#' @param link A numeric vector.
+#' @param strata A vector: each row's stratum.
+#' @param hazards A named list: each stratum's cumulative baseline hazard at the times.
+#' @noRd
+hazard_curves <- function(link, strata, hazards) {
+  hazards <- do.call(rbind, hazards)
+  unname(exp(-take(hazards, match_strata(strata, rownames(hazards))) * exp(as.vector(link))))
+}
+
+#' @param model A `coxph`.
+#' @param newdata A container.
+#' @param times A numeric vector.
+#' @param ... Not used.
+#' @noRd
+coxph_curves <- function(model, newdata, times, ...) {
+  training <- coxph_training(model)
+  centre <- mean(model$linear.predictors)
+  risk <- exp(model$linear.predictors - centre)
+  weights <- model$weights %||% rep.int(1, length(risk))
+  hazards <- lapply(split(seq_along(risk), training$strata), function(rows) {
+    y <- take(unclass(training$y), rows)
+    baseline_hazard(y, risk[rows], weights[rows], model$method == "efron", times)
+  })
+  strata <- (strata_function(model) %||% function(data) rep.int("all", nrow(data)))(newdata)
+  hazard_curves(predict_coxph(model, newdata) - centre, strata, hazards)
+}
+
+#' The target and the strata of training, which a fit may not hold
+#' @param model A `coxph`.
+#' @noRd
+coxph_training <- function(model) {
+  at <- attr(model$terms, "specials")$strata
+  y <- model[["y"]]
+  parts <- if (length(at) == 0) {
+    list("all")
+  } else if (!is.null(model$strata)) {
+    list(model$strata)
+  }
+  if (is.null(y) || is.null(parts)) {
+    frame <- tryCatch(stats::model.frame(model), error = function(error) NULL)
+    is_same <- NROW(frame) == length(model$linear.predictors) &&
+      (is.null(y) || isTRUE(all.equal(c(unclass(y)), c(unclass(frame[[1]])), 1e-6)))
+    if (!is_same) {
+      fail(
+        "model",
+        c(
+          "Survival curves need this model's training data, which are gone or have changed.",
+          i = "Fit it with {.code model = TRUE}."
+        )
+      )
+    }
+    y <- y %||% survival::aeqSurv(frame[[1]])
+    parts <- parts %||% frame[at]
+  }
+  list(y = y, strata = stratum_labels(parts))
+}
+
+#' Breslow's or Efron's estimate of the cumulative hazard
+#' @param y A matrix: the start if there is one, the time, and the status.
+#' @param risk,weights,times Numeric vectors.
+#' @param is_efron A flag.
+#' @noRd
+baseline_hazard <- function(y, risk, weights, is_efron, times) {
+  ends <- y[, ncol(y) - 1]
+  events <- which(y[, ncol(y)] == 1)
+  events <- events[order(ends[events])]
+  at <- ends[events]
+  risk <- risk * weights
+  from <- function(values) {
+    sums <- rev(cumsum(risk[order(values, decreasing = TRUE)]))
+    c(sums, 0)[findInterval(at, sort(values), left.open = TRUE) + 1]
+  }
+  at_risk <- from(ends) - if (ncol(y) == 3) from(y[, 1]) else 0
+  tie <- match(at, at)
+  tied_mean <- function(values) {
+    (rowsum(values[events], tie)[, 1] / tabulate(tie)[unique(tie)])[match(tie, unique(tie))]
+  }
+  if (is_efron) {
+    # Tied events leave the risk set one average row at a time.
+    at_risk <- at_risk - (seq_along(at) - tie) * tied_mean(risk)
+  }
+  c(0, cumsum(tied_mean(weights) / at_risk))[findInterval(times, at) + 1]
+}
 
 #' @export
 model_adapter.survreg <- function(model, ...) {
   # A risk score is high where the predicted time is short.
-  new_adapter(function(...) -predict_type("lp")(...), type = "survival")
+  predict <- function(model, newdata, type = "lp", ...) {
+    if (type %in% c("lp", "link", "linear")) {
+      return(-survreg_location(model, newdata, ...))
+    }
+    if (!is.null(attr(model$terms, "offset"))) {
+      fail("model", "survival drops this model's offset from predictions of type {.val {type}}.")
+    }
+    -predict_type(type)(model, newdata, ...)
+  }
+  new_adapter(
+    predict,
+    type = "survival",
+    offset = list(link = survival_link, inverse = function(link) -link),
+    lacks_offset = function(data) is_offset_outside(model$terms, data),
+    curves = if (is.character(model$dist)) survreg_curves,
+    strata = strata_function(model)
+  )
+}
+
+#' The linear predictor with its offset, which `predict()` drops for new rows
+#' @param model A `survreg`.
+#' @param newdata A container.
+#' @param ... Further arguments of `predict()`.
+#' @noRd
+survreg_location <- function(model, newdata, ...) {
+  survival_link(model, newdata, ...) + summed_offsets(model$terms, newdata)
+}
+
+#' @param model A `survreg`.
+#' @param newdata A container.
+#' @param times A numeric vector.
+#' @param ... Not used.
+#' @noRd
+survreg_curves <- function(model, newdata, times, ...) {
+  scale <- model$scale
+  if (length(scale) > 1) {
+    known <- stratum_labels(list(names(scale)))
+    scale <- scale[match_strata(strata_function(model)(newdata), known)]
+  }
+  location <- survreg_location(model, newdata)
+  times <- rep(times, each = length(location))
+  failed <- survival::psurvreg(times, location, scale, model$dist, model$parms)
+  matrix(1 - failed, length(location))
 }
 
 #' @export
