@@ -24,6 +24,129 @@ fit_earth <- function(...) {
 
 class_tasks <- c("binary", "multiclass")
 
+conformance_models$lmer <- formula_entry(
+  function(data) lme4::lmer(y ~ a + b + (1 | g), data),
+  predict_response,
+  tasks = "regression"
+)
+conformance_models$glmer <- formula_entry(
+  function(data) lme4::glmer(y ~ a + b + (1 | g), data, binomial),
+  predict_response,
+  tasks = "binary"
+)
+conformance_models$lme <- formula_entry(
+  function(data) nlme::lme(y ~ a + b, data, ~ 1 | g),
+  predict_response,
+  tasks = "regression"
+)
+conformance_models$gls <- formula_entry(
+  function(data) nlme::gls(y ~ a + b + g, data),
+  predict_response,
+  tasks = "regression"
+)
+conformance_models$glmmPQL <- formula_entry(
+  function(data) MASS::glmmPQL(y ~ a + b, ~ 1 | g, binomial, data),
+  predict_response,
+  tasks = "binary"
+)
+conformance_models$lda <- formula_entry(
+  function(data) MASS::lda(y ~ ., data),
+  predict_posterior,
+  tasks = class_tasks
+)
+conformance_models$qda <- formula_entry(
+  function(data) MASS::qda(y ~ a + b, data),
+  predict_posterior,
+  tasks = class_tasks
+)
+conformance_models$polr <- formula_entry(
+  function(data) MASS::polr(y ~ ., data),
+  function(fit, x) predict(fit, x, "probs"),
+  tasks = "multiclass"
+)
+conformance_models$rlm <- formula_entry(
+  function(data) MASS::rlm(y ~ ., data),
+  predict_response,
+  tasks = "regression",
+  without = NULL
+)
+conformance_models$earth <- formula_entry(
+  function(data) {
+    fit_earth(y ~ ., data = data, glm = if (is.factor(data$y)) list(family = binomial))
+  },
+  function(fit, x) {
+    predicted <- predict(fit, as.data.frame(x), type = "response")
+    if (ncol(predicted) > 1) predicted / rowSums(predicted) else predicted
+  }
+)
+conformance_models$ksvm <- formula_entry(
+  function(data) kernlab::ksvm(y ~ ., data, prob.model = is.factor(data$y)),
+  function(fit, x) {
+    kernlab::predict(fit, x, if (fit@type == "C-svc") "probabilities" else "response")
+  }
+)
+conformance_models$naiveBayes <- formula_entry(
+  function(data) e1071::naiveBayes(y ~ ., data),
+  function(fit, x) predict(fit, x, "raw"),
+  tasks = class_tasks
+)
+conformance_models$ctree <- formula_entry(
+  function(data) partykit::ctree(y ~ ., data),
+  predict_leaves
+)
+conformance_models$cforest <- formula_entry(
+  function(data) partykit::cforest(y ~ ., data, ntree = 3),
+  predict_leaves,
+  tasks = "regression"
+)
+conformance_models$lmtree <- formula_entry(
+  function(data) partykit::lmtree(y ~ a + b | g, data),
+  predict_response,
+  tasks = "regression"
+)
+conformance_models$glmtree <- formula_entry(
+  function(data) partykit::glmtree(y ~ a + b | g, data, family = binomial),
+  predict_response,
+  tasks = "binary"
+)
+conformance_models$knn3 <- formula_entry(
+  function(data) caret::knn3(y ~ ., data),
+  function(fit, x) withr::with_preserve_seed(predict(fit, x)),
+  tasks = class_tasks
+)
+conformance_models$knnreg <- formula_entry(
+  function(data) caret::knnreg(y ~ ., data),
+  function(fit, x) predict(fit, x),
+  tasks = "regression"
+)
+conformance_models$bam <- formula_entry(
+  function(data) mgcv::bam(y ~ s(a, k = 4) + b + g, binomial, data),
+  predict_response,
+  tasks = "binary"
+)
+conformance_models$gam_ocat <- predicted_entry(
+  function(x, y) {
+    mgcv::gam(y ~ s(a, k = 4) + b + g, mgcv::ocat(R = 3), with_target(x, as.integer(y)))
+  },
+  function(fit, x) predict(fit, x, type = "response"),
+  tasks = "multiclass"
+)
+conformance_models$gam_multinom <- predicted_entry(
+  function(x, y) {
+    mgcv::gam(list(y ~ a + g, ~ a + b), mgcv::multinom(2), with_target(x, target_codes(y)))
+  },
+  function(fit, x) predict(fit, x, type = "response"),
+  tasks = "multiclass"
+)
+conformance_models$gam_cox <- predicted_entry(
+  function(x, y) {
+    status <- y[, 2]
+    mgcv::gam(y ~ s(a, k = 4) + b + g, mgcv::cox.ph(), with_target(x, y[, 1]), weights = status)
+  },
+  function(fit, x) c(predict(fit, x, type = "link")),
+  tasks = "survival"
+)
+
 # What the tests of each package's adapter share.
 
 adapted <- function(fit, data, ...) predict_by_adapter(fit, data, ...)
