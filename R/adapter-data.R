@@ -192,13 +192,3 @@ probabilities_or_labels <- function(probabilities, labels) {
   found <- tryCatch(suppressWarnings(probabilities), error = function(error) NULL)
   if (all(is.na(found))) labels else found
 }
-
-#' A model's formula, or `NULL`
-#' @param model Any object.
-#' @param adapter Its adapter.
-#' @noRd
-model_formula <- function(model, adapter) {
-  adapter[["formula"]] %||%
-    (if (is.list(model) && is.object(model)) model[["terms"]]) %||%
-    if (is.object(model)) tryCatch(stats::formula(model), error = function(error) NULL)
-}

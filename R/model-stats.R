@@ -24,32 +24,16 @@ model_adapter.glm <- function(model, ...) {
 #' @param type A string: what its `predict()` calls the linear predictor.
 #' @noRd
 formula_offset <- function(model, inverse, type) {
-  at <- attr(model$terms, "offset")
-  own <- c(
-    as.list(attr(model$terms, "variables"))[at + 1],
-    if (!is.null(model$call$offset)) list(model$call$offset)
-  )
   link <- function(model, newdata, ...) {
-    # The offset's own columns need not be in the data.
-    newdata <- as_model_frame(newdata)
-    newdata[["(no offset)"]] <- 0
-    for (field in c("variables", "predvars")) {
-      variables <- as.list(attr(model$terms, field))
-      variables[at + 1] <- list(as.name("(no offset)"))
-      attr(model$terms, field) <- as.call(variables)
-    }
+    model$terms <- zero_offset_terms(model$terms)
     model$call$offset <- NULL
-    stats::predict(model, newdata, type = type, ...)
+    stats::predict(model, with_zero_offset(newdata), type = type, ...)
   }
-  is_outside <- function(offset, data) {
-    rlang::is_call(offset) &&
-      "$" %in% all.names(offset) ||
-      !any(all.vars(offset) %in% colnames(data))
+  lacks_offset <- function(data) {
+    calls <- c(special_calls(model$terms), if (!is.null(model$call$offset)) list(model$call$offset))
+    is_offset_outside(model$terms, data, calls)
   }
-  list(
-    offset = list(link = link, inverse = inverse),
-    lacks_offset = function(data) any(vapply(own, is_outside, NA, data))
-  )
+  list(offset = list(link = link, inverse = inverse), lacks_offset = lacks_offset)
 }
 
 #' @param model An `lm` or a `glm`.

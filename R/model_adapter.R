@@ -35,14 +35,9 @@
 #' * `strata`: a `function(data)` that gives each row's stratum, if risks compare only within those.
 #' @export
 #' @examples
-#' model_adapter.lda <- function(model, ...) {
-#'   list(
-#'     predict = function(model, newdata, ...) predict(model, newdata, ...)$posterior,
-#'     type = if (length(model$lev) == 2) "classification" else "multiclass",
-#'     classes = model$lev
-#'   )
-#' }
-#' model_adapter(glm(am ~ wt, binomial, mtcars))$type
+#' model_adapter.smooth.spline <- function(model, ...) {
+#'   list(predict = function(model, newdata, ...) predict(model, newdata[[1]])$y, type =
+#'   "regression") } model_adapter(glm(am ~ wt, binomial, mtcars))$type
 model_adapter <- function(model, ...) {
   UseMethod("model_adapter")
 }
