@@ -127,7 +127,12 @@ read_ranger <- function(model, data, arguments, threads) {
     columns = if (is_sorted) order(forest$class.values %||% 1),
     classes = ranger_classes(forest, forest$class.values),
     never_missing = all(forest$is.ordered),
-    field = if (!gives_shares) "predictions"
+    extract = if (!gives_shares) function(answer) answer$predictions,
+    complete = if (!gives_shares) {
+      function(numbers, template, newdata) {
+        replace(template, c("predictions", "num.samples"), list(numbers, nrow(newdata)))
+      }
+    }
   )
 }
 

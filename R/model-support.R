@@ -15,6 +15,8 @@
 #'   of the call `predict(fit, newdata, <arguments>)`.
 #' * `honoured`, `ignored`: the arguments that `read` gets, and those that change no prediction.
 #' * `draw`: a `function(arguments)` that takes from R's generator what `predict()` takes.
+#' * `draw_for`: a `function(values)` that takes those further draws that depend on the predictions,
+#'   given a matrix with a column for each class in any order.
 #' * `plain_call`: a `function(call)` that turns any list of a `fit` and its `arguments` into one
 #'   that `read` understands, for measures that do not depend on the call.
 #' * `gains`: a function of a reading that gives each feature's gain.

@@ -1,7 +1,8 @@
 # How a model gets its inputs from the data: by position, by name, or through a formula.
 #
 # Inputs are a list: the `names` of the variables, the `source` of each and whether it `is_column`,
-# as in a reading, and a function that can `evaluate` them on a container.
+# as in a reading, the columns that are `mixed`, and a function that can `evaluate` them on a
+# container.
 
 #' @param names A character vector.
 #' @param data A container.
@@ -42,7 +43,13 @@ formula_inputs <- function(expressions, data, env) {
     }
     values
   }
-  list(names = names(expressions), source = source, is_column = is_column, evaluate = evaluate)
+  list(
+    names = names(expressions),
+    source = source,
+    is_column = is_column,
+    mixed = intersect(unlist(lapply(expressions[is.na(source)], all.vars)), names),
+    evaluate = evaluate
+  )
 }
 
 #' Evaluate a formula's variables as `model.frame()` does
@@ -245,7 +252,8 @@ input_encoding <- function(inputs, convert, widths = rep.int(1L, length(inputs$s
     encode = encode,
     source = rep.int(inputs$source, widths),
     is_column = rep.int(inputs$is_column & widths == 1, widths),
-    features = rep.int(inputs$names, widths)
+    features = rep.int(inputs$names, widths),
+    mixed = inputs$mixed
   )
 }
 

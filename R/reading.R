@@ -16,7 +16,10 @@
 # * `tolerance`: how closely the model's own arithmetic can be followed.
 # * `never_missing`: whether the model predicts whatever is missing.
 # * `blank_rows`: a function of `newdata` that gives further rows for which the method returns NA.
-# * `field`: the element that holds the predictions, if the method returns a list.
+# * `extract`: a function that finds the numbers in the method's answer, if that holds more.
+# * `complete`: then a `function(numbers, template, newdata)` that makes the whole answer, given the
+#   method's own for some other rows.
+# * `mixed`: the names of the columns of `newdata` that the features without a source are made from.
 # * `counts_rows`: whether the method numbers the rows of a matrix that has no row names.
 
 #' @param model A list: the engine's description of a model.

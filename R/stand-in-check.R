@@ -91,9 +91,7 @@ predict_reading <- function(
 #' @param answer Any object: what the real method returns.
 #' @param reading A reading.
 #' @noRd
-values_within <- function(answer, reading) {
-  if (is.null(reading$field)) answer else answer[[reading$field]]
-}
+values_within <- function(answer, reading) (reading$extract %||% identity)(answer)
 
 #' Predictions in the form of a reading's template
 #' @param values A double matrix.
@@ -114,11 +112,7 @@ present_values <- function(values, reading, newdata) {
     form$dimnames[1] <- list(names)
   }
   attributes(values) <- form
-  if (is.null(reading$field)) {
-    return(values)
-  }
-  answer <- `[[<-`(reading$template, reading$field, values)
-  if (is.null(answer$num.samples)) answer else `[[<-`(answer, "num.samples", nrow(newdata))
+  if (is.null(reading$complete)) values else reading$complete(values, reading$template, newdata)
 }
 
 #' The real method's answer to a call, for other rows

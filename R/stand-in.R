@@ -118,8 +118,11 @@ answer_call <- function(desk, fit, given) {
   # Only the few rows of a probe are looked at again.
   answer <- if (desk$block_rows == 0) c(seen, list(data = newdata, values = values)) else list()
   desk$answers <- c(desk$answers, list(answer))
-  if (!is.null(support$draw)) {
+  if (!is.null(support[["draw"]])) {
     support$draw(call$given)
+  }
+  if (!is.null(support$draw_for)) {
+    support$draw_for(values)
   }
   present_values(values, reading, newdata)
 }
