@@ -11,6 +11,7 @@ mod block;
 mod flat;
 mod forks;
 pub mod oob;
+mod ordered_sums;
 mod predictor;
 mod row_set;
 mod shap;

@@ -10,10 +10,11 @@ use super::bins::Bins;
 use super::block::{Block, Layer};
 use super::flat::{FlatTree, TreeShuffles};
 use super::forks::Forks;
+use super::ordered_sums::OrderedSums;
 use super::row_set::ROWS;
 use super::slices::{Slices, TreeWork};
 use super::steps::StepProfile;
-use super::sums::{FixedSums, OrderedSums, Sums};
+use super::sums::{FixedSums, Sums};
 use super::Ensemble;
 use crate::buffer_pool::BufferPool;
 use crate::data::Table;
@@ -129,6 +130,7 @@ impl TreePredictor {
                 None => forks.add_tree(tree, layer, block, &mut sums),
             }
         }
+        sums.finish();
         Ok(sums)
     }
 

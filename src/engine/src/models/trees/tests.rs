@@ -162,6 +162,24 @@ fn single_precision_rounds_after_every_tree() {
 }
 
 #[test]
+fn shuffles_that_fall_behind_add_the_trees_in_order() {
+    testing::for_cases(25, |case, stream| {
+        let n_outputs = stream.random_range(1..3);
+        let trees = std::iter::repeat_with(|| random_tree(case, n_outputs, stream))
+            .filter(|tree| tree.n_leaves() <= 4)
+            .take(60);
+        let ensemble = Ensemble::new(trees.collect(), case.columns.len(), n_outputs).unwrap();
+        let response = Response::new(vec![0.25; n_outputs], 1.0, Link::Identity).unwrap();
+        let model =
+            in_single_precision(&FittedModel::new(ensemble.clone(), response).unwrap(), 0.25);
+        for uses_slices in [true, false] {
+            let predictor = bind(&ensemble, &model, case, Arithmetic::Single);
+            case.check_answers(&model, &predictor.with_kernel(uses_slices));
+        }
+    });
+}
+
+#[test]
 fn step_functions_equal_predicting_from_scratch() {
     testing::for_cases(60, |case, stream| {
         let (ensemble, model) = random_model(case, stream);

@@ -1,0 +1,169 @@
+//! Sums as the model's own package makes them: in floating point, tree after tree.
+//!
+//! A forest's shares, such as thirds, often add up to equal numbers in different ways. Rounding
+//! then decides whether two rows tie, or a row reaches a cutoff, and only the same rounding gives
+//! the same loss. The price is an addition for every shuffle, changed or not. So a shuffle that
+//! the trees do not touch falls behind, and catches up on several of them in one pass.
+
+use super::arithmetic::Float;
+use super::binned::BinnedTree;
+use super::row_set::ROWS;
+use super::sums::{Column, Sums};
+
+/// The most trees by which a shuffle falls behind. Their values must stay in the nearest cache.
+const MAX_LAG: usize = 8;
+
+/// Rows whose sums stay in registers while they catch up.
+const HELD_ROWS: usize = 64;
+
+/// A vector that straddles two cache lines takes twice as long to load.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct Aligned<T>(Column<T>);
+
+crate::vectorised! {
+    #[inline(never)]
+    fn add_in_order<T: Float>(sums: &mut Aligned<T>, trees: &[Aligned<T>]) {
+        for start in (0..ROWS).step_by(HELD_ROWS) {
+            let mut held: [T; HELD_ROWS] = crate::array_of(|row| sums.0[start + row]);
+            for values in trees {
+                crate::add_to(&mut held, &values.0[start..start + HELD_ROWS]);
+            }
+            sums.0[start..start + HELD_ROWS].copy_from_slice(&held);
+        }
+    }
+}
+
+/// The sums of one output.
+struct Output<T> {
+    /// By shuffle. The rows' own sums are the last.
+    sums: Vec<Aligned<T>>,
+    /// The rows' own values in the latest `n_recent` trees.
+    recent: Vec<Aligned<T>>,
+    n_recent: usize,
+    /// For each shuffle, how many of those trees it has.
+    n_added: Vec<usize>,
+}
+
+impl<T: Float> Output<T> {
+    /// Brings a shuffle up to the first `end` of the recent trees.
+    #[inline(always)]
+    fn catch_up(&mut self, shuffle: usize, end: usize) {
+        let start = std::mem::replace(&mut self.n_added[shuffle], end);
+        if start < end {
+            add_in_order(&mut self.sums[shuffle], &self.recent[start..end]);
+        }
+    }
+
+    #[inline(always)]
+    fn catch_up_all(&mut self) {
+        for shuffle in 0..self.sums.len() {
+            self.catch_up(shuffle, self.n_recent);
+        }
+        self.n_added.fill(0);
+        self.n_recent = 0;
+    }
+
+    /// Makes room for one more tree's own values.
+    #[inline(always)]
+    fn next_values(&mut self) -> &mut Column<T> {
+        if self.n_recent == MAX_LAG {
+            self.catch_up_all();
+        }
+        if self.n_recent == self.recent.len() {
+            self.recent.push(Aligned([T::default(); ROWS]));
+        }
+        self.n_recent += 1;
+        &mut self.recent[self.n_recent - 1].0
+    }
+}
+
+pub(super) struct OrderedSums<T> {
+    outputs: Vec<Output<T>>,
+    /// The shuffles in which the current tree reroutes single rows.
+    opened: Vec<usize>,
+    /// Outputs, shuffles and rows, with what they hold after the current tree.
+    rerouted: Vec<(u32, u32, u32, T)>,
+}
+
+impl<T> OrderedSums<T> {
+    #[inline(always)]
+    fn fed_by(&mut self, tree: &BinnedTree) -> &mut [Output<T>] {
+        &mut self.outputs[tree.first_output..][..tree.width]
+    }
+}
+
+impl<T: Float> Sums for OrderedSums<T> {
+    fn new(n_shuffles: usize, starts: &[f64], _: f64) -> Self {
+        let output = |&start: &f64| Output {
+            sums: vec![Aligned([T::nearest(start); ROWS]); n_shuffles + 1],
+            recent: Vec::with_capacity(MAX_LAG),
+            n_recent: 0,
+            n_added: vec![0; n_shuffles + 1],
+        };
+        Self { outputs: starts.iter().map(output).collect(), opened: vec![], rerouted: vec![] }
+    }
+
+    #[inline(always)]
+    fn begin_tree(&mut self, tree: &BinnedTree, own_leaves: impl Iterator<Item = usize> + Clone) {
+        for (at, output) in self.fed_by(tree).iter_mut().enumerate() {
+            for (value, leaf) in output.next_values().iter_mut().zip(own_leaves.clone()) {
+                *value = T::nearest(tree.values[leaf * tree.width + at]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn open(&mut self, tree: &BinnedTree, shuffle: usize) {
+        for output in self.fed_by(tree) {
+            output.catch_up(shuffle, output.n_recent - 1);
+        }
+        self.opened.push(shuffle);
+    }
+
+    #[inline(always)]
+    fn reroute(&mut self, tree: &BinnedTree, shuffle: usize, row: usize, leaf: usize) {
+        for at in 0..tree.width {
+            let (output, value) = (tree.first_output + at, tree.values[leaf * tree.width + at]);
+            let sum = self.outputs[output].sums[shuffle].0[row] + T::nearest(value);
+            self.rerouted.push((output as u32, shuffle as u32, row as u32, sum));
+        }
+    }
+
+    #[inline(always)]
+    fn reroute_all(&mut self, tree: &BinnedTree, shuffle: usize, leaves: &Column<u16>) {
+        for (at, output) in self.fed_by(tree).iter_mut().enumerate() {
+            output.catch_up(shuffle, output.n_recent - 1);
+            for (sum, &leaf) in output.sums[shuffle].0.iter_mut().zip(leaves) {
+                *sum += T::nearest(tree.values[usize::from(leaf) * tree.width + at]);
+            }
+            output.n_added[shuffle] += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn end_tree(&mut self, tree: &BinnedTree) {
+        while let Some(shuffle) = self.opened.pop() {
+            for output in self.fed_by(tree) {
+                output.catch_up(shuffle, output.n_recent);
+            }
+        }
+        for (output, shuffle, row, sum) in self.rerouted.drain(..) {
+            self.outputs[output as usize].sums[shuffle as usize].0[row as usize] = sum;
+        }
+    }
+
+    fn finish(&mut self) {
+        // Every block's sums live until the batch is scored, so they give their buffers back.
+        for output in &mut self.outputs {
+            output.catch_up_all();
+            output.recent = vec![];
+        }
+        self.rerouted = vec![];
+    }
+
+    fn read(&self, shuffle: Option<usize>, output: usize) -> Column<f64> {
+        let sums = &self.outputs[output].sums;
+        sums[shuffle.unwrap_or(sums.len() - 1)].0.map(T::into)
+    }
+}
