@@ -34,6 +34,35 @@ crate::vectorised! {
     }
 }
 
+/// Gives `put` each row's cell, and the value of its leaf for the tree's output `at`.
+#[inline(always)]
+fn look_up<T: Float>(
+    tree: &BinnedTree,
+    at: usize,
+    leaves: impl Iterator<Item = usize>,
+    cells: &mut Column<T>,
+    put: impl Fn(&mut T, T),
+) {
+    let (values, width, n_leaves) = (&tree.values[at..], tree.width, tree.n_leaves());
+    let (value, rows) =
+        (|leaf: usize| T::nearest(values[leaf * width]), cells.iter_mut().zip(leaves));
+    if n_leaves > 4 {
+        for (cell, leaf) in rows {
+            put(cell, value(leaf));
+        }
+        return;
+    }
+    // A choice among a few values becomes vector instructions, which a load for each row does not.
+    // Left to itself, the compiler chooses in `f64` and rounds for each row.
+    let [first, second, third, fourth] =
+        std::hint::black_box(crate::array_of(|leaf| value(leaf.min(n_leaves - 1))));
+    for (cell, leaf) in rows {
+        let low = if leaf & 1 == 0 { first } else { second };
+        let high = if leaf & 1 == 0 { third } else { fourth };
+        put(cell, if leaf & 2 == 0 { low } else { high });
+    }
+}
+
 /// The sums of one output.
 struct Output<T> {
     /// By shuffle. The rows' own sums are the last.
@@ -107,9 +136,7 @@ impl<T: Float> Sums for OrderedSums<T> {
     #[inline(always)]
     fn begin_tree(&mut self, tree: &BinnedTree, own_leaves: impl Iterator<Item = usize> + Clone) {
         for (at, output) in self.fed_by(tree).iter_mut().enumerate() {
-            for (value, leaf) in output.next_values().iter_mut().zip(own_leaves.clone()) {
-                *value = T::nearest(tree.values[leaf * tree.width + at]);
-            }
+            look_up(tree, at, own_leaves.clone(), output.next_values(), |own, value| *own = value);
         }
     }
 
@@ -134,9 +161,8 @@ impl<T: Float> Sums for OrderedSums<T> {
     fn reroute_all(&mut self, tree: &BinnedTree, shuffle: usize, leaves: &Column<u16>) {
         for (at, output) in self.fed_by(tree).iter_mut().enumerate() {
             output.catch_up(shuffle, output.n_recent - 1);
-            for (sum, &leaf) in output.sums[shuffle].0.iter_mut().zip(leaves) {
-                *sum += T::nearest(tree.values[usize::from(leaf) * tree.width + at]);
-            }
+            let leaves = leaves.iter().map(|&leaf| usize::from(leaf));
+            look_up(tree, at, leaves, &mut output.sums[shuffle].0, |sum, value| *sum += value);
             output.n_added[shuffle] += 1;
         }
     }
