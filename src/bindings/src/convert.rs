@@ -1,11 +1,11 @@
 //! R's vectors, lists and matrices as Rust values, and back.
 
 use extendr_api::prelude::*;
-use extendr_api::AsTypedSlice;
 use modelparts_engine::data::{Column, Table};
 use modelparts_engine::{Error, Result};
 use ndarray::ArrayView2;
 
+use crate::borrow;
 use crate::fault::invalid;
 use crate::handle::Handle;
 
@@ -55,19 +55,10 @@ impl<'a> Value<'a> {
     }
 
     pub fn column(&self) -> Result<Column<'a>> {
-        let logicals = || {
-            let flags = self.robj.as_logical_slice()?;
-            // SAFETY: R stores logicals as ints, and the argument keeps them alive for `'a`.
-            Some(unsafe { std::slice::from_raw_parts(flags.as_ptr().cast::<i32>(), flags.len()) })
-        };
-        let integers = || self.robj.as_typed_slice().or_else(logicals).map(Column::Integer);
+        // SAFETY: the argument keeps the vector alive for `'a`, and the bindings only read it.
+        let column = unsafe { borrow::column(&self.robj) };
         let nothing = || self.robj.is_null().then_some(Column::Real(&[]));
-        self.robj
-            .as_typed_slice()
-            .map(Column::Real)
-            .or_else(integers)
-            .or_else(nothing)
-            .ok_or_else(|| self.expected("numbers"))
+        column.or_else(nothing).ok_or_else(|| self.expected("numbers"))
     }
 
     pub fn numbers(&self) -> Result<Vec<f64>> {
@@ -129,7 +120,9 @@ impl<'a> Value<'a> {
 
     /// A double matrix as its values row by row, and its width.
     pub fn rows(&self) -> Result<(Vec<f64>, usize)> {
-        let values = self.robj.as_real_slice().ok_or_else(|| invalid("a double matrix"))?;
+        let (true, Ok(Column::Real(values))) = (self.robj.is_real(), self.column()) else {
+            return Err(invalid("a double matrix"));
+        };
         let width = if self.robj.is_matrix() { self.robj.ncols() } else { 1 };
         let columns = ArrayView2::from_shape((width, values.len() / width.max(1)), values);
         Ok((columns.map_err(|_| invalid("a matrix"))?.t().iter().copied().collect(), width))

@@ -5,6 +5,7 @@
 
 mod all_pairs;
 mod attribution;
+mod borrow;
 mod convert;
 mod fault;
 mod handle;
