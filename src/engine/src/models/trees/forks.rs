@@ -53,11 +53,9 @@ impl Forks {
         let n_forks = self.keep_first_forks(n_disagreements, block.n_rows, layer.shuffles.len());
         self.walk_forks(tree, layer, block, n_forks);
         sums.begin_tree(tree, self.own_leaves.iter().map(|&leaf| leaf as usize));
-        (0..layer.shuffles.len()).for_each(|shuffle| sums.open(tree, shuffle));
-        for fork in &self.arrived[..n_forks] {
-            sums.reroute(tree, fork.shuffle as usize, fork.row as usize, leaf_index(fork.node));
-        }
-        sums.end_tree(tree);
+        let route =
+            |fork: &Walker| (fork.shuffle as usize, fork.row as usize, leaf_index(fork.node));
+        sums.reroute_each(tree, self.arrived[..n_forks].iter().map(route));
     }
 
     /// Finds each row's own leaf, and lists every node on the way at which a donor disagrees.

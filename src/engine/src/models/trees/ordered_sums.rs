@@ -8,7 +8,7 @@
 use super::arithmetic::Float;
 use super::binned::BinnedTree;
 use super::row_set::ROWS;
-use super::sums::{Column, Sums};
+use super::sums::{Column, Route, Sums};
 
 /// The most trees by which a shuffle falls behind. Their values must stay in the nearest cache.
 const MAX_LAG: usize = 8;
@@ -95,8 +95,9 @@ impl<T: Float> Output<T> {
 
     /// Makes room for one more tree's own values.
     #[inline(always)]
-    fn next_values(&mut self) -> &mut Column<T> {
-        if self.n_recent == MAX_LAG {
+    fn next_values(&mut self, tree: &BinnedTree) -> &mut Column<T> {
+        // A large tree touches most shuffles, so older values would only crowd the cache.
+        if self.n_recent == MAX_LAG || tree.n_leaves() > 4 * self.sums.len() {
             self.catch_up_all();
         }
         if self.n_recent == self.recent.len() {
@@ -109,10 +110,8 @@ impl<T: Float> Output<T> {
 
 pub(super) struct OrderedSums<T> {
     outputs: Vec<Output<T>>,
-    /// The shuffles in which the current tree reroutes single rows.
-    opened: Vec<usize>,
-    /// Outputs, shuffles and rows, with what they hold after the current tree.
-    rerouted: Vec<(u32, u32, u32, T)>,
+    /// What the rerouted rows hold after the current tree, while all rows get their own values.
+    rerouted: Vec<T>,
 }
 
 impl<T> OrderedSums<T> {
@@ -130,30 +129,58 @@ impl<T: Float> Sums for OrderedSums<T> {
             n_recent: 0,
             n_added: vec![0; n_shuffles + 1],
         };
-        Self { outputs: starts.iter().map(output).collect(), opened: vec![], rerouted: vec![] }
+        Self { outputs: starts.iter().map(output).collect(), rerouted: vec![] }
     }
 
     #[inline(always)]
     fn begin_tree(&mut self, tree: &BinnedTree, own_leaves: impl Iterator<Item = usize> + Clone) {
         for (at, output) in self.fed_by(tree).iter_mut().enumerate() {
-            look_up(tree, at, own_leaves.clone(), output.next_values(), |own, value| *own = value);
+            look_up(tree, at, own_leaves.clone(), output.next_values(tree), |own, value| {
+                *own = value
+            });
         }
     }
 
     #[inline(always)]
-    fn open(&mut self, tree: &BinnedTree, shuffle: usize) {
-        for output in self.fed_by(tree) {
-            output.catch_up(shuffle, output.n_recent - 1);
-        }
-        self.opened.push(shuffle);
-    }
-
-    #[inline(always)]
-    fn reroute(&mut self, tree: &BinnedTree, shuffle: usize, row: usize, leaf: usize) {
+    fn reroute_each(&mut self, tree: &BinnedTree, routes: impl Iterator<Item = Route> + Clone) {
         for at in 0..tree.width {
-            let (output, value) = (tree.first_output + at, tree.values[leaf * tree.width + at]);
-            let sum = self.outputs[output].sums[shuffle].0[row] + T::nearest(value);
-            self.rerouted.push((output as u32, shuffle as u32, row as u32, sum));
+            let output = &mut self.outputs[tree.first_output + at];
+            for shuffle in 0..output.sums.len() {
+                output.catch_up(shuffle, output.n_recent - 1);
+            }
+            self.rerouted.clear();
+            self.rerouted.extend(routes.clone().map(|(shuffle, row, leaf)| {
+                output.sums[shuffle].0[row] + T::nearest(tree.values[leaf * tree.width + at])
+            }));
+            output.catch_up_all();
+            for ((shuffle, row, _), &sum) in routes.clone().zip(&self.rerouted) {
+                output.sums[shuffle].0[row] = sum;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn reroute_some(
+        &mut self,
+        tree: &BinnedTree,
+        shuffle: usize,
+        rows: impl Iterator<Item = usize> + Clone,
+        leaves: &Column<u16>,
+    ) {
+        crate::grow(&mut self.rerouted, ROWS);
+        for at in 0..tree.width {
+            let output = &mut self.outputs[tree.first_output + at];
+            let (values, width) = (&tree.values[at..], tree.width);
+            output.catch_up(shuffle, output.n_recent - 1);
+            let sums = &output.sums[shuffle].0;
+            for (sum, row) in self.rerouted.iter_mut().zip(rows.clone()) {
+                *sum = sums[row] + T::nearest(values[usize::from(leaves[row]) * width]);
+            }
+            output.catch_up(shuffle, output.n_recent);
+            let sums = &mut output.sums[shuffle].0;
+            for (&sum, row) in self.rerouted.iter().zip(rows.clone()) {
+                sums[row] = sum;
+            }
         }
     }
 
@@ -164,18 +191,6 @@ impl<T: Float> Sums for OrderedSums<T> {
             let leaves = leaves.iter().map(|&leaf| usize::from(leaf));
             look_up(tree, at, leaves, &mut output.sums[shuffle].0, |sum, value| *sum += value);
             output.n_added[shuffle] += 1;
-        }
-    }
-
-    #[inline(always)]
-    fn end_tree(&mut self, tree: &BinnedTree) {
-        while let Some(shuffle) = self.opened.pop() {
-            for output in self.fed_by(tree) {
-                output.catch_up(shuffle, output.n_recent);
-            }
-        }
-        for (output, shuffle, row, sum) in self.rerouted.drain(..) {
-            self.outputs[output as usize].sums[shuffle as usize].0[row as usize] = sum;
         }
     }
 

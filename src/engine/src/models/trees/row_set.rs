@@ -25,7 +25,10 @@ impl RowSet {
 
     /// Lists the rows, in no order. `rows` is scratch space.
     #[inline(always)]
-    pub fn list<'a>(&self, rows: &'a mut [u16; ROWS + 8]) -> impl Iterator<Item = usize> + 'a {
+    pub fn list<'a>(
+        &self,
+        rows: &'a mut [u16; ROWS + 8],
+    ) -> impl Iterator<Item = usize> + Clone + 'a {
         let mut len = 0;
         for (word, &bits) in self.0.iter().enumerate() {
             let (mut bits, mut at) = (bits, len);

@@ -213,12 +213,8 @@ impl Slices {
                 sums.reroute_all(tree, shuffle as usize, &leaves);
                 continue;
             }
-            sums.open(tree, shuffle as usize);
-            for row in changed.list(&mut rows) {
-                sums.reroute(tree, shuffle as usize, row, usize::from(leaves[row]));
-            }
+            sums.reroute_some(tree, shuffle as usize, changed.list(&mut rows), &leaves);
         }
-        sums.end_tree(tree);
     }
 }
 

@@ -6,6 +6,9 @@ use super::row_set::ROWS;
 /// One number for each row that a block can have.
 pub(super) type Column<T> = [T; ROWS];
 
+/// A shuffle, a row, and the leaf to which the row's donor leads.
+pub(super) type Route = (usize, usize, usize);
+
 /// A tree is added as the rows' own leaves, and then the places where a donor leads to another.
 pub(super) trait Sums: Send + Sync {
     /// `starts` has a value for each output.
@@ -13,14 +16,18 @@ pub(super) trait Sums: Send + Sync {
 
     fn begin_tree(&mut self, tree: &BinnedTree, own_leaves: impl Iterator<Item = usize> + Clone);
 
-    /// Comes before a shuffle's calls of [`Sums::reroute`] for this tree.
-    fn open(&mut self, _tree: &BinnedTree, _shuffle: usize) {}
+    /// Takes all of a tree's routes, in any order.
+    fn reroute_each(&mut self, tree: &BinnedTree, routes: impl Iterator<Item = Route> + Clone);
 
-    fn reroute(&mut self, tree: &BinnedTree, shuffle: usize, row: usize, leaf: usize);
+    fn reroute_some(
+        &mut self,
+        tree: &BinnedTree,
+        shuffle: usize,
+        rows: impl Iterator<Item = usize> + Clone,
+        leaves: &Column<u16>,
+    );
 
     fn reroute_all(&mut self, tree: &BinnedTree, shuffle: usize, leaves: &Column<u16>);
-
-    fn end_tree(&mut self, _tree: &BinnedTree) {}
 
     /// Comes after the last tree.
     fn finish(&mut self) {}
@@ -39,6 +46,20 @@ pub(super) struct FixedSums {
     /// By output of the current tree.
     own_values: Vec<Column<i64>>,
     unit: f64,
+}
+
+impl FixedSums {
+    #[inline(always)]
+    fn reroute(&mut self, tree: &BinnedTree, shuffle: usize, row: usize, leaf: usize) {
+        let first = shuffle * self.own.len() + tree.first_output;
+        if tree.width == 1 {
+            self.changes[first][row] += tree.fixed_values[leaf] - self.own_values[0][row];
+            return;
+        }
+        for (output, value) in tree.leaf_values(leaf).iter().enumerate() {
+            self.changes[first + output][row] += value - self.own_values[output][row];
+        }
+    }
 }
 
 impl Sums for FixedSums {
@@ -69,14 +90,22 @@ impl Sums for FixedSums {
     }
 
     #[inline(always)]
-    fn reroute(&mut self, tree: &BinnedTree, shuffle: usize, row: usize, leaf: usize) {
-        let first = shuffle * self.own.len() + tree.first_output;
-        if tree.width == 1 {
-            self.changes[first][row] += tree.fixed_values[leaf] - self.own_values[0][row];
-            return;
+    fn reroute_each(&mut self, tree: &BinnedTree, routes: impl Iterator<Item = Route> + Clone) {
+        for (shuffle, row, leaf) in routes {
+            self.reroute(tree, shuffle, row, leaf);
         }
-        for (output, value) in tree.leaf_values(leaf).iter().enumerate() {
-            self.changes[first + output][row] += value - self.own_values[output][row];
+    }
+
+    #[inline(always)]
+    fn reroute_some(
+        &mut self,
+        tree: &BinnedTree,
+        shuffle: usize,
+        rows: impl Iterator<Item = usize> + Clone,
+        leaves: &Column<u16>,
+    ) {
+        for row in rows {
+            self.reroute(tree, shuffle, row, usize::from(leaves[row]));
         }
     }
 
