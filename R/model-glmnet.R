@@ -1,13 +1,25 @@
 #' @export
 model_adapter.glmnet <- function(model, ...) {
   fit <- model$glmnet.fit %||% model
-  predict <- function(model, newdata, s = glmnet_lambda(model), ...) {
+  predict <- function(model, newdata, s = glmnet_lambda(model), type = "response", ...) {
     newdata <- as_model_matrix(newdata, glmnet_features(fit))
-    drop_last(stats::predict(model, newdata, s = s, type = "response", ...))
+    drop_last(stats::predict(model, newdata, s = s, type = type, ...))
   }
-  is_binomial <- isTRUE(fit$family$family %in% c("binomial", "quasibinomial"))
-  classes <- fit$classnames %||% if (is_binomial) 0:1
-  adapter <- new_adapter(predict, classes, features = glmnet_features(fit))
+  link <- function(model, newdata, ..., type = NULL) {
+    predict(without_glmnet_offset(model), newdata, type = "link", ...)
+  }
+  is_binomial <- inherits(fit, "lognet") ||
+    isTRUE(fit$family$family %in% c("binomial", "quasibinomial"))
+  adapter <- new_adapter(
+    predict,
+    fit$classnames %||% if (is_binomial) 0:1,
+    features = glmnet_features(fit),
+    is_binomial = is_binomial,
+    # Unlike a family object, family = "binomial" models the second of two columns.
+    success_column = if (inherits(fit, "lognet")) 2L,
+    offset = list(link = link, inverse = glmnet_inverse(fit), argument = "newoffset"),
+    lacks_offset = function(data) isTRUE(fit$offset)
+  )
   if (inherits(fit, "coxnet")) {
     adapter$type <- "survival"
   }
@@ -20,7 +32,33 @@ model_adapter.cv.glmnet <- model_adapter.glmnet
 #' The penalty at which to predict: that of `predict()` after cross-validation, else the smallest
 #' @param model A `glmnet` or a `cv.glmnet`.
 #' @noRd
-glmnet_lambda <- function(model) model$lambda.1se %||% min(model$lambda)
+glmnet_lambda <- function(model) {
+  # A relaxed fit chooses its penalty together with gamma, and finds both by this name.
+  if (inherits(model, "cv.relaxed")) "lambda.1se" else model$lambda.1se %||% min(model$lambda)
+}
+
+#' A copy whose `predict()` asks for no offset
+#' @param model A `glmnet` or a `cv.glmnet`.
+#' @noRd
+without_glmnet_offset <- function(model) {
+  if (inherits(model, "cv.glmnet")) {
+    model$glmnet.fit <- without_glmnet_offset(model$glmnet.fit)
+    return(model)
+  }
+  if (inherits(model, "relaxed")) {
+    model$relaxed$offset <- FALSE
+  }
+  model$offset <- FALSE
+  model
+}
+
+#' The function from the linear predictor to the response
+#' @param fit A `glmnet`.
+#' @noRd
+glmnet_inverse <- function(fit) {
+  inverses <- list(lognet = stats::plogis, fishnet = exp, coxnet = exp, multnet = softmax)
+  c(fit$family$linkinv, inverses[intersect(class(fit), names(inverses))], identity)[[1]]
+}
 
 #' @param fit A `glmnet`.
 #' @noRd
@@ -31,12 +69,20 @@ model_support.glmnet <- function(model) {
   families <- c("elnet", "lognet", "fishnet", "coxnet", "multnet", "mrelnet", "glmnetfit")
   list(
     package = "glmnet",
-    classes = c(paste(families, "glmnet"), "cv.glmnet"),
+    classes = c(
+      paste(families, "glmnet"),
+      paste("relaxed", families, "glmnet"),
+      "cv.glmnet",
+      "cv.relaxed cv.glmnet"
+    ),
     read = read_glmnet,
-    honoured = c("s", "type"),
+    honoured = c("s", "gamma", "type"),
     # mlr3 passes it, to no effect.
     ignored = "use_pred_offset",
-    plain_call = function(call) `[[<-`(call, c("arguments", "type"), "link"),
+    plain_call = function(call) {
+      call$arguments$type <- "link"
+      list(fit = without_glmnet_offset(call$fit), arguments = call$arguments)
+    },
     dalex_ignores_column = TRUE
   )
 }
@@ -52,14 +98,18 @@ model_support.cv.glmnet <- model_support.glmnet
 read_glmnet <- function(model, data, arguments, threads) {
   fit <- model$glmnet.fit %||% model
   type <- read_type(arguments$type, c("link", "response"))
-  lambda <- arguments$s %||% model$lambda.1se %||% model$lambda
+  lambda <- arguments$s %||% if (inherits(model, "cv.glmnet")) "lambda.1se" else model$lambda
   if (isTRUE(fit$offset)) {
     unreadable("the model was fitted with an offset")
   }
-  if (length(lambda) != 1 || is.data.frame(data)) {
+  if (length(lambda) != 1 || length(arguments$gamma) > 1 || is.data.frame(data)) {
     unreadable("predict() gets several penalties, or no matrix")
   }
-  beta <- stats::coef(model, s = lambda)
+  beta <- if (is.null(arguments$gamma)) {
+    stats::coef(model, s = lambda)
+  } else {
+    stats::coef(model, s = lambda, gamma = arguments$gamma)
+  }
   beta <- do.call(cbind, lapply(if (is.list(beta)) beta else list(beta), as.vector))
   has_intercept <- !inherits(fit, "coxnet")
   slopes <- if (has_intercept) beta[-1, , drop = FALSE] else beta
