@@ -1,27 +1,80 @@
 #' @export
 model_adapter.gbm <- function(model, ...) {
   # nolint next: object_name_linter.
-  predict <- function(model, newdata, n.trees = gbm_trees(model), ...) {
+  predict <- function(model, newdata, n.trees = gbm_trees(model), type = "response", ...) {
     if (is.null(model$Terms)) {
-      newdata <- take_columns(newdata, match_features(newdata, model$var.names))
+      newdata <- take_columns(as_plain_frame(newdata), match_features(newdata, model$var.names))
     } else {
       newdata <- as.data.frame(newdata)
     }
-    drop_last(stats::predict(model, newdata, n.trees = n.trees, type = "response", ...))
+    drop_last(stats::predict(model, newdata, n.trees = n.trees, type = type, ...))
   }
+  link <- function(model, newdata, ..., type = NULL) {
+    # gbm would warn that it leaves the offset out.
+    if (!is.null(model$Terms)) {
+      attr(model$Terms, "offset") <- NULL
+    }
+    predict(model, newdata, type = "link", ...)
+  }
+  trained <- stats::setNames(model$var.levels, gbm_inputs(model))
+  levels <- Filter(is.character, trained)
+  numeric <- setdiff(names(trained), names(levels))
   # gbm matches factors by name, but misreads strings.
   prepare <- function(data) {
-    trained <- Filter(is.character, stats::setNames(model$var.levels, model$var.names))
-    check_numeric_columns(data, setdiff(model$var.names, names(trained)))
-    recode_columns(data, trained, function(x, ...) as.factor(x))
+    check_numeric_columns(data, numeric)
+    recode_columns(as_plain_frame(data), levels, function(x, ...) as.factor(x))
   }
   distribution <- model$distribution$name
   classes <- if (distribution %in% c("bernoulli", "adaboost", "huberized")) 0:1 else model$classes
-  adapter <- new_adapter(predict, classes, prepare = prepare)
+  adapter <- new_adapter(
+    predict,
+    classes,
+    prepare = prepare,
+    levels = levels,
+    numeric = numeric,
+    formula = if (!is.null(model$Terms)) stats::formula(model$Terms),
+    offset = list(link = link, inverse = gbm_inverse(distribution)),
+    # predict() adds no offset, not even that of a formula.
+    lacks_offset = function(data) {
+      !is.null(attr(model$Terms, "offset")) || any(model[["data"]]$offset != 0, na.rm = TRUE)
+    }
+  )
   if (distribution == "coxph") {
     adapter$type <- "survival"
   }
   adapter
+}
+
+#' Data in which `data[, i]` is a vector, without which gbm does not see a factor
+#' @param data A container.
+#' @noRd
+as_plain_frame <- function(data) if (is.data.frame(data)) as.data.frame(data) else data
+
+#' The names of the columns that the trees were grown on
+#' @param model A `gbm`.
+#' @noRd
+gbm_inputs <- function(model) {
+  if (is.null(model$Terms)) {
+    return(model$var.names)
+  }
+  # `var.names` holds the formula's terms, which differ from its variables if some interact.
+  variables <- attr(stats::terms(stats::reformulate(model$var.names)), "variables")
+  vapply(as.list(variables)[-1], deparse1, "")
+}
+
+#' The function from the link scale to the response
+#' @param distribution A string.
+#' @noRd
+gbm_inverse <- function(distribution) {
+  switch(
+    distribution,
+    bernoulli = ,
+    pairwise = stats::plogis,
+    adaboost = function(link) stats::plogis(2 * link),
+    poisson = exp,
+    multinomial = softmax,
+    identity
+  )
 }
 
 #' The number of trees that gbm's `predict()` uses by default
