@@ -1,7 +1,17 @@
 #' @export
 model_adapter.ranger <- function(model, ...) {
   forest <- model$forest
-  predict <- function(model, newdata, ...) stats::predict(model, newdata, ...)$predictions
+  predict <- function(model, newdata, type = "response", ...) {
+    if (type != "response") {
+      return(stats::predict(model, newdata, type = type, ...)$predictions)
+    }
+    switch(
+      model$treetype,
+      Classification = stats::predict(as_vote_forest(model), newdata, ...),
+      Survival = rowSums(rbind(stats::predict(model, newdata, ...)$chf)),
+      stats::predict(model, newdata, ...)$predictions
+    )
+  }
   classes <- ranger_classes(forest, sort(forest$class.values))
   adapter <- switch(
     model$treetype,
@@ -11,22 +21,90 @@ model_adapter.ranger <- function(model, ...) {
       # Without a factor response, the columns are in the order in which the classes appeared.
       columns = if (is.null(forest$levels)) ranger_classes(forest, forest$class.values)
     ),
-    Classification = new_adapter(
-      function(model, newdata, ...) stats::predict(as_vote_forest(model), newdata, ...),
-      classes
-    ),
-    Survival = new_adapter(
-      function(model, newdata, ...) rowSums(rbind(stats::predict(model, newdata, ...)$chf)),
-      type = "survival"
-    ),
+    Classification = new_adapter(predict, classes),
+    Survival = new_adapter(predict, type = "survival", curves = ranger_curves),
     new_adapter(predict)
   )
-  has_levels <- which(lengths(forest$covariate.levels) > 0)
-  numeric <- setdiff(
-    forest$independent.variable.names,
-    forest$independent.variable.names[has_levels]
-  )
-  c(adapter, prepare = function(data) check_numeric_columns(data, numeric))
+  adapter$formula <- ranger_formula(model$call)
+  # Either no column had levels, or the forest is from ranger 0.14, which seldom kept them.
+  if (is.null(forest$covariate.levels)) {
+    return(c(adapter, prepare = function(data) check_unrecorded_levels(data, forest)))
+  }
+  trained <- stats::setNames(forest$covariate.levels, forest$independent.variable.names)
+  numeric <- names(trained)[lengths(trained) == 0]
+  prepare <- function(data) check_numeric_columns(data, numeric)
+  c(adapter, list(prepare = prepare, levels = trained[lengths(trained) > 0], numeric = numeric))
+}
+
+#' @param model A survival `ranger`.
+#' @param newdata A container.
+#' @param times A numeric vector.
+#' @param ... Further arguments of `predict()`.
+#' @noRd
+ranger_curves <- function(model, newdata, times, ...) {
+  predicted <- stats::predict(model, newdata, ...)
+  steps <- cbind(1, matrix(predicted$survival, nrow(newdata)))
+  steps[, findInterval(times, predicted$unique.death.times) + 1, drop = FALSE]
+}
+
+#' The formula that is written out in a call of `ranger()`, or `NULL`
+#'
+#' One that was passed in a variable is not looked up, since the variable may have changed.
+#' @param call A call, whose arguments are not matched.
+#' @noRd
+ranger_formula <- function(call) {
+  arguments <- as.list(call)[-1]
+  given <- c(arguments[["formula"]], arguments[!nzchar(rlang::names2(arguments))], list(NULL))[[1]]
+  if (rlang::is_string(given)) {
+    given <- str2lang(given)
+  }
+  if (rlang::is_call(given, "~", n = 2)) stats::as.formula(given, globalenv())
+}
+
+#' Check the data for a forest that takes a factor's codes as they come, and return them
+#' @param data A container.
+#' @param forest A list: the `forest` of a `ranger`, without `covariate.levels`.
+#' @noRd
+check_unrecorded_levels <- function(data, forest) {
+  features <- forest$independent.variable.names
+  columns <- if (is.data.frame(data)) .subset(data, intersect(features, names(data)))
+  for (name in names(Filter(is.character, columns))) {
+    # ranger would number the strings anew in each batch of rows.
+    if (all(is.na(suppressWarnings(as.numeric(columns[[name]]))))) {
+      fail(
+        "levels",
+        c(
+          "{.val {name}} holds text, but the forest has no record of its levels.",
+          i = "Give it as a factor with all the levels of the training data, in the same order."
+        )
+      )
+    }
+  }
+  factors <- Filter(is.factor, columns)
+  needed <- vapply(match(names(factors), features), ranger_codes_needed, 1, forest = forest)
+  could_be_codes <- needed <= vapply(factors, nlevels, 1)
+  check_numeric_columns(data, setdiff(features, names(factors)[could_be_codes]))
+  for (at in which(is.finite(needed))) {
+    check_level_count(factors[[at]], needed[at], names(factors)[at])
+  }
+  data
+}
+
+#' The fewest levels whose codes could give a feature's thresholds, or `Inf` if no codes could
+#' @param feature A count: its position.
+#' @param forest A list: the `forest` of a `ranger`.
+#' @noRd
+ranger_codes_needed <- function(feature, forest) {
+  if (!forest$is.ordered[feature]) {
+    return(0)
+  }
+  # This runs before every prediction, so it looks at a few trees only.
+  thresholds <- unlist(lapply(seq_len(min(forest$num.trees, 25)), function(tree) {
+    is_split <- forest$child.nodeIDs[[tree]][[1]] != 0
+    forest$split.values[[tree]][is_split & forest$split.varIDs[[tree]] == feature - 1]
+  }))
+  thresholds <- thresholds[is.finite(thresholds)]
+  if (any(thresholds < 1)) Inf else max(floor(thresholds) + 1, 0)
 }
 
 #' @param forest A list: the `forest` of a `ranger`.
