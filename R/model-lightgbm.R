@@ -1,13 +1,79 @@
 #' @export
 model_adapter.lgb.Booster <- function(model, ...) {
   header <- lightgbm_header(model)
-  predict <- function(model, newdata, ...) {
-    stats::predict(model, as_model_matrix(newdata, header$feature_names), ...)
+  predict <- function(model, newdata, type = "response", ...) {
+    newdata <- as_model_matrix(newdata, header$feature_names)
+    if (is_lightgbm_3()) {
+      return(predict_lightgbm_3(model, newdata, type, ...))
+    }
+    stats::predict(model, newdata, type = type, ...)
   }
+  link <- function(model, newdata, ..., type = NULL) predict(model, newdata, type = "raw", ...)
   is_classifier <- isTRUE(header$objective[1] %in% c("binary", "multiclass", "multiclassova"))
   codes <- if (is_classifier) seq_len(max(as.integer(header$num_class), 2)) - 1
-  classes <- model$data_processor$factor_levels %||% codes
-  new_adapter(predict, classes, features = header$feature_names)
+  new_adapter(
+    predict,
+    model$data_processor$factor_levels %||% codes,
+    features = header$feature_names,
+    # A random forest cannot be fitted with an offset, and its raw scores are not yet averaged.
+    offset = if (is.null(header$average_output)) {
+      list(link = link, inverse = lightgbm_inverse(header$objective))
+    },
+    lacks_offset = function(data) had_init_score(model)
+  )
+}
+
+#' Whether the loaded `predict()` method is from before lightgbm 4, which gave it a `type`
+#' @noRd
+is_lightgbm_3 <- function() {
+  isNamespaceLoaded("lightgbm") &&
+    !"type" %in% names(formals(utils::getS3method("predict", "lgb.Booster")))
+}
+
+#' @param model An `lgb.Booster`.
+#' @param newdata A matrix.
+#' @param type A string.
+#' @param ... Further arguments of `predict()`.
+#' @noRd
+predict_lightgbm_3 <- function(model, newdata, type, ...) {
+  check_choice(type, c("response", "raw"))
+  values <- if (type == "raw") {
+    stats::predict(model, newdata, rawscore = TRUE, ...)
+  } else {
+    stats::predict(model, newdata, ...)
+  }
+  # The classes of each row come in turn.
+  is_flat <- is.null(dim(values)) && length(values) > nrow(newdata)
+  if (is_flat) matrix(values, nrow(newdata), byrow = TRUE) else values
+}
+
+#' The function from raw scores to the response
+#' @param objective A character vector: the words of the header's line, or `NULL` for a custom one.
+#' @noRd
+lightgbm_inverse <- function(objective) {
+  slope <- as.numeric(sub("sigmoid:", "", grep("^sigmoid:", objective, value = TRUE)))
+  switch(
+    c(objective, "custom")[1],
+    binary = ,
+    multiclassova = function(score) stats::plogis(slope * score),
+    cross_entropy = stats::plogis,
+    cross_entropy_lambda = function(score) log1p(exp(score)),
+    multiclass = softmax,
+    poisson = ,
+    gamma = ,
+    tweedie = exp,
+    if ("sqrt" %in% objective) function(score) score * abs(score) else identity
+  )
+}
+
+#' Whether the training set, which a booster keeps unless it is loaded from text, has an offset
+#' @param model An `lgb.Booster`.
+#' @noRd
+had_init_score <- function(model) {
+  private <- function(object) object$.__enclos_env__$private
+  # Training that goes on from another model starts from its scores, but takes its trees along.
+  is.null(private(model)$init_predictor) &&
+    any(private(private(model)$train_set)$info$init_score != 0)
 }
 
 #' The words of each line in the header of a lightgbm model
@@ -32,6 +98,7 @@ model_support.lgb.Booster <- function(model) {
       structure(list(text = model$save_model_to_string()), class = class(model))
     },
     on_worker = function(model, threads) lightgbm::lgb.load(model_str = model$text),
+    dalex_fails = is_lightgbm_3() && lightgbm_header(model)$num_class != "1",
     dalex_gives_numbers = TRUE
   )
 }
@@ -42,6 +109,9 @@ model_support.lgb.Booster <- function(model) {
 #' @param threads A count.
 #' @noRd
 read_lightgbm <- function(model, data, arguments, threads) {
+  if (is_lightgbm_3()) {
+    unreadable("the engine reads lightgbm from version 4")
+  }
   is_linked <- read_type(arguments$type, c("response", "raw")) == "response"
   if (is.data.frame(data) || !all(names(arguments$params) %in% c("num_threads", "verbose"))) {
     unreadable("predict() gets a data frame, or parameters that change its predictions")
