@@ -1,31 +1,194 @@
 #' @export
 model_adapter.xgb.Booster <- function(model, ...) {
-  learner <- xgboost::xgb.config(model)$learner
-  objective <- learner$objective$name
-  features <- xgboost::getinfo(model, "feature_name")
-  predict <- function(model, newdata, ...) {
-    if ("c" %in% xgboost::getinfo(model, "feature_type") && is.data.frame(newdata)) {
-      return(stats::predict(model, take_columns(newdata, match_features(newdata, features)), ...))
+  facts <- xgboost_facts(model)
+  objective <- facts$objective
+  predict <- function(model, newdata, type = "response", ...) {
+    if (type == "response" && objective == "multi:softmax") {
+      model <- with_inner_class(model, "modelparts_softmax")
     }
-    stats::predict(model, as_model_matrix(newdata, features), ...)
+    values <- predict_xgboost(model, xgboost_input(newdata, facts), type, ...)
+    if (type == "response" && objective == "binary:logitraw") {
+      return(stats::plogis(values))
+    }
+    # A longer time is a lower risk.
+    if (objective == "survival:aft") -values else values
   }
-  n_classes <- max(as.integer(learner$learner_model_param$num_class), 2)
   is_classifier <- grepl("^(binary|multi):", objective)
-  classes <- attr(model, "metadata")$y_levels %||% if (is_classifier) seq_len(n_classes) - 1
-  adapter <- switch(
-    objective,
-    "survival:cox" = new_adapter(predict, type = "survival"),
-    "survival:aft" = new_adapter(function(...) -predict(...), type = "survival"),
-    "binary:logitraw" = new_adapter(function(...) stats::plogis(predict(...)), classes),
-    "multi:softmax" = new_adapter(
-      function(...) softmax(predict(..., outputmargin = TRUE)),
-      classes
-    ),
-    # Its target may be classes or shares.
-    "reg:logistic" = new_adapter(predict, type = NULL),
-    new_adapter(predict, classes)
+  codes <- if (is_classifier) seq_len(max(facts$n_classes, 2)) - 1
+  adapter <- new_adapter(
+    predict,
+    attr(model, "metadata")$y_levels %||% codes,
+    features = facts$features,
+    prepare = function(data) check_xgboost_types(data, facts),
+    offset = xgboost_offset(model, facts),
+    lacks_offset = function(data) passes_base_margin(attr(model, "call") %||% model[["call"]])
   )
-  c(adapter, list(features = features))
+  if (startsWith(objective, "survival:")) {
+    adapter$type <- "survival"
+  } else if (objective == "reg:logistic") {
+    # Its target may be classes or shares.
+    adapter$type <- NULL
+  }
+  adapter
+}
+
+#' Whether a booster has the form of xgboost 1.7, which lasted until version 2.1
+#' @param model An `xgb.Booster`.
+#' @noRd
+is_old_xgboost <- function(model) "handle" %in% names(model)
+
+#' A booster with a live handle, which an old one lacks after it is read from a file
+#' @param model An `xgb.Booster`.
+#' @noRd
+live_booster <- function(model) {
+  if (is_old_xgboost(model)) getExportedValue("xgboost", "xgb.Booster.complete")(model) else model
+}
+
+#' What a booster records of its task and its features
+#' @param model An `xgb.Booster`.
+#' @return A list: the `objective`, `n_classes`, `n_features`, and the `features` and their `types`,
+#'   which may be `NULL`.
+#' @noRd
+xgboost_facts <- function(model) {
+  config <- xgboost::xgb.config(live_booster(model))
+  setting <- function(name) {
+    if (is.character(config)) {
+      # Old versions leave the JSON unparsed.
+      return(regmatches(config, regexec(sprintf('"%s":"([^"]*)"', name), config))[[1]][2])
+    }
+    c(config$learner$learner_train_param, config$learner$learner_model_param)[[name]]
+  }
+  is_old <- is_old_xgboost(model)
+  list(
+    objective = setting("objective"),
+    n_classes = as.integer(setting("num_class")),
+    n_features = as.integer(setting("num_feature")),
+    features = if (is_old) model$feature_names else xgboost::getinfo(model, "feature_name"),
+    types = if (!is_old) xgboost::getinfo(model, "feature_type")
+  )
+}
+
+#' The booster's columns, as a data frame if it takes categories and else as a matrix
+#' @param data A container.
+#' @param facts A list from `xgboost_facts()`.
+#' @noRd
+xgboost_input <- function(data, facts) {
+  if ("c" %in% facts$types && is.data.frame(data)) {
+    return(take_columns(data, match_features(data, facts$features)))
+  }
+  as_model_matrix(data, facts$features)
+}
+
+#' Stop at a column of another type than in training, which xgboost would take as it comes
+#' @inheritParams xgboost_input
+#' @return The data.
+#' @noRd
+check_xgboost_types <- function(data, facts) {
+  columns <- if (is.data.frame(data)) match(facts$features, names(data))
+  for (at in intersect(which(!is.na(columns)), seq_along(facts$types))) {
+    column <- get_column(data, columns[at])
+    if (facts$types[at] == "c" && !is.factor(column)) {
+      fail(
+        "data",
+        c(
+          "{.val {facts$features[at]}} held categories in training, but is no factor.",
+          i = "Give it as a factor with all the levels of the training data, in the same order."
+        )
+      )
+    }
+    if (facts$types[at] != "c" && (is.factor(column) || is.character(column))) {
+      fail(
+        "data",
+        c(
+          "{.val {facts$features[at]}} held numbers in training, but is a factor or text.",
+          i = "Convert it to numbers, with NA for a missing one."
+        )
+      )
+    }
+  }
+  data
+}
+
+#' Ask any kind of booster for a type of prediction, with a column for each class
+#' @param model An `xgb.Booster`.
+#' @param newdata A container, or an `xgb.DMatrix`.
+#' @param type A string. Only fits from `xgboost()` have more than `"response"` and `"raw"`.
+#' @param ... Further arguments of `predict()`.
+#' @noRd
+predict_xgboost <- function(model, newdata, type, ...) {
+  if (inherits(model, "xgboost")) {
+    return(stats::predict(model, newdata, type = type, ...))
+  }
+  check_choice(type, c("response", "raw"))
+  ask <- function(...) {
+    # Old versions would give the classes of all rows in one vector.
+    if (is_old_xgboost(model) && !"reshape" %in% ...names()) {
+      return(stats::predict(model, newdata, reshape = TRUE, ...))
+    }
+    stats::predict(model, newdata, ...)
+  }
+  if (type == "raw") ask(outputmargin = TRUE, ...) else ask(...)
+}
+
+# A `multi:softmax` booster with this class gives probabilities in place of labels.
+#' @export
+predict.modelparts_softmax <- function(object, newdata, ...) {
+  softmax(predict_xgboost(without_class(object, "modelparts_softmax"), newdata, "raw", ...))
+}
+
+#' The `offset` of a booster's adapter, or `NULL` if its objective is unknown
+#' @param booster An `xgb.Booster`.
+#' @param facts A list from `xgboost_facts()`.
+#' @noRd
+xgboost_offset <- function(booster, facts) {
+  inverse <- switch(
+    sub("^rank:.*", "rank", facts$objective),
+    "binary:logistic" = ,
+    "binary:logitraw" = ,
+    "reg:logistic" = stats::plogis,
+    "binary:hinge" = function(margin) (margin > 0) + 0,
+    "count:poisson" = ,
+    "reg:gamma" = ,
+    "reg:tweedie" = ,
+    "survival:cox" = exp,
+    "survival:aft" = function(margin) -exp(margin),
+    "multi:softprob" = ,
+    "multi:softmax" = softmax,
+    "reg:squarederror" = ,
+    "reg:linear" = ,
+    "reg:squaredlogerror" = ,
+    "reg:absoluteerror" = ,
+    "reg:pseudohubererror" = ,
+    "reg:quantileerror" = ,
+    rank = identity
+  )
+  # A `base_margin` takes the place of the base score.
+  link <- function(model, newdata, ..., type = NULL) {
+    margins <- predict_xgboost(model, xgboost_input(newdata, facts), "raw", ...)
+    margins - rep(xgboost_base_score(booster, facts$n_features), each = nrow(newdata))
+  }
+  if (!is.null(inverse)) list(link = link, inverse = inverse, argument = "base_margin")
+}
+
+#' Each output's base score as a margin. It is measured, since versions store it on other scales.
+#' @param model An `xgb.Booster`.
+#' @param n_features A count.
+#' @noRd
+xgboost_base_score <- function(model, n_features) {
+  margins <- function(...) {
+    row <- xgboost::xgb.DMatrix(matrix(0, 1, n_features), nthread = 1, ...)
+    rbind(predict_xgboost(without_class(model, "xgboost"), row, "raw"))
+  }
+  with_score <- margins()
+  as.vector(with_score - margins(base_margin = 0 * with_score))
+}
+
+#' Whether a call, or one inside it, passes a `base_margin`. A booster has no other record of one.
+#' @param call Any object.
+#' @noRd
+passes_base_margin <- function(call) {
+  is.call(call) &&
+    (!is.null(as.list(call)[["base_margin"]]) || any(vapply(as.list(call), passes_base_margin, NA)))
 }
 
 #' @param margins A numeric matrix.
@@ -37,23 +200,82 @@ softmax <- function(margins) {
 
 #' @export
 model_support.xgb.Booster <- function(model) {
+  is_old <- is_old_xgboost(model)
   list(
     package = "xgboost",
     classes = paste0(
-      rep(c("", "modelparts_parsnip "), 2),
-      rep(c("", "xgboost "), each = 2),
+      rep(c("", "modelparts_parsnip ", "modelparts_softmax "), 2),
+      rep(c("", "xgboost "), each = 3),
       "xgb.Booster"
     ),
     read = read_xgboost,
-    honoured = c("outputmargin", "type", "validate_features"),
+    honoured = c(
+      "outputmargin",
+      "type",
+      "validate_features",
+      "iterationrange",
+      "iteration_range",
+      if (is_old) "reshape"
+    ),
     # mlr3 passes it, and xgboost does not use it.
     ignored = "objective",
-    # A plan with one worker runs in the user's own process, on the user's own model.
-    on_worker = function(model, threads) {
-      xgboost::`xgb.model.parameters<-`(xgboost::xgb.copy.Booster(model), list(nthread = threads))
-    },
+    plain_call = plain_xgboost_call,
+    on_worker = xgboost_on_threads,
+    dalex_fails = is_old &&
+      isNamespaceLoaded("xgboost") &&
+      xgboost_facts(model)$objective == "multi:softprob",
     dalex_gives_numbers = TRUE
   )
+}
+
+#' The call for the margins of all trees. `xgb.importance()` counts those after an early stop too.
+#' @param call A list of a `fit` and its `arguments`.
+#' @noRd
+plain_xgboost_call <- function(call) {
+  fit <- without_class(without_class(call$fit, "modelparts_parsnip"), "modelparts_softmax")
+  arguments <- if (is_old_xgboost(fit)) {
+    list(outputmargin = TRUE, reshape = TRUE)
+  } else if (inherits(fit, "xgboost")) {
+    list(type = "raw", iteration_range = "all")
+  } else {
+    list(outputmargin = TRUE, iterationrange = "all")
+  }
+  arguments$validate_features <- call$arguments$validate_features
+  list(fit = fit, arguments = arguments)
+}
+
+#' A copy with a number of threads. A plan with one worker runs on the user's own model.
+#' @param model An `xgb.Booster`.
+#' @param threads A count.
+#' @noRd
+xgboost_on_threads <- function(model, threads) {
+  setting <- list(nthread = threads)
+  if (!is_old_xgboost(model)) {
+    return(xgboost::`xgb.model.parameters<-`(xgboost::xgb.copy.Booster(model), setting))
+  }
+  # Without its handle, the booster is rebuilt from its bytes.
+  copy <- live_booster(`[<-`(live_booster(model), "handle", list(NULL)))
+  copy$params$nthread <- threads
+  getExportedValue("xgboost", "xgb.parameters<-")(copy, setting)
+}
+
+#' The bytes of a booster whose trees are those that a call uses
+#' @param model An `xgb.Booster`.
+#' @param rounds Any object: the call's range of iterations, or `NULL`.
+#' @noRd
+xgboost_dump <- function(model, rounds) {
+  model <- live_booster(model)
+  is_stopped <- !is.null(xgboost::xgb.attr(model, "best_iteration"))
+  if (is_old_xgboost(model) && (is_stopped || !is.null(rounds))) {
+    unreadable("this version of xgboost does not record which trees belong to which round")
+  }
+  if (!is.null(rounds) && !identical(rounds, "all")) {
+    unreadable("predict() is told to use only some of the trees")
+  }
+  if (is_stopped && !is.null(rounds)) {
+    model <- xgboost::`xgb.attr<-`(xgboost::xgb.copy.Booster(model), "best_iteration", NULL)
+  }
+  xgboost::xgb.save.raw(model, "ubj")
 }
 
 #' @param model An `xgb.Booster`.
@@ -64,8 +286,13 @@ model_support.xgb.Booster <- function(model) {
 read_xgboost <- function(model, data, arguments, threads) {
   is_linked <- read_type(arguments$type, c("response", "raw")) == "response" &&
     !isTRUE(arguments$outputmargin)
-  booster <- checked(.Call(wrap__read_xgboost, xgboost::xgb.save.raw(model, "ubj"), threads))
-  features <- xgboost::getinfo(model, "feature_name")
+  facts <- xgboost_facts(model)
+  if (is_linked && facts$objective == "multi:softmax" && !inherits(model, "modelparts_softmax")) {
+    unreadable("predict() gives the labels of multi:softmax")
+  }
+  dump <- xgboost_dump(model, arguments$iterationrange %||% arguments$iteration_range)
+  booster <- checked(.Call(wrap__read_xgboost, dump, threads))
+  features <- facts$features
   is_by_name <- arguments$validate_features %||% inherits(model, "xgboost")
   source <- if (isTRUE(is_by_name) && length(features) > 0 && !is.null(colnames(data))) {
     named_inputs(features, data)$source

@@ -89,7 +89,8 @@ fn response(learner: &Value, n_outputs: usize) -> Result<Response> {
         "count:poisson" | "reg:gamma" | "reg:tweedie" | "survival:cox" | "survival:aft" => {
             (Link::Exp, f32::ln)
         }
-        "multi:softprob" => (Link::Softmax, |score| score),
+        // Both have the same margins. R does not ask for the labels that `multi:softmax` gives.
+        "multi:softprob" | "multi:softmax" => (Link::Softmax, |score| score),
         other => return Err(Error::unreadable(format!("the objective {other} is not supported"))),
     };
     let scores =
