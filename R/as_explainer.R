@@ -48,7 +48,8 @@
 #' @param weights A numeric vector of case weights, or a string: the column that holds them, which
 #'   is taken out of the data unless the model uses it. `NULL` for none.
 #' @param offset A numeric vector on the link scale, or a string: the column that holds it, which is
-#'   taken out of the data unless the model uses it. `NULL` for none.
+#'   taken out of the data unless the model uses it. With several outputs, a matrix with a column
+#'   for each. `NULL` for none, and `0` to score a model without the offset that it was fitted with.
 #' @param positive A value of `y`: the positive one of two classes. By default (`NULL`) it is the
 #'   class that the model predicts or, if that is unknown, the second in the order of the levels. If
 #'   `y` is 0 and 1 but the model's classes have names, it is the name that 1 stands for. It is

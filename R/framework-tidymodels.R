@@ -37,7 +37,7 @@ model_adapter.workflow <- function(model, ...) {
     list(
       prepare = prepare,
       levels = Filter(is.character, seen),
-      formula = blueprint$formula %||% model$fit$actions$model$formula,
+      formula = model$pre$actions$formula$formula %||% model$fit$actions$model$formula,
       outcome = recipe_outcome(blueprint$recipe)
     )
   )

@@ -23,6 +23,7 @@
 #' * `formula`: the model's formula, if `formula(model)` does not give it. Its left side shows a
 #'   transformed outcome.
 #' * `is_binomial`: `TRUE` if a target of two columns holds successes and failures.
+#'   `success_column` is 2 if the failures come first.
 #' * `decide`: a `function(model, newdata, ...)` that gives class labels, if the model's own rule
 #'   can differ from taking the most probable class.
 #' * `offset`: a list of `link`, a `function(model, newdata, ...)` that gives the linear predictor
@@ -36,8 +37,9 @@
 #' @export
 #' @examples
 #' model_adapter.smooth.spline <- function(model, ...) {
-#'   list(predict = function(model, newdata, ...) predict(model, newdata[[1]])$y, type =
-#'   "regression") } model_adapter(glm(am ~ wt, binomial, mtcars))$type
+#'   list(predict = function(model, newdata, ...) predict(model, newdata[[1]])$y)
+#' }
+#' model_adapter(glm(am ~ wt, binomial, mtcars))$type
 model_adapter <- function(model, ...) {
   UseMethod("model_adapter")
 }
@@ -54,7 +56,14 @@ predict_by_adapter <- function(model, newdata, ...) {
     return(adapter$predict(model, newdata, ...))
   }
   with_offset <- function(..., offset) {
-    adapter$offset$inverse(adapter$offset$link(model, newdata, ...) + offset)
+    link <- adapter$offset$link(model, newdata, ...)
+    if (NCOL(offset) != NCOL(link) && any(offset != 0)) {
+      fail(
+        "offset",
+        "{.arg offset} has {NCOL(offset)} column{?s}, but the linear predictor has {NCOL(link)}."
+      )
+    }
+    adapter$offset$inverse(link + offset)
   }
   with_offset(...)
 }

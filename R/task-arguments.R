@@ -19,6 +19,9 @@ split_arguments <- function(arguments, data) {
 #' @noRd
 check_offset <- function(offset, n_rows) {
   offset <- as_plain_numbers(if (is.data.frame(offset)) as.matrix(offset) else offset)
+  if (identical(offset, 0)) {
+    return(numeric(n_rows))
+  }
   if (!is.numeric(offset) || NROW(offset) != n_rows) {
     fail_argument(offset, "offset", paste("a column's name, or a numeric vector of length", n_rows))
   }

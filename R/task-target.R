@@ -147,7 +147,8 @@ as_shares <- function(y, weights, adapter) {
   counts <- as.matrix(y)
   trials <- unname(rowSums(counts))
   weights <- replace(trials, is.na(trials), 0) * (weights %||% 1)
-  list(y = unname(counts[, 1]) / trials, weights = weights, type = "regression")
+  successes <- unname(counts[, adapter$success_column %||% 1])
+  list(y = successes / trials, weights = weights, type = "regression")
 }
 
 #' A survival target as the engine takes it

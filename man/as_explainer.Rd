@@ -11,6 +11,7 @@ as_explainer(
   ...,
   predict_function = NULL,
   weights = NULL,
+  offset = NULL,
   positive = NULL,
   type = NULL,
   label = NULL
@@ -23,7 +24,8 @@ as_explainer(
 Held-out rows show what the model needs to generalise.}
 
 \item{y}{A vector, a one-column data frame or a \code{Surv} object: the target. Or a string: the
-column of \code{data} that holds it, which is then taken out of the data.}
+column of \code{data} that holds it, which is then taken out of the data. For a binomial model, it
+may be a matrix of successes and failures, which are scored as shares weighted by the trials.}
 
 \item{...}{Named arguments of the predict function, or of the \code{predict()} method behind it.}
 
@@ -33,12 +35,18 @@ row or, for a classifier, the positive class's probability or a column for each 
 \item{weights}{A numeric vector of case weights, or a string: the column that holds them, which
 is taken out of the data unless the model uses it. \code{NULL} for none.}
 
+\item{offset}{A numeric vector on the link scale, or a string: the column that holds it, which is
+taken out of the data unless the model uses it. With several outputs, a matrix with a column
+for each. \code{NULL} for none, and \code{0} to score a model without the offset that it was fitted with.}
+
 \item{positive}{A value of \code{y}: the positive one of two classes. By default (\code{NULL}) it is the
 class that the model predicts or, if that is unknown, the second in the order of the levels. If
-\code{y} is 0 and 1 but the model's classes have names, it is the name that 1 stands for.}
+\code{y} is 0 and 1 but the model's classes have names, it is the name that 1 stands for. It is
+required if the data show that the predictions are for the other class.}
 
 \item{type}{A string: \code{"regression"}, \code{"classification"} (two classes), \code{"multiclass"} or
-\code{"survival"}. By default (\code{NULL}) it is found from the model and the target.}
+\code{"survival"}. By default (\code{NULL}) it is found from the model and the target. Any other
+string, such as \code{"response"}, is passed on to \code{predict()}.}
 
 \item{label}{A string that names the model in tables and plots. \code{NULL} uses its class.}
 }
@@ -53,19 +61,40 @@ DALEX's.
 }
 \section{Models}{
 
-These need no \code{predict_function}: lm, glm, gam, glmnet, ranger, randomForest, rpart, gbm,
-xgboost, lightgbm, e1071's svm, nnet, multinom, coxph and survreg; parsnip fits, workflows, and
-caret and mlr3 models; and a plain \verb{function(newdata)}. For any other class, \code{predict()} is
-tried. \code{\link[=model_adapter]{model_adapter()}} adds a class.
+These need no \code{predict_function}: lm and glm; the models of glmnet, ranger, randomForest, rpart,
+gbm, xgboost, lightgbm, mgcv, earth, lme4, nlme, nnet, partykit and survival; the SVMs of e1071
+and kernlab; naiveBayes; MASS's lda, qda, polr, rlm and glmmPQL; caret's knn3 and knnreg; parsnip
+fits, workflows, and caret and mlr3 models; and a plain \verb{function(newdata)}. For any other class,
+\code{predict()} is tried. \code{\link[=model_adapter]{model_adapter()}} adds a class.
 
 Predictions are on the response scale, with each package's own defaults: a \code{cv.glmnet} at
 \code{lambda.1se}, and a gbm at its cross-validated number of trees. A \code{glmnet} path is used at its
 smallest penalty, and a ranger classifier without probabilities gives its vote shares. Models
 that take a matrix also accept a data frame of numeric columns, matched by name.
 
-xgboost knows a factor's levels only by their position, and so does randomForest for a column of
-strings. Give them factors with the levels of the training data, in the same order. Too few
-levels are an error, but another order cannot be detected.
+A column of another type than in training is converted or refused, and so is a value that differs
+from a training level only in case or spaces. xgboost knows a factor's levels only by their
+position: give it the levels of the training data, in the same order. Too few are an error, but
+another order cannot be detected. randomForest knows strings in the same way, so in any but its
+training data they must be a factor, with the sorted strings of training as its levels.
+}
+
+\section{Transformed targets}{
+
+If the model was fitted to a function of the target, as with \code{log(price) ~ .} or a recipe's
+\code{step_log(price, skip = TRUE)}, losses are on the model's scale, and their titles say so. \code{y} may
+be on either scale. Predictions that are plainly on some other scale than \code{y} are an error or,
+from your own \code{predict_function}, a warning.
+}
+
+\section{Offsets}{
+
+An \code{offset} stays with its row and is never permuted, and so does any argument in \code{...} that has
+a value for each row. It takes the place of any offset in the model's formula. Your own predict
+function gets it as its argument \code{offset}. A model whose fit shows an offset that its \code{predict()}
+does not find in the data needs one. A booster from \code{xgb.train()} or \code{lgb.train()} may not show
+it. Rows other than the explainer's need an offset of their own: as a column, if \code{offset} is a
+name, or else as the argument \code{offset} of the function that gets them.
 }
 
 \examples{

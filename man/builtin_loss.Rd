@@ -38,18 +38,29 @@ class, and with every mean and sum weighted:\tabular{lll}{
    \code{"one_minus_balanced_accuracy"} \tab One minus the mean recall \tab \code{cutoff = 0.5} \cr
    \code{"one_minus_f1"} \tab For the positive class or, with more classes, the mean \tab \code{cutoff = 0.5} \cr
    \code{"one_minus_concordance"} \tab Harrell's C of risk scores, for a \code{Surv} target \tab  \cr
+   \code{"integrated_brier"} \tab Brier score of survival curves, averaged over time \tab \code{horizon} \cr
 }
 
 
-A probability equal to the cutoff counts as positive. With more than two classes, the predicted
-class is the most probable one.
+Unless you set a cutoff, the classes are those that the model itself decides on, as by a tailor's
+threshold, randomForest's \code{cutoff} or rpart's loss matrix. Otherwise, and for your own predict
+function, a probability that reaches the cutoff counts as positive. With more than two classes,
+the predicted class is then the most probable one.
+
+Concordance takes \code{Surv(start, stop, event)} too, and compares rows within the strata of a
+stratified model. The integrated Brier score weights rows by the inverse of the Kaplan-Meier
+estimate of staying uncensored, on all the explainer's rows. It is a mean by trapezoids over 50
+times, from the first event to the \code{horizon}, which by default is the 90th percentile of the
+times. It needs coxph, survreg, mgcv's \code{cox.ph}, a survival tree or forest, or a
+\verb{predict_function = function(model, newdata, times)}.
 }
 \section{Other losses}{
 
 DALEX's loss functions are recognised and run in Rust too. A yardstick metric can be passed as it
-is, and its direction is respected. Any other \verb{function(observed, predicted)} that returns one
-number works; to be used with case weights it needs a \code{weights} argument. Give it the attribute
-\code{loss_name} to name it in plots, and \code{direction = "maximize"} if higher values are better.
+is, and keeps its direction and its \code{event_level}, which is the first level unless you change it.
+Any other \verb{function(observed, predicted)} that returns one number works. With two classes, it may
+be written for 0 and 1 or for the labels of your target. To be used with case weights it needs a
+\code{weights} argument. Give it the attribute \code{loss_name} to name it in plots, and \code{direction = "maximize"} if higher values are better.
 }
 
 \examples{

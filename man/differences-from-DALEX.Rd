@@ -4,7 +4,7 @@
 \alias{differences-from-DALEX}
 \title{Differences from DALEX}
 \description{
-After the same \code{set.seed()}, \code{\link[=model_parts]{model_parts()}} gives the table of \code{DALEX::model_parts()} and leaves
+After the same \code{set.seed()}, \code{\link[DALEX:model_parts]{model_parts()}} gives the table of \code{DALEX::model_parts()} and leaves
 R's generator in the same state. The losses agree to a relative 1e-9. xgboost adds in single
 precision, so there they agree to 1e-5. This page lists every exception, as
 of DALEX 2.5.3.
@@ -24,6 +24,14 @@ the loss. Here the class that the prediction is for is scored, or else \code{pos
 rows are left out before any draw, with a warning.
 \item \strong{A sample that lacks a class.} DALEX loses every variable. Here the samples are stratified.
 \item \strong{Case weights, and further arguments for the predict function.} DALEX ignores them.
+\item \strong{A model of a transformed target, such as \code{log(price) ~ .}, with the raw target as \code{y}.}
+DALEX compares the two scales. Here the loss is on the model's scale.
+\item \strong{A stratified Cox model.} DALEX compares risks that are centred within strata. Here they are
+not centred, and rows are compared within their strata.
+\item \strong{A yardstick metric of classes.} Here it gets the model's own labels.
+\item \strong{\code{integer64} columns, targets and weights.} DALEX passes on their bits. Here they are
+numbers.
+\item \strong{A tibble for \code{gbm.fit()}.} DALEX passes it on, and its factors are misread.
 \item \strong{A matrix target.} DALEX keeps its first column. Here it is subset by row.
 \item \strong{A list column.} DALEX copies one element to every row. Here the elements are permuted.
 \item \strong{A predict function that sets the seed.} DALEX repeats one permutation in every round.
@@ -47,11 +55,14 @@ more classifiers, and predicts from glmnet and gbm at their cross-validated sett
 \item The target, the data and the predictions differ in length, or there is only one row.
 \item The predictions do not suit the loss: several columns under RMSE, labels or class codes under
 AUC, percentages as probabilities, or probabilities compared with labels.
-\item A column of numbers has become text, which a forest would take for level codes.
+\item The predictions are plainly on another scale than the target, as on a link scale.
+\item The model was fitted with an offset that its \code{predict()} does not find in the data.
+\item A column has another type than in training, or a value differs from a training level only in
+case or spaces. randomForest gets strings from other rows than it was fitted on.
 \item A model that knows levels or columns only by position gets too few or too many of them, or a
 workflow hands strings to randomForest.
 \item The model ignores the data that it is given, as after \code{lm(d$y ~ d$x)}.
-\item A class has no prediction column, or the data have only one class.
+\item A class has no prediction column, or the data have only one class and the loss needs two.
 \item A prediction or a loss is missing only after a permutation.
 \item A custom loss returns more than one number, or cannot take the case weights.
 \item A ratio is asked for, and the full-model loss is not positive.

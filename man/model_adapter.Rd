@@ -29,6 +29,7 @@ those that held numbers. By default they come from the model's \code{xlevels} an
 \item \code{formula}: the model's formula, if \code{formula(model)} does not give it. Its left side shows a
 transformed outcome.
 \item \code{is_binomial}: \code{TRUE} if a target of two columns holds successes and failures.
+\code{success_column} is 2 if the failures come first.
 \item \code{decide}: a \verb{function(model, newdata, ...)} that gives class labels, if the model's own rule
 can differ from taking the most probable class.
 \item \code{offset}: a list of \code{link}, a \verb{function(model, newdata, ...)} that gives the linear predictor
@@ -47,12 +48,8 @@ method to support another class. The default method calls \code{predict(model, n
 the task to be found from the target and the predictions.
 }
 \examples{
-model_adapter.lda <- function(model, ...) {
-  list(
-    predict = function(model, newdata, ...) predict(model, newdata, ...)$posterior,
-    type = if (length(model$lev) == 2) "classification" else "multiclass",
-    classes = model$lev
-  )
+model_adapter.smooth.spline <- function(model, ...) {
+  list(predict = function(model, newdata, ...) predict(model, newdata[[1]])$y)
 }
 model_adapter(glm(am ~ wt, binomial, mtcars))$type
 }
