@@ -106,12 +106,11 @@ check_numeric_columns <- function(data, numeric) {
   columns <- if (is.data.frame(frame)) .subset(frame, names(frame) %in% numeric)
   for (name in names(columns)[vapply(columns, function(x) is.character(x) || is.factor(x), NA)]) {
     values <- observed_classes(columns[[name]])
-    is_word <- is.na(suppressWarnings(as.numeric(values)))
+    values <- values[order(!is.na(suppressWarnings(as.numeric(values))))]
     fail(
       "data",
       c(
-        "{.val {name}} held numbers in training, but holds text, such as
-         {.val {c(values[is_word], values)[1]}}.",
+        "{.val {name}} held numbers in training, but holds text, such as {.val {values[1]}}.",
         i = "Convert it to numbers, with NA for a missing one."
       )
     )

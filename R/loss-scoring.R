@@ -86,9 +86,8 @@ wants_labels <- function(loss, layout) {
   gaps <- scores[2, ] - scores[1, ]
   works <- is.finite(gaps) & abs(gaps) > 1e-9 * pmax(abs(scores[1, ]), abs(scores[2, ]))
   # A loss that looks for a level by its place gets the other class from 0 and 1, or the reverse.
-  works[2] &&
-    (!works[1] ||
-      sign(gaps[1]) == sign(gaps[2]) && sign(gaps[1]) * (scores[1, 1] - scores[1, 2]) > 1e-9)
+  is_worse <- sign(gaps[1]) * (scores[1, 1] - scores[1, 2]) > 1e-9
+  works[2] && (!works[1] || sign(gaps[1]) == sign(gaps[2]) && is_worse)
 }
 
 #' Whether a custom loss compares the model's predictions with the untransformed target by itself

@@ -12,10 +12,7 @@ model_adapter.rpart <- function(model, ...) {
     classes[max.col(predict(model, newdata, ...), "first")]
   }
   has_own_rule <- length(classes) > 1 &&
-    {
-      likeliest <- max.col(model$frame$yval2[, shares, drop = FALSE], "last")
-      any(likeliest != model$frame$yval)
-    }
+    any(max.col(model$frame$yval2[, shares, drop = FALSE], "last") != model$frame$yval)
   new_adapter(predict, classes, decide = if (has_own_rule) decide)
 }
 

@@ -19,10 +19,8 @@ as_stacking <- function(predictor, task, replays) {
   # A forest that votes for a label breaks ties with its draw, and the probe may hold no tie.
   may_draw_lots <- !is.null(predictor$layout$labels) || votes_for_labels(task)
   reseeds <- is.null(draws) && sets_seed(predictor)
-  is_random <- !reseeds &&
-    (is.null(draws) &&
-      (replays || !is_independent) ||
-      !identical(draws, numeric()) && may_draw_lots)
+  has_unknown_draws <- is.null(draws) && (replays || !is_independent)
+  is_random <- !reseeds && (has_unknown_draws || !identical(draws, numeric()) && may_draw_lots)
   predictor[c("draws", "reseeds", "replays")] <- list(draws %||% numeric(), reseeds, replays)
   predictor$known <- list(
     rows = match(probe$ids[at], task$rows),

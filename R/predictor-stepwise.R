@@ -23,22 +23,22 @@ batch_scorer.modelparts_stepwise <- function(predictor, run, frame) {
       without_draws(predict_once(predictor, data), run$seed)
     }
   }
-  state <- new.env(parent = emptyenv())
+  frame_rows <- own <- early <- NULL
   function(handle, batch, progress) {
-    state$frame <- batch$frame %||% state$frame
+    frame_rows <<- batch$frame %||% frame_rows
     questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
-    rows <- state$frame[questions$row[questions$group == 0]]
+    rows <- frame_rows[questions$row[questions$group == 0]]
     predicted <- if (batch$opens) {
-      state$own <- predict(rows)
+      own <<- predict(rows)
     } else if (length(batch$groups) == 0) {
-      state$early %||% predict(rows)
+      early %||% predict(rows)
     } else {
       sources <- vector("list", ncol(run$data))
-      sources[run$groups[[batch$groups]]] <- list(state$frame[questions$donor[questions$group > 0]])
-      rbind(state$own, predict(rows, sources))
+      sources[run$groups[[batch$groups]]] <- list(frame_rows[questions$donor[questions$group > 0]])
+      rbind(own, predict(rows, sources))
     }
     score_answers(handle, questions, predicted, predictor, run)
-    state$early <- if (batch$opens && run$predicts_first) predict(rows)
+    early <<- if (batch$opens && run$predicts_first) predict(rows)
   }
 }
 

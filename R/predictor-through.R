@@ -6,11 +6,10 @@
 
 #' @export
 batch_scorer.modelparts_through <- function(predictor, run, frame) {
-  state <- new.env(parent = emptyenv())
+  state <- NULL
   function(handle, batch, progress) {
     if (!is.null(batch$frame)) {
-      state$asking <- new_asking(predictor, run, batch$frame)
-      state$pool <- NULL
+      state <<- rlang::new_environment(list(asking = new_asking(predictor, run, batch$frame)))
     }
     questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
     donors <- matrix(questions$donor, ncol = length(batch$groups) + 1)

@@ -162,11 +162,12 @@ is_off_scale <- function(y, predicted, is_unknown) {
 #' @param y,predicted Numeric vectors.
 #' @noRd
 report_off_scale <- function(task, y, predicted) {
-  spans <- lapply(list(predicted, y), function(x) {
-    paste(signif(range(as.double(x)), 3), collapse = " to ")
-  })
-  finding <- "The predictions run from {spans[[1]]}, but {.arg y} from {spans[[2]]}, so they are
-    on different scales."
+  span <- function(x) paste(signif(range(as.double(x)), 3), collapse = " to ")
+  finding <- sprintf(
+    "The predictions run from %s, but {.arg y} from %s, so they are on different scales.",
+    span(predicted),
+    span(y)
+  )
   if (is_packages_function(task)) {
     fail(
       "scale",

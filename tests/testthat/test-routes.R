@@ -15,8 +15,10 @@ test_that("a function that only passes columns on and picks from the answer goes
   `%>%` <- recipes::`%>%`
   x <- numeric_features(data)
   expect_route(own(forest, function(m, d) predict(m, d)$predictions), "direct")
+  # nolint start: pipe_consistency_linter.
   expect_route(own(1, function(m, d) d %>% predict(object = linear) %>% unname()), "through")
   expect_route(own(1, function(m, d) linear %>% predict(d) %>% unname()), "direct")
+  # nolint end
   reversed <- function(m, d) {
     columns <- as.matrix(d[, 3:1])
     as.numeric(stats::predict(m, columns))
