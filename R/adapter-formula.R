@@ -106,6 +106,6 @@ with_zero_offset <- function(data) {
 #' @noRd
 model_formula <- function(model, adapter) {
   adapter[["formula"]] %||%
-    (if (is.list(model) && is.object(model)) model[["terms"]]) %||%
+    (if (is.list(model) && is.object(model)) unclass(model)[["terms"]]) %||%
     if (is.object(model)) tryCatch(stats::formula(model), error = function(error) NULL)
 }

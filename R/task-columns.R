@@ -7,7 +7,7 @@
 #' @noRd
 conform_data <- function(data, model, adapter) {
   if (is.data.frame(data)) {
-    recorded <- if (is.list(model) && is.object(model)) model
+    recorded <- if (is.list(model) && is.object(model)) unclass(model)
     levels <- adapter[["levels"]] %||% recorded[["xlevels"]] %||% attr(model, "xlevels")
     classes <- attr(recorded[["terms"]], "dataClasses")
     check_numeric_columns(data, adapter[["numeric"]] %||% names(which(classes[-1] == "numeric")))
