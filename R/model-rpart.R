@@ -13,7 +13,32 @@ model_adapter.rpart <- function(model, ...) {
   }
   has_own_rule <- length(classes) > 1 &&
     any(max.col(model$frame$yval2[, shares, drop = FALSE], "last") != model$frame$yval)
-  new_adapter(predict, classes, decide = if (has_own_rule) decide)
+  new_adapter(
+    predict,
+    classes,
+    decide = if (has_own_rule) decide,
+    offset = rpart_offset(model),
+    # predict() adds no offset, and gives rates where the target was cbind(time, count).
+    lacks_offset = function(data) {
+      is_rate <- model$method == "poisson" && attr(model$terms, "dataClasses")[1] == "nmatrix.2"
+      model$method %in% c("anova", "poisson") && (is_rate || !is.null(attr(model$terms, "offset")))
+    }
+  )
+}
+
+#' The `offset` of a tree's adapter, or `NULL` if its method takes none
+#' @param model An `rpart`.
+#' @noRd
+rpart_offset <- function(model) {
+  is_poisson <- model$method == "poisson"
+  link <- function(model, newdata, ..., type = NULL) {
+    model$terms <- zero_offset_terms(model$terms)
+    values <- stats::predict(model, with_zero_offset(newdata), type = "vector", ...)
+    if (is_poisson) log(values) else values
+  }
+  if (is_poisson || model$method == "anova") {
+    list(link = link, inverse = if (is_poisson) exp else identity)
+  }
 }
 
 #' A tree's classes, without the unused last levels on which rpart's own `predict()` fails
