@@ -48,7 +48,7 @@
 #' @param weights A numeric vector of case weights, or a string: the column that holds them, which
 #'   is taken out of the data unless the model uses it. `NULL` for none.
 #' @param offset A numeric vector on the link scale, or a string: the column that holds it, which is
-#'   taken out of the data unless the model uses it. With several outputs, a matrix with a column
+#'   then no variable unless the model uses it. With several outputs, a matrix with a column
 #'   for each. `NULL` for none, and `0` to score a model without the offset that it was fitted with.
 #' @param positive A value of `y`: the positive one of two classes. By default (`NULL`) it is the
 #'   class that the model predicts or, if that is unknown, the second in the order of the levels. If
@@ -59,7 +59,8 @@
 #'   string, such as `"response"`, is passed on to `predict()`.
 #' @param label A string that names the model in tables and plots. `NULL` uses its class.
 #' @return A list of class `explainer`. With two classes, its `y` is 1 for the positive class and 0
-#'   for the other, and its `predict_function` gives the positive class's probability.
+#'   for the other, and its `predict_function` gives the positive class's probability. For DALEX's
+#'   functions, its `y` is on the model's scale, and its `data` hold any offset as a column.
 #' @export
 #' @examples
 #' model <- glm(factor(am, labels = c("automatic", "manual")) ~ wt + hp, binomial, mtcars)
@@ -116,14 +117,52 @@ as_explainer <- function(
     }
   }
   explainer$positive <- layout$positive
+  explainer <- with_scaled_target(explainer, scored, predictor)
+  offset_column <- name_offset_column(offset, task$data)
+  adds_offset <- !is.null(offset_column) && !offset_column %in% colnames(task$data)
+  if (adds_offset) {
+    # DALEX's functions hand the predict function nothing but rows of the data.
+    explainer$data <- with_column(explainer$data, offset_column, row_values(task$data)$offset)
+  }
   explainer[c("predict_function", "residual_function")] <- explainer_functions(
     task$model_call,
     if (is_normalised) layout,
     data = if (!is.null(row_values(task$data))) task$data,
-    offset_column = if (rlang::is_string(offset)) offset,
+    offset_column = offset_column,
+    adds_offset = adds_offset,
     strings = task$strings
   )
   explainer
+}
+
+#' An explainer whose target is on its model's scale, as DALEX's functions need it
+#' @param explainer An explainer.
+#' @param task Its task, without the rows that lack a target.
+#' @param predictor The task's predictor.
+#' @noRd
+with_scaled_target <- function(explainer, task, predictor) {
+  # The methods that need a target report one that cannot be transformed.
+  task <- tryCatch(
+    with_matching_scale(task, predictor, list()),
+    modelparts_error_target = function(error) task
+  )
+  if (!is.null(task$scale)) {
+    y <- replace(as.double(explainer$y), task$rows, task$y)
+    explainer[c("y", "scaled")] <- list(y, list(y = y, given = explainer$y))
+  }
+  explainer
+}
+
+#' The column in which an explainer holds its offset, or `NULL`
+#' @param offset Any object: the argument of `as_explainer()`.
+#' @param data A task's data.
+#' @noRd
+name_offset_column <- function(offset, data) {
+  if (rlang::is_string(offset)) {
+    offset
+  } else if (is.vector(row_values(data)$offset)) {
+    utils::tail(make.unique(c(colnames(data), ".offset")), 1)
+  }
 }
 
 #' Whether `type` names a task, and is not meant for the model's `predict()`
@@ -178,7 +217,7 @@ print.modelparts_explainer <- function(x, ...) {
       "Data: ",
       counted(nrow(x$data)),
       " rows, ",
-      counted(ncol(x$data)),
+      counted(ncol(without_offset(x$data, settings_of(x$predict_function)))),
       " columns",
       if (!is.null(x$weights)) ", weighted"
     )

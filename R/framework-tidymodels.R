@@ -61,7 +61,10 @@ recipe_outcome <- function(recipe) {
   name <- recipe$var_info$variable[recipe$var_info$role %in% "outcome"]
   names_it <- function(step) {
     words <- function(field) c(names(field), colnames(field), if (is.character(field)) field)
-    name %in% unlist(lapply(unclass(step), words))
+    # across() may change any column that it mentions.
+    is_across <- function(input) is.call(input) && "across" %in% all.names(input)
+    across <- Filter(is_across, as.list(step[["inputs"]]))
+    name %in% c(unlist(lapply(unclass(step), words)), unlist(lapply(across, all.vars)))
   }
   last <- if (length(name) == 1) max(which(vapply(recipe$steps, names_it, NA)), 0) else 0
   if (last == 0) {

@@ -9,7 +9,8 @@
 #' @param model_call A model call.
 #' @param layout A layout into which to bring its predictions, or `NULL`.
 #' @param ... Further settings: the `data`, if `row_values()` go with them; the `offset_column` that
-#'   holds the offset of other rows; and the `strings` from `string_levels()`.
+#'   holds the offset, and whether the explainer `adds_offset` as a column that the model must not
+#'   get; and the `strings` from `string_levels()`.
 #' @noRd
 explainer_functions <- function(model_call, layout, ...) {
   # The function of another of our explainers keeps its own layout, and gets ours on top.
@@ -46,6 +47,7 @@ explainer_functions <- function(model_call, layout, ...) {
 predict.modelparts_settings <- function(object, model, newdata, ...) {
   model_call <- settings_call(object, model, list(...))
   values <- new_row_values(object, newdata, names(model_call$arguments))
+  newdata <- without_offset(newdata, object)
   if (is.null(object[["predict"]]) && !is.function(model) && is_container(newdata)) {
     newdata <- with_string_levels(as_plain_numbers(newdata), object$strings)
     newdata <- conform_data(newdata, model, adapter_of(model))
@@ -77,19 +79,31 @@ residuals.modelparts_settings <- function(object, model, data, y, predict_functi
 new_row_values <- function(settings, newdata, given = character()) {
   values <- row_values(settings[["data"]])
   values <- values[setdiff(names(values), given)]
-  if (length(values) == 0 || identical(with_row_values(settings[["data"]], NULL), newdata)) {
-    return(values)
+  lacking <- names(values)
+  if ("offset" %in% lacking && isTRUE(settings$offset_column %in% colnames(newdata))) {
+    values$offset <- as.double(as_plain_numbers(get_column(newdata, settings$offset_column)))
+    lacking <- setdiff(lacking, "offset")
   }
-  if (identical(names(values), "offset") && isTRUE(settings$offset_column %in% colnames(newdata))) {
-    return(list(offset = as_plain_numbers(get_column(newdata, settings$offset_column))))
-  }
-  fail(
-    "offset",
-    c(
-      "The explainer has {.arg {names(values)}} for its own rows only, and these are other rows.",
-      i = "Pass {.arg {names(values)}} for them too, or name a column as the explainer's offset."
+  own <- with_row_values(settings[["data"]], NULL)
+  if (length(lacking) > 0 && !identical(own, without_offset(newdata, settings))) {
+    fail(
+      "offset",
+      c(
+        "The explainer has {.arg {lacking}} for its own rows only, and these are other rows.",
+        i = "Pass {.arg {lacking}} for them too, or name a column as the explainer's offset."
+      )
     )
-  )
+  }
+  values
+}
+
+#' Rows as the model gets them
+#' @param data Any object: rows like those of an explainer.
+#' @param settings That explainer's settings, or `NULL`.
+#' @noRd
+without_offset <- function(data, settings) {
+  is_added <- isTRUE(settings$adds_offset) && settings$offset_column %in% colnames(data)
+  if (is_added) without_column(data, settings$offset_column) else data
 }
 
 #' @param settings A list of class `modelparts_settings`.

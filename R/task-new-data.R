@@ -117,7 +117,7 @@ task_with_new_rows <- function(explainer, new_data, dots) {
   rows <- align_new_data(new_data, task)
   given <- dots[is_for_new]
   given$offset <- if (!is.null(given$offset)) check_offset(given$offset, nrow(rows))
-  settings <- list(data = task$data, offset_column = settings$offset_column)
+  settings <- replace(as.list(settings), "data", list(task$data))
   values <- c(given, new_row_values(settings, new_data, names(given)))
   list(task = task, rows = with_row_values(rows, values[names(row_values(task$data))]))
 }

@@ -181,3 +181,12 @@ survival_target <- function(task, times) {
     )
   )
 }
+
+#' An explainer's target as the user gave it, though DALEX's functions get it on the model's scale
+#' @param explainer An explainer.
+#' @noRd
+given_target <- function(explainer) {
+  scaled <- explainer[["scaled"]]
+  # The user may have put in another target since.
+  if (identical(scaled$y, explainer[["y"]])) scaled$given else explainer[["y"]]
+}

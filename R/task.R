@@ -40,8 +40,8 @@ new_task <- function(
   model <- explainer[["model"]]
   settings <- settings_of(explainer[["predict_function"]])
   model_call <- new_model_call(explainer[["predict_function"]], model, dots)
-  data <- check_data(explainer[["data"]], min_rows = min_rows)
-  y <- check_target(explainer[["y"]], nrow(data))
+  data <- without_offset(check_data(explainer[["data"]], min_rows = min_rows), settings)
+  y <- check_target(given_target(explainer), nrow(data))
   origin <- predict_origin(model_call$predict, model)
   # With the user's own function, the adapter only helps, and may fail on a model that it misjudges.
   adapter <- if (origin == "user") {
@@ -81,7 +81,7 @@ new_task <- function(
   }
   weights <- column_or_values(weights, data, "weights") %||% explainer[["weights"]]
   target <- as_shares(y, check_weights(weights, nrow(data)), adapter)
-  fixed(list(
+  fields <- list(
     model_call = model_call,
     origin = origin,
     adapter = adapter,
@@ -103,7 +103,9 @@ new_task <- function(
       label %||% as.character(explainer[["label"]] %||% class(model)[1])[1],
       "label"
     )
-  ))
+  )
+  fields$adapter$classes <- outcome_classes(fields)
+  fixed(fields)
 }
 
 #' Another task, which differs in some fields

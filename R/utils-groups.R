@@ -111,6 +111,19 @@ without_column <- function(data, name) {
   if (rlang::is_string(name)) take_columns(data, which(column_names(data) != name)) else data
 }
 
+#' @param data A container with column names.
+#' @param name A string.
+#' @param values A numeric vector.
+#' @noRd
+with_column <- function(data, name, values) {
+  if (is.data.frame(data)) {
+    columns <- c(.subset(data, seq_along(data)), stats::setNames(list(values), name))
+    frame_like(columns, data, .row_names_info(data, 0L))
+  } else {
+    cbind(data, matrix(values, dimnames = list(NULL, name)))
+  }
+}
+
 #' The indices of columns that are given by name, position or flag
 #' @param columns Any object.
 #' @param names A character vector: the data's column names.

@@ -36,7 +36,7 @@ row or, for a classifier, the positive class's probability or a column for each 
 is taken out of the data unless the model uses it. \code{NULL} for none.}
 
 \item{offset}{A numeric vector on the link scale, or a string: the column that holds it, which is
-taken out of the data unless the model uses it. With several outputs, a matrix with a column
+then no variable unless the model uses it. With several outputs, a matrix with a column
 for each. \code{NULL} for none, and \code{0} to score a model without the offset that it was fitted with.}
 
 \item{positive}{A value of \code{y}: the positive one of two classes. By default (\code{NULL}) it is the
@@ -52,7 +52,8 @@ string, such as \code{"response"}, is passed on to \code{predict()}.}
 }
 \value{
 A list of class \code{explainer}. With two classes, its \code{y} is 1 for the positive class and 0
-for the other, and its \code{predict_function} gives the positive class's probability.
+for the other, and its \code{predict_function} gives the positive class's probability. For DALEX's
+functions, its \code{y} is on the model's scale, and its \code{data} hold any offset as a column.
 }
 \description{
 \code{as_explainer()} finds what a model predicts and how to ask it, and checks that the model, the

@@ -142,3 +142,15 @@ test_that("DALEX's functions accept our explainers", {
     expect_s3_class(model_parts(DALEX::update_label(explainer, "new", FALSE)), "modelparts")
   }
 })
+
+test_that("a formula that names the modelled class is believed, however weak the model", {
+  data <- toy()
+  data$y <- seeded(factor(sample(c("bad", "good"), nrow(data), TRUE, c(0.3, 0.7))))
+  for (formula in c(y == "bad" ~ a, I(y != "good") ~ a, ifelse(y == "bad", 1, 0) ~ a)) {
+    model <- glm(formula, binomial, data)
+    explainer <- as_explainer(model, data, "y")
+    expect_identical(explainer$positive, "bad")
+    found <- model_parts(explainer, "brier", B = 1)$dropout_loss[1]
+    expect_equal(found, mean((fitted(model) - (data$y == "bad"))^2))
+  }
+})

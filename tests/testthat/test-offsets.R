@@ -109,3 +109,56 @@ test_that("refits get the offset of their own rows", {
   expect_setequal(cv_importance(fit, counts, "y", offset = "log_time")$variable, c("a", "b"))
   expect_fault(cv_importance(function(data, y) 1, counts, "y", offset = "log_time"), "offset")
 })
+
+test_that("rpart's offsets and exposures, and one inside caret, are not dropped", {
+  rates <- rpart::rpart(y ~ a + b + offset(log_time), counts, method = "poisson")
+  exposed <- rpart::rpart(cbind(exp(log_time), y) ~ a + b, counts, method = "poisson")
+  shifted <- rpart::rpart(y ~ a + b + offset(log_time), counts)
+  for (model in list(rates, exposed, shifted)) {
+    expect_fault(as_explainer(model, counts, "y"), "offset")
+    own <- function(x, offset) {
+      values <- predict(model, data.frame(x, log_time = 0))
+      if (model$method == "anova") values + offset else values * exp(offset)
+    }
+    expect_offset_loop(as_explainer(model, counts, "y", offset = "log_time"), own)
+  }
+  tuned <- caret::train(
+    x,
+    counts$y,
+    method = "gbm",
+    offset = offset,
+    verbose = FALSE,
+    trControl = caret::trainControl("none"),
+    tuneGrid = data.frame(n.trees = 5, interaction.depth = 1, shrinkage = 0.1, n.minobsinnode = 5)
+  )
+  expect_fault(as_explainer(tuned, x, counts$y), "offset")
+})
+
+test_that("an offset of the wrong shape is refused, and 0 leaves it out", {
+  path <- glmnet::glmnet(x, counts$y, "poisson", offset = offset, lambda = 0.01)
+  expect_fault(as_explainer(path, x, counts$y, offset = cbind(offset, offset)), "offset", "2 col")
+  expect_values(
+    predict(as_explainer(path, x, counts$y, offset = 0)),
+    predict(path, x, newoffset = 0 * offset, type = "response")
+  )
+})
+
+test_that("DALEX's functions keep each row's offset", {
+  model <- glm(y ~ a + b, poisson, counts, offset = log_time)
+  path <- glmnet::glmnet(x, counts$y, "poisson", offset = offset, lambda = 0)
+  for (explainer in list(
+    as_explainer(model, counts, "y", offset = "log_time"),
+    as_explainer(path, x, counts$y, offset = offset)
+  )) {
+    parts <- DALEX::model_parts(explainer, B = 1)
+    full <- parts$dropout_loss[parts$variable == "_full_model_"][1]
+    expect_equal(full, sqrt(mean((counts$y - fitted(model))^2)), tolerance = 1e-4)
+    expect_setequal(summary(model_parts(explainer))$variable, c("a", "b"))
+    row <- explainer$data[7, , drop = FALSE]
+    expect_equal(lime_values(explainer, row)$prediction[1], fitted(model)[[7]], tolerance = 1e-4)
+  }
+  explainer <- as_explainer(model, counts, "y", offset = "log_time")
+  profile <- DALEX::model_profile(explainer, "a", N = NULL)$agr_profiles
+  expected <- function(a) mean(predict(model, replace(counts, "a", a), type = "response"))
+  expect_equal(profile[["_yhat_"]], vapply(profile[["_x_"]], expected, 1))
+})

@@ -181,5 +181,5 @@ test_that("numbers that were read as text are an error, and not level codes", {
     expect_fault(as_explainer(model, spoilt, "y"), "data", "N/A")
     expect_fault(as_explainer(model, transform(spoilt, a = factor(a)), "y"), "data", "N/A")
   }
-  expect_fault(as_explainer(lm(y ~ ., data), spoilt, "y"), "predict", "character")
+  expect_fault(as_explainer(lm(y ~ ., data), spoilt, "y"), "data", "N/A")
 })

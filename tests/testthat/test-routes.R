@@ -34,7 +34,7 @@ test_that("a function that only passes columns on and picks from the answer goes
 
 test_that("any other function runs as it is, around the engine", {
   functions <- list(
-    function(m, d) exp(predict(m, d)$predictions / 5),
+    function(m, d) 5 * expm1(predict(m, d)$predictions / 5),
     function(m, d) predict(m, transform(d, a = a + b))$predictions,
     function(m, d) (predict(m, d)$predictions + predict(forest, d)$predictions) / 2,
     function(m, d) predict(m, d)$predictions + predict(linear, d),

@@ -103,3 +103,43 @@ test_that("successes and failures are scored as shares, weighted by the trials",
   found <- model_parts(as_explainer(model, data["a"], cbind(hits, trials - hits)), "mse", B = 1)
   expect_equal(full_loss(found), weighted.mean((hits / trials - fitted(model))^2, trials))
 })
+
+test_that("a transformed count is scored on the model's scale or refused, however it is written", {
+  data <- toy_counts()
+  x <- data[c("a", "b")]
+  expect_own_rmse <- function(model, ...) {
+    found <- model_parts(as_explainer(model, ...), B = 1)
+    expect_equal(found$dropout_loss[1], sqrt(mean(resid(lm(sqrt(y) ~ a + b, data))^2)))
+  }
+  expect_own_rmse(lm(sqrt(data$y) ~ a + b, data), x, data$y)
+  expect_own_rmse(lm(sqrt(data[, "y"]) ~ a + b, data), x, data$y)
+  expect_own_rmse(with(list(y = 3), lm(sqrt(y) ~ a + b, data)), x, data$y)
+  recipe <- recipes::recipe(y ~ a + b, data) |>
+    recipes::step_mutate(dplyr::across(y, sqrt), skip = TRUE)
+  expect_own_rmse(parsnip::fit(workflows::workflow(recipe, parsnip::linear_reg()), data), x, data$y)
+  formula <- sqrt(y) ~ a + b
+  for (model in list(
+    ranger::ranger(formula, data, num.trees = 20, seed = 1),
+    lm(I((y - mean(y)) / sd(y)) ~ a + b, data),
+    lm(I(y / (3 * time)) ~ a + b, data)
+  )) {
+    expect_fault(model_parts(as_explainer(model, x, data$y)), "scale")
+  }
+})
+
+test_that("DALEX's functions get the target on the model's scale", {
+  data <- transform(toy(), y = exp(y / 3))
+  model <- lm(log(y) ~ a + b, data)
+  explainer <- as_explainer(model, data, "y")
+  expect_equal(DALEX::model_performance(explainer)$measures$rmse, sqrt(mean(resid(model)^2)))
+  expect_output(print(model_parts(explainer)), "of log\\(y\\)")
+})
+
+test_that("models that are merely poor are not taken for ones on another scale", {
+  for (seed in 1:60) {
+    n_rows <- c(12, 40, 300)[seed %% 3 + 1]
+    data <- seeded(as.data.frame(matrix(rexp((30 + n_rows) * 16), ncol = 16)), seed)
+    explainer <- as_explainer(lm(V1 ~ ., data[1:30, ]), data[-(1:30), ], "V1")
+    expect_no_error(model_parts(explainer, B = 1, variables = "V2"))
+  }
+})
