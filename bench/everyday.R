@@ -38,6 +38,8 @@ through_dalextra <- function(data, fit) {
 
 fit_caret <- function(method, grid, ...) {
   function(data) {
+    # caret looks for some of its own functions on the search path.
+    suppressMessages(library(caret))
     control <- caret::trainControl("none", classProbs = is.factor(data$y))
     caret::train(y ~ ., data, method = method, tuneGrid = grid, trControl = control, ...)
   }
