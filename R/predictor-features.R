@@ -27,30 +27,6 @@ named_sources <- function(structure, seen, data) {
   }
 }
 
-#' Each feature's column, found by shuffling every column in a way of its own
-#' @param encode A function from a container to the engine's table of features.
-#' @param data A container.
-#' @param features The table for those data.
-#' @return An integer vector, with 0 for a constant feature and NA for one that follows no column.
-#' @noRd
-traced_sources <- function(encode, data, features) {
-  n_rows <- nrow(data)
-  order <- without_draws(sample.int(n_rows), seed = 1)
-  # Shifts of one order put even a value that occurs once in another row for each column. With more
-  # columns than rows, each digit of a column's number takes a copy of the rows.
-  places <- n_rows^(seq_len(max(ceiling(log(ncol(data) + 1, n_rows)), 1)) - 1)
-  shuffle <- function(column) {
-    shifted <- function(shift) c(order[seq.int(shift + 1, n_rows)], order[seq_len(shift)])
-    unlist(lapply((column - 1) %/% places %% n_rows, shifted))
-  }
-  sources <- lapply(seq_len(ncol(data)), shuffle)
-  shuffled <- encode(take_rows(data, sources[[1]], sources, keep_names = FALSE))
-  if (features$n_rows != n_rows || shuffled$n_rows != length(sources[[1]])) {
-    unreadable("the preprocessor leaves out rows")
-  }
-  checked(.Call(wrap__follow_sources, features, shuffled, sources))
-}
-
 #' A task's one readable fit, for the measures that come from the fit itself
 #' @param task A task.
 #' @param threads A count.
