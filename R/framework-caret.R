@@ -47,7 +47,10 @@ model_support.train <- function(model) {
   list(
     package = "caret",
     swap = function(model, swap) `[[<-`(model, "finalModel", swap(model$finalModel)),
-    is_columnwise = is_columnwise_caret,
+    is_rowwise = is_rowwise_caret,
+    mixed_columns = function(data) {
+      c(mixed_in_recipe(model$recipe, data), mixed_in_terms(caret_terms(model), data))
+    },
     keeps_names = !inherits(model, "train.formula") && is.null(model$recipe)
   )
 }
@@ -55,7 +58,7 @@ model_support.train <- function(model) {
 #' @param model A caret `train`.
 #' @param data A container.
 #' @noRd
-is_columnwise_caret <- function(model, data) {
+is_rowwise_caret <- function(model, data) {
   # fmt: skip
   methods <- c(
     "lm", "lmStepAIC", "glm", "glmStepAIC", "glm.nb", "glmnet", "rf", "parRF", "ranger", "gbm",
@@ -71,7 +74,11 @@ is_columnwise_caret <- function(model, data) {
     all(names(model$preProcess$method) %in% steps) &&
     all(is.na(model$control$predictionBounds) | is.logical(model$control$predictionBounds)) &&
     !any(model$control$predictionBounds, na.rm = TRUE) &&
-    has_columnwise_steps(model$recipe) &&
-    has_columnwise_terms(if (inherits(model, "train.formula")) model$terms, data) &&
+    has_rowwise_steps(model$recipe) &&
+    !is.null(mixed_in_terms(caret_terms(model), data)) &&
     is_readable(model$finalModel)
 }
+
+#' @param model A caret `train`.
+#' @noRd
+caret_terms <- function(model) if (inherits(model, "train.formula")) model$terms

@@ -70,7 +70,7 @@ model_support.Learner <- function(model) {
       copy$state$model <- map_state(model$state$model, swap)
       copy
     },
-    is_columnwise = function(model, data) {
+    is_rowwise = function(model, data) {
       is_plain_learner(model) &&
         is.null(model$fallback) &&
         !"offset" %in% model$state$train_task$properties &&

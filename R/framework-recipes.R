@@ -40,13 +40,79 @@ columnwise_steps <- paste0("step_", c(
   "dummy", "factor2string", "filter_missing", "holiday", "hyperbolic", "impute_mean",
   "impute_median", "impute_mode", "indicate_na", "integer", "inverse", "invlogit", "lincomb", "log",
   "logit", "normalize", "novel", "ns", "nzv", "other", "percentile", "poly", "range", "relevel",
-  "relu", "rm", "scale", "select", "spline_b", "spline_natural", "sqrt", "string2factor", "time",
-  "unknown", "unorder", "zv"
+  "relu", "rename", "rm", "scale", "select", "spline_b", "spline_natural", "sqrt", "string2factor",
+  "time", "unknown", "unorder", "zv"
 ))
+
+#' The columns that a step combines, by their names at that stage
+#' @param step A prepared step.
+#' @param recipe Its `recipe`.
+#' @return A character vector, or `NULL` unless the step is known to act row by row.
+#' @noRd
+mixed_in_step <- function(step, recipe) {
+  if (isTRUE(step$skip) || class(step)[1] %in% columnwise_steps) {
+    return(character())
+  }
+  switch(
+    class(step)[1],
+    step_interact = mixed_in_interactions(step$objects),
+    step_mutate = mixed_in_mutation(step$inputs, recipe$last_term_info$variable),
+    step_pca = as.character(rownames(step$res$rotation)),
+    step_ratio = as.character(unlist(step$columns))
+  )
+}
+
+#' @param formulas A list of `terms` objects.
+#' @noRd
+mixed_in_interactions <- function(formulas) {
+  variables <- lapply(formulas, function(terms) as.list(attr(terms, "variables"))[-1])
+  variables <- unlist(variables, use.names = FALSE)
+  if (all(vapply(variables, is.symbol, NA))) as.character(variables)
+}
+
+#' @param inputs A list of quosures.
+#' @param names A character vector: the columns of all stages.
+#' @noRd
+mixed_in_mutation <- function(inputs, names) {
+  is_proved <- function(input) {
+    is_rowwise_call(rlang::quo_squash(input), names, rlang::quo_get_env(input))
+  }
+  used <- lapply(inputs, function(input) intersect(all.vars(input), names))
+  if (all(vapply(inputs, is_proved, NA))) {
+    # One input may use what another has made.
+    if (any(lengths(used) > 1)) unlist(used, use.names = FALSE) else character()
+  }
+}
 
 #' @param recipe A prepared `recipe`, or `NULL`.
 #' @noRd
-has_columnwise_steps <- function(recipe) {
-  is_known <- function(step) isTRUE(step$skip) || class(step)[1] %in% columnwise_steps
-  all(vapply(recipe$steps, is_known, NA))
+has_rowwise_steps <- function(recipe) {
+  !any(vapply(lapply(recipe$steps, mixed_in_step, recipe), is.null, NA))
+}
+
+#' The names of the data's columns whose values some step combines with those of others
+#' @param recipe A prepared `recipe` of row-wise steps, or `NULL`.
+#' @param data A container.
+#' @noRd
+mixed_in_recipe <- function(recipe, data) {
+  steps <- Filter(function(step) !isTRUE(step$skip), recipe$steps)
+  mixed <- lapply(steps, mixed_in_step, recipe)
+  last <- max(which(lengths(mixed) > 0), 0)
+  if (last < 2) {
+    return(if (last == 1) mixed[[1]])
+  }
+  # Earlier steps may have made these columns, and their names do not prove from what.
+  encode <- function(data) {
+    data <- tibble::as_tibble(as_model_frame(data))
+    inputs <- list()
+    for (at in seq_len(last)) {
+      inputs <- c(inputs, data[names(data) %in% mixed[[at]]])
+      data <- if (at < last) recipes::bake(steps[[at]], new_data = data)
+    }
+    as_codes <- function(x) if (is_class_like(x)) as.integer(factor(as.character(x))) else x
+    engine_table(lapply(inputs, function(x) as.double(as_codes(x))), length(inputs[[1]]))
+  }
+  trace <- function() suppressMessages(suppressWarnings(traced_sources(encode, data, encode(data))))
+  sources <- tryCatch(trace(), error = function(error) unreadable("a step fails by itself"))
+  column_names(data)[sources[!is.na(sources)]]
 }

@@ -76,11 +76,12 @@ model_support.model_fit <- function(model) {
     package = "parsnip",
     swap = swap_parsnip,
     keeps_names = is.null(model$preproc$terms),
-    is_columnwise = function(model, data) {
+    mixed_columns = function(data) mixed_in_terms(model$preproc$terms, data),
+    is_rowwise = function(model, data) {
       engines <- c("lm", "glm", "glmnet", "ranger", "randomForest", "rpart", "xgboost", "lightgbm")
       model$spec$engine %in%
         engines &&
-        has_columnwise_terms(model$preproc$terms, data) &&
+        !is.null(mixed_in_terms(model$preproc$terms, data)) &&
         is_readable(model$fit)
     }
   )
@@ -114,15 +115,20 @@ predict.modelparts_parsnip <- function(object, new_data, ...) {
 
 #' @export
 model_support.workflow <- function(model) {
+  blueprint <- model$pre$mold$blueprint
   list(
     package = "workflows",
     swap = function(model, swap) `[[<-`(model, c("fit", "fit"), swap(model$fit$fit)),
-    is_columnwise = function(model, data) {
-      blueprint <- model$pre$mold$blueprint
+    is_rowwise = function(model, data) {
+      made <- model$pre$mold$predictors
       length(model$post$actions) == 0 &&
-        has_columnwise_steps(blueprint$recipe) &&
-        has_columnwise_terms(blueprint$terms$predictors, data) &&
-        is_columnwise(model$fit$fit, model$pre$mold$predictors)
+        has_rowwise_steps(blueprint$recipe) &&
+        !is.null(mixed_in_terms(blueprint$terms$predictors, data)) &&
+        is_rowwise(model$fit$fit, made) &&
+        length(model_support(model$fit$fit)$mixed_columns(made)) == 0
+    },
+    mixed_columns = function(data) {
+      c(mixed_in_recipe(blueprint$recipe, data), mixed_in_terms(blueprint$terms$predictors, data))
     },
     dalex_fails = TRUE
   )

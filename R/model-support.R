@@ -29,9 +29,11 @@
 #' For a framework:
 #'
 #' * `swap`: a `function(model, swap)` that gives a copy with `swap()` applied to the inner fit.
-#' * `is_columnwise`: a `function(model, data)`. Whether each column that the inner fit gets is made
-#'   row by row from one column of the data, and its predictions are at most picked or complemented.
-#' * `keeps_names`: a flag. Whether those columns also keep their names.
+#' * `is_rowwise`: a `function(model, data)`. Whether each column that the inner fit gets is made
+#'   row by row from one column of the data or from the `mixed_columns`, and its predictions are at
+#'   most picked or complemented.
+#' * `mixed_columns`: a `function(data)` that gives their names.
+#' * `keeps_names`: a flag. Whether the columns that the fit gets keep their names.
 #' * `draws_on_ties`: a flag. Whether its own predictions take a random number for each tie.
 #'
 #' `dalex.R` describes the elements that begin with `dalex_`.
@@ -50,12 +52,12 @@ is_readable <- function(model) {
   is.object(model) && paste(class(model), collapse = " ") %in% model_support(model)$classes
 }
 
-#' Whether a model is a readable fit, or a framework that acts column by column around one
+#' Whether a model is a readable fit, or a framework that acts row by row around one
 #' @param model Any object.
 #' @param data A container.
 #' @noRd
-is_columnwise <- function(model, data) {
-  ask <- model_support(model)$is_columnwise
+is_rowwise <- function(model, data) {
+  ask <- model_support(model)$is_rowwise
   if (is.null(ask)) is_readable(model) else ask(model, data)
 }
 

@@ -84,10 +84,8 @@ run_attempt <- function(job, attempt) {
   }
   if (is.infinite(job$rounds)) {
     score_all_pairs(job, attempt)
-  } else if (is_worth_sharding(job, attempt)) {
-    permute_on_workers(job, attempt)
   } else {
-    permute(job, attempt)
+    permute_in_parts(job, attempt)
   }
 }
 

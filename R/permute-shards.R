@@ -1,4 +1,20 @@
-# Long runs of the engine on a cluster.
+# Runs in several parts, each with every draw and a share of the groups.
+
+#' One attempt at a job with a finite number of rounds, in as many parts as suit its predictor
+#' @param job A job.
+#' @param attempt An attempt.
+#' @return As for `permute()`.
+#' @noRd
+permute_in_parts <- function(job, attempt) {
+  passes <- list_passes(attempt$predictor, job$groups)
+  if (length(passes) == 1) {
+    attempt$predictor <- passes[[1]]$predictor
+    run <- if (is_worth_sharding(job, attempt)) permute_on_workers else permute
+    return(run(job, attempt))
+  }
+  payload <- list(job = job, attempt = attempt, state = random_state())
+  merge_shards(lapply(passes, function(pass) permute_shard(c(payload, pass[1]), pass$is_own)))
+}
 
 #' Whether workers would beat this process's threads, once the model has been sent to them
 #' @param job A job.
@@ -27,7 +43,12 @@ permute_on_workers <- function(job, attempt) {
   payload <- list(job = job, attempt = attempt, predictor = predictor, state = random_state())
   pool <- predictor_pool(payload, task$data)
   shard <- cumsum(can_move(predictor, job$groups)) %% pool$size
-  parts <- pool_map(pool, lapply(unique(shard), `==`, shard), permute_shard)
+  merge_shards(pool_map(pool, lapply(unique(shard), `==`, shard), permute_shard))
+}
+
+#' @param parts A list of what `permute_shard()` gives.
+#' @noRd
+merge_shards <- function(parts) {
   set_random_state(parts[[1]]$state)
   merge <- function(scores, part) {
     for (at in seq_along(scores)) {

@@ -1,19 +1,19 @@
-# The direct route: the features are made once, and the engine mixes them. It needs proof that this
-# is the same as mixing the data.
-#
-# The predictor's `shortcut` is a list: the fit's `reading`, the `source` of each feature among the
-# data's `n_columns`, the `choice` of outputs, whether the fit `takes_data` as they are, and the
-# `features` of the `data` if they are at hand.
+# The direct route: the features are made once, and the engine mixes them. `predictor-shortcut.R`
+# proves that this is the same as mixing the data.
 
 #' The engine's table of features for some rows
 #' @param predictor A predictor with a shortcut.
 #' @param data A container.
+#' @param rows An ascending integer vector.
 #' @noRd
-direct_features <- function(predictor, data) {
+direct_features <- function(predictor, data, rows = seq_len(nrow(data))) {
   shortcut <- predictor$shortcut
-  if (identical(data, shortcut$data)) {
-    return(shortcut$features)
+  is_dense <- !any(vapply(shortcut$features$blocks, is.list, NA))
+  if (identical(data, shortcut$data) && (is_dense || length(rows) == nrow(data))) {
+    blocks <- if (length(rows) < nrow(data)) lapply(shortcut$features$blocks, take, rows)
+    return(if (is.null(blocks)) shortcut$features else engine_table(blocks, length(rows)))
   }
+  data <- frame_of(data, rows)
   if (shortcut$takes_data) {
     return(suppressWarnings(shortcut$reading$encode(data)))
   }
@@ -25,15 +25,42 @@ direct_features <- function(predictor, data) {
   seen$features
 }
 
-#' The engine's model with just the task's outputs, until the calling function returns
+#' The engine's model with just the outputs that are needed, until the calling function returns
 #' @param predictor A predictor with a shortcut.
 #' @param frame The environment of that function.
 #' @noRd
 local_chosen_model <- function(predictor, frame = parent.frame()) {
   shortcut <- predictor$shortcut
-  choice <- shortcut$choice
-  chosen <- .Call(wrap__model_select, shortcut$reading$handle, choice$columns, choice$complement)
+  choice <- if (is.null(shortcut$finish)) shortcut$choice
+  columns <- shortcut$reading$columns[choice$columns %||% TRUE]
+  chosen <- .Call(wrap__model_select, shortcut$reading$handle, columns, isTRUE(choice$complement))
   local_handle(checked(chosen), frame)
+}
+
+#' @param finish A function as in `call_structure()`, or `NULL`.
+#' @param values A double matrix: a fit's predictions.
+#' @param offset A numeric vector or matrix, or `NULL`.
+#' @noRd
+finish_values <- function(finish, values, offset) {
+  if (is.null(finish)) values else `dim<-`(suppressWarnings(finish(values, offset)), dim(values))
+}
+
+#' Score the current batch, whose predictions R must finish
+#' @param handle,bound External pointers: the engine's run, and the model with its features.
+#' @param predictor A predictor with a shortcut.
+#' @param run As for `batch_size()`.
+#' @param offset A numeric vector or matrix for the rows of the features, or `NULL`.
+#' @noRd
+finish_batch <- function(handle, bound, predictor, run, offset) {
+  shortcut <- predictor$shortcut
+  questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
+  values <- checked(.Call(wrap__run_predict, handle, bound, predictor$threads))
+  values <- finish_values(shortcut$finish, values, take(offset, questions$row))
+  if (ncol(values) > 1) {
+    values <- values[, shortcut$choice$columns, drop = FALSE]
+  }
+  predicted <- if (shortcut$choice$complement) 1 - values else values
+  score_answers(handle, questions, predicted, predictor, run)
 }
 
 #' For each group of columns, the features in use that are made from them
@@ -64,7 +91,8 @@ batch_size.modelparts_direct <- function(predictor, run) {
   reading <- predictor$shortcut$reading
   threads <- predictor$threads
   cells <- (2^26 * 1.5 + 1.25 * data_bytes(run$data)) /
-    (8 + 8 * reading$n_outputs * if (run$keeps) 3 else 1)
+    (8 + 8 * reading$n_outputs * if (run$keeps) 3 else 1) /
+    if (is.null(predictor$shortcut$finish)) 1 else 6
   # Each round also holds some vectors for each measure.
   rounds <- min(256, ceiling(2^25 / (run$n_rows * (16 + 24 * run$n_losses))))
   # Small batches stay in cache, and are drawn while the last is scored. But some kernels work on
@@ -89,15 +117,20 @@ bind_features <- function(model, features, predictor, run) {
 #' @export
 batch_scorer.modelparts_direct <- function(predictor, run, frame) {
   model <- local_chosen_model(predictor, frame)
-  bound <- NULL
+  bound <- offset <- NULL
   defer(function() release_handle(bound), frame)
   function(handle, batch, progress) {
     if (!is.null(batch$frame)) {
       release_handle(bound)
-      features <- direct_features(predictor, frame_of(run$data, batch$frame))
+      features <- direct_features(predictor, run$data, batch$frame)
       bound <<- bind_features(model, features, predictor, run)
+      offset <<- take(row_values(run$data)$offset, batch$frame)
     }
-    run$record(checked(.Call(wrap__run_native, handle, bound, run$keeps, predictor$threads)))
+    if (is.null(predictor$shortcut$finish)) {
+      run$record(checked(.Call(wrap__run_native, handle, bound, run$keeps, predictor$threads)))
+    } else {
+      finish_batch(handle, bound, predictor, run, offset)
+    }
   }
 }
 
@@ -105,7 +138,7 @@ batch_scorer.modelparts_direct <- function(predictor, run, frame) {
 score_pairs.modelparts_direct <- function(predictor, run, rows, scoring, progress) {
   threads <- predictor$threads
   model <- local_chosen_model(predictor)
-  features <- direct_features(predictor, frame_of(run$data, rows))
+  features <- direct_features(predictor, run$data, rows)
   bound <- local_handle(bind_features(model, features, predictor, run))
   own <- checked(.Call(wrap__model_predict, model, features, 0, threads))
   pairs <- checked(.Call(wrap__pairs_new, scoring, own))

@@ -1,10 +1,11 @@
 # What the form of a user's own predict function proves.
 
-#' The model of a function that only passes columns to one `predict()` and picks from the answer
+#' Read a function that only passes columns to one `predict()`, and picks or rescales its answer
 #' @param model_call A model call with the user's own function.
-#' @return The model, or `NULL` for any other function.
+#' @return A list of the `model` and of `finish`, as in `call_structure()`. `NULL` for any other
+#'   function.
 #' @noRd
-predicted_model <- function(model_call) {
+read_own_function <- function(model_call) {
   is_model <- identical(model_call$predict, predict_by_adapter)
   f <- if (is_model) model_call$model else model_call$predict
   parameters <- if (is_users_function(f)) names(formals(f))
@@ -18,18 +19,23 @@ predicted_model <- function(model_call) {
     c("columns", rep("other", length(others))),
     c(data_name, others)
   ))
-  walk <- list2env(list(kinds = kinds, env = environment(f), models = list()))
-  if (expression_kind(body(f), walk) == "picked" && length(walk$models) == 1) {
-    held <- if (!is_model) stats::setNames(list(model_call$model), parameters[1])
-    tryCatch(eval(walk$models[[1]], held, environment(f)), error = function(error) NULL)
+  held <- if (!is_model) stats::setNames(list(model_call$model), parameters[1])
+  evaluate <- function(code) tryCatch(eval(code, held, environment(f)), error = function(e) NULL)
+  walk <- list2env(list(kinds = kinds, env = environment(f), evaluate = evaluate, models = list()))
+  kind <- expression_kind(body(f), walk)
+  if (is.language(kind) && length(walk$models) == 1) {
+    is_picked <- is.symbol(kind) || identical(kind, quote(1 - values))
+    finish <- as.function(c(alist(values = , offset = ), kind), asNamespace("stats"))
+    list(model = evaluate(walk$models[[1]]), finish = if (!is_picked) finish)
   }
 }
 
 #' What an expression's value is, as far as its form proves
 #' @param expression A call, a symbol or a constant.
-#' @param walk An environment: the `kinds` of the local variables, the function's `env`, and the
-#'   `models` that have been predicted from.
-#' @return `"columns"` of the data, `"picked"` predictions, a `"constant"`, or `"other"`.
+#' @param walk An environment: the `kinds` of the local variables, the function's `env`, a function
+#'   to `evaluate` a constant, and the `models` that have been predicted from.
+#' @return `"columns"` of the data, a `"constant"` or `"other"`. For predictions, the code that
+#'   computes them from the fit's `values`, without any picking.
 #' @noRd
 expression_kind <- function(expression, walk) {
   if (!is.call(expression)) {
@@ -45,65 +51,58 @@ expression_kind <- function(expression, walk) {
   if (name %in% c("<-", "=") && is.symbol(arguments[[1]])) {
     kind <- expression_kind(arguments[[2]], walk)
     # A local constant could stand for another model than the name does outside.
-    walk$kinds[[as.character(arguments[[1]])]] <- if (kind == "constant") "other" else kind
+    walk$kinds[[as.character(arguments[[1]])]] <- if (identical(kind, "constant")) "other" else kind
     return(kind)
   }
-  kinds <- vapply(
-    arguments[if (name == "$") 1 else TRUE],
-    expression_kind,
-    "",
-    walk,
-    USE.NAMES = FALSE
-  )
+  parts <- lapply(arguments[if (name == "$") 1 else TRUE], expression_kind, walk)
+  call_kind(name, arguments, parts, walk)
+}
+
+#' @param name A string: the function that is called.
+#' @param arguments,parts Lists: its arguments, and their kinds.
+#' @inheritParams expression_kind
+#' @noRd
+call_kind <- function(name, arguments, parts, walk) {
+  kinds <- vapply(parts, function(x) if (is.language(x)) "picked" else x, "", USE.NAMES = FALSE)
+  varying <- kinds[kinds != "constant"]
   if (length(kinds) == 0 || "other" %in% kinds) {
     return("other")
   }
   if (name == "{") {
-    is_last <- seq_along(arguments) == length(arguments)
-    return(
-      if (all(is_last | vapply(arguments, rlang::is_call, NA, c("<-", "=")))) {
-        kinds[is_last]
-      } else {
-        "other"
-      }
-    )
+    is_assigned <- vapply(arguments[-length(arguments)], rlang::is_call, NA, c("<-", "="))
+    return(if (all(is_assigned)) parts[[length(parts)]] else "other")
   }
-  if (
-    name == "predict" && identical(kinds[kinds != "constant"], "columns") && kinds[1] == "constant"
-  ) {
+  if (name == "predict" && identical(varying, "columns") && kinds[1] == "constant") {
     walk$models <- c(walk$models, arguments[1])
-    return("picked")
+    return(quote(values))
   }
-  if (name == "-" && identical(kinds, c("constant", "picked")) && identical(arguments[[1]], 1)) {
-    return("picked")
+  if (name %in% rescalings && identical(varying, "picked")) {
+    constants <- lapply(arguments[kinds == "constant"], walk$evaluate)
+    is_scalar <- vapply(constants, function(x) is.numeric(x) && !is.object(x) && length(x) == 1, NA)
+    parts[kinds == "constant"] <- lapply(constants, as.vector)
+    return(if (all(is_scalar)) as.call(c(as.symbol(name), parts)) else "other")
   }
   # Rows are kept only if their index is left empty.
   keeps_rows <- name != "[" || length(arguments) > 2 && rlang::is_missing(arguments[[2]])
-  is_kept <- name %in%
-    kept_by[[kinds[1]]] &&
-    all(kinds[-1] == "constant") &&
-    (keeps_rows || kinds[1] == "constant")
-  if (is_kept) kinds[1] else "other"
+  is_kept <- name %in% kept_by[[kinds[1]]] && all(kinds[-1] == "constant")
+  if (is_kept && (keeps_rows || kinds[1] == "constant")) parts[[1]] else "other"
 }
+
+# They act on each value by itself, and have no step at which a last bit would matter.
+# fmt: skip
+rescalings <- c(
+  "+", "-", "*", "/", "^", "abs", "exp", "expm1", "log", "log1p", "plogis", "pmax", "pmin",
+  "qlogis", "sinh", "sqrt"
+)
 
 # The functions that give a value of the same kind as their first argument, if the rest are
 # constant.
+# fmt: skip
 kept_by <- list(
-  constant = c("(", "c", ":", "-", "$", "[", "[["),
+  constant = c("(", "c", ":", "-", "/", "$", "[", "[["),
   columns = c("(", "[", "as.matrix", "as.data.frame", "as_tibble"),
   picked = c(
-    "(",
-    "[",
-    "[[",
-    "$",
-    "return",
-    "as.numeric",
-    "as.double",
-    "as.vector",
-    "as.matrix",
-    "as.data.frame",
-    "unname",
-    "drop",
-    "pull"
+    "(", "[", "[[", "$", "return", "as.numeric", "as.double", "as.vector", "as.matrix",
+    "as.data.frame", "unname", "drop", "pull"
   )
 )

@@ -105,7 +105,9 @@ probe_engine <- function(task, engine_call, desk, size) {
   probe$answers <- desk$answers
   probe$has_real_calls <- !is.null(desk$reason)
   if (!is.null(structure) && length(probe$answers) == 1 && !probe$has_real_calls) {
-    never_missing <- structure$is_bare && probe$answers[[1]]$reading$never_missing
+    never_missing <- structure$is_bare &&
+      is.null(structure$finish) &&
+      probe$answers[[1]]$reading$never_missing
     return(c(probe, list(structure = c(structure, never_missing = never_missing))))
   }
   if (is_known_code(task) || is_like_real(probe, task)) {

@@ -11,5 +11,28 @@
 for_rows <- function(predictor, task, n_asked, replays) {
   predictor[c("shortcut", "dependence")] <- NULL
   predictor <- on_route(predictor, if (is.null(predictor$desk)) "function" else "through")
-  as_direct(predictor, task$data, n_asked) %||% as_stacking(predictor, task, replays)
+  direct <- as_direct(predictor, task$data, n_asked)
+  if (!is.null(direct) && length(direct$shortcut$mixed) == 0) {
+    return(direct)
+  }
+  predictor <- as_stacking(predictor, task, replays)
+  if (is.null(direct) || !is.null(predictor$dependence)) {
+    return(predictor)
+  }
+  on_route(replace(predictor, "shortcut", direct["shortcut"]), "direct")
+}
+
+#' Share out a run's groups, if they cannot all be scored in one pass
+#' @param predictor A predictor from `for_rows()`.
+#' @param groups A list of column indices.
+#' @return For each pass, its `predictor` and whether each group `is_own`.
+#' @noRd
+list_passes <- function(predictor, groups) {
+  mixed <- predictor$shortcut$mixed
+  is_mixed <- if (length(mixed) > 0) vapply(groups, function(group) any(group %in% mixed), NA)
+  passes <- list(
+    list(predictor = predictor, is_own = !(is_mixed %||% FALSE)),
+    list(predictor = without_shortcut(predictor), is_own = is_mixed)
+  )
+  Filter(function(pass) any(pass$is_own), passes)
 }

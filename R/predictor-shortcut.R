@@ -1,79 +1,113 @@
-# The proof that the direct route gives what the outer code would.
+# The proof that the direct route gives what the outer code would. A predictor's `shortcut` is a
+# list:
+#
+# * `reading`: the fit's. `takes_data`: whether the fit gets the data as they are.
+# * `source`: for each feature, its column among the data's `n_columns`.
+# * `mixed`: the columns that some feature combines. Permuting them needs the outer code.
+# * `choice`: which of the fit's predictions are the task's. `finish`: see `call_structure()`.
+# * `features`: those of the `data`, if they are at hand.
 
 #' A predictor on the direct route, or `NULL` if there is no proof for it or it would not pay
 #' @param predictor A predictor.
 #' @param data A container: all the rows that will be mixed.
-#' @param n_asked A number: roughly how many mixed rows will be predicted.
+#' @param n_asked A number: roughly how many mixed rows will be predicted. `Inf` stands for an exact
+#'   method, in which R can take no part.
 #' @noRd
 as_direct <- function(predictor, data, n_asked) {
-  if (is.null(predictor$structure) || !is.null(predictor$layout$labels)) {
+  structure <- predictor$structure
+  is_exact <- is.infinite(n_asked)
+  needs_r <- !is.null(structure$finish)
+  if (is.null(structure) || !is.null(predictor$layout$labels) || is_exact && needs_r) {
     return(NULL)
   }
   seen <- predictor$probe$answers[[1]]
-  reading <- seen$reading
   predictor$draws <- find_draws(predictor$probe$observed)
   predictor$shortcut <- list(
-    reading = reading,
-    source = named_sources(predictor$structure, seen, data),
+    reading = seen$reading,
     n_columns = ncol(data),
-    takes_data = predictor$structure$is_bare && identical(seen$data, predictor$probe$data),
-    choice = find_choice(seen, predictor)
+    takes_data = structure$is_bare && identical(seen$data, predictor$probe$data),
+    choice = find_choice(seen, predictor),
+    finish = structure$finish
   )
-  is_possible <- !is.null(predictor$shortcut$choice) &&
-    !is.null(predictor$draws) &&
-    !anyNA(reading$source[reading$used])
-  if (is_possible && is.null(predictor$shortcut$source)) {
-    # Tracing takes all the rows through the outer code twice.
-    predictor$shortcut <- if (2 * nrow(data) <= n_asked) trace_shortcut(predictor, data)
+  if (is.null(predictor$shortcut$choice) || is.null(predictor$draws)) {
+    return(NULL)
   }
-  if (is_possible && !is.null(predictor$shortcut)) on_route(predictor, "direct")
+  found <- tryCatch(
+    find_sources(predictor, data, n_asked),
+    modelparts_unreadable = function(error) NULL
+  )
+  if (!is.null(found)) {
+    predictor$shortcut[names(found)] <- found
+    on_route(predictor, "direct")
+  }
 }
 
-#' A predictor's shortcut with its sources, or `NULL` unless each feature follows one column
-#' @param predictor A predictor with a shortcut.
-#' @param data A container.
+#' A shortcut's `source` and `mixed`, or `NULL` unless each feature follows a column or those
+#' @inheritParams as_direct
 #' @noRd
-trace_shortcut <- function(predictor, data) {
+find_sources <- function(predictor, data, n_asked) {
+  structure <- predictor$structure
+  seen <- predictor$probe$answers[[1]]
+  reading <- seen$reading
+  source <- named_sources(structure, seen, data)
+  has_sources <- !anyNA(reading$source[reading$used])
+  # Tracing takes all the rows through the outer code twice.
+  can_trace <- 2 * nrow(data) <= n_asked
+  if (has_sources && !is.null(source)) {
+    return(list(source = source))
+  }
+  if (!can_trace || !has_sources && (is.null(source) || length(reading$mixed) == 0)) {
+    return(NULL)
+  }
+  outer <- if (!is.null(structure$mixed_columns)) structure$mixed_columns(data)
+  mixed <- which(column_names(data) %in% c(outer, if (!has_sources) reading$mixed))
+  if (length(mixed) > if (is.finite(n_asked)) 0.75 * ncol(data) else 0) {
+    return(NULL)
+  }
   encode <- function(data) direct_features(predictor, data)
-  tryCatch(modelparts_unreadable = function(error) NULL, {
-    features <- encode(data)
-    source <- traced_sources(encode, data, features)
-    found <- list(source = replace(source, source == 0, NA), data = data, features = features)
-    if (!anyNA(source[predictor$shortcut$reading$used])) {
-      replace(predictor$shortcut, names(found), found)
-    }
-  })
+  features <- encode(data)
+  source <- traced_sources(encode, data, features, mixed)
+  if (!anyNA(source[reading$used])) {
+    source[source %in% c(0, mixed)] <- NA
+    list(source = source, mixed = mixed, data = data, features = features)
+  }
 }
 
 #' Which of the fit's predictions the task's are, or `NULL` if the probe does not show that
 #' @param seen A list: the `reading`, and the `values` that it gave for the probe.
 #' @param predictor A predictor.
-#' @return A list: the engine's `columns`, and whether to take their `complement`.
+#' @return A list: the `columns` among those that the fit's method returns, and whether to take
+#'   their `complement`.
 #' @noRd
 find_choice <- function(seen, predictor) {
   layout <- predictor$layout
-  shown <- seen$reading$columns
   expected <- predictor$probe$predicted
-  if (nrow(expected) > nrow(seen$values)) {
+  offset <- row_values(predictor$probe$data)$offset
+  values <- seen$values
+  if (nrow(expected) > nrow(values) && is.null(offset)) {
     expected <- take(expected, stats::complete.cases(expected))
   }
+  if (nrow(expected) != nrow(values) || all(is.na(expected))) {
+    return(NULL)
+  }
+  values <- finish_values(predictor$structure$finish, values, offset)
   agrees <- function(columns, complement = FALSE) {
-    found <- seen$values[, columns, drop = FALSE]
-    identical(dim(found), dim(expected)) &&
-      !all(is.na(expected)) &&
+    found <- values[, columns, drop = FALSE]
+    ncol(found) == ncol(expected) &&
       predictions_agree(if (complement) 1 - found else found, expected, 1e-13)
   }
+  width <- ncol(values)
   classes <- layout$positive %||% layout$classes %||% layout$names
-  by_name <- match_classes(classes, seen$reading$classes[shown])
+  by_name <- match_classes(classes, seen$reading$classes[seen$reading$columns])
   orders <- if (ncol(expected) == 1) {
-    as.list(seq_along(shown))
-  } else if (ncol(expected) == length(shown)) {
-    unique(list(seq_along(shown), layout$columns, length(shown) + 1L - layout$columns))
+    as.list(seq_len(width))
+  } else if (ncol(expected) == width) {
+    unique(list(seq_len(width), layout$columns, width + 1L - layout$columns))
   }
   orders <- if (length(by_name) > 0 && agrees(by_name)) list(by_name) else Filter(agrees, orders)
   if (length(orders) == 1) {
-    list(columns = shown[orders[[1]]], complement = FALSE)
-  } else if (length(shown) == 1 && agrees(1, complement = TRUE)) {
+    list(columns = orders[[1]], complement = FALSE)
+  } else if (width == 1 && agrees(1, complement = TRUE)) {
     list(columns = 1L, complement = TRUE)
   }
 }

@@ -10,11 +10,12 @@
 as_stacking <- function(predictor, task, replays) {
   probe <- predictor$probe
   at <- choose_known_rows(probe, task)
-  alone <- predict_part(predictor, lowest_rows(probe), nrow(task$data))
+  is_proved <- has_independent_rows(predictor)
+  ask <- function(rows) predict_part(predictor, rows, nrow(task$data))
+  alone <- if (is_proved) probe$observed else ask(lowest_rows(probe))
   # Very few rows lack most levels, and so show what a larger part may not.
   is_independent <- length(at) > 0 &&
-    alone$agrees &&
-    predict_part(predictor, utils::head(at, 3), nrow(task$data))$agrees
+    (is_proved || alone$agrees && ask(utils::head(at, 3))$agrees)
   draws <- find_draws(probe$observed, alone)
   # A forest that votes for a label breaks ties with its draw, and the probe may hold no tie.
   may_draw_lots <- !is.null(predictor$layout$labels) || votes_for_labels(task)
@@ -32,6 +33,13 @@ as_stacking <- function(predictor, task, replays) {
     "a row's prediction depends on the other rows"
   }
   predictor
+}
+
+#' Whether the structure of the code proves that it treats each row by itself
+#' @param predictor A predictor.
+#' @noRd
+has_independent_rows <- function(predictor) {
+  !is.null(predictor$structure) && !anyNA(predictor$probe$answers[[1]]$reading$source)
 }
 
 #' The real rows of a probe that would move if the model scaled, clipped or filled by the batch
@@ -58,8 +66,7 @@ fail_dependent_rows <- function(why, advice = NULL) {
 #' @param task Its task.
 #' @noRd
 check_independent_rows <- function(predictor, task) {
-  is_proved <- !is.null(predictor$structure) && !anyNA(predictor$probe$answers[[1]]$reading$source)
-  why <- if (!is_proved) as_stacking(predictor, task, replays = FALSE)$dependence
+  why <- if (!has_independent_rows(predictor)) as_stacking(predictor, task, FALSE)$dependence
   if (!is.null(why)) {
     fail_dependent_rows(why)
   }

@@ -19,32 +19,44 @@ is_known_code <- function(task) {
 
 #' What is proved about a task's model call
 #' @param task A task.
-#' @return `NULL`, unless each column that the fit gets is made row by row from one of the data, and
-#'   its predictions are at most picked or complemented. Then a list of flags:
+#' @return `NULL`, unless the columns that the fit gets are made row by row, and so are the task's
+#'   predictions from the fit's. Then a list:
 #'
 #' * `is_bare`: whether no framework is around the fit.
 #' * `keeps_names`: whether a column that has the name of one of the data is made from that one.
 #' * `keeps_order`: whether columns that have lost their names are in the data's order.
+#' * `mixed_columns`: as in `model_support()`.
+#' * `finish`: `NULL` if the fit's predictions are at most picked or complemented. Otherwise a
+#'   `function(values, offset)` that is applied to them first.
 #' @noRd
 call_structure <- function(task) {
   is_known <- is_known_code(task)
-  model <- if (is_known) {
-    task$model_call$model
-  } else if (task$origin == "user") {
-    predicted_model(task$model_call)
-  }
+  own <- if (!is_known && task$origin == "user") read_own_function(task$model_call)
+  model <- if (is_known) task$model_call$model else own$model
   support <- model_support(model)
+  is_bare <- is_readable(model)
   is_usual <- task$origin != "adapter" || identical(task$model_call$predict, predict_by_adapter)
   # Only our adapter hides such draws, which the engine could not replay.
   hides_draws <- task$origin == "adapter" || !isTRUE(support$draws_on_ties)
-  if (
-    is_usual && is.null(row_values(task$data)) && hides_draws && is_columnwise(model, task$data)
-  ) {
-    is_bare <- is_readable(model)
+  values <- names(row_values(task$data))
+  inverse <- if (identical(values, "offset") && task$origin == "adapter" && is_bare) {
+    task$adapter$offset$inverse
+  }
+  knows_values <- is.null(values) || !is.null(inverse)
+  if (is_usual && knows_values && hides_draws && is_rowwise(model, task$data)) {
     list(
       is_bare = is_bare,
       keeps_names = is_bare || isTRUE(support$keeps_names),
-      keeps_order = is_bare && is_known
+      keeps_order = is_bare && is_known,
+      mixed_columns = support$mixed_columns,
+      finish = if (is.null(inverse)) own$finish else with_offset_added(inverse)
     )
   }
+}
+
+#' @param inverse A function: an inverse link.
+#' @noRd
+with_offset_added <- function(inverse) {
+  force(inverse)
+  function(values, offset) inverse(values + offset)
 }

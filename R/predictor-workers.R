@@ -24,7 +24,7 @@ pack_predictor <- function(payload) {
   model <- predictor$model_call$model
   predictor$model_call["model"] <- list((model_support(model)$to_worker %||% identity)(model))
   predictor$keeps_bits <- predictor$desk$keeps_bits
-  predictor[c("engine_call", "desk")] <- NULL
+  predictor[c("engine_call", "desk", "structure")] <- NULL
   predictor$probe$answers <- NULL
   if (!is.null(predictor$shortcut)) {
     predictor$shortcut[c("reading", "data", "features")] <- NULL

@@ -1,54 +1,13 @@
 # Whether an expression's value in a row depends on that row alone.
 
 # Functions whose value in a row depends on that row alone.
+# fmt: skip
 rowwise_functions <- c(
-  "(",
-  "I",
-  "offset",
-  "+",
-  "-",
-  "*",
-  "/",
-  "^",
-  "%%",
-  "%/%",
-  "==",
-  "!=",
-  "<",
-  "<=",
-  ">",
-  ">=",
-  "!",
-  "&",
-  "|",
-  "abs",
-  "sqrt",
-  "exp",
-  "expm1",
-  "log",
-  "log2",
-  "log10",
-  "log1p",
-  "sin",
-  "cos",
-  "tan",
-  "tanh",
-  "asinh",
-  "atan",
-  "sign",
-  "floor",
-  "ceiling",
-  "round",
-  "trunc",
-  "pmin",
-  "pmax",
-  "ifelse",
-  "is.na",
-  "as.numeric",
-  "as.double",
-  "as.integer",
-  "plogis",
-  "qlogis"
+  "(", "I", "offset", "+", "-", "*", "/", "^", "%%", "%/%", "==", "!=", "<", "<=", ">", ">=", "!",
+  "&", "|", "abs", "sqrt", "exp", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "tan",
+  "tanh", "asinh", "atan", "sign", "floor", "ceiling", "round", "trunc", "pmin", "pmax", "ifelse",
+  "is.na", "as.numeric", "as.double", "as.integer", "plogis", "qlogis", "if_else", "case_when", "~",
+  "coalesce", "between"
 )
 
 #' The one column that an expression uses row by row, or NA
@@ -59,22 +18,22 @@ rowwise_functions <- c(
 expression_source <- function(expression, names, env) {
   symbols <- all.vars(expression)
   used <- intersect(symbols, names)
-  is_proved <- length(used) == 1 && is_rowwise(expression, used, env, is_outermost = TRUE)
+  is_proved <- length(used) == 1 && is_rowwise_call(expression, used, env, is_outermost = TRUE)
   if (is_proved) match(used, names) else NA_integer_
 }
 
-#' @param expression A call that uses the column.
-#' @param column A string.
+#' @param expression A call that uses some of the columns.
+#' @param columns A character vector.
 #' @param env The formula's environment.
 #' @param is_outermost A flag. R freezes a basis or a set of levels only in the outermost call.
 #' @noRd
-is_rowwise <- function(expression, column, env, is_outermost = FALSE) {
+is_rowwise_call <- function(expression, columns, env, is_outermost = FALSE) {
   if (!is.call(expression)) {
     return(TRUE)
   }
   name <- package_function(expression[[1]], env)
   arguments <- as.list(expression)[-1]
-  uses_column <- vapply(arguments, function(x) column %in% all.vars(x), NA)
+  uses_column <- vapply(arguments, function(x) any(columns %in% all.vars(x)), NA)
   is_frozen <- switch(
     name,
     poly = isTRUE(arguments$raw) || !is.null(arguments$coefs),
@@ -89,27 +48,39 @@ is_rowwise <- function(expression, column, env, is_outermost = FALSE) {
     FALSE
   )
   # A longer constant would be recycled along the rows.
-  is_scalar <- function(x) length(tryCatch(eval(x, env), error = function(error) NULL)) == 1
+  is_scalar <- function(x) {
+    parts <- if (rlang::is_call(x, "~")) as.list(x)[-1] else list(x)
+    all(lengths(tryCatch(lapply(parts, eval, env), error = function(error) list(NULL))) == 1)
+  }
   is_known <- if (name %in% rowwise_functions) {
     all(vapply(arguments[!uses_column], is_scalar, NA))
   } else {
     !any(uses_column[-1]) && (name == "%in%" || is_outermost && is_frozen)
   }
-  is_known && all(vapply(arguments[uses_column], is_rowwise, NA, column, env))
+  is_known && all(vapply(arguments[uses_column], is_rowwise_call, NA, columns, env))
 }
 
-#' Whether each variable of a preprocessing formula is made row by row from one column, and alone
+#' The columns that a preprocessing formula combines, or `NULL` unless it acts row by row
 #' @param terms A `terms` object, or `NULL`.
 #' @param data A container.
+#' @return A character vector.
 #' @noRd
-has_columnwise_terms <- function(terms, data) {
-  if (is.null(terms)) {
-    return(TRUE)
+mixed_in_terms <- function(terms, data) {
+  if (length(attr(terms, "factors")) == 0) {
+    return(character())
   }
-  calls <- Filter(is.call, predictor_expressions(terms))
+  terms <- stats::delete.response(terms)
+  expressions <- predictor_expressions(terms)
+  names <- column_names(data)
   env <- environment(terms) %||% baseenv()
-  all(attr(terms, "order") < 2) &&
-    !anyNA(vapply(calls, expression_source, 1L, column_names(data), env))
+  is_call <- vapply(expressions, is.call, NA)
+  used <- lapply(expressions, all.vars)
+  used[is_call] <- lapply(used[is_call], intersect, names)
+  is_proved <- function(call, used) length(used) > 0 && is_rowwise_call(call, used, env, TRUE)
+  interactions <- attr(terms, "factors")[, attr(terms, "order") > 1, drop = FALSE]
+  if (all(unlist(Map(is_proved, expressions[is_call], used[is_call])))) {
+    as.character(unique(unlist(used[lengths(used) > 1 | rowSums(interactions) > 0])))
+  }
 }
 
 #' The variables of a formula's right side, with their bases frozen as in training

@@ -4,9 +4,10 @@
 #' @param encode A function from a container to the engine's table of features.
 #' @param data A container.
 #' @param features The table for those data.
+#' @param mixed An integer vector: columns that are shuffled together, and count as the first.
 #' @return An integer vector, with 0 for a constant feature and NA for one that follows no column.
 #' @noRd
-traced_sources <- function(encode, data, features) {
+traced_sources <- function(encode, data, features, mixed = integer()) {
   n_rows <- nrow(data)
   order <- without_draws(sample.int(n_rows), seed = 1)
   # Shifts of one order put even a value that occurs once in another row for each column. With more
@@ -16,10 +17,11 @@ traced_sources <- function(encode, data, features) {
     shifted <- function(shift) c(order[seq.int(shift + 1, n_rows)], order[seq_len(shift)])
     unlist(lapply((column - 1) %/% places %% n_rows, shifted))
   }
-  sources <- lapply(seq_len(ncol(data)), shuffle)
+  sources <- lapply(replace(seq_len(ncol(data)), mixed, mixed[1]), shuffle)
   shuffled <- encode(take_rows(data, sources[[1]], sources, keep_names = FALSE))
   if (features$n_rows != n_rows || shuffled$n_rows != length(sources[[1]])) {
     unreadable("the preprocessor leaves out rows")
   }
-  checked(.Call(wrap__follow_sources, features, shuffled, sources))
+  distinct <- setdiff(seq_along(sources), mixed[-1])
+  c(0L, distinct)[1 + checked(.Call(wrap__follow_sources, features, shuffled, sources[distinct]))]
 }

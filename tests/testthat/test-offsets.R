@@ -49,6 +49,15 @@ test_that("an offset follows its row and is never permuted, for each package", {
   expect_offset_loop(as_explainer(trees, counts, "y", offset = "log_time"), own)
 })
 
+test_that("an offset does not cost the direct route", {
+  path <- glmnet::glmnet(x, counts$y, "poisson", offset = offset, lambda = 0.01)
+  model <- glm(y ~ a + b, poisson, counts, offset = log_time)
+  for (fit in list(path, model)) {
+    explainer <- as_explainer(fit, counts[c("a", "b")], counts$y, offset = offset)
+    expect_identical(attr(model_parts(explainer), "route"), "direct")
+  }
+})
+
 test_that("any argument with a value for each row follows its row, even among equal rows", {
   own <- function(x, offset) exp(round(x[, "a"]) / 2 + offset - 1)
   f <- function(model, newdata, time) own(newdata, log(time))

@@ -34,7 +34,8 @@ test_that("a function that only passes columns on and picks from the answer goes
 
 test_that("any other function runs as it is, around the engine", {
   functions <- list(
-    function(m, d) 5 * expm1(predict(m, d)$predictions / 5),
+    function(m, d) round(predict(m, d)$predictions),
+    function(m, d) predict(m, d)$predictions * rep_len(1, nrow(d)),
     function(m, d) predict(m, transform(d, a = a + b))$predictions,
     function(m, d) (predict(m, d)$predictions + predict(forest, d)$predictions) / 2,
     function(m, d) predict(m, d)$predictions + predict(linear, d),
@@ -220,4 +221,71 @@ test_that("components that are rounding noise do not make rows look dependent", 
   model <- parsnip::fit(workflows::workflow(recipe, tree), data)
   expect_native(as_explainer(model, data, "y"))
   expect_no_error(shap_values(as_explainer(model, data, "y"), data[1:2, ], n_background = 5))
+})
+
+test_that("a function that rescales each prediction goes direct", {
+  centre <- 0.25
+  for (f in list(
+    function(m, d) 5 * expm1(predict(m, d)$predictions / 5),
+    function(m, d) pmax(-3, predict(m, d)$predictions + centre),
+    function(m, d) {
+      plain <- predict(m, d)$predictions
+      capped <- pmin(plain, 5)
+      plain * m$num.trees / m$num.trees
+    }
+  )) {
+    expect_route(own(forest, f), "direct")
+  }
+  # Only a permuted row reaches this cap.
+  cap <- max(fitted(linear)) + 0.01
+  capped <- own(linear, function(m, d) pmin(predict(m, d), cap))
+  expect_route(capped, "direct")
+  expect_parity(capped, B = 30)
+  model <- glm(y ~ ., binomial, binary)
+  first <- function(m, d) plogis(predict(m, d))
+  expect_route(own(model, first, binary, y = as.integer(binary$y) - 1), "direct")
+  shifts <- c(0, 0.1)
+  expect_route(own(linear, function(m, d) predict(m, d) + shifts[2]), "direct")
+  expect_parity(own(linear, function(m, d) predict(m, d) + shifts), N = 120, B = 2)
+})
+
+test_that("only the columns that a recipe or a formula combines go through the outer code", {
+  start <- recipes::recipe(y ~ ., data)
+  dummies <- recipes::step_dummy(start, "g")
+  top <- sort(data$b, TRUE)[4]
+  rare <- rlang::quo(ifelse(a > !!sort(data$a, TRUE)[3] & b > !!top, 50, c))
+  cases <- list(
+    list(recipes::step_mutate(start, gap = a * b, c = exp(c)), c("a", "b", "c")),
+    list(recipes::step_mutate(start, c = !!rare), c("a", "b", "c")),
+    list(recipes::step_mutate(start, square = a^2), character()),
+    list(recipes::step_interact(dummies, ~ a:starts_with("g_")), c("a", "g")),
+    list(recipes::step_pca(recipes::step_normalize(dummies, "a"), "a", "c"), c("a", "c")),
+    list(recipes::step_ratio(start, "a", denom = recipes::denom_vars("b")), c("a", "b")),
+    # The name "a" is reused for what was made from "c".
+    list(
+      recipes::step_rm(start, "a") |>
+        recipes::step_rename(a = "c") |>
+        recipes::step_interact(~ a:b),
+      c("b", "c")
+    ),
+    list(y ~ . + a:b, c("a", "b")),
+    list(y ~ I(a > c) + b + g, c("a", "c"))
+  )
+  for (case in cases) {
+    model <- parsnip::fit(workflows::workflow(case[[1]], parsnip::linear_reg()), data)
+    expect_setequal(model_support(model)$mixed_columns(features(data)), case[[2]])
+    explainer <- own(model, function(m, d) predict(m, d)$.pred)
+    expect_route(explainer, "direct")
+    expect_parity(explainer, B = 25, variable_groups = list(ag = c("a", "g"), b = "b", g = "g"))
+  }
+  folded <- function(x, z) abs(x - z)
+  expect_route(dalex(lm(y ~ folded(a, b) + c + g, data), data), "direct")
+})
+
+test_that("a derived column that depends on the other rows gets DALEX's calls", {
+  recipe <- recipes::step_mutate(recipes::recipe(y ~ ., data), a = a - mean(b))
+  model <- parsnip::fit(workflows::workflow(recipe, parsnip::linear_reg()), data)
+  expect_parity(own(model, function(m, d) predict(m, d)$.pred), N = 100, B = 2)
+  centred <- dalex(lm(y ~ I(a - mean(b)) + c + g, data), data)
+  expect_parity(centred, N = 100, B = 2, variables = "c")
 })

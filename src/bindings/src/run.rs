@@ -204,6 +204,20 @@ fn run_native(mut run: Handle, predictor: Handle, keep: bool, threads: usize) ->
     })
 }
 
+/// The current batch's predictions, in the order in which `run_questions` lists every row.
+#[extendr]
+fn run_predict(run: Handle, predictor: Handle, threads: usize) -> Robj {
+    reply(|| {
+        let batch = held::<Run>(&run)?.batch()?;
+        let predictor = held::<Box<dyn Predictor>>(&predictor)?;
+        let (values, width) = work(threads, |cancel| {
+            let answers = predictor.answer(batch, cancel)?;
+            Ok((Questions::answer_every(batch, answers.as_ref()), answers.width()))
+        })?;
+        Ok(matrix_of_rows(&values, width))
+    })
+}
+
 #[extendr]
 fn equal_rows_new(frame: Robj) -> Robj {
     reply(|| Ok(hold(EqualRows::new(&value(&frame).table()?))))
@@ -279,6 +293,7 @@ extendr_module! {
     fn run_advance;
     fn run_rounds;
     fn run_native;
+    fn run_predict;
     fn equal_rows_new;
     fn run_questions;
     fn run_answer;

@@ -1,5 +1,6 @@
 //! For a model that only R can evaluate: the rows that it must be asked about.
 
+use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
@@ -89,6 +90,17 @@ impl Questions {
     /// One question for every cell of the batch, for a model whose rows affect each other.
     pub fn every(batch: &Batch) -> Self {
         Self::collect(batch, |_, next| next)
+    }
+
+    /// The predictions for [`Questions::every`], in its order.
+    pub fn answer_every(batch: &Batch, answers: &dyn Answers) -> Vec<f64> {
+        let (n_rounds, size) = (batch.rounds.len(), batch.sample_size() * answers.width());
+        let mut values = vec![0.0; (batch.groups.len() + 1) * n_rounds * size];
+        values.par_chunks_mut(size).enumerate().for_each_init(Vec::new, |found, (at, part)| {
+            answers.fill(at % n_rounds, (at / n_rounds).checked_sub(1), found);
+            part.copy_from_slice(found);
+        });
+        values
     }
 
     /// One question for each distinct row. `groups` lists each group's columns of `frame`.
