@@ -52,6 +52,7 @@ dependencies:
   - r-future
   - r-matrix
   - r-tibble
+  - r-vctrs
   # Tools
   - r-callr
   - r-jsonlite

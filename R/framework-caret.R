@@ -46,7 +46,10 @@ model_adapter.train <- function(model, ...) {
 model_support.train <- function(model) {
   list(
     package = "caret",
-    swap = function(model, swap) `[[<-`(model, "finalModel", swap(model$finalModel)),
+    swap = function(model, swap) {
+      model$recipe <- with_shared_dummies(model$recipe)
+      `[[<-`(model, "finalModel", swap(model$finalModel))
+    },
     is_rowwise = is_rowwise_caret,
     mixed_columns = function(data) {
       c(mixed_in_recipe(model$recipe, data), mixed_in_terms(caret_terms(model), data))

@@ -95,8 +95,9 @@ has_rowwise_steps <- function(recipe) {
 #' @param data A container.
 #' @noRd
 mixed_in_recipe <- function(recipe, data) {
-  steps <- Filter(function(step) !isTRUE(step$skip), recipe$steps)
-  mixed <- lapply(steps, mixed_in_step, recipe)
+  is_run <- !vapply(recipe$steps, function(step) isTRUE(step$skip), NA)
+  mixed <- lapply(recipe$steps[is_run], mixed_in_step, recipe)
+  steps <- with_shared_dummies(recipe)$steps[is_run]
   last <- max(which(lengths(mixed) > 0), 0)
   if (last < 2) {
     return(if (last == 1) mixed[[1]])
@@ -115,4 +116,37 @@ mixed_in_recipe <- function(recipe, data) {
   trace <- function() suppressMessages(suppressWarnings(traced_sources(encode, data, encode(data))))
   sources <- tryCatch(trace(), error = function(error) unreadable("a step fails by itself"))
   column_names(data)[sources[!is.na(sources)]]
+}
+
+#' A copy of a recipe that makes the dummies of equal rows only once
+#'
+#' They often take most of the time of a whole `predict()`.
+#' @param recipe A prepared `recipe`, or `NULL`.
+#' @noRd
+with_shared_dummies <- function(recipe) {
+  for (at in seq_along(recipe$steps)) {
+    step <- recipe$steps[[at]]
+    if (class(step)[1] == "step_dummy" && !identical(step$sparse, "yes")) {
+      class(recipe$steps[[at]]) <- c("modelparts_dummies", class(step))
+    }
+  }
+  recipe
+}
+
+#' @exportS3Method recipes::bake
+# nolint next: object_name_linter.
+bake.modelparts_dummies <- function(object, new_data, ...) {
+  step <- without_class(object, "modelparts_dummies")
+  inputs <- intersect(names(step$levels), names(new_data))
+  kind <- vctrs::vec_group_id(new_data[inputs])
+  if (length(inputs) == 0 || 2 * attr(kind, "n") > nrow(new_data)) {
+    return(recipes::bake(step, new_data, ...))
+  }
+  baked <- recipes::bake(step, new_data[!duplicated(kind), ], ...)
+  others <- setdiff(names(new_data), inputs)
+  is_made <- !names(baked) %in% others
+  columns <- as.list(baked)
+  columns[is_made] <- vctrs::vec_slice(baked[is_made], kind)
+  columns[!is_made] <- new_data[names(baked)[!is_made]]
+  frame_like(columns, baked, .set_row_names(nrow(new_data)))
 }

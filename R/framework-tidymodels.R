@@ -118,7 +118,10 @@ model_support.workflow <- function(model) {
   blueprint <- model$pre$mold$blueprint
   list(
     package = "workflows",
-    swap = function(model, swap) `[[<-`(model, c("fit", "fit"), swap(model$fit$fit)),
+    swap = function(model, swap) {
+      model$pre$mold$blueprint$recipe <- with_shared_dummies(blueprint$recipe)
+      `[[<-`(model, c("fit", "fit"), swap(model$fit$fit))
+    },
     is_rowwise = function(model, data) {
       made <- model$pre$mold$predictors
       length(model$post$actions) == 0 &&

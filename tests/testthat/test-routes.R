@@ -289,3 +289,14 @@ test_that("a derived column that depends on the other rows gets DALEX's calls", 
   centred <- dalex(lm(y ~ I(a - mean(b)) + c + g, data), data)
   expect_parity(centred, N = 100, B = 2, variables = "c")
 })
+
+test_that("dummies that are made once for equal rows are those of the step itself", {
+  mixed <- transform(data, h = as.character(replace(rev(g), 1:5, NA)), o = as.ordered(g))
+  for (keeps in c(FALSE, TRUE)) {
+    recipe <- recipes::recipe(y ~ ., mixed) |>
+      recipes::step_dummy("g", "h", "o", one_hot = keeps, keep_original_cols = keeps)
+    recipe <- suppressWarnings(recipes::prep(recipe))
+    bake <- function(recipe) suppressWarnings(recipes::bake(recipe, mixed))
+    expect_identical(bake(with_shared_dummies(recipe)), bake(recipe))
+  }
+})
