@@ -3,13 +3,20 @@
 source("bench/timing.R")
 source("bench/workloads.R")
 source("bench/everyday.R")
+source("bench/families.R")
+source("bench/unprofiled.R")
 
-sets <- c(list(everyday = everyday), sets)
+sets <- c(
+  list(everyday = everyday),
+  sets,
+  list(families = families, unprofiled = unprofiled, unread = unread)
+)
 workloads <- do.call(c, unname(sets))
 workload_set <- rep(names(sets), lengths(sets))
 
-contenders <- function(explainer, n_rows, rounds, is_everyday) {
-  loss <- DALEX::get_loss_default(explainer)
+contenders <- function(explainer, n_rows, rounds, has_all_peers, loss = NULL, variables = NULL) {
+  loss <- if (is.null(loss)) DALEX::get_loss_default(explainer) else loss
+  parts <- function(f, ...) f(explainer, loss, N = n_rows, B = rounds, variables = variables, ...)
   model <- explainer$model
   predict <- explainer$predict_function
   size <- min(n_rows, nrow(explainer$data))
@@ -20,14 +27,15 @@ contenders <- function(explainer, n_rows, rounds, is_everyday) {
   from_frame <- function(object, newdata) predict(object, restore(newdata))
   is_multiclass <- explainer$model_info$type == "multiclass"
   all <- list(
-    modelparts = function() modelparts::model_parts(explainer, N = n_rows, B = rounds, threads = 2),
-    DALEX = function() DALEX::model_parts(explainer, N = n_rows, B = rounds),
+    modelparts = function() parts(modelparts::model_parts, threads = 2),
+    DALEX = function() parts(DALEX::model_parts),
     hstats = function() {
-      # hstats has no AUC, so two classes get its cheaper squared error.
+      # hstats has no AUC or concordance, and gets its cheaper squared error.
       hstats::perm_importance(
         model,
         explainer$data,
-        explainer$y,
+        if (inherits(explainer$y, "Surv")) explainer$y[, 1] else explainer$y,
+        v = variables,
         pred_fun = predict,
         loss = if (is_multiclass) "mlogloss" else "squared_error",
         m_rep = rounds,
@@ -53,7 +61,7 @@ contenders <- function(explainer, n_rows, rounds, is_everyday) {
     }
   )
   # iml's loss gets one column of predictions, and with thousands of columns both take hours.
-  skipped <- c(if (is_multiclass) "iml", if (ncol(frame) > 1000 || is_everyday) c("iml", "vip"))
+  skipped <- c(if (is_multiclass) "iml", if (ncol(frame) > 1000 || !has_all_peers) c("iml", "vip"))
   all[vapply(names(all), is_installed, NA) & !names(all) %in% skipped]
 }
 
@@ -61,7 +69,10 @@ measure <- function(name) {
   set.seed(1)
   workload <- workloads[[name]]()
   set <- workload_set[names(workloads) == name]
-  runs <- do.call(contenders, c(workload, is_everyday = set == "everyday"))
+  runs <- do.call(
+    contenders,
+    c(workload, has_all_peers = set %in% c("standard", "extreme", "untuned"))
+  )
   tables <- lapply(runs[c("modelparts", "DALEX")], function(run) withr::with_seed(2, run()))
   losses <- lapply(tables, function(table) table$dropout_loss)
   gap <- max(abs(losses$modelparts - losses$DALEX)) / max(losses$DALEX)
@@ -88,10 +99,12 @@ versions(peers)
 
 titles <- c(
   everyday = "Everyday",
-  standard = "Native, standard",
-  extreme = "Native, extreme",
-  untuned = "Native, untuned",
-  unread = "Through predict()"
+  unprofiled = "Never profiled",
+  standard = "Standard",
+  extreme = "Extreme",
+  untuned = "Untuned",
+  families = "Families",
+  unread = "Not read"
 )
 chart <- ggplot2::ggplot(
   transform(results, workload = reorder(workload, over_fastest), set = factor(titles[set], titles)),
@@ -109,4 +122,4 @@ chart <- ggplot2::ggplot(
   ggplot2::labs(x = "Times faster than the fastest peer, whole call (log scale)", y = NULL) +
   ggplot2::theme_minimal() +
   ggplot2::theme(strip.text.y = ggplot2::element_text(angle = 0, hjust = 0))
-ggplot2::ggsave("build/bench/peers.png", chart, width = 7.5, height = 5, dpi = 110, bg = "white")
+ggplot2::ggsave("build/bench/peers.png", chart, width = 7.5, height = 11, dpi = 110, bg = "white")

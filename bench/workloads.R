@@ -141,24 +141,5 @@ untuned <- list(
   }
 )
 
-# These go through the predict function.
-unread <- list(
-  "svm-titanic" = function() {
-    # With a survivor first, DALEX would score the wrong class.
-    on_titanic(
-      function(formula, data) e1071::svm(formula, data[order(data$survived), ], probability = TRUE),
-      factor
-    )
-  },
-  "nnet-apartments" = function() {
-    on_apartments(function(formula, data) {
-      nnet::nnet(formula, data, size = 5, linout = TRUE, trace = FALSE)
-    })
-  },
-  "svm-dragons" = function() {
-    on_table(e1071::svm, DALEX::dragons, DALEX::dragons_test, "life_length")
-  }
-)
-
-sets <- list(standard = standard, extreme = extreme, untuned = untuned, unread = unread)
+sets <- list(standard = standard, extreme = extreme, untuned = untuned)
 workloads <- do.call(c, unname(sets))
