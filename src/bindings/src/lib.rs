@@ -15,6 +15,7 @@ mod record;
 mod run;
 mod scoring;
 mod statistics;
+mod svm;
 mod workers;
 
 use extendr_api::prelude::*;
@@ -29,5 +30,6 @@ extendr_module! {
     use run;
     use scoring;
     use statistics;
+    use svm;
     use workers;
 }

@@ -16,7 +16,7 @@ use crate::record::Record;
 use crate::workers::work;
 
 /// `n_trees` is `NULL` for a model that is not trees.
-fn describe(fitted: FittedModel) -> List {
+pub fn describe(fitted: FittedModel) -> List {
     let model = fitted.model();
     let n_trees = fitted.as_kind().map(|ensemble: &Ensemble| ensemble.n_trees() as f64);
     list!(

@@ -3,6 +3,7 @@
 //! Nothing here reorders or fuses floating-point operations, so every instruction set gives the
 //! same bits.
 
+use std::f64::consts::LN_2;
 use std::ops::AddAssign;
 
 /// Compiles a function for several instruction sets, and picks one at run time.
@@ -35,6 +36,13 @@ pub(crate) fn array_of<T: Copy + Default, const N: usize>(value: impl Fn(usize) 
     array
 }
 
+/// Stops the compiler from vectorising across the turns of a loop, with slow gathers, when each turn
+/// is already a vector operation.
+#[inline(always)]
+pub(crate) fn keep_outer_loop() {
+    std::hint::black_box(());
+}
+
 /// Adds `values` to the first of `sums`.
 #[inline(always)]
 pub(crate) fn add_to<T: Copy + AddAssign>(sums: &mut [T], values: &[T]) {
@@ -64,5 +72,36 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
 pub(crate) fn grow<T: Clone + Default>(buffer: &mut Vec<T>, len: usize) {
     if buffer.len() < len {
         buffer.resize(len, T::default());
+    }
+}
+
+/// `2^x` without a branch or a table, to a relative error of about `1e-15`. It levels off at
+/// `2^-900` and `2^900`, so that its multiples are not subnormal, which is slow.
+#[inline(always)]
+pub(crate) fn exp2(x: f64) -> f64 {
+    // Adding this rounds to a whole number, and leaves it in the lowest bits with its bias.
+    const ROUNDER: f64 = ((3_u64 << 51) + 1023) as f64;
+    const SQUARE: f64 = LN_2 * LN_2;
+    let power = x.clamp(-900.0, 900.0);
+    let whole = power + ROUNDER;
+    let rest = power - (whole - ROUNDER);
+    // The Padé approximant of degree 5 to the exponential, at `rest * LN_2`.
+    let square = rest * rest;
+    let even = 1008.0 / SQUARE / SQUARE + square * (112.0 / SQUARE + square);
+    let odd = rest * (504.0 / SQUARE / LN_2 + square * (14.0 / LN_2 + square * (LN_2 / 30.0)));
+    (even + odd) / (even - odd) * f64::from_bits(whole.to_bits() << 52)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::exp2;
+
+    #[test]
+    fn exp2_is_accurate_and_keeps_gaps() {
+        for x in (-60_000..60_000).map(|step| f64::from(step) * 0.0101) {
+            assert!((exp2(x) / x.exp2() - 1.0).abs() < 2e-15, "{x}");
+        }
+        assert_eq!(exp2(0.0), 1.0);
+        assert!(exp2(f64::NAN).is_nan() && (0.0..1e-270).contains(&exp2(f64::NEG_INFINITY)));
     }
 }

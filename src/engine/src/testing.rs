@@ -5,7 +5,7 @@ use rand::Rng;
 use crate::data::{Column, Stored, Table};
 use crate::models::predictor::Predictor;
 use crate::plan::keyed::{self, Stream};
-use crate::plan::{Batching, Design, Draws, Group, Plan};
+use crate::plan::{Batch, Batching, Design, Draws, Group, Plan};
 use crate::{Cancel, FittedModel};
 
 /// Columns of small whole numbers, some with gaps, and groups of them that may overlap.
@@ -142,6 +142,22 @@ impl Case {
                     assert_close(&found, &self.predict_mixed(model, &self.groups[group], &pairs));
                 }
             }
+        }
+    }
+
+    /// Mixed rows must get the very bits that they get from scratch.
+    pub fn check_bits(&self, model: &FittedModel, predictor: &dyn Predictor, stream: &mut Stream) {
+        let bits = |values: Vec<f64>| -> Vec<_> {
+            values.iter().map(|value| (!value.is_nan()).then_some(value.to_bits())).collect()
+        };
+        for (group, columns) in self.groups.iter().enumerate() {
+            let mut row = || stream.random_range(0..self.n_rows as u32);
+            let pairs: Vec<_> = (0..100).map(|_| (row(), row())).collect();
+            let (own, donors) = pairs.iter().copied().unzip();
+            let batch = Batch::of_frame_rows(self.n_rows, own, vec![(group, donors)]);
+            let mut found = vec![];
+            predictor.answer(&batch, &Cancel::default()).unwrap().fill(0, Some(0), &mut found);
+            assert_eq!(bits(found), bits(self.predict_mixed(model, columns, &pairs)));
         }
     }
 

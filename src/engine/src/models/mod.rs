@@ -9,8 +9,10 @@ pub mod fitted;
 mod from_scratch;
 pub mod link;
 mod model;
+mod points;
 pub mod predictor;
 pub(crate) mod stacked;
+pub mod svm;
 #[cfg(test)]
 mod tests;
 pub mod trees;
