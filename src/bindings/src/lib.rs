@@ -10,6 +10,7 @@ mod convert;
 mod fault;
 mod handle;
 mod models;
+mod neighbours;
 mod origins;
 mod record;
 mod run;
@@ -26,6 +27,7 @@ extendr_module! {
     use attribution;
     use handle;
     use models;
+    use neighbours;
     use origins;
     use run;
     use scoring;

@@ -9,6 +9,7 @@ pub mod fitted;
 mod from_scratch;
 pub mod link;
 mod model;
+pub mod neighbours;
 mod points;
 pub mod predictor;
 pub(crate) mod stacked;
