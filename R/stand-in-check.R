@@ -120,7 +120,7 @@ present_values <- function(values, reading, newdata) {
 #' @param rows A container.
 #' @noRd
 predict_really <- function(call, rows) {
-  predict <- function(model, newdata, ...) stats::predict(model, newdata, ...)
+  predict <- function(model, newdata, ...) predict_generic(model)(model, newdata, ...)
   quiet <- call$given[names(call$given) %in% c("num.threads", "verbose")]
   arguments <- c(call$arguments, Filter(Negate(is.null), quiet))
   without_draws(suppressMessages(call_predict(predict, call$fit, rows, arguments)), seed = 1)

@@ -53,7 +53,7 @@ is_users_function <- function(object) {
 swap_each <- function(values, swap, desk) {
   lapply(values, function(value) {
     n_fits <- desk$n_fits
-    swapped <- if (is.recursive(value) && !is.language(value)) swap(value)
+    swapped <- if (isS4(value) || is.recursive(value) && !is.language(value)) swap(value)
     if (desk$n_fits > n_fits) list(swapped)
   })
 }

@@ -37,16 +37,61 @@ clear_desk <- function(desk) {
 #' @noRd
 stand_in <- function(fit, desk) {
   desk$n_fits <- desk$n_fits + 1
+  if (isS4(fit)) {
+    attr(fit, "modelparts") <- list(desk = desk, class = class(fit))
+    return(`attr<-`(fit, "class", stand_in_class(fit)))
+  }
   # An environment's class is shared by all that refer to it.
   copy <- if (is.environment(fit)) `class<-`(rlang::env_clone(fit), class(fit)) else fit
   attr(copy, "modelparts") <- list(desk = desk, original = if (is.environment(fit)) fit)
   `class<-`(copy, c("modelparts_stand_in", class(fit)))
 }
 
+# Holds the S4 classes and methods of stand-ins. They are made on first use, since the packages
+# that they extend are optional.
+s4_definitions <- new.env()
+
+#' The name of a subclass of an S4 fit's class, whose `predict()` is that of a stand-in
+#' @param fit A readable S4 fit.
+#' @noRd
+stand_in_class <- function(fit) {
+  name <- paste0("modelparts_", class(fit))
+  generic <- predict_generic(fit)
+  if (is.null(s4_definitions[[name]])) {
+    methods::setPackageName("modelparts", s4_definitions)
+    methods::setClass(name, contains = class(fit), where = s4_definitions)
+    methods::setMethod(generic, name, predict.modelparts_stand_in, where = s4_definitions)
+    s4_definitions[[name]] <- structure(name, package = "modelparts")
+  }
+  s4_definitions[[name]]
+}
+
+#' The generic that reaches a fit's `predict()` method. An S4 package exports its own.
+#' @param fit A readable fit.
+#' @noRd
+predict_generic <- function(fit) {
+  if (isS4(fit)) getExportedValue(model_support(fit)$package, "predict") else stats::predict
+}
+
+#' A fit's `predict()` method, with all its arguments
+#' @param fit A readable fit.
+#' @noRd
+predict_method <- function(fit) {
+  if (isS4(fit)) {
+    methods::unRematchDefinition(methods::selectMethod(predict_generic(fit), class(fit)))
+  } else {
+    find_method("predict", fit, "stats")
+  }
+}
+
 #' The fit that a stand-in stands for, with any change that the outer code has made to it
 #' @param object A stand-in.
 #' @noRd
 real_fit <- function(object) {
+  if (isS4(object)) {
+    class <- attr(object, "modelparts")$class
+    return(`attr<-`(`attr<-`(object, "modelparts", NULL), "class", class))
+  }
   attr(object, "modelparts")$original %||%
     without_class(`attr<-`(object, "modelparts", NULL), "modelparts_stand_in")
 }
@@ -90,7 +135,7 @@ predict.modelparts_stand_in <- function(object, ...) {
     },
     error = function(error) stop(desk$fault <- error)
   )
-  answer %||% stats::predict(fit, ...)
+  answer %||% predict_generic(fit)(fit, ...)
 }
 
 #' What `predict()` would return, or `NULL` if that is best left to it
@@ -136,8 +181,8 @@ answer_call <- function(desk, fit, given) {
 #'   `given`.
 #' @noRd
 understand_call <- function(fit, given, support, is_lenient) {
-  method <- find_method("predict", fit, "stats")
-  if (!is_readable(fit) || !home_package(method) %in% c(support$package, "modelparts")) {
+  method <- if (is_readable(fit)) predict_method(fit)
+  if (!home_package(method) %in% c(support$package, "modelparts")) {
     unreadable("its predict() method is not its package's own")
   }
   positions <- tryCatch(
