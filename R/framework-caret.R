@@ -65,7 +65,9 @@ is_rowwise_caret <- function(model, data) {
   # fmt: skip
   methods <- c(
     "lm", "lmStepAIC", "glm", "glmStepAIC", "glm.nb", "glmnet", "rf", "parRF", "ranger", "gbm",
-    "rpart", "rpart1SE", "rpart2"
+    "rpart", "rpart1SE", "rpart2",
+    "knn", "svmLinear", "svmLinear2", "svmLinearWeights", "svmPoly", "svmRadial", "svmRadialCost",
+    "svmRadialSigma", "svmRadialWeights"
   )
   # fmt: skip
   steps <- c(
@@ -79,7 +81,9 @@ is_rowwise_caret <- function(model, data) {
     !any(model$control$predictionBounds, na.rm = TRUE) &&
     has_rowwise_steps(model$recipe) &&
     !is.null(mixed_in_terms(caret_terms(model), data)) &&
-    is_readable(model$finalModel)
+    is_readable(model$finalModel) &&
+    # caret clips those, and rescales the rest.
+    !isTRUE(model_support(model$finalModel)$has_negative_shares)
 }
 
 #' @param model A caret `train`.

@@ -78,7 +78,10 @@ model_support.model_fit <- function(model) {
     keeps_names = is.null(model$preproc$terms),
     mixed_columns = function(data) mixed_in_terms(model$preproc$terms, data),
     is_rowwise = function(model, data) {
-      engines <- c("lm", "glm", "glmnet", "ranger", "randomForest", "rpart", "xgboost", "lightgbm")
+      # fmt: skip
+      engines <- c(
+        "lm", "glm", "glmnet", "ranger", "randomForest", "rpart", "xgboost", "lightgbm", "kernlab"
+      )
       model$spec$engine %in%
         engines &&
         !is.null(mixed_in_terms(model$preproc$terms, data)) &&

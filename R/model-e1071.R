@@ -27,7 +27,137 @@ model_adapter.svm <- function(model, ...) {
 
 #' @export
 model_support.svm <- function(model) {
-  list(package = "e1071", lacks_probabilities = !model$compprob)
+  list(
+    package = "e1071",
+    lacks_probabilities = !model$compprob,
+    classes = c("svm", "svm.formula svm"),
+    read = read_svm,
+    honoured = c("probability", "decision.values"),
+    # mlr3 passes it, to no effect.
+    ignored = "type"
+  )
+}
+
+#' @param model An `svm`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
+#' @noRd
+read_svm <- function(model, data, arguments, threads) {
+  if (model$sparse || model$type == 2 || model$tot.nSV < 1) {
+    unreadable("the SVM is sparse, has one class, or has no support vectors")
+  }
+  answer <- svm_answer(model, arguments)
+  spec <- c(
+    svm_decisions(model),
+    list(
+      kernel = list(
+        name = c("linear", "polynomial", "radial", "tanh")[model$kernel + 1],
+        gamma = model$gamma,
+        offset = model$coef0,
+        degree = as.integer(model$degree)
+      ),
+      vectors = as.matrix(model$SV),
+      thresholds = model$rho,
+      output = answer$output
+    )
+  )
+  encoding <- svm_encoding(model, data)
+  new_reading(
+    read_machine(spec, model$scaled, model$x.scale),
+    encoding,
+    classes = answer$classes,
+    extract = answer$extract,
+    complete = answer$complete,
+    counts_rows = TRUE
+  )
+}
+
+#' @inheritParams read_svm
+#' @noRd
+svm_encoding <- function(model, data) {
+  encoding <- point_encoding(data, if (inherits(model, "svm.formula")) model$terms, model$xlevels)
+  encode <- encoding$encode
+  encoding$encode <- function(data) {
+    # Even a gap in a column that the formula does not use costs its row.
+    if (anyNA(data) || inherits(attr(data, "na.action"), "exclude")) {
+      unreadable("its predict() leaves out the rows with gaps")
+    }
+    encode(data)
+  }
+  encoding
+}
+
+#' The `members` and `weights` of each decision value
+#' @param model An `svm`.
+#' @noRd
+svm_decisions <- function(model) {
+  weights <- as.matrix(model$coefs)
+  if (model$type > 2) {
+    return(list(members = list(seq_along(weights)), weights = list(as.vector(weights))))
+  }
+  check_intact(
+    c(dim(weights) == c(sum(model$nSV), model$nclasses - 1), length(model$nSV) == model$nclasses),
+    "its coefficients and classes do not fit together"
+  )
+  # The vectors are sorted by class, and each has a weight against every class but its own.
+  class <- rep.int(seq_len(model$nclasses), model$nSV)
+  pairs <- utils::combn(model$nclasses, 2, simplify = FALSE)
+  members <- lapply(pairs, function(pair) which(class %in% pair))
+  against <- function(pair, rows) {
+    weights[cbind(rows, ifelse(class[rows] == pair[1], pair[2] - 1, pair[1]))]
+  }
+  list(members = members, weights = Map(against, pairs, members))
+}
+
+#' The machine's `output` for a call, and the `classes`, `extract` and `complete` of its reading
+#' @inheritParams read_svm
+#' @noRd
+svm_answer <- function(model, arguments) {
+  if (!all(vapply(arguments, rlang::is_bool, NA))) {
+    unreadable("predict() is given flags that are neither TRUE nor FALSE")
+  }
+  is_classifier <- model$type < 2
+  gives_shares <- is_classifier && isTRUE(arguments$probability)
+  if (gives_shares && !model$compprob) {
+    unreadable("the SVM was fitted without probabilities")
+  }
+  if (isTRUE(arguments$decision.values)) {
+    if (!is_classifier || gives_shares || model$nclasses > 2) {
+      unreadable("predict() is asked for more than the decision value between two classes")
+    }
+    side <- function(values) 2 - (values[, 1] > 0)
+    c(list(output = number_output()), beside_labels(model, "decision.values", side))
+  } else if (gives_shares) {
+    output <- list(
+      coupling = "libsvm",
+      n_classes = model$nclasses,
+      slopes = model$probA,
+      intercepts = model$probB
+    )
+    c(
+      list(output = output, classes = model$levels[model$labels]),
+      beside_labels(model, "probabilities", function(values) max.col(values, "first"))
+    )
+  } else if (is_classifier) {
+    output <- list(coupling = "libsvm", labels = level_marks(model$labels))
+    list(output = output, extract = level_marks, complete = factor_like)
+  } else {
+    list(output = number_output(if (any(model$scaled)) model$y.scale))
+  }
+}
+
+#' The `extract` and `complete` of a reading whose numbers are an attribute of the labels
+#' @param model An `svm`.
+#' @param name A string: the attribute.
+#' @param choose A function of the numbers that gives each row's place in the model's `labels`.
+#' @noRd
+beside_labels <- function(model, name, choose) {
+  complete <- function(numbers, template, newdata) {
+    codes <- stats::setNames(model$labels[choose(numbers)], rownames(numbers))
+    `attr<-`(factor_like(codes, template), name, numbers)
+  }
+  list(extract = function(answer) attr(answer, name), complete = complete)
 }
 
 #' @export

@@ -32,7 +32,109 @@ ksvm_lacks_probabilities <- function(model) is.null(unlist(model@prob.model))
 
 #' @export
 model_support.ksvm <- function(model) {
-  list(package = "kernlab", lacks_probabilities = ksvm_lacks_probabilities(model))
+  list(
+    package = "kernlab",
+    lacks_probabilities = ksvm_lacks_probabilities(model),
+    classes = "ksvm",
+    read = read_ksvm,
+    honoured = "type",
+    # kernlab's coupling is not symmetric from four classes on.
+    has_negative_shares = endsWith(model@type, "svc") && length(model@lev) > 3
+  )
+}
+
+#' @param model A `ksvm`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
+#' @noRd
+read_ksvm <- function(model, data, arguments, threads) {
+  is_regression <- model@type %in% c("eps-svr", "nu-svr", "eps-bsvr")
+  if (!is_regression && !model@type %in% c("C-svc", "nu-svc", "C-bsvc")) {
+    unreadable("the SVM is of type ", quoted(model@type))
+  }
+  kernel <- ksvm_kernel(model@kernelf)
+  by_decision <- if (is_regression) list else identity
+  vectors <- by_decision(model@xmatrix)
+  if (!is.list(vectors) || !all(vapply(vectors, is.matrix, NA))) {
+    unreadable("the SVM does not hold its support vectors as matrices")
+  }
+  sizes <- vapply(vectors, nrow, 1L)
+  spec <- list(
+    kernel = kernel,
+    vectors = do.call(rbind, vectors),
+    members = split_by_index(seq_len(sum(sizes)), rep.int(seq_along(sizes), sizes), length(sizes)),
+    weights = by_decision(model@coef),
+    thresholds = model@b,
+    output = ksvm_output(model, arguments$type, is_regression)
+  )
+  terms <- if (!is.matrix(data)) model@terms
+  encoding <- point_encoding(data, terms, keeps_gaps = is_regression && is.null(terms))
+  gives_factor <- !is.null(spec$output$labels) && is.character(model@lev)
+  new_reading(
+    read_machine(spec, model@scaling$scaled, model@scaling$x.scale),
+    encoding,
+    classes = if (!is.null(spec$output$n_classes)) as.character(model@lev),
+    extract = if (gives_factor) level_marks,
+    complete = if (gives_factor) factor_like,
+    # A squared distance may round either way at its ninth decimal.
+    tolerance = if (kernel$name == "laplace") 1e-8
+  )
+}
+
+#' The `kernel` of a machine
+#' @param kernel A kernlab `kernel`.
+#' @noRd
+ksvm_kernel <- function(kernel) {
+  names <- c(
+    vanillakernel = "linear",
+    polykernel = "polynomial",
+    rbfkernel = "radial",
+    laplacekernel = "laplace",
+    tanhkernel = "tanh"
+  )
+  if (!class(kernel)[1] %in% names(names)) {
+    unreadable("its kernel is of class ", quoted(class(kernel)[1]))
+  }
+  given <- kernel@kpar
+  if (!all(lengths(given) == 1) || !(given$degree %||% 1) %in% 0:1000) {
+    unreadable("its kernel has a fractional degree, or a parameter that is not one number")
+  }
+  list(
+    name = names[[class(kernel)]],
+    gamma = given$sigma %||% given$scale,
+    offset = given$offset,
+    degree = given$degree
+  )
+}
+
+#' The `output` of a machine
+#' @param model A `ksvm`.
+#' @param type Any object: the argument of `predict()`, which may be cut short.
+#' @param is_regression A flag.
+#' @noRd
+ksvm_output <- function(model, type, is_regression) {
+  types <- c(
+    "response",
+    if (!is_regression && !ksvm_lacks_probabilities(model)) "probabilities",
+    if (!is_regression && length(model@b) == 1) "decision"
+  )
+  completed <- if (rlang::is_string(type)) types[pmatch(type, types, 0)]
+  type <- read_type(if (length(completed) == 1) completed else type, types)
+  if (is_regression || type == "decision") {
+    number_output(model@scaling$y.scale)
+  } else if (type == "probabilities") {
+    list(
+      coupling = "kernlab",
+      n_classes = model@nclass,
+      slopes = vapply(model@prob.model, `[[`, 1, "A"),
+      intercepts = vapply(model@prob.model, `[[`, 1, "B")
+    )
+  } else if (is.character(model@lev)) {
+    list(coupling = "kernlab", labels = level_marks(seq_len(model@nclass)))
+  } else {
+    list(coupling = "kernlab", labels = as.double(model@lev))
+  }
 }
 
 #' Give factors the levels of training, for a model that keeps only the names of its dummies

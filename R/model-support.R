@@ -16,13 +16,14 @@
 #' * `honoured`, `ignored`: the arguments that `read` gets, and those that change no prediction.
 #' * `draw`: a `function(arguments)` that takes from R's generator what `predict()` takes.
 #' * `draw_for`: a `function(values)` that takes those further draws that depend on the predictions,
-#'   given a matrix with a column for each class in any order.
+#'   given the matrix of the numbers that `predict()` returns.
 #' * `plain_call`: a `function(call)` that turns any list of a `fit` and its `arguments` into one
 #'   that `read` understands, for measures that do not depend on the call.
 #' * `gains`: a function of a reading that gives each feature's gain.
 #' * `bags`: a forest's in-bag `counts`, and what it `predicted` out of bag.
 #' * `recode`: a `prepare` function for data that a framework hands to the fit.
 #' * `needs_complete_rows`: a flag.
+#' * `has_negative_shares`: a flag. Whether its probabilities can be negative beyond rounding.
 #' * `to_worker`, `on_worker`: a `function(model)` that makes it fit to travel, and a
 #'   `function(model, threads)` that restores it.
 #'

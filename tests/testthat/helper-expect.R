@@ -64,3 +64,20 @@ expect_draws <- function(plot) {
   expect_s3_class(plot, "ggplot")
   expect_no_warning(expect_no_message(print(plot)))
 }
+
+# A stand-in must give predict()'s answer and take its draws. Returns the stand-in's desk.
+expect_same_answer <- function(fit, newdata, ...) {
+  desk <- new_desk(2)
+  withr::defer(clear_desk(desk))
+  ask <- function(model) observe_draws(suppressWarnings(predict_generic(fit)(model, newdata, ...)))
+  expect_equal(at_desk(desk, ask(stand_in(fit, desk))), ask(fit), tolerance = 1e-10)
+  desk
+}
+
+expect_stand_in <- function(fit, newdata, ...) {
+  expect_null(expect_same_answer(fit, newdata, ...)$reason)
+}
+
+expect_left_to_predict <- function(fit, newdata, reason, ...) {
+  expect_match(expect_same_answer(fit, newdata, ...)$reason, reason)
+}
