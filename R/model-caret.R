@@ -39,7 +39,82 @@ predict_knn <- function(model, newdata, ...) {
 knn_features <- function(model) if (is.null(model$terms)) colnames(model$learn$X)
 
 #' @export
-model_support.knn3 <- function(model) list(package = "caret")
+model_support.knn3 <- function(model) {
+  list(
+    package = "caret",
+    classes = "knn3",
+    read = read_knn3,
+    honoured = "type",
+    draw_for = draw_for_votes
+  )
+}
 
 #' @export
-model_support.knnreg <- model_support.knn3
+model_support.knnreg <- function(model) {
+  list(package = "caret", classes = "knnreg", read = read_knnreg)
+}
+
+#' @param model A `knn3`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
+#' @noRd
+read_knn3 <- function(model, data, arguments, threads) {
+  read_type(arguments$type, "prob")
+  settings <- utils::modifyList(list(l = 0, prob = TRUE, use.all = TRUE), as.list(model$theDots))
+  is_plain <- length(settings) == 3 &&
+    all(nzchar(rlang::names2(model$theDots))) &&
+    isTRUE(settings$l == 0) &&
+    isTRUE(settings$use.all)
+  if (!is_plain) {
+    unreadable("it picks among tied neighbours at random, or asks for a least number of votes")
+  }
+  classes <- as.factor(model$learn$y)
+  encoding <- point_encoding(data, model$terms, model$xlevels, model$contrasts)
+  neighbours <- read_neighbours(model, as.integer(classes), max(as.integer(classes)))
+  new_reading(neighbours, encoding, classes = levels(classes)[seq_len(neighbours$n_outputs)])
+}
+
+#' @param model A `knnreg`.
+#' @inheritParams read_knn3
+#' @noRd
+read_knnreg <- function(model, data, arguments, threads) {
+  encoding <- point_encoding(data, model$terms, contrasts = model$contrasts)
+  new_reading(read_neighbours(model, as.double(model$learn$y), 0L), encoding)
+}
+
+#' The engine's description of a model
+#' @param model A `knn3` or a `knnreg`.
+#' @param targets A numeric vector: each training row's number, or the code of its class.
+#' @param n_classes A count, which is 0 for numbers.
+#' @noRd
+read_neighbours <- function(model, targets, n_classes) {
+  points <- as.matrix(model$learn$X)
+  if (is.character(points) || anyNA(targets) || !isTRUE(model$k >= 1)) {
+    unreadable("its training data are not all numbers, or k is not a count")
+  }
+  storage.mode(points) <- "double"
+  checked(.Call(wrap__read_neighbours, points, targets, n_classes, as.integer(model$k)))
+}
+
+#' Take the draws with which `knn3` breaks ties between labels, even if asked for probabilities
+#'
+#' It does so twice. First it goes through each row's classes, and takes a uniform for each that
+#' equals the best so far, which starts at 0. Then it samples one of each row's best, if several.
+#' @param values A double matrix: the share of each class, in the order of the levels.
+#' @noRd
+draw_for_votes <- function(values) {
+  best <- 0
+  n_uniforms <- 0
+  for (class in seq_len(ncol(values))) {
+    shares <- values[, class]
+    n_uniforms <- n_uniforms + sum(shares == best)
+    best <- pmax(shares, best)
+  }
+  stats::runif(n_uniforms)
+  n_best <- .rowSums(values == best, nrow(values), ncol(values))
+  runs <- rle(n_best[n_best > 1])
+  for (run in seq_along(runs$lengths)) {
+    sample.int(runs$values[run], runs$lengths[run], replace = TRUE)
+  }
+}
