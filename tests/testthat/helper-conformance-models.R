@@ -210,7 +210,6 @@ conformance_models <- list(
       predicted <- predict(fit, frame_to_matrix(x), probability = fit$compprob)
       if (fit$compprob) attr(predicted, "probabilities")[, fit$levels] else predicted
     },
-    native = FALSE,
     numeric = TRUE,
     matrices = "dense",
     caret = function(task) {

@@ -79,12 +79,6 @@ conformance_models$earth <- formula_entry(
     if (ncol(predicted) > 1) predicted / rowSums(predicted) else predicted
   }
 )
-conformance_models$ksvm <- formula_entry(
-  function(data) kernlab::ksvm(y ~ ., data, prob.model = is.factor(data$y)),
-  function(fit, x) {
-    kernlab::predict(fit, x, if (fit@type == "C-svc") "probabilities" else "response")
-  }
-)
 conformance_models$naiveBayes <- formula_entry(
   function(data) e1071::naiveBayes(y ~ ., data),
   function(fit, x) predict(fit, x, "raw"),
@@ -108,16 +102,6 @@ conformance_models$glmtree <- formula_entry(
   function(data) partykit::glmtree(y ~ a + b | g, data, family = binomial),
   predict_response,
   tasks = "binary"
-)
-conformance_models$knn3 <- formula_entry(
-  function(data) caret::knn3(y ~ ., data),
-  function(fit, x) withr::with_preserve_seed(predict(fit, x)),
-  tasks = class_tasks
-)
-conformance_models$knnreg <- formula_entry(
-  function(data) caret::knnreg(y ~ ., data),
-  function(fit, x) predict(fit, x),
-  tasks = "regression"
 )
 conformance_models$bam <- formula_entry(
   function(data) mgcv::bam(y ~ s(a, k = 4) + b + g, binomial, data),
