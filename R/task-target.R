@@ -127,7 +127,8 @@ target_columns <- function(task) {
   }
   y <- plain(y)
   starts_alike <- if (is.data.frame(task$data)) {
-    vapply(task$data, function(column) equals(column[1], y[1]), NA)
+    first <- function(x) if (is.factor(x)) levels(x)[.subset(x, 1)] else .subset(x, 1)
+    vapply(task$data, function(column) equals(first(column), y[1]), NA)
   } else {
     task$data[1, ] == y[1]
   }

@@ -25,7 +25,10 @@ find_gaps <- function(data) {
 #' The rows that have a missing value
 #' @param data A container.
 #' @noRd
-incomplete_rows <- function(data) sort(unique(find_gaps(data)$row))
+incomplete_rows <- function(data) {
+  rows <- find_gaps(data)$row
+  if (length(rows) > 1) sort(unique(rows)) else rows
+}
 
 #' A row with a gap for each column that has one, as far as `limit` allows
 #' @param data A container.
@@ -53,10 +56,13 @@ telling_rows <- function(data, size) {
     return(rows)
   }
   unseen_levels <- function(values) {
-    values <- unclass(values)
-    is_covered <- !is.null(levels(values)) &&
-      all(tabulate(values[rows], length(levels(values))) > 0)
-    if (!is_covered) match(setdiff(values, values[rows]), values)
+    if (!is.factor(values)) {
+      return(match(setdiff(values, values[rows]), values))
+    }
+    codes <- unclass(values)
+    unseen <- which(tabulate(codes[rows], nlevels(values)) == 0)
+    first <- if (length(unseen) > 0) match(unseen, codes)
+    first[!is.na(first)]
   }
   columns <- if (is.data.frame(data)) Filter(is_class_like, unclass(data))
   others <- unique(unlist(lapply(columns[lengths(columns) == nrow(data)], unseen_levels)))
