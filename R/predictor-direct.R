@@ -31,7 +31,7 @@ direct_features <- function(predictor, data, rows = seq_len(nrow(data))) {
 #' @noRd
 local_chosen_model <- function(predictor, frame = parent.frame()) {
   shortcut <- predictor$shortcut
-  choice <- if (is.null(shortcut$finish)) shortcut$choice
+  choice <- if (is.null(shortcut$finish) && is.null(shortcut$draw_for)) shortcut$choice
   columns <- shortcut$reading$columns[choice$columns %||% TRUE]
   chosen <- .Call(wrap__model_select, shortcut$reading$handle, columns, isTRUE(choice$complement))
   local_handle(checked(chosen), frame)
@@ -45,22 +45,16 @@ finish_values <- function(finish, values, offset) {
   if (is.null(finish)) values else `dim<-`(suppressWarnings(finish(values, offset)), dim(values))
 }
 
-#' Score the current batch, whose predictions R must finish
-#' @param handle,bound External pointers: the engine's run, and the model with its features.
-#' @param predictor A predictor with a shortcut.
-#' @param run As for `batch_size()`.
-#' @param offset A numeric vector or matrix for the rows of the features, or `NULL`.
+#' The task's predictions, from all those of the fit
+#' @param shortcut A shortcut.
+#' @inheritParams finish_values
 #' @noRd
-finish_batch <- function(handle, bound, predictor, run, offset) {
-  shortcut <- predictor$shortcut
-  questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
-  values <- checked(.Call(wrap__run_predict, handle, bound, predictor$threads))
-  values <- finish_values(shortcut$finish, values, take(offset, questions$row))
+task_values <- function(shortcut, values, offset) {
+  values <- finish_values(shortcut$finish, values, offset)
   if (ncol(values) > 1) {
     values <- values[, shortcut$choice$columns, drop = FALSE]
   }
-  predicted <- if (shortcut$choice$complement) 1 - values else values
-  score_answers(handle, questions, predicted, predictor, run)
+  if (shortcut$choice$complement) 1 - values else values
 }
 
 #' For each group of columns, the features in use that are made from them
@@ -114,23 +108,40 @@ bind_features <- function(model, features, predictor, run) {
   checked(.Call(wrap__model_bind, model, features, groups, run$last_bits, predictor$threads))
 }
 
+#' A function that gives the engine's model with the features of some rows, and keeps the latest
+#' @inheritParams batch_scorer
+#' @noRd
+local_binder <- function(predictor, run, frame) {
+  model <- local_chosen_model(predictor, frame)
+  bound <- bound_rows <- NULL
+  defer(function() release_handle(bound), frame)
+  function(rows) {
+    if (!identical(rows, bound_rows)) {
+      release_handle(bound)
+      bound <<- bind_features(model, direct_features(predictor, run$data, rows), predictor, run)
+      bound_rows <<- rows
+    }
+    bound
+  }
+}
+
 #' @export
 batch_scorer.modelparts_direct <- function(predictor, run, frame) {
-  model <- local_chosen_model(predictor, frame)
-  bound <- offset <- NULL
-  defer(function() release_handle(bound), frame)
+  bind <- local_binder(predictor, run, frame)
+  threads <- predictor$threads
+  rows <- NULL
   function(handle, batch, progress) {
-    if (!is.null(batch$frame)) {
-      release_handle(bound)
-      features <- direct_features(predictor, run$data, batch$frame)
-      bound <<- bind_features(model, features, predictor, run)
-      offset <<- take(row_values(run$data)$offset, batch$frame)
-    }
+    rows <<- batch$frame %||% rows
     if (is.null(predictor$shortcut$finish)) {
-      run$record(checked(.Call(wrap__run_native, handle, bound, run$keeps, predictor$threads)))
-    } else {
-      finish_batch(handle, bound, predictor, run, offset)
+      return(run$record(checked(.Call(wrap__run_native, handle, bind(rows), run$keeps, threads))))
     }
+    questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
+    values <- checked(.Call(wrap__run_predict, handle, bind(rows), threads))
+    offset <- if (!is.null(row_values(run$data))) {
+      take(row_values(run$data)$offset, rows[questions$row])
+    }
+    predicted <- task_values(predictor$shortcut, values, offset)
+    score_answers(handle, questions, predicted, predictor, run)
   }
 }
 

@@ -11,12 +11,13 @@
 for_rows <- function(predictor, task, n_asked, replays) {
   predictor[c("shortcut", "dependence")] <- NULL
   predictor <- on_route(predictor, if (is.null(predictor$desk)) "function" else "through")
-  direct <- as_direct(predictor, task$data, n_asked)
+  direct <- as_direct(predictor, task$data, n_asked, replays)
+  draws_for_values <- !is.null(direct$shortcut$draw_for)
   if (!is.null(direct) && length(direct$shortcut$mixed) == 0) {
-    return(direct)
+    return(if (draws_for_values) one_by_one(direct) else direct)
   }
   predictor <- as_stacking(predictor, task, replays)
-  if (is.null(direct) || !is.null(predictor$dependence)) {
+  if (is.null(direct) || draws_for_values || !is.null(predictor$dependence)) {
     return(predictor)
   }
   on_route(replace(predictor, "shortcut", direct["shortcut"]), "direct")

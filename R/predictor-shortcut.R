@@ -5,6 +5,7 @@
 # * `source`: for each feature, its column among the data's `n_columns`.
 # * `mixed`: the columns that some feature combines. Permuting them needs the outer code.
 # * `choice`: which of the fit's predictions are the task's. `finish`: see `call_structure()`.
+# * `draw_for`: as in `model_support()`, if such draws must be replayed.
 # * `features`: those of the `data`, if they are at hand.
 
 #' A predictor on the direct route, or `NULL` if there is no proof for it or it would not pay
@@ -12,8 +13,9 @@
 #' @param data A container: all the rows that will be mixed.
 #' @param n_asked A number: roughly how many mixed rows will be predicted. `Inf` stands for an exact
 #'   method, in which R can take no part.
+#' @param replays A flag: whether the run must leave R's generator as DALEX's calls would.
 #' @noRd
-as_direct <- function(predictor, data, n_asked) {
+as_direct <- function(predictor, data, n_asked, replays = FALSE) {
   structure <- predictor$structure
   is_exact <- is.infinite(n_asked)
   needs_r <- !is.null(structure$finish)
@@ -21,13 +23,15 @@ as_direct <- function(predictor, data, n_asked) {
     return(NULL)
   }
   seen <- predictor$probe$answers[[1]]
-  predictor$draws <- find_draws(predictor$probe$observed)
+  draws <- if (replays) explain_draws(predictor, seen) else list(fixed = numeric())
+  predictor$draws <- draws$fixed
   predictor$shortcut <- list(
     reading = seen$reading,
     n_columns = ncol(data),
     takes_data = structure$is_bare && identical(seen$data, predictor$probe$data),
     choice = find_choice(seen, predictor),
-    finish = structure$finish
+    finish = structure$finish,
+    draw_for = draws$draw_for
   )
   if (is.null(predictor$shortcut$choice) || is.null(predictor$draws)) {
     return(NULL)
@@ -39,6 +43,25 @@ as_direct <- function(predictor, data, n_asked) {
   if (!is.null(found)) {
     predictor$shortcut[names(found)] <- found
     on_route(predictor, "direct")
+  }
+}
+
+#' The draws that each of DALEX's calls would take, or `NULL` if the probe does not show them
+#' @inheritParams find_choice
+#' @return A list of those that are `fixed`, and any function to `draw_for` the predictions.
+#' @noRd
+explain_draws <- function(predictor, seen) {
+  observed <- predictor$probe$observed
+  draw_for <- model_support(seen$reading$fit)$draw_for
+  if (is.null(draw_for)) {
+    return(list(fixed = find_draws(observed)))
+  }
+  has_draws <- !took_draws(observed, numeric())
+  is_replayed <- identical(observe_draws(draw_for(seen$values))$state, observed$state)
+  if (is_replayed && (has_draws || !predictor$structure$may_hide_draws)) {
+    list(fixed = numeric(), draw_for = draw_for)
+  } else if (!is_replayed && !has_draws) {
+    list(fixed = numeric())
   }
 }
 

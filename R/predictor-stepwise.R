@@ -4,41 +4,79 @@
 #' @param predictor A predictor from `for_rows()`.
 #' @noRd
 one_by_one <- function(predictor) {
-  predictor <- on_route(predictor, if (is.null(predictor$desk)) "function" else "through")
+  if (is.null(predictor$shortcut$draw_for)) {
+    predictor$shortcut <- NULL
+    predictor <- on_route(predictor, if (is.null(predictor$desk)) "function" else "through")
+  }
   # The calls themselves then move R's generator.
-  predictor[c("draws", "shortcut")] <- NULL
+  predictor$draws <- NULL
   `class<-`(predictor, c("modelparts_stepwise", class(predictor)))
 }
+
+#' @export
+can_move.modelparts_stepwise <- function(predictor, groups) rep.int(TRUE, length(groups))
 
 #' @export
 batch_size.modelparts_stepwise <- function(predictor, run) NULL
 
 #' @export
 batch_scorer.modelparts_stepwise <- function(predictor, run, frame) {
-  predict <- function(rows, sources = vector("list", ncol(run$data))) {
-    data <- take_rows(run$data, rows, sources)
+  call <- if (is.null(predictor$shortcut)) call_model else call_engine
+  predict <- call(predictor, run, frame)
+  frame_rows <- own <- early <- NULL
+  function(handle, batch, progress) {
+    frame_rows <<- batch$frame %||% frame_rows
+    questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
+    rows <- questions$row[questions$group == 0]
+    predicted <- if (batch$opens) {
+      own <<- predict(frame_rows, rows)
+    } else if (length(batch$groups) == 0) {
+      early %||% predict(frame_rows, rows)
+    } else {
+      rbind(own, predict(frame_rows, rows, batch$groups, questions$donor[questions$group > 0]))
+    }
+    score_answers(handle, questions, predicted, predictor, run)
+    early <<- if (batch$opens && run$predicts_first) predict(frame_rows, rows)
+  }
+}
+
+#' A function that makes one of DALEX's calls
+#' @inheritParams batch_scorer
+#' @return A function of the data's rows that are in use, the `rows` among those to predict, and
+#'   any `group` with its `donors`.
+#' @noRd
+call_model <- function(predictor, run, frame) {
+  function(frame_rows, rows, group = NULL, donors = NULL) {
+    sources <- vector("list", ncol(run$data))
+    sources[unlist(run$groups[group])] <- list(frame_rows[donors])
+    data <- take_rows(run$data, frame_rows[rows], sources)
     if (is.null(run$seed) && !isTRUE(predictor$reseeds)) {
       predict_once(predictor, data)
     } else {
       without_draws(predict_once(predictor, data), run$seed)
     }
   }
-  frame_rows <- own <- early <- NULL
-  function(handle, batch, progress) {
-    frame_rows <<- batch$frame %||% frame_rows
-    questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
-    rows <- frame_rows[questions$row[questions$group == 0]]
-    predicted <- if (batch$opens) {
-      own <<- predict(rows)
-    } else if (length(batch$groups) == 0) {
-      early %||% predict(rows)
-    } else {
-      sources <- vector("list", ncol(run$data))
-      sources[run$groups[[batch$groups]]] <- list(frame_rows[questions$donor[questions$group > 0]])
-      rbind(own, predict(rows, sources))
-    }
-    score_answers(handle, questions, predicted, predictor, run)
-    early <<- if (batch$opens && run$predicts_first) predict(rows)
+}
+
+#' The same on the direct route, for a fit whose draws depend on its predictions
+#' @inheritParams batch_scorer
+#' @noRd
+call_engine <- function(predictor, run, frame) {
+  bind <- local_binder(predictor, run, frame)
+  function(frame_rows, rows, group = NULL, donors = NULL) {
+    bound <- bind(frame_rows)
+    reply <- .Call(
+      wrap__bound_predict,
+      bound,
+      length(frame_rows),
+      rows,
+      group,
+      donors,
+      predictor$threads
+    )
+    values <- checked(reply)
+    predictor$shortcut$draw_for(values)
+    task_values(predictor$shortcut, values, take(row_values(run$data)$offset, frame_rows[rows]))
   }
 }
 

@@ -25,6 +25,7 @@ is_known_code <- function(task) {
 #' * `is_bare`: whether no framework is around the fit.
 #' * `keeps_names`: whether a column that has the name of one of the data is made from that one.
 #' * `keeps_order`: whether columns that have lost their names are in the data's order.
+#' * `may_hide_draws`: whether the outer code may put R's generator back after the fit's draws.
 #' * `mixed_columns`: as in `model_support()`.
 #' * `finish`: `NULL` if the fit's predictions are at most picked or complemented. Otherwise a
 #'   `function(values, offset)` that is applied to them first.
@@ -48,6 +49,7 @@ call_structure <- function(task) {
       is_bare = is_bare,
       keeps_names = is_bare || isTRUE(support$keeps_names),
       keeps_order = is_bare && is_known,
+      may_hide_draws = task$origin == "adapter",
       mixed_columns = support$mixed_columns,
       finish = if (is.null(inverse)) own$finish else with_offset_added(inverse)
     )

@@ -300,3 +300,14 @@ test_that("dummies that are made once for equal rows are those of the step itsel
     expect_identical(bake(with_shared_dummies(recipe)), bake(recipe))
   }
 })
+
+test_that("draws that depend on the predictions are replayed on the direct route", {
+  y <- as.integer(binary$y) - 1
+  model <- caret::knn3(y ~ ., binary, k = 4)
+  second <- function(m, d) predict(m, d)[, 2]
+  expect_route(own(model, second, binary, y = y), "direct")
+  expect_parity(own(model, second, binary, y = y), N = 15, B = 3, variables = c("g", "a"))
+  expect_route(as_explainer(model, binary, "y"), "direct")
+  drawing_loss <- function(observed, predicted) mean((observed - predicted)^2) + 0 * runif(1)
+  expect_parity(own(model, second, binary, y = y), loss_function = drawing_loss, B = 2)
+})

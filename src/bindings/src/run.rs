@@ -218,6 +218,29 @@ fn run_predict(run: Handle, predictor: Handle, threads: usize) -> Robj {
     })
 }
 
+/// The predictions for some of a frame's rows, with any `group` taken from the `donors`.
+#[extendr]
+fn bound_predict(
+    predictor: Handle,
+    n_rows: usize,
+    rows: Robj,
+    group: Robj,
+    donors: Robj,
+    threads: usize,
+) -> Robj {
+    reply(|| {
+        let predictor = held::<Box<dyn Predictor>>(&predictor)?;
+        let rows = value(&rows).row_indices()?;
+        let shuffle = match value(&group).present() {
+            Some(group) => Some((group.count()?.wrapping_sub(1), value(&donors).row_indices()?)),
+            None => None,
+        };
+        let (values, width) =
+            work(threads, |cancel| predictor.predict_rows(n_rows, rows, shuffle, cancel))?;
+        Ok(matrix_of_rows(&values, width))
+    })
+}
+
 #[extendr]
 fn equal_rows_new(frame: Robj) -> Robj {
     reply(|| Ok(hold(EqualRows::new(&value(&frame).table()?))))
@@ -294,6 +317,7 @@ extendr_module! {
     fn run_rounds;
     fn run_native;
     fn run_predict;
+    fn bound_predict;
     fn equal_rows_new;
     fn run_questions;
     fn run_answer;

@@ -21,6 +21,22 @@ pub trait Predictor: Send + Sync {
     /// The frame's rows, in classes that give the same predictions as donors of `group`.
     fn donors(&self, group: usize) -> Classes;
 
+    /// The predictions for some `rows` of a frame of `n_rows`, and their width. A `shuffle` is a
+    /// group, and the rows that give it its values.
+    fn predict_rows(
+        &self,
+        n_rows: usize,
+        rows: Vec<u32>,
+        shuffle: Option<(usize, Vec<u32>)>,
+        cancel: &Cancel,
+    ) -> Result<(Vec<f64>, usize)> {
+        let asked = shuffle.is_some().then_some(0);
+        let batch = Batch::of_frame_rows(n_rows, rows, shuffle.into_iter().collect());
+        let (answers, mut values) = (self.answer(&batch, cancel)?, vec![]);
+        answers.fill(0, asked, &mut values);
+        Ok((values, answers.width()))
+    }
+
     /// Predictions as a function of the row that gives `group` its values.
     fn profile(&self, group: usize) -> Box<dyn Profile + '_> {
         Box::new(AskedProfile { predictor: self, group, donors: self.donors(group) })
@@ -74,10 +90,8 @@ impl<P: Predictor + ?Sized> Profile for AskedProfile<'_, P> {
 
     fn predict(&self, rows: Range<usize>, cancel: &Cancel) -> Result<Vec<f64>> {
         let (own, donors) = self.donors.pairs(rows);
-        let batch = Batch::of_frame_rows(self.donors.of_row.len(), own, vec![(self.group, donors)]);
-        let mut values = vec![];
-        self.predictor.answer(&batch, cancel)?.fill(0, Some(0), &mut values);
-        Ok(values)
+        let (n_rows, shuffle) = (self.donors.of_row.len(), Some((self.group, donors)));
+        Ok(self.predictor.predict_rows(n_rows, own, shuffle, cancel)?.0)
     }
 }
 
