@@ -128,7 +128,7 @@ predict_really <- function(call, rows) {
 
 #' Give the predictions of the rows as given, wherever they recur, the real method's rounding
 #'
-#' A calibration, for one, has steps at just those values. Only trees are exact to the last bit.
+#' A calibration, for one, has steps at just those values.
 #' @param values A double matrix from `predict_reading()`.
 #' @param reading A reading.
 #' @param call A list from `understand_call()`.
@@ -136,6 +136,9 @@ predict_really <- function(call, rows) {
 #' @noRd
 with_real_bits <- function(values, reading, call, block_rows) {
   given <- seq_len(min(block_rows, nrow(values)))
+  # Each round repeats many rows. For one row, packages drop dimensions in ways of their own.
+  is_new <- matrix(!duplicated(as.vector(values[given, ])), length(given))
+  given <- given[rowSums(is_new) > 0 | given <= 2]
   real <- predict_really(call, take_rows(call$newdata, given, keep_names = FALSE))
   at <- match(values, values[given, ])
   replace(values, !is.na(at), as.vector(values_within(real, reading))[at[!is.na(at)]])
