@@ -71,5 +71,7 @@ level_marks <- function(codes) stats::setNames(as.integer(codes) + 0.5, names(co
 #' @param ... Ignored.
 #' @noRd
 factor_like <- function(codes, template, ...) {
-  structure(as.integer(codes), names = names(codes), levels = levels(template), class = "factor")
+  # as.integer() alone would first spell out the names.
+  plain <- as.integer(c(codes, use.names = FALSE))
+  structure(plain, names = names(codes), levels = levels(template), class = "factor")
 }
