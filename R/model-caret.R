@@ -72,7 +72,12 @@ read_knn3 <- function(model, data, arguments, threads) {
   classes <- as.factor(model$learn$y)
   encoding <- point_encoding(data, model$terms, model$xlevels, model$contrasts)
   neighbours <- read_neighbours(model, as.integer(classes), max(as.integer(classes)))
-  new_reading(neighbours, encoding, classes = levels(classes)[seq_len(neighbours$n_outputs)])
+  new_reading(
+    neighbours,
+    encoding,
+    classes = levels(classes)[seq_len(neighbours$n_outputs)],
+    tolerance = 0
+  )
 }
 
 #' @param model A `knnreg`.
@@ -80,7 +85,7 @@ read_knn3 <- function(model, data, arguments, threads) {
 #' @noRd
 read_knnreg <- function(model, data, arguments, threads) {
   encoding <- point_encoding(data, model$terms, contrasts = model$contrasts)
-  new_reading(read_neighbours(model, as.double(model$learn$y), 0L), encoding)
+  new_reading(read_neighbours(model, as.double(model$learn$y), 0L), encoding, tolerance = 0)
 }
 
 #' The engine's description of a model

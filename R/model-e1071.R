@@ -69,6 +69,7 @@ read_svm <- function(model, data, arguments, threads) {
     classes = answer$classes,
     extract = answer$extract,
     complete = answer$complete,
+    tolerance = if (!is.null(answer$output$labels)) 0,
     counts_rows = TRUE
   )
 }

@@ -70,7 +70,8 @@ read_ksvm <- function(model, data, arguments, threads) {
   )
   terms <- if (!is.matrix(data)) model@terms
   encoding <- point_encoding(data, terms, keeps_gaps = is_regression && is.null(terms))
-  gives_factor <- !is.null(spec$output$labels) && is.character(model@lev)
+  gives_labels <- !is.null(spec$output$labels)
+  gives_factor <- gives_labels && is.character(model@lev)
   new_reading(
     read_machine(spec, model@scaling$scaled, model@scaling$x.scale),
     encoding,
@@ -78,7 +79,11 @@ read_ksvm <- function(model, data, arguments, threads) {
     extract = if (gives_factor) level_marks,
     complete = if (gives_factor) factor_like,
     # A squared distance may round either way at its ninth decimal.
-    tolerance = if (kernel$name == "laplace") 1e-8
+    tolerance = if (gives_labels) {
+      0
+    } else if (kernel$name == "laplace") {
+      1e-8
+    }
   )
 }
 

@@ -157,7 +157,8 @@ answer_call <- function(desk, fit, given) {
     return(NULL)
   }
   values <- predict_reading(reading, newdata, desk$threads, desk$block_rows, seen$features)
-  if (desk$keeps_bits && desk$block_rows > 0 && reading$family != "trees") {
+  is_exact <- reading$family == "trees" || reading$tolerance == 0
+  if (desk$keeps_bits && desk$block_rows > 0 && !is_exact) {
     values <- with_real_bits(values, reading, call, desk$block_rows)
   }
   # Only the few rows of a probe are looked at again.
