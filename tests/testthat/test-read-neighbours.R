@@ -27,23 +27,32 @@ test_that("neighbours take matrices, and columns of any size", {
   expect_stand_in(caret::knnreg(y ~ ., data), data)
 })
 
-test_that("neighbours give DALEX's numbers, and leave its generator's state", {
+# caret looks for its own models on the search path.
+train_knn <- function(data) {
+  withr::local_environment(list2env(list(knn3 = caret::knn3, knnreg = caret::knnreg)))
+  caret::train(
+    y ~ .,
+    data,
+    method = "knn",
+    preProcess = c("center", "scale"),
+    tuneGrid = data.frame(k = 4),
+    trControl = caret::trainControl("none")
+  )
+}
+
+test_that("knnreg gives DALEX's numbers", {
   data <- on_grid(toy())
   expect_parity(dalex(caret::knnreg(y ~ ., data), data), B = 2)
+  expect_parity(dalex(train_knn(data), data), B = 2)
+})
+
+test_that("knn3 gives DALEX's numbers, and leaves its generator's state", {
   data <- on_grid(toy_classes(factor(c("no", "yes"))))
   y <- as.integer(data$y) - 1
   expect_parity(dalex(caret::knn3(y ~ ., data, k = 4), data, y), B = 2)
-  model <- withr::with_package("caret", {
-    caret::train(
-      y ~ .,
-      data,
-      method = "knn",
-      preProcess = c("center", "scale"),
-      tuneGrid = data.frame(k = 4),
-      trControl = caret::trainControl("none", classProbs = TRUE)
-    )
-  })
-  expect_parity(dalex(model, data, y), B = 2)
+  expect_parity(dalex(train_knn(data), data, y), B = 2)
+  data <- on_grid(toy_classes(factor(c("u", "v", "w"))))
+  expect_parity(dalex(train_knn(data), data), B = 2)
 })
 
 test_that("neighbours leave out rows with gaps, and leave lots to predict()", {
