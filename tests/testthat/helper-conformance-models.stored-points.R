@@ -18,6 +18,5 @@ conformance_models$knn3 <- model_entry(
 conformance_models$knnreg <- model_entry(
   function(x, y) caret::knnreg(y ~ ., with_target(x, y)),
   function(fit, x) predict(fit, x),
-  tasks = "regression",
-  caret = function(task) list(method = "knn", tuneGrid = data.frame(k = 5))
+  tasks = "regression"
 )
