@@ -210,6 +210,7 @@ conformance_models <- list(
       predicted <- predict(fit, frame_to_matrix(x), probability = fit$compprob)
       if (fit$compprob) attr(predicted, "probabilities")[, fit$levels] else predicted
     },
+    exact_shap = character(),
     numeric = TRUE,
     matrices = "dense",
     caret = function(task) {
