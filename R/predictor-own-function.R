@@ -103,6 +103,6 @@ kept_by <- list(
   columns = c("(", "[", "as.matrix", "as.data.frame", "as_tibble"),
   picked = c(
     "(", "[", "[[", "$", "return", "as.numeric", "as.double", "as.vector", "as.matrix",
-    "as.data.frame", "unname", "drop", "pull"
+    "as.data.frame", "unname", "drop", "pull", "attr"
   )
 )

@@ -32,6 +32,12 @@ test_that("a function that only passes columns on and picks from the answer goes
   }
 })
 
+test_that("a function that takes an svm's probabilities goes direct", {
+  second <- function(m, d) attr(predict(m, d, probability = TRUE), "probabilities")[, "yes"]
+  model <- seeded(e1071::svm(y ~ ., binary, probability = TRUE))
+  expect_route(own(model, second, binary, y = as.integer(binary$y) - 1), "direct")
+})
+
 test_that("any other function runs as it is, around the engine", {
   functions <- list(
     function(m, d) round(predict(m, d)$predictions),
