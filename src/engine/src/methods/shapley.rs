@@ -6,7 +6,7 @@ use ndarray::Array2;
 use rand::seq::SliceRandom;
 
 use crate::data::Table;
-use crate::error::valid_if;
+use crate::error::{readable_if, valid_if};
 use crate::loss::Predicted;
 use crate::models::attribution::{Attribution, Players};
 use crate::models::link::Link;
@@ -28,8 +28,12 @@ pub fn exact(
         covers_features && players.of_feature.iter().all(|&player| player < players.count),
         "no such player",
     )?;
-    let sums = fitted.model.shapley_values(rows, background, players, cancel)?;
     let response = &fitted.response;
+    readable_if(
+        !matches!(response.link, Link::Ordered(_)),
+        "ordered classes have no linear predictors of their own",
+    )?;
+    let sums = fitted.model.shapley_values(rows, background, players, cancel)?;
     // One minus a probability is the same link applied to the negated margin.
     let sign = if response.complement { -1.0 } else { 1.0 };
     let shift = f64::from(response.complement && response.link == Link::Identity);

@@ -11,11 +11,16 @@ const PROBIT_LIMIT: f64 = 8.125_890_664_701_906;
 /// Where xgboost caps the exponent of its logistic link.
 const MAX_SINGLE_EXPONENT: f32 = 88.7;
 
+/// Beyond this, nnet's logistic function is exactly 0 or 1.
+pub(super) const NNET_LIMIT: f64 = 15.0;
+
 /// An inverse link. The `Glm` kinds clamp as R's families do.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Link {
     Identity,
-    Logistic { slope: f64 },
+    Logistic {
+        slope: f64,
+    },
     Exp,
     Softmax,
     Softplus,
@@ -28,6 +33,41 @@ pub enum Link {
     GlmLog,
     GlmProbit,
     GlmCloglog,
+    NnetLogit,
+    /// Each sum but the last is the upper cut of a class, less the latent variable's location.
+    Ordered(Latent),
+}
+
+/// The distribution of a variable that ordered classes cut up.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Latent {
+    Logistic,
+    Normal,
+    LargestValue,
+    SmallestValue,
+    Cauchy,
+}
+
+impl Latent {
+    fn share_below(self, x: f64) -> f64 {
+        match self {
+            Self::Logistic => 1.0 / (1.0 + (-x).exp()),
+            Self::Normal => 0.5 * libm::erfc(-x * FRAC_1_SQRT_2),
+            Self::LargestValue => (-(-x).exp()).exp(),
+            Self::SmallestValue => 1.0 - (-x.exp()).exp(),
+            Self::Cauchy => 0.5 + x.atan() / PI,
+        }
+    }
+
+    fn shares_between(self, cuts: &mut [f64]) {
+        let Some((last, cuts)) = cuts.split_last_mut() else { return };
+        let mut before = 0.0;
+        for cut in cuts {
+            let below = self.share_below(*cut);
+            (*cut, before) = (below - before, below);
+        }
+        *last = 1.0 - before;
+    }
 }
 
 impl Link {
@@ -47,6 +87,12 @@ impl Link {
             "half_logit" => Self::Logistic { slope: 2.0 },
             "plain_log" => Self::Exp,
             "softmax" => Self::Softmax,
+            "nnet_logit" => Self::NnetLogit,
+            "ordered_logistic" => Self::Ordered(Latent::Logistic),
+            "ordered_probit" => Self::Ordered(Latent::Normal),
+            "ordered_loglog" => Self::Ordered(Latent::LargestValue),
+            "ordered_cloglog" => Self::Ordered(Latent::SmallestValue),
+            "ordered_cauchit" => Self::Ordered(Latent::Cauchy),
             other => return Err(Error::unreadable(format!("the link {other} is not known"))),
         })
     }
@@ -74,6 +120,14 @@ impl Link {
             }),
             Self::GlmCloglog => {
                 each(values, |x| (-(-x.exp()).exp_m1()).clamp(EPSILON, 1.0 - EPSILON))
+            }
+            Self::NnetLogit => each(values, |x| match x {
+                _ if x < -NNET_LIMIT => 0.0,
+                _ if x > NNET_LIMIT => 1.0,
+                _ => 1.0 / (1.0 + (-x).exp()),
+            }),
+            Self::Ordered(latent) => {
+                values.chunks_exact_mut(width).for_each(|cuts| latent.shares_between(cuts))
             }
         }
     }
