@@ -11,6 +11,7 @@ mod fault;
 mod handle;
 mod models;
 mod neighbours;
+mod network;
 mod origins;
 mod record;
 mod run;
@@ -28,6 +29,7 @@ extendr_module! {
     use handle;
     use models;
     use neighbours;
+    use network;
     use origins;
     use run;
     use scoring;

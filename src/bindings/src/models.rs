@@ -35,7 +35,7 @@ fn describe_booster(Booster { model, gain, zero_is_missing }: Booster) -> List {
     list!(model = describe(model), gain = gain, zero_is_missing = zero_is_missing)
 }
 
-fn response(spec: &Record) -> Result<Response> {
+pub fn response(spec: &Record) -> Result<Response> {
     let divisor = spec.optional("divisor", Value::number)?.unwrap_or(1.0);
     Response::new(
         spec.get("offsets")?.numbers()?,
@@ -150,7 +150,39 @@ fn read_lightgbm(text: &str, threads: usize) -> Robj {
     reply(|| work(threads, |_| lightgbm::read(text)).map(describe_booster))
 }
 
-/// `n_levels` is 0 for a numeric feature. The other fields have one entry for each term.
+/// `n_levels` is 0 for a numeric feature. The other fields have one entry for each term. Without
+/// `outputs`, a term's coefficients have a column for every output.
+pub fn additive(spec: &Record, n_outputs: usize) -> Result<Additive> {
+    let n_levels = spec.get("n_levels")?.numbers()?;
+    let outputs = spec.optional("outputs", Value::indices)?;
+    let factor = |&feature: &usize| Factor {
+        feature,
+        n_levels: n_levels.get(feature).map_or(0, |&n| n as usize),
+    };
+    let features = spec.get("features")?.index_lists()?;
+    let mut terms = vec![];
+    for (at, (features, values)) in
+        features.iter().zip(spec.get("coefficients")?.items()?).enumerate()
+    {
+        let (factors, numeric): (Vec<_>, Vec<_>) =
+            features.iter().map(factor).partition(|factor| factor.n_levels > 0);
+        let term = |(output, coefficients): (usize, &[f64])| Term {
+            output,
+            numeric: numeric.iter().map(|factor| factor.feature).collect(),
+            factors: factors.clone(),
+            coefficients: coefficients.to_vec(),
+        };
+        let values = values.numbers()?;
+        match &outputs {
+            Some(outputs) => terms.extend(outputs.get(at).map(|&output| term((output, &values)))),
+            None => terms.extend(
+                values.chunks((values.len() / n_outputs.max(1)).max(1)).enumerate().map(term),
+            ),
+        }
+    }
+    Additive::new(terms, n_levels.len(), n_outputs)
+}
+
 #[extendr]
 fn read_terms(spec: Robj) -> Robj {
     reply(|| {
@@ -163,26 +195,8 @@ fn read_terms(spec: Robj) -> Robj {
             "divisor",
             "link",
         ])?;
-        let n_levels = spec.get("n_levels")?.numbers()?;
-        let term = |((features, coefficients), output): ((Vec<usize>, Value), usize)| {
-            let factor = |&feature: &usize| Factor {
-                feature,
-                n_levels: n_levels.get(feature).map_or(0, |&n| n as usize),
-            };
-            let (factors, numeric): (Vec<_>, Vec<_>) =
-                features.iter().map(factor).partition(|factor| factor.n_levels > 0);
-            let numeric = numeric.iter().map(|factor| factor.feature).collect();
-            Ok(Term { output, numeric, factors, coefficients: coefficients.numbers()? })
-        };
-        let features = spec.get("features")?.index_lists()?.into_iter();
-        let terms = features
-            .zip(spec.get("coefficients")?.items()?)
-            .zip(spec.get("outputs")?.indices()?)
-            .map(term);
         let response = response(&spec)?;
-        let additive =
-            Additive::new(terms.collect::<Result<_>>()?, n_levels.len(), response.n_outputs())?;
-        FittedModel::new(additive, response).map(describe)
+        FittedModel::new(additive(&spec, response.n_outputs())?, response).map(describe)
     })
 }
 

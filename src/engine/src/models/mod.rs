@@ -10,6 +10,7 @@ mod from_scratch;
 pub mod link;
 mod model;
 pub mod neighbours;
+pub mod network;
 mod points;
 pub mod predictor;
 pub(crate) mod stacked;

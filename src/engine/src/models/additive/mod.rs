@@ -7,7 +7,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use predictor::AdditivePredictor;
+pub(super) use predictor::{AdditivePredictor, LazyAnswers, CHUNK};
 
 use crate::data::Table;
 use crate::error::readable_if;

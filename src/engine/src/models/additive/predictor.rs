@@ -17,7 +17,7 @@ use crate::plan::{Batch, Round};
 use crate::{Cancel, Result};
 
 /// Rows that are updated together, so that their scratch values stay in the first-level cache.
-const CHUNK: usize = 512;
+pub const CHUNK: usize = 512;
 
 /// Sums that keep their rounding errors. Taking a term out and putting another in then gives the
 /// same bits as any other route to the same terms, so ties between predictions survive.
@@ -78,7 +78,7 @@ struct Group {
     terms: Vec<usize>,
 }
 
-pub(super) struct AdditivePredictor {
+pub struct AdditivePredictor {
     model: Arc<Additive>,
     response: Response,
     n_rows: usize,
@@ -150,7 +150,7 @@ impl AdditivePredictor {
     }
 
     /// Predicts the rows `own` with `group`'s features taken from `donors`.
-    fn predict(&self, group: Option<usize>, own: &[u32], donors: &[u32], out: &mut Vec<f64>) {
+    pub fn predict(&self, group: Option<usize>, own: &[u32], donors: &[u32], out: &mut Vec<f64>) {
         let n_outputs = self.model.n_outputs;
         out.resize(own.len() * n_outputs, 0.0);
         let (mut rounded, mut errors, mut values) = ([0.0; CHUNK], [0.0; CHUNK], [0.0; CHUNK]);
@@ -188,7 +188,10 @@ impl AdditivePredictor {
 
 impl Predictor for AdditivePredictor {
     fn answer<'a>(&'a self, batch: &'a Batch, _: &Cancel) -> Result<Box<dyn Answers + 'a>> {
-        Ok(Box::new(LazyAnswers { predictor: self, batch }))
+        let predict = |group, own: &[u32], donors: &[u32], out: &mut Vec<f64>| {
+            self.predict(group, own, donors, out)
+        };
+        Ok(Box::new(LazyAnswers { predict, width: self.response.width(), batch }))
     }
 
     fn donors(&self, group: usize) -> Classes {
@@ -201,14 +204,16 @@ impl Predictor for AdditivePredictor {
 }
 
 /// An update is so cheap that storing its result would cost more.
-struct LazyAnswers<'a> {
-    predictor: &'a AdditivePredictor,
-    batch: &'a Batch,
+pub struct LazyAnswers<'a, F> {
+    /// As [`AdditivePredictor::predict`].
+    pub predict: F,
+    pub width: usize,
+    pub batch: &'a Batch,
 }
 
-impl Answers for LazyAnswers<'_> {
+impl<F: Fn(Option<usize>, &[u32], &[u32], &mut Vec<f64>) + Sync> Answers for LazyAnswers<'_, F> {
     fn width(&self) -> usize {
-        self.predictor.response.width()
+        self.width
     }
 
     fn fill(&self, round: usize, shuffle: Option<usize>, out: &mut Vec<f64>) {
@@ -226,12 +231,7 @@ impl Answers for LazyAnswers<'_> {
                 &listed
             }
         };
-        self.predictor.predict(
-            shuffle.map(|shuffle| self.batch.groups[shuffle]),
-            members,
-            donors,
-            out,
-        );
+        (self.predict)(shuffle.map(|shuffle| self.batch.groups[shuffle]), members, donors, out);
     }
 }
 
