@@ -43,85 +43,17 @@ formula_offset <- function(model, inverse, type) {
 #' @noRd
 read_linear <- function(model, data, arguments, threads) {
   type <- read_type(arguments$type, c(if (inherits(model, "glm")) "link", "response"))
-  is_plain <- is.data.frame(data) &&
-    identical(arguments$na.action %||% stats::na.pass, stats::na.pass) &&
-    (arguments$rankdeficient %||% "simple") %in% c("simple", "warnif")
-  if (!is_plain) {
-    unreadable("predict() gets no data frame, or is told to leave out some rows")
+  check_whole_frame(data, arguments)
+  if (!(arguments$rankdeficient %||% "simple") %in% c("simple", "warnif")) {
+    unreadable("predict() is told to leave out some rows")
   }
-  terms <- model$terms
-  if (is.null(attr(terms, "dataClasses"))) {
-    unreadable("the fit does not record the types of its variables")
-  }
-  expressions <- predictor_expressions(terms)
-  offsets <- attr(terms, "offset") - attr(terms, "response")
+  design <- new_design(model$terms, model$xlevels, model$contrasts)
   if (!is.null(model$call$offset)) {
-    expressions <- c(expressions, "(offset)" = model$call$offset)
-    offsets <- c(offsets, length(expressions))
+    design$expressions <- c(design$expressions, "(offset)" = model$call$offset)
+    design$is_offset <- c(design$is_offset, TRUE)
   }
-  classes <- attr(terms, "dataClasses")[names(expressions)]
-  levels <- unname(as.list(model$xlevels)[names(expressions)])
-  levels[classes %in% "logical"] <- list(c("FALSE", "TRUE"))
-  widths <- rep.int(1L, length(classes))
-  is_matrix <- grepl("^nmatrix", classes)
-  widths[is_matrix] <- as.integer(sub("nmatrix.", "", classes[is_matrix], fixed = TRUE))
-  parts <- lapply(expressions, list)
-  is_number <- widths == 1 & lengths(levels) == 0
-  is_product <- is_number & vapply(expressions, is.call, NA)
-  parts[is_product] <- lapply(expressions[is_product], function(expression) {
-    factors <- product_parts(expression, column_names(data))
-    sources <- vapply(factors, expression_source, 1L, column_names(data), environment(terms))
-    if (anyNA(sources)) list(expression) else factors
-  })
-  variable <- rep.int(seq_along(parts), lengths(parts))
-  inputs <- formula_inputs(unlist(parts, use.names = FALSE), data, environment(terms))
-  inputs$names <- names(expressions)[variable]
-  of_feature <- rep.int(variable, widths[variable])
-  variables <- list(
-    features = split_by_index(seq_along(of_feature), of_feature, length(variable)),
-    levels = levels,
-    widths = widths,
-    contrasts = unname(as.list(model$contrasts)[names(expressions)])
-  )
-  expanded <- c(linear_terms(model, variables), lapply(variables$features[offsets], linear_term, 1))
-  if (anyNA(model$coefficients)) {
-    # An aliased term is left out, so a gap in it does no harm.
-    expanded <- Filter(function(term) any(term$coefficients != 0), expanded)
-  }
-  has_intercept <- attr(terms, "intercept") == 1
-  spec <- list(
-    features = lapply(expanded, `[[`, "features"),
-    coefficients = lapply(expanded, `[[`, "coefficients"),
-    outputs = rep.int(1L, length(expanded)),
-    n_levels = lengths(levels)[of_feature],
-    offsets = if (has_intercept) model$coefficients[[1]] else 0,
-    link = if (type == "response") model$family$link %||% "identity" else "identity"
-  )
-  convert <- function(values, at) as_strict_feature(values, levels[[variable[at]]])
-  new_reading(
-    checked(.Call(wrap__read_terms, spec)),
-    input_encoding(inputs, convert, widths[variable])
-  )
-}
-
-#' The factors of a product or quotient of several columns, such as `I(a * b)`
-#' @param expression A call or a symbol.
-#' @param names A character vector: the data's column names.
-#' @noRd
-product_parts <- function(expression, names) {
-  if (!is.call(expression) || sum(all.vars(expression) %in% names) < 2) {
-    return(list(expression))
-  }
-  parts <- function(at) product_parts(expression[[at]], names)
-  switch(
-    deparse1(expression[[1]]),
-    "I" = ,
-    "(" = ,
-    "offset" = parts(2),
-    "*" = c(parts(2), parts(3)),
-    "/" = c(parts(2), lapply(parts(3), function(part) call("/", 1, part))),
-    list(expression)
-  )
+  link <- if (type == "response") model$family$link
+  read_sum(design_sum(design, model$coefficients, data), link %||% "identity")
 }
 
 #' @export

@@ -61,3 +61,20 @@ design_encoding <- function(
     )
   )
 }
+
+#' A function's value for each row, from calls on the distinct rows alone. NA for a row with a gap.
+#' @param columns A list of vectors.
+#' @param evaluate A function of such a list that gives a vector.
+#' @noRd
+on_distinct_rows <- function(columns, evaluate) {
+  first_alike <- function(values) match(values, values)
+  combine <- function(a, b) first_alike(a + as.double(length(a)) * b)
+  first <- Reduce(combine, lapply(columns, first_alike))
+  distinct <- which(first == seq_along(first) & !Reduce(`|`, lapply(columns, is.na)))
+  found <- rep.int(NA, length(first))
+  # A basis takes far more memory than its rows.
+  for (at in chunks(length(distinct), 10000)) {
+    found[distinct[at]] <- evaluate(lapply(columns, `[`, distinct[at]))
+  }
+  found[first]
+}

@@ -1,83 +1,93 @@
-# A formula's terms and coefficients, as the engine's sum of products.
+# Models that are sums of products of features.
+#
+# A sum is a list: its `terms`, its `constant` for each output, the `encoding` of its features, and
+# the `n_levels` of each, which is 0 for a number.
 
 #' @param features An integer vector.
-#' @param coefficients A numeric vector, with one for each combination of the features' levels.
+#' @param coefficients A numeric vector: for each output in turn, one for each combination of the
+#'   features' levels.
 #' @noRd
 linear_term <- function(features, coefficients) {
   list(features = features, coefficients = coefficients)
 }
 
-#' The engine's terms for a model's formula terms
-#' @param model An `lm` or a `glm`.
-#' @param variables A list that gives each variable's `features`, `levels`, `widths` and
-#'   `contrasts`.
+#' A sum in the form that the engine takes
+#' @param sum A sum.
 #' @noRd
-linear_terms <- function(model, variables) {
-  coding <- attr(model$terms, "factors")
-  if (length(coding) == 0) {
-    return(list())
-  }
-  cells <- which(coding > 0)
-  variable <- (cells - 1) %% nrow(coding) + 1 - attr(model$terms, "response")
-  has_contrasts <- coding[cells] == 1
-  if (attr(model$terms, "intercept") == 0) {
-    # Without an intercept, the first factor gets a column for each level.
-    has_contrasts[utils::head(which(lengths(variables$levels)[variable] > 0), 1)] <- FALSE
-  }
-  beta <- unname(model$coefficients)
-  beta[is.na(beta)] <- 0
-  n_taken <- attr(model$terms, "intercept")
-  next_beta <- function(count) {
-    n_taken <<- n_taken + count
-    beta[n_taken - count + seq_len(count)]
-  }
-  members <- split_by_index(seq_along(cells), (cells - 1) %/% nrow(coding) + 1, ncol(coding))
-  expanded <- lapply(members, function(at) {
-    expand_term(variables, variable[at], has_contrasts[at], next_beta)
-  })
-  if (n_taken != length(beta)) {
-    unreadable("the coefficients do not fit the terms")
-  }
-  unlist(expanded, recursive = FALSE)
+terms_spec <- function(sum) {
+  list(
+    features = lapply(sum$terms, `[[`, "features"),
+    coefficients = lapply(sum$terms, `[[`, "coefficients"),
+    n_levels = sum$n_levels
+  )
 }
 
-#' One engine term for each combination of the columns of a formula term's numeric variables
-#' @param variables As for `linear_terms()`.
-#' @param members An integer vector: the term's variables.
-#' @param has_contrasts A logical vector: whether each is coded by contrasts, if it is a factor.
-#' @param next_beta A function that takes the next so many coefficients.
+#' The reading of a sum
+#' @param sum A sum.
+#' @param link A string: the engine's name for the link.
+#' @param ... Further elements of the reading.
 #' @noRd
-expand_term <- function(variables, members, has_contrasts, next_beta) {
-  features <- variables$features[members]
-  is_factor <- lengths(variables$levels[members]) > 0
-  widths <- variables$widths[members]
-  if (!any(is_factor) && all(widths == 1)) {
-    return(list(linear_term(unlist(features), next_beta(1))))
-  }
-  basis <- function(member, has_contrasts) {
-    levels <- variables$levels[[member]]
-    contrasts <- variables$contrasts[[member]]
-    if (is.null(levels) || !has_contrasts) {
-      return(diag(max(length(levels), variables$widths[member])))
-    }
-    if (is.character(contrasts)) match.fun(contrasts)(levels) else as.matrix(contrasts)
-  }
-  bases <- Map(basis, members, has_contrasts)
-  # Each product maps the leading index to levels and moves it to the end.
-  table <- next_beta(prod(vapply(bases, ncol, 1L)))
-  for (basis in bases) {
-    table <- t(basis %*% matrix(table, ncol(basis)))
-  }
-  table <- aperm(array(table, vapply(bases, nrow, 1L)), order(!is_factor))
-  columns <- arrayInd(seq_len(prod(widths)), widths)
-  table <- matrix(table, ncol = nrow(columns))
-  lapply(seq_len(nrow(columns)), function(at) {
-    chosen <- Map(
-      function(own, width, column) if (width > 1) own[column] else own,
-      features,
-      widths,
-      columns[at, ]
-    )
-    linear_term(unlist(chosen), table[, at])
+read_sum <- function(sum, link, ...) {
+  spec <- c(terms_spec(sum), list(offsets = sum$constant, link = link))
+  new_reading(checked(.Call(wrap__read_terms, spec)), sum$encoding, ...)
+}
+
+#' The reading of ordered classes that cut up a latent variable
+#' @param sum A sum with one output: the variable's location.
+#' @param cuts A numeric vector.
+#' @param distribution A string.
+#' @param ... Further elements of the reading.
+#' @noRd
+read_ordered <- function(sum, cuts, distribution, ...) {
+  signs <- c(rep.int(-1, length(cuts)), 0)
+  sum$terms <- lapply(sum$terms, function(term) {
+    linear_term(term$features, rep(signs, each = length(term$coefficients)) * term$coefficients)
   })
+  sum$constant <- c(cuts - sum$constant, 0)
+  read_sum(sum, paste0("ordered_", distribution), ...)
+}
+
+#' Add sums up. Each keeps its own features.
+#' @param sums A list of sums.
+#' @noRd
+join_sums <- function(sums) {
+  n_levels <- lapply(sums, `[[`, "n_levels")
+  shifted <- function(sum, shift) {
+    lapply(sum$terms, function(term) linear_term(term$features + shift, term$coefficients))
+  }
+  shifts <- cumsum(lengths(n_levels)) - lengths(n_levels)
+  list(
+    terms = unlist(Map(shifted, sums, shifts), recursive = FALSE, use.names = FALSE),
+    constant = Reduce(`+`, lapply(sums, `[[`, "constant")),
+    encoding = join_encodings(lapply(sums, `[[`, "encoding")),
+    n_levels = unlist(n_levels, use.names = FALSE)
+  )
+}
+
+#' The encoding that gives the features of several, side by side
+#' @param encodings A list of encodings.
+#' @noRd
+join_encodings <- function(encodings) {
+  encode <- function(data) {
+    blocks <- lapply(encodings, function(encoding) encoding$encode(data)$blocks)
+    engine_table(unlist(blocks, recursive = FALSE, use.names = FALSE), nrow(data))
+  }
+  joined <- function(field) unlist(lapply(encodings, `[[`, field), use.names = FALSE)
+  list(
+    encode = encode,
+    source = joined("source"),
+    is_column = joined("is_column"),
+    features = joined("features"),
+    mixed = unique(joined("mixed"))
+  )
+}
+
+#' Signal `unreadable()` unless a call asks for a prediction for each row of a data frame
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @noRd
+check_whole_frame <- function(data, arguments) {
+  if (!is.data.frame(data) || !identical(arguments$na.action %||% stats::na.pass, stats::na.pass)) {
+    unreadable("predict() gets no data frame, or is told to leave out some rows")
+  }
 }
