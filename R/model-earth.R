@@ -52,5 +52,130 @@ earth_lacks_probabilities <- function(model) {
 
 #' @export
 model_support.earth <- function(model) {
-  list(package = "earth", lacks_probabilities = earth_lacks_probabilities(model))
+  list(
+    package = "earth",
+    lacks_probabilities = earth_lacks_probabilities(model),
+    classes = "earth",
+    read = read_earth,
+    honoured = "type",
+    plain_call = function(call) list(fit = call$fit, arguments = list()),
+    # The adapter rescales the probabilities of more classes.
+    is_columnwise = function(model, data) is_readable(model) && length(model$levels) <= 2
+  )
+}
+
+#' @param model An `earth`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
+#' @noRd
+read_earth <- function(model, data, arguments, threads) {
+  type <- read_type(arguments$type, c("link", "response", "earth"))
+  is_glm <- !is.null(model$glm.list) && type != "earth"
+  beta <- unname(if (is_glm) model$glm.coefficients else model$coefficients)
+  sum <- hinge_sum(model, replace(beta, is.na(beta), 0), data)
+  if (!is.null(attr(model$terms, "offset"))) {
+    design <- new_design(model$terms, NULL, NULL)
+    offsets <- design_sum(
+      without_variables(design, !design$is_offset),
+      matrix(0, 1, ncol(beta)),
+      data
+    )
+    sum <- join_sums(list(sum, offsets))
+  }
+  read_sum(sum, if (is_glm && type == "response") model$glm.list[[1]]$family$link else "identity")
+}
+
+#' The sum of products of hinges, each of which is a feature
+#' @param model An `earth`.
+#' @param beta A matrix: a row for each selected term, and a column for each response.
+#' @param data A container.
+#' @noRd
+hinge_sum <- function(model, beta, data) {
+  directions <- model$dirs[model$selected.terms, , drop = FALSE]
+  cells <- which(directions != 0)
+  if (length(cells) == 0) {
+    unreadable("the model uses no column")
+  }
+  column <- col(directions)[cells]
+  used <- unique(column)
+  inputs <- earth_inputs(model, used, data)
+  input <- match(column, used)
+  cuts <- model$cuts[model$selected.terms, , drop = FALSE][cells]
+  hinge <- function(values, direction, cut) {
+    # A column that enters as it stands has the direction 2.
+    if (direction == 2) values else pmax.int(direction * (values - cut), 0)
+  }
+  encode <- function(data) {
+    engine_table(Map(hinge, inputs$evaluate(data)[input], directions[cells], cuts), nrow(data))
+  }
+  members <- split_by_index(seq_along(cells), row(directions)[cells], nrow(directions))
+  list(
+    terms = lapply(seq_along(members)[-1], function(at) linear_term(members[[at]], beta[at, ])),
+    constant = beta[1, ],
+    encoding = list(
+      encode = encode,
+      source = inputs$source[input],
+      is_column = logical(length(cells)),
+      features = colnames(directions)[column],
+      mixed = inputs$mixed
+    ),
+    n_levels = integer(length(cells))
+  )
+}
+
+#' Some columns of the model matrix, as inputs
+#' @param model An `earth`.
+#' @param used An integer vector: the columns.
+#' @param data A container.
+#' @noRd
+earth_inputs <- function(model, used, data) {
+  plain <- plain_earth_inputs(model, used, data)
+  if (!is.null(plain)) {
+    return(plain)
+  }
+  pick <- function(columns) {
+    at <- which(columns != "(Intercept)")
+    if (length(at) != ncol(model$dirs)) {
+      unreadable("its formula makes other columns than in training")
+    }
+    at[used]
+  }
+  encoding <- design_encoding(model$terms, data, model$xlevels, columns = pick)
+  evaluate <- function(data) {
+    design <- unname(encoding$encode(data)$blocks[[1]])
+    lapply(seq_along(used), get_column, data = design)
+  }
+  list(source = encoding$source, mixed = encoding$mixed, evaluate = evaluate)
+}
+
+#' The same without the cost of a model matrix, or `NULL` unless each is a column or its dummy
+#' @inheritParams earth_inputs
+#' @noRd
+plain_earth_inputs <- function(model, used, data) {
+  names <- colnames(model$dirs)[used]
+  variables <- names
+  levels <- vector("list", length(used))
+  if (!is.null(model$terms)) {
+    members <- model$modvars[, used, drop = FALSE] != 0
+    if (length(members) == 0 || any(colSums(members) != 1)) {
+      return(NULL)
+    }
+    variables <- rownames(members)[row(members)[members]]
+    levels <- as.list(model$xlevels)[variables]
+  }
+  dummies <- unlist(Map(match, substring(names, nchar(variables) + 1), levels), use.names = FALSE)
+  classes <- attr(model$terms, "dataClasses")[variables] %||% "numeric"
+  is_dummy <- classes %in% c("factor", "character") & startsWith(names, variables) & !is.na(dummies)
+  is_number <- classes %in% "numeric" & names == variables
+  if (!all(is_number | is_dummy & getOption("contrasts")[1] == "contr.treatment")) {
+    return(NULL)
+  }
+  inputs <- named_inputs(variables, data)
+  convert <- function(values, levels, dummy) {
+    values <- as_strict_feature(values, levels)
+    if (is.na(dummy)) values else as.double(values == dummy)
+  }
+  evaluate <- function(data) Map(convert, inputs$evaluate(data), levels, dummies)
+  list(source = inputs$source, evaluate = evaluate)
 }

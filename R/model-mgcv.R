@@ -45,7 +45,8 @@ gam_link <- function(model, newdata, type = NULL, ...) {
   formula <- stats::reformulate(sprintf("`%s`", needed))
   model$pred.formula <- structure(formula, full = formula)
   # A discrete bam would evaluate the offset anew.
-  as.vector(mgcv::predict.gam(model, with_zero_offset(newdata), type = "link", ...))
+  model$dinfo <- NULL
+  as.vector(stats::predict(model, with_zero_offset(newdata), type = "link", ...))
 }
 
 #' @param cuts A numeric vector.
@@ -109,4 +110,130 @@ predict_gam_mean <- function(model, newdata, type = "response", ...) {
 }
 
 #' @export
-model_support.gam <- function(model) list(package = "mgcv", dalex_ignores_column = TRUE)
+model_support.gam <- function(model) {
+  list(
+    package = "mgcv",
+    classes = c("gam glm lm", "bam gam glm lm", "gam"),
+    read = read_gam,
+    honoured = c("type", "discrete", "na.action"),
+    ignored = c("block.size", "n.threads", "gc.level"),
+    plain_call = function(call) list(fit = call$fit, arguments = list(discrete = FALSE)),
+    dalex_ignores_column = TRUE
+  )
+}
+
+#' @param model A `gam` or a `bam`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
+#' @noRd
+read_gam <- function(model, data, arguments, threads) {
+  type <- read_type(arguments$type, c("link", "response"))
+  check_whole_frame(data, arguments)
+  family <- model$family
+  is_ordered <- type == "response" && startsWith(family$family, "Ordered Categorical")
+  if (is.list(model$pterms) || type == "response" && !is.null(family$predict) && !is_ordered) {
+    unreadable("its family needs more than one linear predictor and a link")
+  }
+  if (!is.null(model$dinfo) && !isFALSE(arguments$discrete)) {
+    unreadable("a discrete bam rounds each row by the others, unless given discrete = FALSE")
+  }
+  smooths <- lapply(model$smooth, smooth_sum, model, data)
+  sum <- join_sums(c(list(gam_parametric_sum(model, data)), smooths))
+  sum$constant <- sum$constant - sum(model$Xcentre * model$coefficients)
+  if (is_ordered) {
+    return(read_ordered(sum, family$getTheta(TRUE), "logistic"))
+  }
+  read_sum(sum, if (type == "response") family$link else "identity")
+}
+
+#' @param model A `gam`.
+#' @param data A data frame.
+#' @noRd
+gam_parametric_sum <- function(model, data) {
+  # A factor that only interacts gets the default contrasts.
+  contrasts <- model$contrasts[names(model$contrasts) %in% labels(model$pterms)]
+  design <- new_design(model$pterms, model$xlevels, contrasts)
+  beta <- model$coefficients[seq_len(model$nsdf)]
+  if (isTRUE(model$family$drop.intercept)) {
+    design$has_intercept <- TRUE
+    beta <- c(0, beta)
+  }
+  sum <- design_sum(design, beta, data)
+  check_gam_sources(sum$encoding$source)
+  sum
+}
+
+#' mgcv evaluates its variables on blocks of complete rows, so none may depend on other rows
+#' @param source An integer vector.
+#' @noRd
+check_gam_sources <- function(source) {
+  if (anyNA(source)) {
+    unreadable("a variable of its formula is not made row by row from one column")
+  }
+}
+
+#' One smooth as a feature, times its `by` variable if it has one
+#' @param smooth An element of the model's `smooth`.
+#' @param model A `gam`.
+#' @param data A data frame.
+#' @noRd
+smooth_sum <- function(smooth, model, data) {
+  has_by <- smooth$by != "NA"
+  names <- c(smooth$term, if (has_by) smooth$by)
+  parse <- function(name) if (name %in% names(data)) as.symbol(name) else str2lang(name)
+  inputs <- formula_inputs(lapply(names, parse), data, asNamespace("mgcv"))
+  check_gam_sources(inputs$source)
+  levels <- lapply(.subset(model$model, names), levels)
+  own <- seq_along(smooth$term)
+  source <- unique(inputs$source[own])
+  encode <- function(data) {
+    values <- Map(as_strict_feature, inputs$evaluate(data), levels)
+    if (any(lengths(values) != nrow(data))) {
+      unreadable("a smooth takes a matrix")
+    }
+    curve <- on_distinct_rows(values[own], function(values) smooth_values(smooth, model, values))
+    engine_table(c(list(curve), values[-own]), nrow(data))
+  }
+  by_levels <- if (has_by) levels[[length(levels)]]
+  weights <- if (is.null(by_levels)) 1 else as.double(by_levels == smooth$by.level)
+  list(
+    terms = list(linear_term(seq_len(1 + has_by), weights)),
+    constant = 0,
+    encoding = list(
+      encode = encode,
+      source = c(if (length(source) == 1) source else NA_integer_, inputs$source[-own]),
+      is_column = logical(1 + has_by),
+      features = c(smooth$label, names[-own]),
+      mixed = if (length(source) > 1) names(data)[source]
+    ),
+    n_levels = c(0L, if (has_by) length(by_levels))
+  )
+}
+
+#' What a smooth adds where its `by` variable is 1, or has the smooth's level
+#' @param smooth An element of the model's `smooth`.
+#' @param model A `gam`.
+#' @param values A list: the numbers or level codes of each of the smooth's variables.
+#' @noRd
+smooth_values <- function(smooth, model, values) {
+  size <- length(values[[1]])
+  names(values) <- smooth$term
+  if (smooth$by != "NA" && !smooth$by %in% smooth$term) {
+    level <- match(smooth$by.level, levels(model$model[[smooth$by]]))
+    values[[smooth$by]] <- rep.int(c(level, 1L)[1], size)
+  } else {
+    smooth$by <- "NA"
+  }
+  for (name in names(values)) {
+    trained <- .subset2(model$model, name)
+    attributes(values[[name]]) <- if (is.factor(trained)) attributes(trained)[c("levels", "class")]
+  }
+  # The model's own predict() then meets the same fault, and reports it in its own words.
+  basis <- tryCatch(
+    mgcv::PredictMat(smooth, values, size),
+    error = function(error) unreadable("a smooth fails on these data")
+  )
+  beta <- model$coefficients[smooth$first.para:smooth$last.para]
+  as.vector(basis %*% beta) + (attr(basis, "offset") %||% 0)
+}
