@@ -100,10 +100,27 @@ model_support.lda <- function(model) list(package = "MASS")
 model_support.qda <- model_support.lda
 
 #' @export
-model_support.polr <- model_support.lda
+model_support.polr <- function(model) {
+  list(package = "MASS", classes = "polr", read = read_polr, honoured = "type")
+}
+
+#' @param model A `polr`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
+#' @noRd
+read_polr <- function(model, data, arguments, threads) {
+  read_type(arguments$type, c("probs", "prob"), "class")
+  design <- new_design(model$terms, model$xlevels, model$contrasts)
+  design <- without_variables(design, design$is_offset)
+  sum <- design_sum(design, c(if (design$has_intercept) 0, model$coefficients), data)
+  read_ordered(sum, model$zeta, model$method, classes = model$lev, counts_rows = TRUE)
+}
 
 #' @export
-model_support.rlm <- function(model) list(package = "MASS", dalex_ignores_column = TRUE)
+model_support.rlm <- function(model) {
+  replace(model_support.lm(model), c("package", "classes"), list("MASS", "rlm lm"))
+}
 
 #' @export
 model_support.glmmPQL <- function(model) list(package = c("MASS", "nlme"))

@@ -45,9 +45,12 @@ predict_coxph <- function(model, newdata, type = "lp", reference = "sample", ...
 #' @param ... Further arguments of `predict()`.
 #' @noRd
 survival_link <- function(model, newdata, type = NULL, ...) {
-  model$terms <- zero_offset_terms(model$terms)
+  if (!is.null(attr(model$terms, "offset"))) {
+    model$terms <- zero_offset_terms(model$terms)
+    newdata <- with_zero_offset(newdata)
+  }
   predict <- if (inherits(model, "coxph")) predict_coxph else stats::predict
-  predict(model, with_zero_offset(newdata), type = "lp", ...)
+  predict(model, as_model_frame(newdata), type = "lp", ...)
 }
 
 #' A function of the data that gives each row's stratum, or `NULL`
@@ -174,7 +177,9 @@ model_adapter.survreg <- function(model, ...) {
   # A risk score is high where the predicted time is short.
   predict <- function(model, newdata, type = "lp", ...) {
     if (type %in% c("lp", "link", "linear")) {
-      return(-survreg_location(model, newdata, ...))
+      # With the sign inside the model, the engine gives the score itself.
+      model$coefficients <- -model$coefficients
+      return(survival_link(model, newdata, ...) - summed_offsets(model$terms, newdata))
     }
     if (!is.null(attr(model$terms, "offset"))) {
       fail("model", "survival drops this model's offset from predictions of type {.val {type}}.")
@@ -194,10 +199,9 @@ model_adapter.survreg <- function(model, ...) {
 #' The linear predictor with its offset, which `predict()` drops for new rows
 #' @param model A `survreg`.
 #' @param newdata A container.
-#' @param ... Further arguments of `predict()`.
 #' @noRd
-survreg_location <- function(model, newdata, ...) {
-  survival_link(model, newdata, ...) + summed_offsets(model$terms, newdata)
+survreg_location <- function(model, newdata) {
+  survival_link(model, newdata) + summed_offsets(model$terms, newdata)
 }
 
 #' @param model A `survreg`.
@@ -218,7 +222,80 @@ survreg_curves <- function(model, newdata, times, ...) {
 }
 
 #' @export
-model_support.coxph <- function(model) list(package = "survival")
+model_support.coxph <- function(model) {
+  list(
+    package = "survival",
+    classes = c("coxph", "coxph.penal coxph"),
+    read = read_coxph,
+    honoured = c("type", "reference", "na.action"),
+    plain_call = function(call) {
+      list(fit = call$fit, arguments = list(type = "lp", reference = "sample"))
+    }
+  )
+}
 
 #' @export
-model_support.survreg <- function(model) list(package = "survival", dalex_fails = TRUE)
+model_support.survreg <- function(model) {
+  list(
+    package = "survival",
+    classes = c("survreg", "survreg.penal survreg"),
+    read = read_survreg,
+    honoured = c("type", "na.action"),
+    plain_call = function(call) list(fit = call$fit, arguments = list(type = "lp")),
+    # The adapter adds the offset to what predict() gives.
+    is_columnwise = function(model, data) {
+      is_readable(model) && is.null(attr(model$terms, "offset"))
+    },
+    dalex_fails = TRUE
+  )
+}
+
+#' The design of the linear predictor, in which strata and clusters have no part
+#' @param model A `coxph` or a `survreg`.
+#' @noRd
+survival_design <- function(model) {
+  terms <- model$terms
+  specials <- attr(terms, "specials")
+  design <- new_design(terms, model$xlevels, model$contrasts)
+  at <- seq_along(design$expressions) + attr(terms, "response")
+  is_dropped <- at %in% c(specials$strata, specials$cluster)
+  is_interacting <- any(design$coding[is_dropped, attr(terms, "order") > 1] > 0)
+  if (is_interacting || length(c(specials$tt, specials$frailty)) > 0 || any(model$pterms == 2)) {
+    unreadable("the model has a frailty, a time transform or an interaction with its strata")
+  }
+  without_variables(design, is_dropped)
+}
+
+#' @param model A `coxph`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
+#' @noRd
+read_coxph <- function(model, data, arguments, threads) {
+  type <- read_type(arguments$type, c("lp", "risk"))
+  check_whole_frame(data, arguments)
+  reference <- arguments$reference %||% "strata"
+  has_strata <- !is.null(attr(model$terms, "specials")$strata)
+  if (!isTRUE(reference %in% c("sample", if (!has_strata) c("strata", "zero")))) {
+    unreadable("predict() centres on the training data of each stratum")
+  }
+  slopes <- replace(model$coefficients, is.na(model$coefficients), 0)
+  centre <- if (reference == "zero") 0 else sum(model$means * slopes)
+  sum <- design_sum(survival_design(model), c(-centre, slopes), data)
+  read_sum(sum, if (type == "risk") "plain_log" else "identity")
+}
+
+#' @param model A `survreg`.
+#' @inheritParams read_coxph
+#' @noRd
+read_survreg <- function(model, data, arguments, threads) {
+  type <- read_type(arguments$type, c("response", "lp", "link", "linear"))
+  check_whole_frame(data, arguments)
+  if (anyNA(model$coefficients) || type == "response" && !is.character(model$dist)) {
+    unreadable("the model lacks a coefficient, or has a distribution of its own")
+  }
+  is_logged <- type == "response" && !is.null(survival::survreg.distributions[[model$dist]]$itrans)
+  design <- survival_design(model)
+  sum <- design_sum(without_variables(design, design$is_offset), model$coefficients, data)
+  read_sum(sum, if (is_logged) "plain_log" else "identity")
+}
