@@ -67,7 +67,8 @@ is_rowwise_caret <- function(model, data) {
     "lm", "lmStepAIC", "glm", "glmStepAIC", "glm.nb", "glmnet", "rf", "parRF", "ranger", "gbm",
     "rpart", "rpart1SE", "rpart2",
     "knn", "svmLinear", "svmLinear2", "svmLinearWeights", "svmPoly", "svmRadial", "svmRadialCost",
-    "svmRadialSigma", "svmRadialWeights"
+    "svmRadialSigma", "svmRadialWeights",
+    "nnet", "multinom", "gam", "bam", "polr", "rlm"
   )
   # fmt: skip
   steps <- c(

@@ -80,7 +80,10 @@ model_support.model_fit <- function(model) {
     is_rowwise = function(model, data) {
       # fmt: skip
       engines <- c(
-        "lm", "glm", "glmnet", "ranger", "randomForest", "rpart", "xgboost", "lightgbm", "kernlab"
+        "lm", "glm", "glmnet", "ranger", "randomForest", "rpart", "xgboost", "lightgbm", "kernlab",
+        "mgcv", "earth",
+        # parsnip takes the softmax of a network's probabilities.
+        if (!inherits(model$spec, "mlp") || model$spec$mode == "regression") "nnet"
       )
       model$spec$engine %in%
         engines &&

@@ -71,7 +71,7 @@ expect_shapley <- function(case, explainer, engine) {
   outputs <- if (is.list(found)) unclass(found) else list(found)
   is_exact <- is.null(attr(outputs[[1]], "std_error"))
   if (engine == "predict" || case$framework == "bare") {
-    expect_identical(is_exact, engine == "auto")
+    expect_identical(is_exact, engine == "auto" && case$task %in% case$entry$exact_shap)
   }
   totals <- sapply(outputs, function(values) rowSums(values) + attr(values, "baseline"))
   is_link <- attr(outputs[[1]], "scale") == "link"

@@ -3,6 +3,7 @@
 # * `fit(x, y)` and `predict(fit, x)` call the package. `y` is a number, a factor or a `Surv`.
 #   `predict` gives a number for each row, or a column for each class in the order of the levels.
 # * `native`: whether the engine reads the model. `linear`: whether it is additive before its link.
+# * `exact_shap`: the tasks for which the engine has exact Shapley values, if it reads the model.
 # * `numeric`: whether it needs numeric columns. `matrices`: the kinds of matrix that it takes.
 # * `gain(fit)`: the package's own importance, by feature.
 # * `yhat`: what DALEX's `yhat()` gives, if that is not `predict`.
@@ -14,6 +15,7 @@ model_entry <- function(fit, predict, ...) {
     tasks = c("regression", "binary", "multiclass"),
     native = TRUE,
     linear = FALSE,
+    exact_shap = c("regression", "binary", "multiclass", "survival"),
     numeric = FALSE,
     tolerance = 1e-9
   )
@@ -197,7 +199,7 @@ conformance_models <- list(
     },
     function(fit, x) predict(fit, x, type = "response"),
     tasks = c("regression", "binary"),
-    native = FALSE,
+    linear = TRUE,
     formula = y ~ s(a, k = 4) + b,
     parsnip = function(task) parsnip_spec(parsnip::gen_additive_mod(), task, "mgcv"),
     caret = function(task) {
@@ -232,7 +234,7 @@ conformance_models <- list(
       }
     },
     function(fit, x) predict(fit, x),
-    native = FALSE,
+    exact_shap = character(),
     matrices = "dense",
     parsnip = function(task) {
       parsnip_spec(parsnip::mlp(hidden_units = 2, penalty = 0.1), task, "nnet")
@@ -247,7 +249,7 @@ conformance_models <- list(
     function(x, y) nnet::multinom(y ~ ., with_target(x, y)),
     function(fit, x) predict(fit, x, "probs"),
     tasks = c("binary", "multiclass"),
-    native = FALSE,
+    linear = TRUE,
     parsnip = function(task) parsnip::multinom_reg(),
     only = list(parsnip = "multiclass"),
     caret = function(task) list(method = "multinom", tuneGrid = data.frame(decay = 0)),
@@ -259,13 +261,13 @@ conformance_models <- list(
     function(x, y) survival::coxph(y ~ ., with_target(x, y)),
     function(fit, x) predict(fit, x, type = "lp"),
     tasks = "survival",
-    native = FALSE
+    linear = TRUE
   ),
   survreg = model_entry(
     function(x, y) survival::survreg(y ~ ., with_target(x, y)),
     function(fit, x) -predict(fit, x, type = "lp"),
     tasks = "survival",
-    native = FALSE,
+    linear = TRUE,
     # DALEX gives a time, and not a risk.
     without = "DALEX"
   )

@@ -1,8 +1,8 @@
 # Entries for models that the engine does not read. In any locale, this file sorts after the first.
 
 # DALEX's default `yhat()` gives these models' labels, lists or links.
-predicted_entry <- function(fit, predict, ..., without = "DALEX") {
-  model_entry(fit, predict, native = FALSE, without = without, ...)
+predicted_entry <- function(fit, predict, ..., native = FALSE, without = "DALEX") {
+  model_entry(fit, predict, native = native, without = without, ...)
 }
 
 formula_entry <- function(fit, predict, ...) {
@@ -62,13 +62,17 @@ conformance_models$qda <- formula_entry(
 conformance_models$polr <- formula_entry(
   function(data) MASS::polr(y ~ ., data),
   function(fit, x) predict(fit, x, "probs"),
-  tasks = "multiclass"
+  tasks = "multiclass",
+  native = TRUE,
+  exact_shap = character()
 )
 conformance_models$rlm <- formula_entry(
   function(data) MASS::rlm(y ~ ., data),
   predict_response,
   tasks = "regression",
-  without = NULL
+  without = NULL,
+  native = TRUE,
+  linear = TRUE
 )
 conformance_models$earth <- formula_entry(
   function(data) {
@@ -77,7 +81,9 @@ conformance_models$earth <- formula_entry(
   function(fit, x) {
     predicted <- predict(fit, as.data.frame(x), type = "response")
     if (ncol(predicted) > 1) predicted / rowSums(predicted) else predicted
-  }
+  },
+  native = TRUE,
+  exact_shap = c("regression", "binary")
 )
 conformance_models$naiveBayes <- formula_entry(
   function(data) e1071::naiveBayes(y ~ ., data),
@@ -106,14 +112,18 @@ conformance_models$glmtree <- formula_entry(
 conformance_models$bam <- formula_entry(
   function(data) mgcv::bam(y ~ s(a, k = 4) + b + g, binomial, data),
   predict_response,
-  tasks = "binary"
+  tasks = "binary",
+  native = TRUE,
+  linear = TRUE
 )
 conformance_models$gam_ocat <- predicted_entry(
   function(x, y) {
     mgcv::gam(y ~ s(a, k = 4) + b + g, mgcv::ocat(R = 3), with_target(x, as.integer(y)))
   },
   function(fit, x) predict(fit, x, type = "response"),
-  tasks = "multiclass"
+  tasks = "multiclass",
+  native = TRUE,
+  exact_shap = character()
 )
 conformance_models$gam_multinom <- predicted_entry(
   function(x, y) {
@@ -128,7 +138,9 @@ conformance_models$gam_cox <- predicted_entry(
     mgcv::gam(y ~ s(a, k = 4) + b + g, mgcv::cox.ph(), with_target(x, y[, 1]), weights = status)
   },
   function(fit, x) c(predict(fit, x, type = "link")),
-  tasks = "survival"
+  tasks = "survival",
+  native = TRUE,
+  linear = TRUE
 )
 
 # What the tests of each package's adapter share.
