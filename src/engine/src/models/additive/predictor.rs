@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Additive, Term};
+use super::{Additive, Factor, Term};
 use crate::data::{Stored, Table};
 use crate::models::link::Response;
 use crate::models::predictor::{Answers, Classes, Predictor, Profile};
@@ -43,32 +43,41 @@ crate::vectorised! {
 /// A term with its features' columns at hand.
 struct BoundTerm<'a> {
     term: &'a Term,
-    /// The feature, its values, and whether they come from the donor.
-    columns: Vec<(usize, Cow<'a, [f64]>, bool)>,
+    /// For each of [`Term::features`], its values and whether they come from the donor.
+    columns: Vec<(Cow<'a, [f64]>, bool)>,
 }
 
 impl BoundTerm<'_> {
-    /// The term's value for each row of `own`, with the moved features taken from `donors`.
+    /// [`Term::value`] for each row of `own`, with the moved features taken from `donors`.
     fn evaluate(&self, own: &[u32], donors: &[u32], out: &mut [f64]) {
-        let coefficients = self.term.coefficients.as_slice();
-        if let [(_, column, moved)] = self.columns.as_slice() {
-            let rows = if *moved { donors } else { own };
-            let values = out.iter_mut().zip(rows.iter().map(|&row| column[row as usize]));
-            if self.term.factors.is_empty() {
-                values.for_each(|(out, value)| *out = value * coefficients[0]);
-            } else {
-                let of_level = |code: f64| coefficients.get((code as u32 as usize).wrapping_sub(1));
-                values.for_each(|(out, code)| *out = *of_level(code).unwrap_or(&f64::NAN));
+        let Term { numeric, factors, coefficients, .. } = self.term;
+        let values = |at: usize| {
+            let (column, moved) = &self.columns[at];
+            let column: &[f64] = column;
+            (if *moved { donors } else { own }).iter().map(move |&row| column[row as usize])
+        };
+        let level = |code: f64| (code as u32 as usize).wrapping_sub(1);
+        let coefficient = |cell: usize| *coefficients.get(cell).unwrap_or(&f64::NAN);
+        match (numeric.len(), factors.len()) {
+            (1, 0) => out.iter_mut().zip(values(0)).for_each(|(out, x)| *out = x * coefficients[0]),
+            (0, 1) => {
+                out.iter_mut().zip(values(0)).for_each(|(out, x)| *out = coefficient(level(x)))
             }
-            return;
-        }
-        for ((out, &own), &donor) in out.iter_mut().zip(own).zip(donors) {
-            *out = self.term.value(|feature| {
-                let column = self.columns.iter().find(|column| column.0 == feature);
-                column.map_or(f64::NAN, |(_, values, moved)| {
-                    values[if *moved { donor } else { own } as usize]
-                })
-            });
+            (n_numeric, _) => {
+                out.fill(1.0);
+                for at in 0..n_numeric {
+                    out.iter_mut().zip(values(at)).for_each(|(out, x)| *out *= x);
+                }
+                let mut cells = vec![0usize; out.len()];
+                for (at, &Factor { n_levels, .. }) in factors.iter().enumerate().rev() {
+                    for (cell, level) in cells.iter_mut().zip(values(n_numeric + at).map(level)) {
+                        // An unknown level puts the cell out of range for good.
+                        let within = if level < n_levels { level } else { usize::MAX };
+                        *cell = cell.saturating_mul(n_levels).saturating_add(within);
+                    }
+                }
+                out.iter_mut().zip(cells).for_each(|(out, cell)| *out *= coefficient(cell));
+            }
         }
     }
 }
@@ -127,11 +136,7 @@ impl AdditivePredictor {
 
     fn bind<'a>(&'a self, term: &'a Term, moved: &[usize]) -> BoundTerm<'a> {
         let column = |feature: usize| {
-            (
-                feature,
-                self.columns[feature].dense(self.n_rows),
-                moved.binary_search(&feature).is_ok(),
-            )
+            (self.columns[feature].dense(self.n_rows), moved.binary_search(&feature).is_ok())
         };
         BoundTerm { term, columns: term.features().map(column).collect() }
     }
