@@ -27,7 +27,7 @@ predict_coxph <- function(model, newdata, type = "lp", reference = "sample", ...
   has_interaction <- length(at) > 0 &&
     any(attr(model$terms, "factors")[at, attr(model$terms, "order") > 1] > 0)
   if (!has_interaction || !type %in% c("lp", "risk")) {
-    return(stats::predict(model, newdata, type = type, reference = reference, ...))
+    return(stats::predict(without_penalty(model), newdata, type = type, reference = reference, ...))
   }
   # predict() cannot drop the strata from an interaction.
   terms <- stats::delete.response(model$terms)
@@ -50,7 +50,17 @@ survival_link <- function(model, newdata, type = NULL, ...) {
     newdata <- with_zero_offset(newdata)
   }
   predict <- if (inherits(model, "coxph")) predict_coxph else stats::predict
-  predict(model, as_model_frame(newdata), type = "lp", ...)
+  predict(without_penalty(model), as_model_frame(newdata), type = "lp", ...)
+}
+
+#' A fit without the class whose `predict()` only passes the call on, and garbles its dots
+#' @param model A `coxph` or a `survreg`.
+#' @noRd
+without_penalty <- function(model) {
+  if (any(model$pterms == 2)) {
+    return(model)
+  }
+  without_class(without_class(model, "coxph.penal"), "survreg.penal")
 }
 
 #' A function of the data that gives each row's stratum, or `NULL`

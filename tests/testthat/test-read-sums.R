@@ -30,6 +30,9 @@ test_that("coxph is read with its strata, splines, offsets, clusters and aliases
   expect_reading(fit, lives, reference = "zero")
   reading <- expect_read(fit_lives(survival::coxph, ~ pspline(a) + b), lives, route = "through")
   expect_identical(reading$mixed, "a")
+  for (fit in list(survival::coxph, survival::survreg)) {
+    expect_native(as_explainer(fit_lives(fit, ~ pspline(a) + b), lives[c("a", "b")], lifetime))
+  }
 })
 
 test_that("centring within strata, frailties and expected counts are left to survival", {
