@@ -67,14 +67,14 @@ design_encoding <- function(
 #' @param evaluate A function of such a list that gives a vector.
 #' @noRd
 on_distinct_rows <- function(columns, evaluate) {
-  first_alike <- function(values) match(values, values)
-  combine <- function(a, b) first_alike(a + as.double(length(a)) * b)
-  first <- Reduce(combine, lapply(columns, first_alike))
-  distinct <- which(first == seq_along(first) & !Reduce(`|`, lapply(columns, is.na)))
-  found <- rep.int(NA, length(first))
+  codes <- function(values) match(values, unique(values))
+  combine <- function(a, b) codes(a) + as.double(length(a)) * codes(b)
+  keys <- Reduce(combine, lapply(columns, unclass))
+  rows <- which(!duplicated(keys))
+  rows <- rows[!Reduce(`|`, lapply(columns, function(values) is.na(values[rows])))]
   # A basis takes far more memory than its rows.
-  for (at in chunks(length(distinct), 10000)) {
-    found[distinct[at]] <- evaluate(lapply(columns, `[`, distinct[at]))
-  }
-  found[first]
+  found <- lapply(chunks(length(rows), 10000), function(at) {
+    evaluate(lapply(columns, `[`, rows[at]))
+  })
+  (unlist(found) %||% NA)[match(keys, keys[rows])]
 }
