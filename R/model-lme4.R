@@ -37,4 +37,138 @@ model_adapter.nlmerMod <- function(model, ...) {
 }
 
 #' @export
-model_support.merMod <- function(model) list(package = "lme4")
+model_support.merMod <- function(model) {
+  list(
+    package = "lme4",
+    read = read_mixed,
+    honoured = c("type", "re.form", "allow.new.levels", "na.action")
+  )
+}
+
+#' @param model An `lmerMod` or a `glmerMod`.
+#' @param data A container.
+#' @param arguments A named list: those of `predict()`.
+#' @param threads A count.
+#' @noRd
+read_mixed <- function(model, data, arguments, threads) {
+  type <- read_type(arguments$type, c("link", "response"))
+  check_whole_frame(data, arguments)
+  asked <- arguments$re.form
+  if (!is.null(asked) && !deparse1(asked) %in% c("NA", "~0")) {
+    unreadable("predict() is asked for some of the random effects")
+  }
+  frame <- model@frame
+  contrasts <- attr(lme4::getME(model, "X"), "contrasts")
+  fixed <- mixed_design(stats::terms(model), frame, contrasts)
+  sums <- list(design_sum(fixed, lme4::fixef(model, add.dropped = TRUE), data))
+  if (is.null(asked)) {
+    blocks <- rep.int(seq_along(model@cnms), diff(model@Gp))
+    effects <- split_by_index(as.vector(lme4::getME(model, "b")), blocks, length(model@cnms))
+    random <- function(group, columns, effects) {
+      slopes <- random_slopes(model, columns, matrix(effects, length(columns)), data)
+      by_group(slopes, group_encoding(model, group, data, isTRUE(arguments$allow.new.levels)))
+    }
+    sums <- c(sums, Map(random, names(model@cnms), model@cnms, effects))
+  }
+  is_linked <- type == "response" && inherits(model, "glmerMod")
+  read_sum(join_sums(sums), if (is_linked) stats::family(model)$link else "identity")
+}
+
+#' The design of some of a mixed model's terms, with their variables as in training
+#' @param terms A `terms` object.
+#' @param frame The model's frame.
+#' @param contrasts A named list, or `NULL` for those of the frame's factors.
+#' @noRd
+mixed_design <- function(terms, frame, contrasts = NULL) {
+  whole <- attr(frame, "terms")
+  factors <- Filter(is.factor, unclass(frame))
+  design <- new_design(
+    terms,
+    lapply(factors, levels),
+    contrasts %||% lapply(factors, attr, "contrasts"),
+    vapply(frame, stats::.MFclass, "")
+  )
+  frozen <- predictor_expressions(whole)[names(design$expressions)]
+  design$expressions[lengths(frozen) > 0] <- frozen[lengths(frozen) > 0]
+  design$env <- environment(whole) %||% design$env
+  design
+}
+
+#' What one random term adds, as a sum with an output for each group and a last for new groups
+#' @param model A `merMod`.
+#' @param columns A character vector: the columns of the term's model matrix.
+#' @param effects A matrix: a row for each of those, and a column for each group.
+#' @param data A data frame.
+#' @noRd
+random_slopes <- function(model, columns, effects, data) {
+  effects <- cbind(effects, 0)
+  if (identical(columns, "(Intercept)")) {
+    return(list(constant = c(effects)))
+  }
+  rows <- model@frame[1, , drop = FALSE]
+  has_columns <- function(terms) identical(colnames(stats::model.matrix(terms, rows)), columns)
+  terms <- Find(has_columns, random_sides(stats::formula(model)[[3]])) %||%
+    unreadable("a random term is not in the model's formula")
+  design_sum(mixed_design(terms, model@frame), effects, data)
+}
+
+#' The terms that stand before each bar of a formula. Before `||`, each also stands alone.
+#' @param expression A call, a symbol or a constant.
+#' @noRd
+random_sides <- function(expression) {
+  if (!rlang::is_call(expression, c("|", "||"))) {
+    parts <- if (is.call(expression) && !rlang::is_call(expression, "I")) as.list(expression)[-1]
+    return(unlist(lapply(parts, random_sides), recursive = FALSE))
+  }
+  side <- stats::terms(stats::as.formula(call("~", expression[[2]])))
+  alone <- function(label) stats::terms(stats::reformulate(label, intercept = FALSE))
+  c(list(side), if (rlang::is_call(expression, "||")) lapply(labels(side), alone))
+}
+
+#' The encoding of a grouping factor, which may cross several columns
+#' @param model A `merMod`.
+#' @param group A string: its name.
+#' @param data A data frame.
+#' @param takes_new A flag: whether a new or missing level gets the code after the last.
+#' @noRd
+group_encoding <- function(model, group, data, takes_new) {
+  crossed <- function(expression) {
+    is_crossed <- rlang::is_call(expression, c(":", "("))
+    if (is_crossed) unlist(lapply(as.list(expression)[-1], crossed)) else list(expression)
+  }
+  parts <- if (group %in% names(data)) list(as.symbol(group)) else crossed(str2lang(group))
+  inputs <- formula_inputs(parts, data, environment(stats::formula(model)))
+  levels <- levels(model@flist[[group]])
+  code <- function(values) match(do.call(paste, c(values, sep = ":")), levels)
+  encode <- function(data) {
+    values <- inputs$evaluate(data)
+    codes <- on_distinct_rows(values, code)
+    if (anyNA(codes) && !takes_new) {
+      unreadable("a row is in no group that the model has seen")
+    }
+    engine_table(list(replace(codes, is.na(codes), length(levels) + 1L)), nrow(data))
+  }
+  source <- if (length(parts) == 1) inputs$source else NA_integer_
+  list(
+    encode = encode,
+    source = source,
+    is_column = FALSE,
+    features = group,
+    mixed = if (is.na(source)) intersect(unlist(lapply(parts, all.vars)), names(data))
+  )
+}
+
+#' The sum that takes, for each row, the output of its group
+#' @param sum A sum with an output for each group.
+#' @param groups The encoding of their codes.
+#' @noRd
+by_group <- function(sum, groups) {
+  group <- length(sum$n_levels) + 1L
+  crossed <- function(term) linear_term(c(term$features, group), term$coefficients)
+  list(
+    terms = c(list(linear_term(group, sum$constant)), lapply(sum$terms, crossed)),
+    constant = 0,
+    encoding = join_encodings(c(if (group > 1) list(sum$encoding), list(groups))),
+    n_levels = c(sum$n_levels, length(sum$constant))
+  )
+}
