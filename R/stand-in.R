@@ -60,24 +60,29 @@ stand_in_class <- function(fit) {
   if (is.null(s4_definitions[[name]])) {
     methods::setPackageName("modelparts", s4_definitions)
     methods::setClass(name, contains = class(fit), where = s4_definitions)
-    methods::setMethod(generic, name, predict.modelparts_stand_in, where = s4_definitions)
+    if (isS4(generic)) {
+      methods::setMethod(generic, name, predict.modelparts_stand_in, where = s4_definitions)
+    } else {
+      registerS3method("predict", name, predict.modelparts_stand_in, asNamespace("stats"))
+    }
     s4_definitions[[name]] <- structure(name, package = "modelparts")
   }
   s4_definitions[[name]]
 }
 
-#' The generic that reaches a fit's `predict()` method. An S4 package exports its own.
+#' The generic that reaches a fit's `predict()` method. That of an S4 method is its package's.
 #' @param fit A readable fit.
 #' @noRd
 predict_generic <- function(fit) {
-  if (isS4(fit)) getExportedValue(model_support(fit)$package, "predict") else stats::predict
+  is_s4 <- isS4(fit) && "predict" %in% getNamespaceExports(model_support(fit)$package)
+  if (is_s4) getExportedValue(model_support(fit)$package, "predict") else stats::predict
 }
 
 #' A fit's `predict()` method, with all its arguments
 #' @param fit A readable fit.
 #' @noRd
 predict_method <- function(fit) {
-  if (isS4(fit)) {
+  if (isS4(predict_generic(fit))) {
     methods::unRematchDefinition(methods::selectMethod(predict_generic(fit), class(fit)))
   } else {
     find_method("predict", fit, "stats")
