@@ -27,12 +27,16 @@ class_tasks <- c("binary", "multiclass")
 conformance_models$lmer <- formula_entry(
   function(data) lme4::lmer(y ~ a + b + (1 | g), data),
   predict_response,
-  tasks = "regression"
+  tasks = "regression",
+  native = TRUE,
+  linear = TRUE
 )
 conformance_models$glmer <- formula_entry(
   function(data) lme4::glmer(y ~ a + b + (1 | g), data, binomial),
   predict_response,
-  tasks = "binary"
+  tasks = "binary",
+  native = TRUE,
+  linear = TRUE
 )
 conformance_models$lme <- formula_entry(
   function(data) nlme::lme(y ~ a + b, data, ~ 1 | g),
