@@ -12,6 +12,9 @@ pub enum Origin {
     Unknown,
 }
 
+/// A matrix product may round a row by its place. This share of a feature's range allows for that.
+const ROUNDING: f64 = 1e-13;
+
 fn same(a: f64, b: f64) -> bool {
     a == b || a.is_nan() && b.is_nan()
 }
@@ -41,8 +44,11 @@ fn origin(own: &[f64], shuffled: &[f64], sources: &[Vec<u32>]) -> Origin {
     // The rarer a row's value, the more columns it rules out, and the longer a scan would take to.
     let is_first_common = 2 * n_like_first > shuffled.len();
     let rare = shuffled.iter().position(|value| is_first(value) != is_first_common).unwrap_or(0);
+    let finite = own.iter().copied().filter(|value| value.is_finite());
+    let range = finite.clone().fold(f64::MIN, f64::max) - finite.fold(f64::MAX, f64::min);
+    let is_near = |a: f64, b: f64| same(a, b) || (a - b).abs() / range.max(0.0) <= ROUNDING;
     let mut followed = sources.iter().enumerate().filter(|(_, rows)| {
-        let agrees = |row: usize| same(shuffled[row], own[rows[row] as usize]);
+        let agrees = |row: usize| is_near(shuffled[row], own[rows[row] as usize]);
         agrees(rare) && (0..rows.len()).all(agrees)
     });
     match (followed.next(), followed.next()) {
