@@ -68,7 +68,7 @@ new_task <- function(
   parameters <- if (length(dots) + length(per_row) > 0) {
     predict_parameters(model_call$predict, model, origin)
   }
-  check_dots(dots, c(parameters, "offset"), own)
+  check_dots(dots, c(parameters, "offset", if (origin != "user") adapter$offset$argument), own)
   takes_offset <- "offset" %in% parameters || origin == "adapter" && !is.null(adapter[["offset"]])
   check_offset_use(has_offset, takes_offset, if (origin != "user") adapter, data)
   strings <- if (origin != "user") string_levels(explainer, data, y, adapter)
