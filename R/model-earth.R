@@ -60,7 +60,7 @@ model_support.earth <- function(model) {
     honoured = "type",
     plain_call = function(call) list(fit = call$fit, arguments = list()),
     # The adapter rescales the probabilities of more classes.
-    is_columnwise = function(model, data) is_readable(model) && length(model$levels) <= 2
+    is_rowwise = function(model, data) is_readable(model) && length(model$levels) <= 2
   )
 }
 

@@ -74,3 +74,22 @@ with_inner_class <- function(model, class) {
 #' @param class A string: the class to take away.
 #' @noRd
 without_class <- function(model, class) `class<-`(model, class(model)[class(model) != class])
+
+#' The generic that reaches a fit's `predict()` method. That of an S4 method is its package's.
+#' @param fit A readable fit.
+#' @noRd
+predict_generic <- function(fit) {
+  is_s4 <- isS4(fit) && "predict" %in% getNamespaceExports(model_support(fit)$package)
+  if (is_s4) getExportedValue(model_support(fit)$package, "predict") else stats::predict
+}
+
+#' A fit's `predict()` method, with all its arguments
+#' @param fit A readable fit.
+#' @noRd
+predict_method <- function(fit) {
+  if (isS4(predict_generic(fit))) {
+    methods::unRematchDefinition(methods::selectMethod(predict_generic(fit), class(fit)))
+  } else {
+    find_method("predict", fit, "stats")
+  }
+}

@@ -253,7 +253,7 @@ model_support.survreg <- function(model) {
     honoured = c("type", "na.action"),
     plain_call = function(call) list(fit = call$fit, arguments = list(type = "lp")),
     # The adapter adds the offset to what predict() gives.
-    is_columnwise = function(model, data) {
+    is_rowwise = function(model, data) {
       is_readable(model) && is.null(attr(model$terms, "offset"))
     },
     dalex_fails = TRUE

@@ -70,25 +70,6 @@ stand_in_class <- function(fit) {
   s4_definitions[[name]]
 }
 
-#' The generic that reaches a fit's `predict()` method. That of an S4 method is its package's.
-#' @param fit A readable fit.
-#' @noRd
-predict_generic <- function(fit) {
-  is_s4 <- isS4(fit) && "predict" %in% getNamespaceExports(model_support(fit)$package)
-  if (is_s4) getExportedValue(model_support(fit)$package, "predict") else stats::predict
-}
-
-#' A fit's `predict()` method, with all its arguments
-#' @param fit A readable fit.
-#' @noRd
-predict_method <- function(fit) {
-  if (isS4(predict_generic(fit))) {
-    methods::unRematchDefinition(methods::selectMethod(predict_generic(fit), class(fit)))
-  } else {
-    find_method("predict", fit, "stats")
-  }
-}
-
 #' The fit that a stand-in stands for, with any change that the outer code has made to it
 #' @param object A stand-in.
 #' @noRd

@@ -34,7 +34,7 @@ test_that("new and missing groups add nothing where they are allowed", {
 
 test_that("nested groups are mixed, since a permutation makes new ones", {
   fit <- fit_lmer(y ~ a + (1 | rank / many))
-  reading <- expect_read(fit, grouped, allow.new.levels = TRUE, route = "through")
+  reading <- expect_read(fit, grouped, allow.new.levels = TRUE)
   expect_setequal(reading$mixed, c("rank", "many"))
 })
 

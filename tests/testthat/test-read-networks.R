@@ -13,7 +13,7 @@ test_that("networks are read with their factors, interactions, gaps and skip lay
   }
   expect_read(fit_nnet(y ~ ., data, size = 0, linout = TRUE, skip = TRUE), data)
   expect_read(fit_nnet(y ~ ., data, size = 2, linout = TRUE, contrasts = sums), data)
-  expect_read(fit_nnet(y ~ pmax(a, b) + c, data, size = 2, linout = TRUE), data, route = "through")
+  expect_read(fit_nnet(y ~ pmax(a, b) + c, data, size = 2, linout = TRUE), data)
   expect_read(fit_nnet(y ~ ., three_classes, size = 3), three_classes)
   expect_read(fit_nnet(y ~ ., three_classes, size = 1, skip = TRUE), three_classes)
   expect_read(fit_nnet(y ~ ., toy_classes(), size = 3, entropy = TRUE), toy_classes())

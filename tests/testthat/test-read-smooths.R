@@ -27,7 +27,7 @@ test_that("smooths of several columns name them as mixed", {
     list(y ~ s(a, many, bs = "re") + b, c("a", "many"))
   )
   for (case in cases) {
-    reading <- expect_read(mgcv::gam(case[[1]], data = data), data, route = "through")
+    reading <- expect_read(mgcv::gam(case[[1]], data = data), data)
     expect_setequal(reading$mixed, case[[2]])
   }
 })
@@ -77,7 +77,7 @@ test_that("earth is read with its products, factors, linear terms, links and off
   expect_read(fit_earth(y ~ ., data = data, degree = 2), data)
   expect_read(fit_earth(y ~ a + b + c, data = data, degree = 3, linpreds = 1), data)
   expect_read(fit_earth(y ~ a + log(size) + offset(c), data = data), data)
-  expect_read(fit_earth(y ~ a + I(a * b), data = data), data, route = "through")
+  expect_read(fit_earth(y ~ a + I(a * b), data = data), data)
   expect_read(fit_earth(y ~ a + b + g, data = data), within(data, a[2] <- g[4] <- NA))
   x <- numeric_features(data)
   expect_reading(fit_earth(x = x, y = data$y, degree = 2), x)

@@ -28,7 +28,7 @@ test_that("coxph is read with its strata, splines, offsets, clusters and aliases
   fit <- fit_lives(survival::coxph, ~ a + g, cluster = quote(h))
   expect_read(fit, lives)
   expect_reading(fit, lives, reference = "zero")
-  reading <- expect_read(fit_lives(survival::coxph, ~ pspline(a) + b), lives, route = "through")
+  reading <- expect_read(fit_lives(survival::coxph, ~ pspline(a) + b), lives)
   expect_identical(reading$mixed, "a")
   for (fit in list(survival::coxph, survival::survreg)) {
     expect_native(as_explainer(fit_lives(fit, ~ pspline(a) + b), lives[c("a", "b")], lifetime))
