@@ -6,9 +6,9 @@
 #' @return As for `permute()`.
 #' @noRd
 permute_in_parts <- function(job, attempt) {
-  passes <- list_passes(attempt$predictor, job$groups)
-  if (length(passes) == 1) {
-    attempt$predictor <- passes[[1]]$predictor
+  n_rows <- min(job$sample_size, nrow(attempt$task$data))
+  passes <- list_passes(attempt$predictor, job$groups, n_rows)
+  if (length(passes) == 1 && identical(passes[[1]]$predictor, attempt$predictor)) {
     run <- if (is_worth_sharding(job, attempt)) permute_on_workers else permute
     return(run(job, attempt))
   }

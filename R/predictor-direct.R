@@ -108,6 +108,17 @@ bind_features <- function(model, features, predictor, run) {
   checked(.Call(wrap__model_bind, model, features, groups, run$last_bits, predictor$threads))
 }
 
+#' The engine's predictions for some rows of the features that it has
+#' @param bound An external pointer from `bind_features()`.
+#' @param n_rows A count: the rows of those features.
+#' @param rows An integer vector.
+#' @param group,donors A group's index and the rows that give it its values, or `NULL` for none.
+#' @param threads A count.
+#' @noRd
+predict_bound <- function(bound, n_rows, rows, group, donors, threads) {
+  checked(.Call(wrap__bound_predict, bound, n_rows, rows, group, donors, threads))
+}
+
 #' A function that gives the engine's model with the features of some rows, and keeps the latest
 #' @inheritParams batch_scorer
 #' @noRd

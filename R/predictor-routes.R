@@ -26,14 +26,18 @@ for_rows <- function(predictor, task, n_asked, replays) {
 #' Share out a run's groups, if they cannot all be scored in one pass
 #' @param predictor A predictor from `for_rows()`.
 #' @param groups A list of column indices.
+#' @param n_rows A count: the rows of a round.
 #' @return For each pass, its `predictor` and whether each group `is_own`.
 #' @noRd
-list_passes <- function(predictor, groups) {
+list_passes <- function(predictor, groups, n_rows) {
   mixed <- predictor$shortcut$mixed
-  is_mixed <- if (length(mixed) > 0) vapply(groups, function(group) any(group %in% mixed), NA)
+  if (length(mixed) == 0) {
+    return(list(list(predictor = predictor, is_own = TRUE)))
+  }
+  is_mixed <- vapply(groups, function(group) any(group %in% mixed), NA)
   passes <- list(
-    list(predictor = predictor, is_own = !(is_mixed %||% FALSE)),
-    list(predictor = without_shortcut(predictor), is_own = is_mixed)
+    list(predictor = predictor, is_own = !is_mixed),
+    list(predictor = for_mixed_groups(predictor, n_rows), is_own = is_mixed)
   )
   Filter(function(pass) any(pass$is_own), passes)
 }

@@ -65,16 +65,7 @@ call_engine <- function(predictor, run, frame) {
   bind <- local_binder(predictor, run, frame)
   function(frame_rows, rows, group = NULL, donors = NULL) {
     bound <- bind(frame_rows)
-    reply <- .Call(
-      wrap__bound_predict,
-      bound,
-      length(frame_rows),
-      rows,
-      group,
-      donors,
-      predictor$threads
-    )
-    values <- checked(reply)
+    values <- predict_bound(bound, length(frame_rows), rows, group, donors, predictor$threads)
     predictor$shortcut$draw_for(values)
     task_values(predictor$shortcut, values, take(row_values(run$data)$offset, frame_rows[rows]))
   }

@@ -67,9 +67,7 @@ design_encoding <- function(
 #' @param evaluate A function of such a list that gives a vector.
 #' @noRd
 on_distinct_rows <- function(columns, evaluate) {
-  codes <- function(values) match(values, unique(values))
-  combine <- function(a, b) codes(a) + as.double(length(a)) * codes(b)
-  keys <- Reduce(combine, lapply(columns, unclass))
+  keys <- row_keys(columns)
   rows <- which(!duplicated(keys))
   rows <- rows[!Reduce(`|`, lapply(columns, function(values) is.na(values[rows])))]
   # A basis takes far more memory than its rows.

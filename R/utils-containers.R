@@ -250,3 +250,18 @@ engine_table <- function(x, n_rows = nrow(x), absent = 0) {
   }
   list(n_rows = n_rows, blocks = blocks)
 }
+
+#' The values of an engine's table, as a matrix
+#' @param table A list from `engine_table()`.
+#' @noRd
+dense_values <- function(table) {
+  expand <- function(block) {
+    if (!is.list(block)) {
+      return(unclass(block))
+    }
+    values <- matrix(block$absent, table$n_rows, length(block$p) - 1)
+    replace(values, cbind(block$i + 1, rep.int(seq_len(ncol(values)), diff(block$p))), block$x)
+  }
+  blocks <- lapply(unname(table$blocks), expand)
+  if (length(blocks) == 1) as.matrix(blocks[[1]]) else do.call(cbind, blocks)
+}

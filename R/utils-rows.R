@@ -81,3 +81,11 @@ extreme_rows <- function(data, limit) {
   }
   unique(unlist(lapply(spread_rows(ncol(data), limit / 2), ends), use.names = FALSE))
 }
+
+#' A vector that is equal in the rows in which all the columns are
+#' @param columns A list of vectors.
+#' @noRd
+row_keys <- function(columns) {
+  codes <- function(values) match(values, unique(values))
+  Reduce(function(a, b) codes(a) + as.double(length(a)) * codes(b), lapply(columns, unclass))
+}

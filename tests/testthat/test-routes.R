@@ -284,6 +284,14 @@ test_that("only the columns that a recipe or a formula combines go through the o
     expect_route(explainer, "direct")
     expect_parity(explainer, B = 25, variable_groups = list(ag = c("a", "g"), b = "b", g = "g"))
   }
+  booster <- parsnip::boost_tree("regression", trees = 10) |>
+    parsnip::set_engine("xgboost", nthread = 1)
+  many <- transform(data, h = gl(40, 1, nrow(data)), k = round(b))
+  sparse <- recipes::recipe(y ~ ., many) |>
+    recipes::step_mutate(gap = k - round(a)) |>
+    recipes::step_dummy("g", "h", sparse = "yes")
+  model <- parsnip::fit(workflows::workflow(sparse, booster), many)
+  expect_route(own(model, function(m, d) predict(m, d)$.pred * 1.01, many), "direct")
   folded <- function(x, z) abs(x - z)
   expect_route(dalex(lm(y ~ folded(a, b) + c + g, data), data), "direct")
 })

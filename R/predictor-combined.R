@@ -1,0 +1,89 @@
+# Permuting the columns that features combine, with the least of the outer code.
+#
+# Such features depend on the `mixed` columns alone, so the outer code need see each combination of
+# their values only once. The rows that it makes then serve the engine as donors.
+
+#' The predictor for the groups that hold a shortcut's mixed columns
+#' @param predictor A predictor with a shortcut.
+#' @param n_rows A count: the rows of a round.
+#' @noRd
+for_mixed_groups <- function(predictor, n_rows) {
+  shortcut <- predictor$shortcut
+  is_small <- nrow(shortcut$data) * length(shortcut$source) <= 2^22 &&
+    4 * n_rows <= through_rows(predictor, shortcut$data)
+  if (!is_small || !has_independent_rows(predictor)) {
+    return(without_shortcut(predictor))
+  }
+  # Any feature without a source then moves with the mixed columns.
+  predictor$shortcut$source[is.na(shortcut$source)] <- shortcut$mixed[1]
+  `class<-`(predictor, c("modelparts_combined", class(predictor)))
+}
+
+#' @export
+can_move.modelparts_combined <- function(predictor, groups) rep.int(TRUE, length(groups))
+
+#' @export
+batch_size.modelparts_combined <- function(predictor, run) {
+  # The features are held twice over.
+  list(cells = through_rows(predictor, run$data) %/% 2, rounds = run$rounds)
+}
+
+#' @export
+batch_scorer.modelparts_combined <- function(predictor, run, frame) {
+  shortcut <- predictor$shortcut
+  model <- local_chosen_model(predictor, frame)
+  own <- unname(dense_values(shortcut$features))
+  wide <- replace(run, "groups", list(lapply(run$groups, union, shortcut$mixed)))
+  frame_rows <- NULL
+  function(handle, batch, progress) {
+    frame_rows <<- batch$frame %||% frame_rows
+    questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
+    asked <- list(
+      group = questions$group,
+      row = frame_rows[questions$row],
+      donor = frame_rows[questions$donor]
+    )
+    first <- first_combinations(asked, run, shortcut$mixed)
+    new <- which(first == seq_along(first) & asked$group > 0)
+    sources <- question_sources(lapply(asked, `[`, new), run$groups, ncol(run$data))
+    data <- take_rows(run$data, asked$row[new], sources, keep_names = FALSE)
+    features <- rbind(own, if (length(new) > 0) dense_values(direct_features(predictor, data)))
+    bound <- local_handle(bind_features(model, engine_table(features), predictor, wide))
+    donors <- nrow(own) + match(first, new)
+    rows <- asked$row[asked$group == 0]
+    predict <- function(group) {
+      moved <- if (group > 0) list(group, donors[asked$group == group])
+      predict_bound(bound, nrow(features), rows, moved[[1]], moved[[2]], predictor$threads)
+    }
+    predicted <- do.call(rbind, lapply(c(0L, batch$groups), predict))
+    if (!is.null(shortcut$finish)) {
+      predicted <- task_values(shortcut, predicted, take(row_values(run$data)$offset, asked$row))
+    }
+    score_answers(handle, questions, predicted, predictor, run)
+  }
+}
+
+#' For each question, the first of its group with the same values in that and in the mixed columns
+#' @param asked A list of questions, as for `answer_questions()`, about the data's rows.
+#' @param run As for `batch_size()`.
+#' @param mixed An integer vector.
+#' @noRd
+first_combinations <- function(asked, run, mixed) {
+  kinds <- function(columns) {
+    values <- dense_values(coded_table(take_columns(run$data, columns))$table)
+    keys <- row_keys(lapply(seq_len(ncol(values)), function(at) values[, at]))
+    match(keys, keys)
+  }
+  first <- seq_along(asked$row)
+  for (group in setdiff(asked$group, 0)) {
+    at <- which(asked$group == group)
+    moved <- run$groups[[group]]
+    stays <- setdiff(mixed, moved)
+    keys <- row_keys(list(
+      kinds(moved)[asked$donor[at]],
+      if (length(stays) > 0) kinds(stays)[asked$row[at]] else 0
+    ))
+    first[at] <- at[match(keys, keys)]
+  }
+  first
+}
