@@ -28,11 +28,12 @@
 #' to them. A variable that the others do not predict is shuffled as usual. This needs a finite `B`.
 #'
 #' @section Engines:
-#' The native engine reads lm, glm, glmnet, ranger, randomForest, rpart, gbm, xgboost and lightgbm
-#' models, and rescores only what a shuffle changes. It also reaches them inside parsnip, workflows,
-#' caret, mlr3 and your own predict function. It is checked against the model's `predict()` before
-#' use. Any other model is scored through its predict function, on the workers of `future::plan()`
-#' if one is set. The result is the same either way. See `vignette("large-models", "modelparts")`.
+#' The native engine reads forests, boosters, linear and additive models, SVMs, nearest neighbours
+#' and small networks, and rescores only what a shuffle changes. It also reaches them inside
+#' parsnip, workflows, caret, mlr3 and your own predict function. It is checked against the model's
+#' `predict()` before use. Any other model is scored through its predict function, on the workers of
+#' `future::plan()` if one is set. The result is the same either way.
+#' `vignette("large-models", "modelparts")` lists the models.
 #'
 #' @param explainer An explainer, from [as_explainer()] or `DALEX::explain()`.
 #' @param loss_function A string that names a [built-in loss][builtin_loss], one of DALEX's loss
