@@ -158,7 +158,8 @@ plain_earth_inputs <- function(model, used, data) {
   levels <- vector("list", length(used))
   if (!is.null(model$terms)) {
     members <- model$modvars[, used, drop = FALSE] != 0
-    if (length(members) == 0 || any(colSums(members) != 1)) {
+    # A formula that asks for no intercept leaves this table shifted, with a gap.
+    if (length(members) == 0 || anyNA(model$modvars) || any(colSums(members) != 1)) {
       return(NULL)
     }
     variables <- rownames(members)[row(members)[members]]

@@ -101,3 +101,8 @@ test_that("earth's Shapley values are exact, unless its probabilities are rescal
   expect_native(explainer)
   expect_identical(attr(shap_values(explainer, data[1, ], seed = 1)[[1]], "scale"), "response")
 })
+
+test_that("an earth fit whose formula asks for no intercept is read", {
+  data <- toy()
+  expect_parity(dalex(fit_earth(y ~ 0 + g + a + b, data = data), data), B = 2)
+})
