@@ -22,12 +22,22 @@ read_own_function <- function(model_call) {
   held <- if (!is_model) stats::setNames(list(model_call$model), parameters[1])
   evaluate <- function(code) tryCatch(eval(code, held, environment(f)), error = function(e) NULL)
   walk <- list2env(list(kinds = kinds, env = environment(f), evaluate = evaluate, models = list()))
-  kind <- expression_kind(body(f), walk)
+  kind <- expression_kind(without_last_return(body(f)), walk)
   if (is.language(kind) && length(walk$models) == 1) {
     is_picked <- is.symbol(kind) || identical(kind, quote(1 - values))
     finish <- as.function(c(alist(values = , offset = ), kind), asNamespace("stats"))
     list(model = evaluate(walk$models[[1]]), finish = if (!is_picked) finish)
   }
+}
+
+#' A body without a `return()` at its end. Any other would skip some of the code.
+#' @param body A call, a symbol or a constant.
+#' @noRd
+without_last_return <- function(body) {
+  if (rlang::is_call(body, "{") && length(body) > 1) {
+    body[length(body)] <- list(without_last_return(body[[length(body)]]))
+  }
+  if (rlang::is_call(body, "return", n = 1)) body[[2]] else body
 }
 
 #' What an expression's value is, as far as its form proves
@@ -102,7 +112,7 @@ kept_by <- list(
   constant = c("(", "c", ":", "-", "/", "$", "[", "[["),
   columns = c("(", "[", "as.matrix", "as.data.frame", "as_tibble"),
   picked = c(
-    "(", "[", "[[", "$", "return", "as.numeric", "as.double", "as.vector", "as.matrix",
+    "(", "[", "[[", "$", "as.numeric", "as.double", "as.vector", "as.matrix",
     "as.data.frame", "unname", "drop", "pull", "attr"
   )
 )

@@ -11,7 +11,7 @@
 #' | Model | Method | Scale |
 #' |---|---|---|
 #' | Trees that the engine reads | Exact TreeSHAP, as in xgboost and lightgbm | Before the link |
-#' | Sums of terms that it reads, such as lm and gam | Exact, over all of the explainer's rows | Before the link |
+#' | Sums of terms that it reads | Exact, over all of the explainer's rows | Before the link |
 #' | Any other, or `engine = "predict"` | Random orders over `n_background` rows | Response |
 #'
 #' Exact values need each of the model's features to be made from one column. Your own predict

@@ -2,9 +2,10 @@
 
 source("bench/timing.R")
 source("bench/workloads.R")
+source("bench/unprofiled.R")
 library(modelparts)
 
-explainer_of <- function(name) withr::with_seed(1, workloads[[name]]()$explainer)
+explainer_of <- function(name) withr::with_seed(1, c(workloads, unprofiled)[[name]]()$explainer)
 
 contest <- function(peer, ours, theirs = NULL) {
   list(peer = peer, runs = c(ours = ours, theirs = theirs))

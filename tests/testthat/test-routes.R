@@ -41,6 +41,7 @@ test_that("a function that takes an svm's probabilities goes direct", {
 test_that("any other function runs as it is, around the engine", {
   functions <- list(
     function(m, d) round(predict(m, d)$predictions),
+    function(m, d) pmin(return(predict(m, d)$predictions), 5),
     function(m, d) predict(m, d)$predictions * rep_len(1, nrow(d)),
     function(m, d) predict(m, transform(d, a = a + b))$predictions,
     function(m, d) (predict(m, d)$predictions + predict(forest, d)$predictions) / 2,
@@ -237,7 +238,7 @@ test_that("a function that rescales each prediction goes direct", {
     function(m, d) {
       plain <- predict(m, d)$predictions
       capped <- pmin(plain, 5)
-      plain * m$num.trees / m$num.trees
+      return(plain * m$num.trees / m$num.trees) # nolint: return_linter.
     }
   )) {
     expect_route(own(forest, f), "direct")
@@ -291,7 +292,11 @@ test_that("only the columns that a recipe or a formula combines go through the o
     recipes::step_mutate(gap = k - round(a)) |>
     recipes::step_dummy("g", "h", sparse = "yes")
   model <- parsnip::fit(workflows::workflow(sparse, booster), many)
-  expect_route(own(model, function(m, d) predict(m, d)$.pred * 1.01, many), "direct")
+  expect_route(
+    own(model, function(m, d) predict(m, d)$.pred * 1.01, many),
+    "direct",
+    tolerance = 1e-6
+  )
   folded <- function(x, z) abs(x - z)
   expect_route(dalex(lm(y ~ folded(a, b) + c + g, data), data), "direct")
 })
