@@ -6,6 +6,12 @@
 #' @param threads A count.
 #' @noRd
 oob_importance <- function(task, inner, seed, threads) {
+  if (inherits(task$y, "Surv")) {
+    fail(
+      "measure",
+      c("{.val oob} does not apply to survival times.", i = "Use {.fn model_parts}.")
+    )
+  }
   reading <- inner$reading
   kept <- model_support(reading$fit)$bags
   bags <- kept$counts

@@ -8,7 +8,7 @@ model_adapter.ranger <- function(model, ...) {
     switch(
       model$treetype,
       Classification = stats::predict(as_vote_forest(model), newdata, ...),
-      Survival = rowSums(rbind(stats::predict(model, newdata, ...)$chf)),
+      Survival = stats::predict(with_inner_class(model, "modelparts_risks"), newdata, ...),
       stats::predict(model, newdata, ...)$predictions
     )
   }
@@ -42,9 +42,30 @@ model_adapter.ranger <- function(model, ...) {
 #' @param ... Further arguments of `predict()`.
 #' @noRd
 ranger_curves <- function(model, newdata, times, ...) {
-  predicted <- stats::predict(model, newdata, ...)
-  steps <- cbind(1, matrix(predicted$survival, nrow(newdata)))
-  steps[, findInterval(times, predicted$unique.death.times) + 1, drop = FALSE]
+  stats::predict(with_inner_class(model, "modelparts_curves"), newdata, times = times, ...)
+}
+
+# A survival forest with this class gives each row's risk: the sum of its cumulative hazards.
+#' @export
+predict.modelparts_risks <- function(object, data, ...) {
+  rowSums(rbind(stats::predict(without_class(object, "modelparts_risks"), data, ...)$chf))
+}
+
+# And with this one, the chance of surviving each of some times.
+#' @export
+predict.modelparts_curves <- function(object, data, times, ...) {
+  hazards <- stats::predict(without_class(object, "modelparts_curves"), data, ...)$chf
+  exp(-t(hazards_at(t(matrix(hazards, nrow(data))), times, object$forest)))
+}
+
+#' Cumulative hazards, with a row for each of some times
+#' @param hazards A numeric matrix, with a row for each of the forest's death times.
+#' @param times A numeric vector.
+#' @param forest A list: the `forest` of a survival `ranger`.
+#' @noRd
+hazards_at <- function(hazards, times, forest) {
+  steps <- findInterval(times, forest$unique.death.times)
+  hazards[pmax(steps, 1), , drop = FALSE] * (steps > 0)
 }
 
 #' The formula that is written out in a call of `ranger()`, or `NULL`
@@ -133,17 +154,21 @@ predict.modelparts_votes <- function(object, data, ...) {
 #' @export
 model_support.ranger <- function(model) {
   is_voting <- identical(model$treetype, "Classification")
+  plain_class <- if (is_voting) {
+    "modelparts_votes"
+  } else if (identical(model$treetype, "Survival")) {
+    "modelparts_risks"
+  }
   list(
     package = "ranger",
-    classes = c("ranger", "modelparts_votes ranger"),
+    classes = paste0(c("", paste0("modelparts_", c("votes ", "risks ", "curves "))), "ranger"),
     read = read_ranger,
-    honoured = "num.trees",
+    honoured = c("num.trees", if (inherits(model, "modelparts_curves")) "times"),
     # ranger has no `probability` or `predict.type`, but DALEX and mlr3 pass them.
     ignored = c("seed", "num.threads", "verbose", "quantiles", "probability", "predict.type"),
     draw = function(arguments) if (is.null(arguments$seed)) stats::runif(1),
     plain_call = function(call) {
-      fit <- without_class(call$fit, "modelparts_votes")
-      list(fit = if (is_voting) as_vote_forest(fit) else fit, arguments = list())
+      list(fit = `class<-`(call$fit, c(plain_class, "ranger")), arguments = list())
     },
     gains = ranger_gains,
     bags = list(counts = model$inbag.counts, predicted = model$predictions),
@@ -159,8 +184,9 @@ model_support.ranger <- function(model) {
 #' @noRd
 read_ranger <- function(model, data, arguments, threads) {
   forest <- model$forest
-  if (!isTRUE(forest$treetype %in% c("Regression", "Probability estimation", "Classification"))) {
-    unreadable("only ranger's regression and classification forests are read")
+  kinds <- c("Regression", "Probability estimation", "Classification", "Survival")
+  if (!isTRUE(forest$treetype %in% kinds)) {
+    unreadable("the fit did not keep its forest")
   }
   gives_shares <- inherits(model, "modelparts_votes")
   if (forest$treetype == "Classification" && !gives_shares) {
@@ -189,41 +215,88 @@ read_ranger <- function(model, data, arguments, threads) {
     identical(length(spec$left), as.integer(forest$num.trees)),
     "its number of trees is wrong"
   )
-  leaves <- switch(
+  leaves <- ranger_leaves(model, arguments$times)
+  is_sorted <- !is.null(forest$class.values) && (gives_shares || !is.null(forest$levels))
+  is_bare <- identical(class(model), "ranger")
+  is_survival <- forest$treetype == "Survival"
+  new_reading(
+    read_nodes(replace(spec, names(leaves), leaves), threads),
+    ranger_encoding(forest, data),
+    columns = if (is_sorted) order(forest$class.values),
+    classes = ranger_classes(forest, forest$class.values),
+    never_missing = all(forest$is.ordered),
+    extract = if (is_bare) function(answer) answer[[if (is_survival) "chf" else "predictions"]],
+    complete = if (is_bare) {
+      function(numbers, template, newdata) {
+        found <- if (is_survival) {
+          list(chf = numbers, survival = exp(-numbers))
+        } else {
+          list(predictions = numbers)
+        }
+        replace(template, c(names(found), "num.samples"), c(found, nrow(newdata)))
+      }
+    }
+  )
+}
+
+#' The fields of `read_nodes()` that say what a forest's leaves hold
+#' @param model A `ranger`.
+#' @param times A numeric vector, or `NULL` unless curves are asked for.
+#' @noRd
+ranger_leaves <- function(model, times) {
+  forest <- model$forest
+  switch(
     forest$treetype,
     Regression = list(value = forest$split.values),
     Classification = list(
       value = lapply(forest$split.values, match, forest$class.values),
       leaves = "votes"
     ),
-    list(value = ranger_leaf_shares(forest), leaves = "shares")
-  )
-  is_sorted <- gives_shares || !is.null(forest$levels)
-  new_reading(
-    read_nodes(c(spec, leaves), threads),
-    ranger_encoding(forest, data),
-    columns = if (is_sorted) order(forest$class.values %||% 1),
-    classes = ranger_classes(forest, forest$class.values),
-    never_missing = all(forest$is.ordered),
-    extract = if (!gives_shares) function(answer) answer$predictions,
-    complete = if (!gives_shares) {
-      function(numbers, template, newdata) {
-        replace(template, c("predictions", "num.samples"), list(numbers, nrow(newdata)))
-      }
-    }
+    Survival = c(ranger_hazards(model, times), leaves = "shares"),
+    list(value = of_ranger_leaves(forest, forest$terminal.class.counts), leaves = "shares")
   )
 }
 
-#' For each tree, the class shares of its leaves in turn
-#' @param forest A list: the `forest` of a probability `ranger`.
+#' @inheritParams ranger_leaves
 #' @noRd
-ranger_leaf_shares <- function(forest) {
-  shares <- forest$terminal.class.counts
-  # With `node.stats = TRUE`, the splits have shares too.
-  if (!is.null(forest$num.samples.nodes)) {
-    shares <- Map(function(nodes, children) nodes[children[[1]] == 0], shares, forest$child.nodeIDs)
+ranger_hazards <- function(model, times) {
+  forest <- model$forest
+  n_times <- length(forest$unique.death.times)
+  summarised <- function(summarise) {
+    of_ranger_leaves(forest, forest$chf, function(hazards) {
+      check_intact(length(hazards) > 0 && length(hazards) %% n_times == 0, "a leaf lacks hazards")
+      summarise(`dim<-`(hazards, c(n_times, length(hazards) / n_times)))
+    })
   }
-  lapply(shares, unlist, FALSE, FALSE)
+  if (inherits(model, "modelparts_risks")) {
+    return(list(value = summarised(colSums)))
+  }
+  if (inherits(model, "modelparts_curves")) {
+    return(list(
+      value = summarised(function(hazards) c(hazards_at(hazards, times, forest))),
+      offsets = numeric(length(times)),
+      divisor = -forest$num.trees,
+      link = "plain_log"
+    ))
+  }
+  # The engine holds several copies of the leaves, and a sum for each time, row and variable.
+  if (n_times > 500 || n_times * sum(lengths(forest$chf)) > 2^24) {
+    unreadable("the survival forest is too large to give its hazards at every death time")
+  }
+  list(value = summarised(c), offsets = numeric(n_times))
+}
+
+#' For each tree, the numbers of its leaves in turn
+#' @param forest A list: the `forest` of a `ranger`.
+#' @param trees A list: for each tree, a numeric vector for each node.
+#' @param summarise A function that is applied to each tree's numbers.
+#' @noRd
+of_ranger_leaves <- function(forest, trees, summarise = identity) {
+  # With `node.stats = TRUE`, the splits have numbers too.
+  if (!is.null(forest$num.samples.nodes)) {
+    trees <- Map(function(nodes, children) nodes[children[[1]] == 0], trees, forest$child.nodeIDs)
+  }
+  lapply(trees, function(nodes) summarise(unlist(nodes, FALSE, FALSE)))
 }
 
 #' @param forest A list: the `forest` of a `ranger`.

@@ -136,6 +136,15 @@ conformance_models <- list(
     gain = function(fit) fit$variable.importance,
     without = c("DALEX", "own function", "yhat method")
   ),
+  ranger_survival = model_entry(
+    # With a handful of trees, rows in different leaves can have risks that only rounding parts.
+    function(x, y) ranger::ranger(x = x, y = y, num.trees = 40, importance = "impurity"),
+    function(fit, x) rowSums(rbind(predict(fit, x)$chf)),
+    tasks = "survival",
+    matrices = "dense",
+    gain = function(fit) fit$variable.importance,
+    without = c("DALEX", "own function", "yhat method")
+  ),
   randomForest = model_entry(
     function(x, y) randomForest::randomForest(x, y, ntree = 8),
     function(fit, x) predict(fit, x, if (fit$type == "regression") "response" else "prob"),

@@ -48,3 +48,20 @@ test_that("a forest without a record of levels, as from ranger 0.14, takes facto
   numbers <- grow(mpg ~ ., mtcars[1:4])
   expect_fault(as_explainer(numbers, cars, "mpg"), "data", "held numbers")
 })
+
+test_that("a survival forest is read for its risk, its curves and its own answer", {
+  data <- survival::veteran
+  y <- survival::Surv(data$time, data$status)
+  for (has_stats in c(FALSE, TRUE)) {
+    model <- grow(survival::Surv(time, status) ~ ., data, node.stats = has_stats, keep.inbag = TRUE)
+    explainer <- as_explainer(model, data[-(3:4)], y)
+    expect_equal(c(predict(explainer, data)), rowSums(predict(model, data)$chf), ignore_attr = TRUE)
+    expect_native(explainer)
+    expect_native(explainer, "integrated_brier")
+    risk <- function(model, newdata) 1 - predict(model, newdata)$survival[, 40]
+    expect_native(as_explainer(model, data[-(3:4)], y, predict_function = risk))
+  }
+  expect_fault(intrinsic_importance(explainer, "oob"), "measure", "survival")
+  model$forest$chf[[2]] <- list(1)
+  expect_fault(model_parts(as_explainer(model, data[-(3:4)], y)), "model", "corrupt")
+})
