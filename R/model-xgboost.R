@@ -299,6 +299,9 @@ read_xgboost <- function(model, data, arguments, threads) {
   } else {
     seq_len(ncol(data))
   }
+  if (booster$model$family != "trees") {
+    return(linear_booster_reading(linked_if(booster$model, is_linked), data, source))
+  }
   if (is.data.frame(data)) {
     needed <- checked(.Call(wrap__level_counts, booster$model$handle))
     for (at in which(needed[seq_along(source)] > 0)) {
@@ -314,4 +317,22 @@ read_xgboost <- function(model, data, arguments, threads) {
     tolerance = 1e-6,
     never_missing = TRUE
   )
+}
+
+#' @param model A list: the engine's description of a linear booster.
+#' @param data A container.
+#' @param source An integer vector: the column of each feature.
+#' @noRd
+linear_booster_reading <- function(model, data, source) {
+  encoding <- column_encoding(data, source)
+  encode <- encoding$encode
+  # A missing value adds nothing.
+  filled <- function(values) if (anyNA(values)) replace(values, is.na(values), 0) else values
+  encoding$encode <- function(data) {
+    if (is.data.frame(data) && any(vapply(.subset(data, source), is.factor, NA))) {
+      unreadable("a linear booster is given a factor")
+    }
+    rapply(encode(data), filled, how = "replace")
+  }
+  new_reading(model, encoding, tolerance = 1e-6, never_missing = TRUE)
 }

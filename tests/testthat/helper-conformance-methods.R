@@ -94,7 +94,8 @@ expect_shapley <- function(case, explainer, engine) {
   if (case$entry$linear) {
     terms <- additive_terms(function(x) to_link(case$own(x), case$task), case$x)
     expected <- do.call(rbind, lapply(terms, function(term) term[1, ]))
-    expect_close(if (ncol(values) > 1) values - rowMeans(values) else values, expected, 1e-8)
+    centred <- if (ncol(values) > 1) values - rowMeans(values) else values
+    expect_close(centred, expected, 10 * case$entry$tolerance)
   }
 }
 
@@ -142,7 +143,8 @@ expect_gain <- function(case, explainer) {
 expect_coefficients <- function(case, explainer) {
   terms <- additive_terms(function(x) to_link(case$own(x), case$task), case$x)
   found <- intrinsic_importance(explainer, "coefficient")
-  expect_close(importance_of(found, names(terms)), vapply(terms, stats::sd, 1), 1e-8)
+  expected <- vapply(terms, stats::sd, 1)
+  expect_close(importance_of(found, names(terms)), expected, 10 * case$entry$tolerance)
 }
 
 conformance_methods <- list(

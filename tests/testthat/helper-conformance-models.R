@@ -69,6 +69,21 @@ glmnet_entry <- function(fit, penalty, ...) {
   )
 }
 
+xgboost_entry <- function(settings, ...) {
+  model_entry(
+    function(x, y) {
+      objective <- by_task(task_of(y), "reg:squarederror", "binary:logistic", "multi:softprob")
+      task <- c(list(objective = objective), if (nlevels(y) > 2) list(num_class = nlevels(y)))
+      do.call(fit_xgboost, c(list(frame_to_matrix(x), target_codes(y)), task, settings))
+    },
+    function(fit, x) predict(fit, frame_to_matrix(x)),
+    numeric = TRUE,
+    matrices = c("dense", "sparse"),
+    tolerance = 1e-5,
+    ...
+  )
+}
+
 conformance_models <- list(
   lm = model_entry(
     function(x, y) lm(y ~ ., with_target(x, y)),
@@ -174,24 +189,16 @@ conformance_models <- list(
       list(method = "gbm", tuneGrid = grid, verbose = FALSE)
     }
   ),
-  xgboost = model_entry(
-    function(x, y) {
-      objective <- by_task(task_of(y), "reg:squarederror", "binary:logistic", "multi:softprob")
-      fit <- function(...) {
-        fit_xgboost(frame_to_matrix(x), target_codes(y), objective = objective, ...)
-      }
-      if (nlevels(y) > 2) fit(num_class = nlevels(y)) else fit()
-    },
-    function(fit, x) predict(fit, frame_to_matrix(x)),
-    numeric = TRUE,
-    matrices = c("dense", "sparse"),
-    tolerance = 1e-5,
+  xgboost = xgboost_entry(
+    list(),
     gain = function(fit) with(xgboost::xgb.importance(fit), stats::setNames(Gain, Feature)),
     parsnip = function(task) {
       parsnip_spec(parsnip::boost_tree(trees = 8), task, "xgboost", nthread = 1)
     },
     mlr3 = function(task) list("xgboost", nrounds = 8)
   ),
+  gblinear = xgboost_entry(list(booster = "gblinear"), linear = TRUE),
+  xgboost_vectors = xgboost_entry(list(multi_strategy = "multi_output_tree"), tasks = "multiclass"),
   lightgbm = model_entry(
     function(x, y) {
       classes <- if (nlevels(y) > 2) nlevels(y) else 1

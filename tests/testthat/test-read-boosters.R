@@ -29,7 +29,51 @@ test_that("xgboost is read for each objective and booster", {
       tolerance = 1e-5
     )
   }
-  expect_fallback(as_explainer(fit_xgboost(x, data$y, booster = "gblinear"), x, data$y), "trees")
+})
+
+test_that("xgboost is read for the rarer objectives", {
+  objectives <- list(
+    count = c("reg:squaredlogerror", "reg:absoluteerror", "reg:gamma"),
+    binary = c("reg:logistic", "binary:logitraw", "binary:hinge"),
+    binary = c("rank:pairwise", "rank:ndcg", "rank:map")
+  )
+  for (at in seq_along(objectives)) {
+    y <- targets[[names(objectives)[at]]]
+    for (objective in objectives[[at]]) {
+      model <- fit_xgboost(x, y, objective = objective)
+      loss <- if (startsWith(objective, "rank")) "one_minus_auc"
+      expect_native(as_explainer(model, x, y), loss, tolerance = 1e-5)
+    }
+  }
+  times <- survival::Surv(exp(data$y / 4), seq_along(data$y) %% 4 > 0)
+  for (objective in c("survival:cox", "survival:aft")) {
+    model <- xgboost::xgboost(x, times, objective, nrounds = 8, nthreads = 1)
+    expect_native(as_explainer(model, x, times), tolerance = 1e-5)
+  }
+})
+
+test_that("xgboost is read with several outputs, in trees of their own or in vectors", {
+  second <- function(model, newdata) predict(model, newdata)[, 2]
+  quantiles <- fit_xgboost(x, data$y, objective = "reg:quantileerror", quantile_alpha = 1:3 / 4)
+  expect_native(as_explainer(quantiles, x, data$y, predict_function = second), tolerance = 1e-5)
+  for (strategy in c("one_output_per_tree", "multi_output_tree")) {
+    fit <- function(y, ...) fit_xgboost(x, y, multi_strategy = strategy, ...)
+    model <- fit(cbind(targets$count, data$y))
+    expect_native(as_explainer(model, x, data$y, predict_function = second), tolerance = 1e-5)
+    model <- fit(targets$class, objective = "multi:softprob", num_class = 3)
+    expect_native(as_explainer(model, x, targets$class), tolerance = 1e-5)
+  }
+})
+
+test_that("xgboost's linear booster is read, and takes a missing value for zero", {
+  fit <- function(x, y, ...) fit_xgboost(x, y, booster = "gblinear", ...)
+  for (features in list(x, sparse, as.data.frame(x))) {
+    expect_native(as_explainer(fit(features, data$y), features, data$y), tolerance = 1e-5)
+  }
+  model <- fit(x, targets$class, objective = "multi:softprob", num_class = 3, alpha = 0.05)
+  expect_native(as_explainer(model, x, targets$class), tolerance = 1e-5)
+  model <- fit(x, targets$binary, objective = "binary:hinge")
+  expect_fallback(as_explainer(model, x, targets$binary), "hinge")
 })
 
 test_that("xgboost is read with categories, sparse data and early stopping", {

@@ -15,7 +15,7 @@ const MAX_LEVELS: usize = 10_000_000;
 /// A boosted model, with what its dump says beside the trees.
 pub struct Booster {
     pub model: FittedModel,
-    /// For each feature, the total loss reduction of its splits.
+    /// For each feature, the total loss reduction of its splits. Empty without trees.
     pub gain: Vec<f64>,
     /// For each feature, whether a zero counts as missing. Tables must then hold NaN for it.
     pub zero_is_missing: Vec<bool>,

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::ubjson::{Numbers, Value};
 use super::{just_below, parse, Booster, MAX_FEATURES, MAX_LEVELS, MAX_OUTPUTS};
 use crate::error::readable_if;
+use crate::models::additive::{Additive, Term};
 use crate::models::link::{Link, Response};
 use crate::models::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
 use crate::{Error, FittedModel, Result};
@@ -41,10 +42,8 @@ fn level_rule(tree: &Value, at: usize) -> Result<Rule> {
 
 /// The tree, and the feature and gain of each split.
 fn read_tree(tree: &Value, output: usize, weight: f64) -> Result<(Tree, Vec<(usize, f64)>)> {
-    readable_if(
-        parse::<usize>(tree.text(&["tree_param", "size_leaf_vector"])?)? <= 1,
-        "its leaves hold vectors",
-    )?;
+    let width = parse::<usize>(tree.text(&["tree_param", "size_leaf_vector"])?)?.max(1);
+    let vectors = (width > 1).then(|| tree.numbers("leaf_weights")).transpose()?;
     let (lefts, rights) = (tree.numbers("left_children")?, tree.numbers("right_children")?);
     let (features, conditions) =
         (tree.numbers("split_indices")?, tree.numbers("split_conditions")?);
@@ -54,9 +53,16 @@ fn read_tree(tree: &Value, output: usize, weight: f64) -> Result<(Tree, Vec<(usi
     let categorical =
         (0..categorical.len()).map(|at| index(&categorical, at)).collect::<Result<Vec<_>>>()?;
     let mut splits = vec![];
-    let tree = Tree::read(lefts.len(), output..output.saturating_add(1), |node, values| {
+    let tree = Tree::read(lefts.len(), output..output.saturating_add(width), |node, values| {
         if lefts.get(node)? == -1.0 {
-            values.push(f64::from((conditions.get(node)? * weight) as f32));
+            // A leaf that holds a vector has its number in place of a right child.
+            let (leaves, first) = match &vectors {
+                Some(vectors) => (vectors, index(&rights, node)?.saturating_mul(width)),
+                None => (&conditions, node),
+            };
+            for at in 0..width {
+                values.push(f64::from((leaves.get(first.saturating_add(at))? * weight) as f32));
+            }
             return Ok(StoredNode::Leaf { cover: Some(covers.get(node)?) });
         }
         let rule = match categorical.binary_search(&node) {
@@ -83,6 +89,7 @@ fn response(learner: &Value, n_outputs: usize) -> Result<Response> {
         | "rank:pairwise"
         | "rank:ndcg"
         | "rank:map" => (Link::Identity, |score| score),
+        "binary:hinge" => (Link::Step, |score| score),
         "binary:logistic" | "reg:logistic" => {
             (Link::Logistic { slope: 1.0 }, |score| -(1.0 / score - 1.0).ln())
         }
@@ -102,6 +109,26 @@ fn response(learner: &Value, n_outputs: usize) -> Result<Response> {
     })
 }
 
+/// A linear booster has each feature's weights for all outputs in turn, and then the biases.
+fn read_linear(booster: &Value, n_features: usize, mut response: Response) -> Result<Booster> {
+    // Its sums are rounded in another order here, which could take one across the step.
+    readable_if(response.link != Link::Step, "it is a linear booster with a hinge")?;
+    let (model, n_outputs) = (booster.get(&["model"])?, response.n_outputs());
+    // xgboost starts every output of a linear booster from the first one's base score.
+    response.offsets = vec![response.offsets[0]; n_outputs];
+    let mut terms = vec![];
+    for at in 0..(n_features + 1) * n_outputs {
+        let (feature, weight) = (at / n_outputs, model.number("weights", at)?);
+        if weight != 0.0 {
+            let numeric = if feature < n_features { vec![feature] } else { vec![] };
+            let output = at % n_outputs;
+            terms.push(Term { output, numeric, factors: vec![], coefficients: vec![weight] });
+        }
+    }
+    let model = FittedModel::new(Additive::new(terms, n_features, n_outputs)?, response)?;
+    Ok(Booster { model, gain: vec![], zero_is_missing: vec![false; n_features] })
+}
+
 pub fn read(bytes: &[u8]) -> Result<Booster> {
     let dump = Value::parse(bytes)?;
     let learner = dump.get(&["learner"])?;
@@ -110,6 +137,9 @@ pub fn read(bytes: &[u8]) -> Result<Booster> {
         (count("num_feature")?, count("num_class")?.max(count("num_target")?));
     readable_if(n_features <= MAX_FEATURES && n_outputs <= MAX_OUTPUTS, "the model is too wide")?;
     let (response, booster) = (response(learner, n_outputs)?, learner.get(&["gradient_booster"])?);
+    if booster.text(&["name"])? == "gblinear" {
+        return read_linear(booster, n_features, response);
+    }
     // A dart booster wraps a plain one, and weights its trees.
     let forest = booster.get(&["gbtree"]).unwrap_or(booster).get(&["model"])?;
     let weight = |at: usize| {

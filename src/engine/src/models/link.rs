@@ -24,6 +24,8 @@ pub enum Link {
     Exp,
     Softmax,
     Softplus,
+    /// 1 above zero, and else 0.
+    Step,
     SignedSquare,
     Square,
     Inverse,
@@ -105,6 +107,7 @@ impl Link {
             Self::Exp => each(values, f64::exp),
             Self::Softmax => values.chunks_exact_mut(width).for_each(softmax),
             Self::Softplus => each(values, |x| x.exp().ln_1p()),
+            Self::Step => each(values, |x| f64::from(x > 0.0)),
             Self::SignedSquare => each(values, |x| x * x.abs()),
             Self::Square => each(values, |x| x * x),
             Self::Inverse => each(values, f64::recip),

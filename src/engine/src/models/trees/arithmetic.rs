@@ -3,7 +3,7 @@
 use std::ops::{Add, AddAssign};
 
 use super::{Ensemble, Tree};
-use crate::models::link::Response;
+use crate::models::link::{Link, Response};
 
 /// The share of the predictions' spread by which exact sums may differ from a model's own.
 const TOLERATED_ERROR: f64 = 1e-6;
@@ -22,6 +22,7 @@ impl Arithmetic {
     pub fn choose(ensemble: &Ensemble, response: &Response, last_bits_matter: bool) -> Self {
         // Boosted leaves do not add up to equal numbers, and votes add up without rounding.
         let has_shares = |tree: &Tree| tree.values.iter().any(|value| value.fract() != 0.0);
+        let last_bits_matter = last_bits_matter || response.link == Link::Step;
         if response.single_precision && (last_bits_matter || rounding_shows(ensemble, response)) {
             Self::Single
         } else if last_bits_matter
@@ -44,12 +45,12 @@ impl Arithmetic {
     }
 }
 
-/// The mean and the standard deviation of a tree's first output, by cover.
-fn moments(tree: &Tree) -> (f64, f64) {
+/// The mean and the standard deviation of a tree's output `at`, by cover.
+fn moments(tree: &Tree, at: usize) -> (f64, f64) {
     let cover = |leaf: usize| tree.covers.get(leaf).copied().unwrap_or(1.0);
     let total = (0..tree.n_leaves()).map(cover).sum::<f64>().max(f64::MIN_POSITIVE);
     let mean_of = |of: &dyn Fn(f64) -> f64| {
-        (0..tree.n_leaves()).map(|leaf| cover(leaf) * of(tree.leaf_values(leaf)[0])).sum::<f64>()
+        (0..tree.n_leaves()).map(|leaf| cover(leaf) * of(tree.leaf_values(leaf)[at])).sum::<f64>()
             / total
     };
     let mean = mean_of(&|value| value);
@@ -62,8 +63,8 @@ fn moments(tree: &Tree) -> (f64, f64) {
 fn rounding_shows(ensemble: &Ensemble, response: &Response) -> bool {
     response.offsets.iter().enumerate().any(|(output, &offset)| {
         let (mut mean, mut spread, mut squared_error) = (offset, 0.0, 0.0);
-        for tree in ensemble.trees.iter().filter(|tree| tree.first_output == output) {
-            let (shift, deviation) = moments(tree);
+        for tree in ensemble.trees.iter().filter(|tree| tree.outputs().contains(&output)) {
+            let (shift, deviation) = moments(tree, output - tree.first_output);
             (mean, spread) = (mean + shift, spread + deviation);
             squared_error += (mean * f64::from(f32::EPSILON)).powi(2) / 12.0;
         }

@@ -168,6 +168,10 @@ impl Tree {
         }
     }
 
+    pub(crate) fn outputs(&self) -> std::ops::Range<usize> {
+        self.first_output..self.first_output + self.width
+    }
+
     pub(crate) fn n_leaves(&self) -> usize {
         self.values.len() / self.width
     }
