@@ -9,6 +9,9 @@ use super::{Rule, Side, Test, Tree};
 /// The `set` of a node that tests an interval.
 const NO_SET: u32 = 0;
 
+/// With no more distinct leaves than this, as when they hold votes, equal ones share a number.
+pub(super) const FEW_LEAVES: usize = 4;
+
 /// A row goes left if its bin is in `low..=low + span` and not flagged in the node's set.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Node {
@@ -49,9 +52,11 @@ pub(super) struct BinnedTree {
     pub root: u32,
     pub nodes: Vec<Node>,
     pub sets: Vec<bool>,
-    pub values: Vec<f64>,
+    pub n_leaves: usize,
+    /// By output and leaf.
+    values: Vec<f64>,
     /// The same in fixed point, whose sums are exact in any order.
-    pub fixed_values: Vec<i64>,
+    fixed_values: Vec<i64>,
     pub width: usize,
     pub first_output: usize,
 }
@@ -61,32 +66,64 @@ impl BinnedTree {
     pub fn new(tree: &Tree, bins: &Bins, outputs: &Range<usize>, scale: f64) -> Self {
         let first = tree.first_output.max(outputs.start);
         let end = (tree.first_output + tree.width).min(outputs.end);
+        let kept = first - tree.first_output..end - tree.first_output;
         let mut lowering = Lowering {
             tree,
             bins,
-            kept: first - tree.first_output..end - tree.first_output,
-            lowered: Self {
-                root: 0,
-                nodes: Vec::with_capacity(tree.splits.len()),
-                sets: vec![false],
-                values: Vec::with_capacity(tree.n_leaves() * (end - first)),
-                fixed_values: vec![],
-                width: end - first,
-                first_output: first - outputs.start,
-            },
+            kept: kept.clone(),
+            has_few_leaves: false,
+            leaves: Vec::with_capacity(tree.n_leaves()),
+            nodes: Vec::with_capacity(tree.splits.len()),
+            sets: vec![false],
         };
-        lowering.lowered.root = lowering.node(tree.root);
-        let fixed_values =
-            lowering.lowered.values.iter().map(|value| (value * scale) as i64).collect();
-        Self { fixed_values, ..lowering.lowered }
+        lowering.has_few_leaves = lowering.distinct_leaves_are_few();
+        let root = lowering.node(tree.root);
+        let Lowering { leaves, nodes, sets, .. } = lowering;
+        let mut values = Vec::with_capacity(kept.len() * leaves.len());
+        for at in kept {
+            values.extend(leaves.iter().map(|&leaf| tree.values[leaf * tree.width + at]));
+        }
+        Self {
+            root,
+            nodes,
+            sets,
+            n_leaves: leaves.len(),
+            fixed_values: values.iter().map(|value| (value * scale) as i64).collect(),
+            values,
+            width: end - first,
+            first_output: first - outputs.start,
+        }
     }
 
-    pub fn n_leaves(&self) -> usize {
-        self.values.len() / self.width
+    /// Each leaf's value for the tree's output `at`.
+    #[inline(always)]
+    pub fn values(&self, at: usize) -> &[f64] {
+        &self.values[at * self.n_leaves..][..self.n_leaves]
     }
 
-    pub fn leaf_values(&self, leaf: usize) -> &[i64] {
-        &self.fixed_values[leaf * self.width..][..self.width]
+    #[inline(always)]
+    pub fn fixed_values(&self, at: usize) -> &[i64] {
+        &self.fixed_values[at * self.n_leaves..][..self.n_leaves]
+    }
+
+    /// Gives `toggle` each bin, counted through all inputs, above which `node` changes sides. The
+    /// rows that go right are those that are above an odd number of them.
+    #[inline(always)]
+    pub fn toggles(&self, node: &Node, bins: &Bins, mut toggle: impl FnMut(usize)) {
+        let first = bins.first_bins[node.input as usize];
+        if self.goes_right(node, MISSING_BIN) {
+            toggle(bins.below_all());
+        }
+        if node.has_set() {
+            let flags =
+                &self.sets[node.set as usize..][..bins.inputs[node.input as usize].n_bins()];
+            let changes = (first..).zip(flags.windows(2)).filter(|(_, pair)| pair[0] != pair[1]);
+            return changes.for_each(|(bin, _)| toggle(bin));
+        }
+        if node.low > 0 {
+            toggle(first + node.low as usize - 1);
+        }
+        toggle(first + (node.low + node.span) as usize);
     }
 
     #[inline(always)]
@@ -99,16 +136,43 @@ struct Lowering<'a> {
     tree: &'a Tree,
     bins: &'a Bins,
     kept: Range<usize>,
-    lowered: BinnedTree,
+    has_few_leaves: bool,
+    /// For each lowered leaf, one of the tree's that has its values.
+    leaves: Vec<usize>,
+    nodes: Vec<Node>,
+    sets: Vec<bool>,
 }
 
 impl Lowering<'_> {
+    /// The place among `leaves` of one that has the values of `leaf`, which is added if none has.
+    fn find_or_add(&self, leaves: &mut Vec<usize>, leaf: usize) -> usize {
+        let values = |leaf: usize| &self.tree.leaf_values(leaf)[self.kept.clone()];
+        leaves.iter().position(|&other| values(other) == values(leaf)).unwrap_or_else(|| {
+            leaves.push(leaf);
+            leaves.len() - 1
+        })
+    }
+
+    fn distinct_leaves_are_few(&self) -> bool {
+        let mut distinct = vec![];
+        (0..self.tree.n_leaves()).all(|leaf| self.find_or_add(&mut distinct, leaf) < FEW_LEAVES)
+    }
+
+    fn leaf(&mut self, leaf: usize) -> u32 {
+        let mut leaves = std::mem::take(&mut self.leaves);
+        let number = if self.has_few_leaves {
+            self.find_or_add(&mut leaves, leaf)
+        } else {
+            leaves.push(leaf);
+            leaves.len() - 1
+        };
+        self.leaves = leaves;
+        LEAF | number as u32
+    }
+
     fn node(&mut self, node: u32) -> u32 {
         if is_leaf(node) {
-            let leaf = LEAF | self.lowered.n_leaves() as u32;
-            let values = &self.tree.leaf_values(leaf_index(node))[self.kept.clone()];
-            self.lowered.values.extend(values);
-            return leaf;
+            return self.leaf(leaf_index(node));
         }
         let tree = self.tree;
         self.test(&tree.splits[node as usize].test, tree.surrogates(node), node, &mut [None; 3])
@@ -196,13 +260,16 @@ impl Lowering<'_> {
         goes_right: impl Iterator<Item = bool>,
         children: [u32; 2],
     ) -> u32 {
-        let set = u32::try_from(self.lowered.sets.len()).expect("a tree's level sets fit in 4 GB");
-        self.lowered.sets.extend(goes_right);
+        let set = u32::try_from(self.sets.len()).expect("a tree's level sets fit in 4 GB");
+        self.sets.extend(goes_right);
         self.push(Node { input, low: 0, span: u32::MAX, set, children })
     }
 
     fn push(&mut self, node: Node) -> u32 {
-        self.lowered.nodes.push(node);
-        self.lowered.nodes.len() as u32 - 1
+        if node.children[0] == node.children[1] {
+            return node.children[0];
+        }
+        self.nodes.push(node);
+        self.nodes.len() as u32 - 1
     }
 }

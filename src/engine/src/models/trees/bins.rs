@@ -104,4 +104,9 @@ impl Bins {
         let first_bins = totals_before(inputs.iter().map(BinnedFeature::n_bins).chain([0]));
         Ok(Self { inputs, input_of_feature, first_bins, n_rows: features.n_rows() })
     }
+
+    /// The number, after those of all inputs' bins, of a bin that every row is above.
+    pub fn below_all(&self) -> usize {
+        self.first_bins[self.inputs.len()]
+    }
 }

@@ -6,6 +6,7 @@ use super::bins::Bins;
 pub(super) const UNMOVED: u32 = u32::MAX;
 
 /// Groups without an input in common, which one pass over the trees can serve.
+#[derive(PartialEq)]
 pub(super) struct Layer {
     /// For each input, the index among the layer's `shuffles` of the group that moves it.
     pub shuffle_of_input: Vec<u32>,

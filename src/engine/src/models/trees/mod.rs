@@ -10,6 +10,7 @@ mod bins;
 mod block;
 mod flat;
 mod forks;
+mod leaves;
 pub mod oob;
 mod ordered_sums;
 mod predictor;

@@ -8,18 +8,13 @@
 use super::arithmetic::Float;
 use super::binned::BinnedTree;
 use super::row_set::ROWS;
-use super::sums::{Column, Route, Sums};
+use super::sums::{listed, look_up, Aligned, Column, Route, Sums};
 
 /// The most trees by which a shuffle falls behind. Their values must stay in the nearest cache.
 const MAX_LAG: usize = 8;
 
 /// Rows whose sums stay in registers while they catch up.
 const HELD_ROWS: usize = 64;
-
-/// A vector that straddles two cache lines takes twice as long to load.
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct Aligned<T>(Column<T>);
 
 crate::vectorised! {
     #[inline(never)]
@@ -31,35 +26,6 @@ crate::vectorised! {
             }
             sums.0[start..start + HELD_ROWS].copy_from_slice(&held);
         }
-    }
-}
-
-/// Gives `put` each row's cell, and the value of its leaf for the tree's output `at`.
-#[inline(always)]
-fn look_up<T: Float>(
-    tree: &BinnedTree,
-    at: usize,
-    leaves: impl Iterator<Item = usize>,
-    cells: &mut Column<T>,
-    put: impl Fn(&mut T, T),
-) {
-    let (values, width, n_leaves) = (&tree.values[at..], tree.width, tree.n_leaves());
-    let (value, rows) =
-        (|leaf: usize| T::nearest(values[leaf * width]), cells.iter_mut().zip(leaves));
-    if n_leaves > 4 {
-        for (cell, leaf) in rows {
-            put(cell, value(leaf));
-        }
-        return;
-    }
-    // A choice among a few values becomes vector instructions, which a load for each row does not.
-    // Left to itself, the compiler chooses in `f64` and rounds for each row.
-    let [first, second, third, fourth] =
-        std::hint::black_box(crate::array_of(|leaf| value(leaf.min(n_leaves - 1))));
-    for (cell, leaf) in rows {
-        let low = if leaf & 1 == 0 { first } else { second };
-        let high = if leaf & 1 == 0 { third } else { fourth };
-        put(cell, if leaf & 2 == 0 { low } else { high });
     }
 }
 
@@ -97,7 +63,7 @@ impl<T: Float> Output<T> {
     #[inline(always)]
     fn next_values(&mut self, tree: &BinnedTree) -> &mut Column<T> {
         // A large tree touches most shuffles, so older values would only crowd the cache.
-        if self.n_recent == MAX_LAG || tree.n_leaves() > 4 * self.sums.len() {
+        if self.n_recent == MAX_LAG || tree.nodes.len() >= 4 * self.sums.len() {
             self.catch_up_all();
         }
         if self.n_recent == self.recent.len() {
@@ -135,9 +101,8 @@ impl<T: Float> Sums for OrderedSums<T> {
     #[inline(always)]
     fn begin_tree(&mut self, tree: &BinnedTree, own_leaves: impl Iterator<Item = usize> + Clone) {
         for (at, output) in self.fed_by(tree).iter_mut().enumerate() {
-            look_up(tree, at, own_leaves.clone(), output.next_values(tree), |own, value| {
-                *own = value
-            });
+            let cells = output.next_values(tree).iter_mut().zip(own_leaves.clone());
+            look_up(tree.values(at), T::nearest, cells, |own, value| *own = value);
         }
     }
 
@@ -150,7 +115,7 @@ impl<T: Float> Sums for OrderedSums<T> {
             }
             self.rerouted.clear();
             self.rerouted.extend(routes.clone().map(|(shuffle, row, leaf)| {
-                output.sums[shuffle].0[row] + T::nearest(tree.values[leaf * tree.width + at])
+                output.sums[shuffle].0[row] + T::nearest(tree.values(at)[leaf])
             }));
             output.catch_up_all();
             for ((shuffle, row, _), &sum) in routes.clone().zip(&self.rerouted) {
@@ -160,25 +125,19 @@ impl<T: Float> Sums for OrderedSums<T> {
     }
 
     #[inline(always)]
-    fn reroute_some(
-        &mut self,
-        tree: &BinnedTree,
-        shuffle: usize,
-        rows: impl Iterator<Item = usize> + Clone,
-        leaves: &Column<u16>,
-    ) {
+    fn reroute_some(&mut self, tree: &BinnedTree, shuffle: usize, rows: &[u16], leaves: &[u16]) {
         crate::grow(&mut self.rerouted, ROWS);
         for at in 0..tree.width {
             let output = &mut self.outputs[tree.first_output + at];
-            let (values, width) = (&tree.values[at..], tree.width);
+            let values = tree.values(at);
             output.catch_up(shuffle, output.n_recent - 1);
             let sums = &output.sums[shuffle].0;
-            for (sum, row) in self.rerouted.iter_mut().zip(rows.clone()) {
-                *sum = sums[row] + T::nearest(values[usize::from(leaves[row]) * width]);
+            for (sum, (row, leaf)) in self.rerouted.iter_mut().zip(listed(rows, leaves)) {
+                *sum = sums[row] + T::nearest(values[leaf]);
             }
             output.catch_up(shuffle, output.n_recent);
             let sums = &mut output.sums[shuffle].0;
-            for (&sum, row) in self.rerouted.iter().zip(rows.clone()) {
+            for (&sum, (row, _)) in self.rerouted.iter().zip(listed(rows, leaves)) {
                 sums[row] = sum;
             }
         }
@@ -188,8 +147,9 @@ impl<T: Float> Sums for OrderedSums<T> {
     fn reroute_all(&mut self, tree: &BinnedTree, shuffle: usize, leaves: &Column<u16>) {
         for (at, output) in self.fed_by(tree).iter_mut().enumerate() {
             output.catch_up(shuffle, output.n_recent - 1);
-            let leaves = leaves.iter().map(|&leaf| usize::from(leaf));
-            look_up(tree, at, leaves, &mut output.sums[shuffle].0, |sum, value| *sum += value);
+            let cells =
+                output.sums[shuffle].0.iter_mut().zip(leaves.iter().map(|&leaf| leaf.into()));
+            look_up(tree.values(at), T::nearest, cells, |sum, value| *sum += value);
             output.n_added[shuffle] += 1;
         }
     }

@@ -1,6 +1,7 @@
 //! Answers a batch by sending blocks of its rows through the kernels.
 
 use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -8,11 +9,11 @@ use super::arithmetic::Arithmetic;
 use super::binned::BinnedTree;
 use super::bins::Bins;
 use super::block::{Block, Layer};
-use super::flat::{FlatTree, TreeShuffles};
+use super::flat::FlatTree;
 use super::forks::Forks;
 use super::ordered_sums::OrderedSums;
 use super::row_set::ROWS;
-use super::slices::{Slices, TreeWork};
+use super::slices::Slices;
 use super::steps::StepProfile;
 use super::sums::{FixedSums, Sums};
 use super::Ensemble;
@@ -29,8 +30,9 @@ const MAX_SETS: usize = 1 << 17;
 pub(super) struct TreePredictor {
     pub(super) bins: Bins,
     pub(super) trees: Vec<BinnedTree>,
-    /// For each tree that the `slices` kernel takes.
-    flat_trees: Vec<Option<FlatTree>>,
+    uses_slices: bool,
+    /// The next batch usually has the same layer.
+    last_pass: Mutex<Option<Arc<Pass>>>,
     pub(super) arithmetic: Arithmetic,
     /// For each output, what its sums start from.
     pub(super) starts: Vec<f64>,
@@ -84,15 +86,12 @@ impl TreePredictor {
         };
         let groups = groups.iter().map(inputs).collect();
         let (uses_slices, scratch) = (suits_slices(&bins, trees.len()), BufferPool::default());
-        let flat_trees = trees
-            .par_iter()
-            .map(|tree| uses_slices.then(|| FlatTree::new(tree, &bins)).flatten())
-            .collect();
         let starts = arithmetic.take_starts(&mut response);
         Ok(Self {
             bins,
             trees,
-            flat_trees,
+            uses_slices,
+            last_pass: Mutex::default(),
             arithmetic,
             starts,
             scratch,
@@ -111,22 +110,18 @@ impl TreePredictor {
         Scratch { block, forks, slices }: &mut Scratch,
         cancel: &Cancel,
     ) -> Result<S> {
-        let Pass { layer, tree_shuffles } = pass;
+        let Pass { layer, flat_trees } = pass;
         let mut sums = S::new(layer.shuffles.len(), &self.starts, self.unit);
         block.load(&self.bins, layer, range.len(), &|shuffle, rows| {
             batch.sources(shuffle, range.clone(), rows)
         });
-        if self.flat_trees.iter().any(Option::is_some) {
+        if flat_trees.iter().any(Option::is_some) {
             slices.load(&self.bins, block);
         }
-        for ((tree, flat_tree), tree_shuffles) in
-            self.trees.iter().zip(&self.flat_trees).zip(tree_shuffles)
-        {
+        for (tree, flat_tree) in self.trees.iter().zip(flat_trees) {
             cancel.check()?;
             match flat_tree {
-                Some(flat_tree) => {
-                    slices.add_tree(TreeWork { tree, flat_tree, tree_shuffles }, &mut sums)
-                }
+                Some(flat_tree) => slices.add_tree(tree, flat_tree, &mut sums),
                 None => forks.add_tree(tree, layer, block, &mut sums),
             }
         }
@@ -134,21 +129,22 @@ impl TreePredictor {
         Ok(sums)
     }
 
+    fn pass_for(&self, layer: Layer) -> Arc<Pass> {
+        let last = || self.last_pass.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(pass) = last().clone().filter(|pass| pass.layer == layer) {
+            return pass;
+        }
+        let flatten = |tree| self.uses_slices.then(|| FlatTree::new(tree, &self.bins, &layer))?;
+        let flat_trees = self.trees.par_iter().map(flatten).collect();
+        last().insert(Arc::new(Pass { layer, flat_trees })).clone()
+    }
+
     fn answer_with<S: Sums>(&self, batch: &Batch, cancel: &Cancel) -> Result<BlockAnswers<'_, S>> {
         let groups = batch.groups.iter().map(|&group| self.groups[group].as_slice());
         let (layers, homes) = Layer::split(groups, self.bins.inputs.len());
         let n_rows = batch.rounds.len() * batch.sample_size();
         let of_layer = |layer: Layer| {
-            let tree_shuffles = (self.trees.par_iter().zip(&self.flat_trees))
-                .map(|(tree, flat_tree)| {
-                    flat_tree
-                        .as_ref()
-                        .map(|flat_tree| flat_tree.shuffles(tree, &layer))
-                        .unwrap_or_default()
-                })
-                .collect();
-            let (pass, starts) =
-                (Pass { layer, tree_shuffles }, (0..n_rows).into_par_iter().step_by(ROWS));
+            let (pass, starts) = (self.pass_for(layer), (0..n_rows).into_par_iter().step_by(ROWS));
             starts
                 .with_max_len(1)
                 .map(|start| {
@@ -169,27 +165,22 @@ impl TreePredictor {
     }
 
     #[cfg(test)]
-    pub(super) fn with_kernel(mut self, uses_slices: bool) -> Self {
-        self.flat_trees = self
-            .trees
-            .iter()
-            .map(|tree| FlatTree::new(tree, &self.bins).filter(|_| uses_slices))
-            .collect();
-        self
+    pub(super) fn with_kernel(self, uses_slices: bool) -> Self {
+        Self { uses_slices, ..self }
     }
 }
 
 /// Whether the trees' work outweighs the tables that `slices` makes for each block.
 fn suits_slices(bins: &Bins, n_trees: usize) -> bool {
-    let n_bins = bins.first_bins[bins.inputs.len()];
     let n_sets: usize = bins.inputs.iter().map(|input| input.n_bins().min(ROWS)).sum();
-    n_bins <= 8 * ROWS * n_trees && n_sets <= MAX_SETS
+    bins.below_all() <= 8 * ROWS * n_trees && n_sets <= MAX_SETS
 }
 
-/// A layer, and for each tree the shuffles that move its nodes.
+/// One layer's way through the trees.
 struct Pass {
     layer: Layer,
-    tree_shuffles: Vec<TreeShuffles>,
+    /// For each tree that the `slices` kernel takes.
+    flat_trees: Vec<Option<FlatTree>>,
 }
 
 #[derive(Default)]

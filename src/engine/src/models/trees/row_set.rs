@@ -4,6 +4,9 @@ pub(super) const WORDS: usize = 16;
 const BYTES: usize = 8 * WORDS;
 pub(super) const ROWS: usize = 64 * WORDS;
 
+/// A number for each row, and room to write a whole vector after the last.
+pub(super) type RowList = [u16; ROWS + 64];
+
 /// Row `r` is bit `r / BYTES` of byte `r % BYTES`, so that [`spread`] gives the rows in order.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[repr(C, align(64))]
@@ -23,12 +26,15 @@ impl RowSet {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
-    /// Lists the rows, in no order. `rows` is scratch space.
+    /// The rows of `inside` that are in this set, and those of `outside` that are not.
     #[inline(always)]
-    pub fn list<'a>(
-        &self,
-        rows: &'a mut [u16; ROWS + 8],
-    ) -> impl Iterator<Item = usize> + Clone + 'a {
+    pub fn choose(self, inside: Self, outside: Self) -> Self {
+        outside ^ (self & (inside ^ outside))
+    }
+
+    /// Lists the rows at the start of `rows`, in no order.
+    #[inline(always)]
+    pub fn list<'a>(&self, rows: &'a mut RowList) -> &'a [u16] {
         let mut len = 0;
         for (word, &bits) in self.0.iter().enumerate() {
             let (mut bits, mut at) = (bits, len);
@@ -45,7 +51,8 @@ impl RowSet {
                 }
             }
         }
-        rows[..len].iter().map(|&bit| (usize::from(bit) % 8 * BYTES + usize::from(bit) / 8) % ROWS)
+        rows[..len].iter_mut().for_each(|bit| *bit = *bit % 8 * BYTES as u16 + *bit / 8);
+        &rows[..len]
     }
 }
 
@@ -69,31 +76,40 @@ operator!(BitAnd, bitand, &=);
 operator!(BitOr, bitor, |=);
 operator!(BitXor, bitxor, ^=);
 
-crate::vectorised! {
-    /// Gives each row the byte whose bit `j` says whether it is in `planes[j]`.
-    #[inline(never)]
-    pub(super) fn spread(planes: &[RowSet; 8], bytes: &mut [u8; ROWS]) {
-        // An 8 by 8 transposition of bits, for all bytes at once. The compiler turns the loop over
-        // words into vector instructions.
-        for word in 0..WORDS {
-            let mut bits: [u64; 8] = crate::array_of(|plane| planes[plane].0[word]);
-            let mut swap = |low: usize, shift: usize, mask: u64| {
-                let swapped = ((bits[low] >> shift) ^ bits[low + shift]) & mask;
-                bits[low] ^= swapped << shift;
-                bits[low + shift] ^= swapped;
-            };
-            for low in [0, 2, 4, 6] {
-                swap(low, 1, 0x5555_5555_5555_5555);
-            }
-            for low in [0, 1, 4, 5] {
-                swap(low, 2, 0x3333_3333_3333_3333);
-            }
-            for low in [0, 1, 2, 3] {
-                swap(low, 4, 0x0f0f_0f0f_0f0f_0f0f);
-            }
-            for (plane, bits) in bits.iter().enumerate() {
-                bytes[plane * BYTES + 8 * word..][..8].copy_from_slice(&bits.to_le_bytes());
-            }
-        }
+impl std::ops::Not for RowSet {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        self ^ Self::FULL
+    }
+}
+
+/// A byte for each row.
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub(super) struct RowBytes(pub [u8; ROWS]);
+
+/// Gives the rows of one word of eight sets the byte whose bit `j` says whether they are in set `j`.
+///
+/// It is an 8 by 8 transposition of bits. A loop over the words becomes vector instructions.
+#[inline(always)]
+pub(super) fn spread(mut bits: [u64; 8], word: usize, bytes: &mut RowBytes) {
+    let mut swap = |low: usize, shift: usize, mask: u64| {
+        let swapped = ((bits[low] >> shift) ^ bits[low + shift]) & mask;
+        bits[low] ^= swapped << shift;
+        bits[low + shift] ^= swapped;
+    };
+    for low in [0, 2, 4, 6] {
+        swap(low, 1, 0x5555_5555_5555_5555);
+    }
+    for low in [0, 1, 4, 5] {
+        swap(low, 2, 0x3333_3333_3333_3333);
+    }
+    for low in [0, 1, 2, 3] {
+        swap(low, 4, 0x0f0f_0f0f_0f0f_0f0f);
+    }
+    for (plane, bits) in bits.iter().enumerate() {
+        bytes.0[plane * BYTES + 8 * word..][..8].copy_from_slice(&bits.to_le_bytes());
     }
 }

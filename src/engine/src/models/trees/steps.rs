@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::arithmetic::Arithmetic;
 use super::binned::{BinnedTree, Node};
 use super::block::{Block, Layer};
-use super::row_set::{RowSet, ROWS};
+use super::row_set::{RowList, RowSet, ROWS};
 use super::tables::Tables;
 use super::tree::{is_leaf, leaf_index};
 use super::TreePredictor;
@@ -87,9 +87,7 @@ impl<'a> StepProfile<'a> {
         let node = &tree.nodes[id as usize];
         let donor_bins = &self.donor_bins[node.input as usize];
         if donor_bins.is_empty() {
-            let mut right = [RowSet::EMPTY; 2];
-            walk.tables.going_right(tree, node, &mut right);
-            let right = right[0] & rows;
+            let right = walk.tables.going_right(tree, node, &self.predictor.bins) & rows;
             self.walk(walk, tree, node.children[0], rows ^ right, classes.clone());
             return self.walk(walk, tree, node.children[1], right, classes);
         }
@@ -118,7 +116,7 @@ struct Walk {
     n_rows: usize,
     n_classes: usize,
     n_outputs: usize,
-    scratch: [u16; ROWS + 8],
+    scratch: RowList,
 }
 
 crate::vectorised! {
@@ -130,20 +128,21 @@ crate::vectorised! {
         classes: Range<usize>,
     ) {
         let Walk { n_rows, n_classes, n_outputs, .. } = *walk;
-        for (output, at) in (tree.first_output..).zip(leaf * tree.width..(leaf + 1) * tree.width) {
-            let rows = rows.list(&mut walk.scratch);
+        let rows = rows.list(&mut walk.scratch);
+        for (output, at) in (tree.first_output..).zip(0..tree.width) {
+            let rows = rows.iter().map(|&row| usize::from(row));
             match &mut walk.totals {
                 Totals::Steps(steps) => {
                     let column = |class: usize| (class * n_outputs + output) * n_rows;
                     let (up, down) = steps.split_at_mut(column(classes.end));
-                    let (up, value) = (&mut up[column(classes.start)..], tree.fixed_values[at]);
+                    let (up, value) = (&mut up[column(classes.start)..], tree.fixed_values(at)[leaf]);
                     for row in rows {
                         up[row] += value;
                         down[row] -= value;
                     }
                 }
                 Totals::Single(sums) => {
-                    let value = tree.values[at] as f32;
+                    let value = tree.values(at)[leaf] as f32;
                     for row in rows {
                         let sums = &mut sums[(output * n_rows + row) * n_classes..];
                         sums[classes.clone()].iter_mut().for_each(|sum| *sum += value);
@@ -212,7 +211,7 @@ impl Profile for StepProfile<'_> {
             Totals::Steps(vec![0; (n_classes + 1) * n_outputs * n_rows])
         };
         let mut walk =
-            Walk { tables, totals, n_rows, n_classes, n_outputs, scratch: [0; ROWS + 8] };
+            Walk { tables, totals, n_rows, n_classes, n_outputs, scratch: [0; ROWS + 64] };
         for tree in trees {
             self.walk(&mut walk, tree, tree.root, all, 0..n_classes);
         }

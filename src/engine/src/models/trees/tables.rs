@@ -3,17 +3,19 @@
 use super::binned::{BinnedTree, Node};
 use super::bins::Bins;
 use super::block::Block;
+use super::flat::{FlatTree, Toggle};
 use super::row_set::{RowSet, ROWS};
 
 /// For each input and bin, the rows of a block whose own, and whose donor's, bin is above it.
 #[derive(Default)]
 pub(super) struct Tables {
     all: RowSet,
-    /// Bins that no row has share a set.
+    /// Bins that no row has share a set. The current tree's toggled tests follow the `n_sets`.
     sets: Vec<RowSet>,
-    /// By input and bin: where those two sets are.
+    n_sets: usize,
+    /// By input and bin: where those two sets are. The toggled tests follow the `n_places`.
     places: Vec<[u32; 2]>,
-    first_place: Vec<usize>,
+    n_places: usize,
 }
 
 impl Tables {
@@ -23,7 +25,6 @@ impl Tables {
         (0..block.n_rows).for_each(|row| self.all.insert(row));
         self.sets.clear();
         self.places.clear();
-        self.first_place.clone_from(&bins.first_bins);
         for (input, of_rows) in bins.inputs.iter().zip(block.bins.chunks_exact(2 * block.n_rows)) {
             let first = self.places.len();
             self.places.resize(first + input.n_bins(), [0; 2]);
@@ -39,48 +40,57 @@ impl Tables {
                 for (row, &bin) in of_rows.iter().enumerate() {
                     self.sets[places[bin as usize][side] as usize].insert(row);
                 }
-                self.sets[start..].iter_mut().fold(self.all, |above, set| {
-                    *set = *set ^ above;
-                    *set
-                });
+                accumulate(self.all, &mut self.sets[start..]);
             }
         }
+        self.places.push([self.sets.len() as u32; 2]);
+        self.sets.push(self.all);
+        (self.n_sets, self.n_places) = (self.sets.len(), self.places.len());
     }
 
     pub fn all(&self) -> RowSet {
         self.all
     }
 
-    /// The rows above a bin that is counted through all inputs: by their own, and by their donors'.
+    /// Works out the tests of a tree that are no single cut.
     #[inline(always)]
-    pub fn above(&self, bin: usize, rows: &mut [RowSet; 2]) {
-        let [own, donor] = self.places[bin];
-        rows[0] = self.sets[own as usize];
-        rows[1] = self.sets[donor as usize];
+    pub fn load_toggled(&mut self, tree: &FlatTree) {
+        self.sets.truncate(self.n_sets);
+        self.sets.resize(self.n_sets + 2 * tree.n_toggled_tests, RowSet::EMPTY);
+        let known = self.places.len() - self.n_places;
+        let firsts = (known..tree.n_toggled_tests).map(|test| (self.n_sets + 2 * test) as u32);
+        self.places.extend(firsts.map(|first| [first, first + 1]));
+        let (sets, tests) = self.sets.split_at_mut(self.n_sets);
+        for &Toggle { test, bin } in &tree.toggles {
+            let [own, donor] = self.places[bin as usize].map(|place| sets[place as usize]);
+            let test = &mut tests[2 * test as usize..][..2];
+            (test[0], test[1]) = (test[0] ^ own, test[1] ^ donor);
+        }
     }
 
-    /// The rows that go right by their own values, and by their donors'.
+    /// The rows above a bin that is counted through all inputs: by their own, and by their donors'.
     #[inline(always)]
-    pub fn going_right(&self, tree: &BinnedTree, node: &Node, right: &mut [RowSet; 2]) {
-        let first = self.first_place[node.input as usize];
-        if let Some(cut) = node.cut() {
-            return self.above(first + cut, right);
-        }
-        let above = |bin: usize, side: usize| self.sets[self.places[first + bin][side] as usize];
-        // Each change of side between two bins toggles the rows above it.
-        let goes_right = |bin: usize| tree.goes_right(node, bin as u32);
-        *right = [if goes_right(0) { self.all } else { RowSet::EMPTY }; 2];
-        let mut toggle =
-            |bin: usize| *right = crate::array_of(|side| right[side] ^ above(bin, side));
-        if node.has_set() {
-            for bin in 1..self.first_place[node.input as usize + 1] - first {
-                if goes_right(bin - 1) != goes_right(bin) {
-                    toggle(bin - 1);
-                }
-            }
-        } else {
-            toggle(node.low as usize - 1);
-            toggle((node.low + node.span) as usize);
+    pub fn above(&self, bin: usize) -> [&RowSet; 2] {
+        let [own, donor] = self.places[bin];
+        [&self.sets[own as usize], &self.sets[donor as usize]]
+    }
+
+    /// The rows that go right by their own values.
+    #[inline(always)]
+    pub fn going_right(&self, tree: &BinnedTree, node: &Node, bins: &Bins) -> RowSet {
+        let mut right = RowSet::EMPTY;
+        tree.toggles(node, bins, |bin| right = right ^ *self.above(bin)[0]);
+        right
+    }
+}
+
+crate::vectorised! {
+    /// Turns the rows in each bin into those above it.
+    fn accumulate(all: RowSet, sets: &mut [RowSet]) {
+        let mut above = all;
+        for set in sets {
+            above = above ^ *set;
+            *set = above;
         }
     }
 }

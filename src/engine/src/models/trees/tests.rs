@@ -2,10 +2,6 @@
 
 use rand::Rng;
 
-use super::block::{Block, Layer};
-use super::flat::FlatTree;
-use super::slices::{Slices, TreeWork};
-use super::sums::{FixedSums, Sums};
 use super::*;
 use crate::methods::shapley;
 use crate::models::attribution::Players;
@@ -33,10 +29,11 @@ fn random_tree(case: &Case, n_outputs: usize, stream: &mut Stream) -> Tree {
     let outputs = if stream.random() { first..first + 1 } else { 0..n_outputs };
     let max_depth = if stream.random_bool(0.05) { 11 } else { stream.random_range(0..8) };
     let (width, has_surrogates) = (outputs.len(), stream.random_bool(0.2));
-    let mut depths = vec![0];
+    let (mut depths, has_votes) = (vec![0], stream.random_bool(0.3));
     Tree::read(1 << 16, outputs, |node, values| {
         if depths[node] == max_depth || stream.random_bool(0.15) {
-            values.extend((0..width).map(|_| stream.random_range(-1.0..1.0)));
+            let shown = |value: f64| if has_votes { value.ceil() / 3.0 } else { value };
+            values.extend((0..width).map(|_| shown(stream.random_range(-1.0..1.0))));
             return Ok(StoredNode::Leaf { cover: Some(f64::from(stream.random_range(0..9))) });
         }
         let left = depths.len();
@@ -53,6 +50,10 @@ fn random_model(case: &Case, stream: &mut Stream) -> (Ensemble, FittedModel) {
     let n_outputs = stream.random_range(1..4);
     let trees =
         (0..stream.random_range(1..8)).map(|_| random_tree(case, n_outputs, stream)).collect();
+    model_of(trees, case, n_outputs)
+}
+
+fn model_of(trees: Vec<Tree>, case: &Case, n_outputs: usize) -> (Ensemble, FittedModel) {
     let ensemble = Ensemble::new(trees, case.columns.len(), n_outputs).unwrap();
     let response = Response::new(vec![0.25; n_outputs], 2.0, Link::Identity).unwrap();
     (ensemble.clone(), FittedModel::new(ensemble, response).unwrap())
@@ -191,36 +192,22 @@ fn step_functions_equal_predicting_from_scratch() {
 }
 
 #[test]
-fn the_portable_kernel_gives_the_same_bits() {
-    testing::for_cases(30, |case, stream| {
-        let (ensemble, model) = random_model(case, stream);
-        let TreePredictor { bins, trees, .. } = bind(&ensemble, &model, case, Arithmetic::Exact);
-        let (n_rows, n_inputs) = (case.n_rows.min(row_set::ROWS), bins.inputs.len());
-        let layer = &Layer {
-            shuffle_of_input: (0..n_inputs as u32).collect(),
-            shuffles: (0..n_inputs).collect(),
-        };
-        let (mut block, mut slices) = (Block::default(), Slices::default());
-        block.load(&bins, layer, n_rows, &|shuffle, rows| {
-            *rows = (0..n_rows)
-                .map(|row| ((row + shuffle.map_or(0, |shuffle| shuffle + 1)) % n_rows) as u32)
-                .collect();
+fn trees_of_any_depth_equal_predicting_from_scratch() {
+    testing::for_cases(24, |case, stream| {
+        let depth = stream.random_range(120..135);
+        // Each split has one leaf, and sends most rows on to the next split.
+        let chain = Tree::read(2 * depth + 1, 0..1, |node, values| {
+            if node % 2 == 1 || node == 2 * depth {
+                values.push(stream.random_range(-1.0..1.0));
+                return Ok(StoredNode::Leaf { cover: None });
+            }
+            let feature = stream.random_range(0..case.columns.len());
+            let rule = if node + 20 < 2 * depth { Rule::AtMost(1.5) } else { Rule::Above(3.5) };
+            let children = [node + 1, node + 2, node + 2];
+            Ok(StoredNode::Split { test: Test { feature, rule }, children, surrogates: vec![] })
         });
-        slices.load(&bins, &block);
-        let [mut fastest, mut portable] =
-            [(); 2].map(|()| FixedSums::new(n_inputs, &vec![0.0; ensemble.n_outputs], 1.0));
-        for (tree, flat_tree) in
-            trees.iter().filter_map(|tree| Some((tree, FlatTree::new(tree, &bins)?)))
-        {
-            let work = TreeWork {
-                tree,
-                flat_tree: &flat_tree,
-                tree_shuffles: &flat_tree.shuffles(tree, layer),
-            };
-            slices.add_tree(work, &mut fastest);
-            slices.add_tree_inline(work, &mut portable);
-        }
-        assert!(fastest == portable);
+        let (ensemble, model) = model_of(vec![chain.unwrap()], case, 1);
+        case.check_answers(&model, &bind(&ensemble, &model, case, Arithmetic::Exact));
     });
 }
 
