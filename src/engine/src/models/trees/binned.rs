@@ -71,6 +71,7 @@ impl BinnedTree {
             tree,
             bins,
             kept: kept.clone(),
+            cuts: tree.splits.iter().map(|split| bins.cut(&split.test)).collect(),
             has_few_leaves: false,
             leaves: Vec::with_capacity(tree.n_leaves()),
             nodes: Vec::with_capacity(tree.splits.len()),
@@ -136,6 +137,8 @@ struct Lowering<'a> {
     tree: &'a Tree,
     bins: &'a Bins,
     kept: Range<usize>,
+    /// By split. One pass in order finds them faster than the walk would.
+    cuts: Vec<u32>,
     has_few_leaves: bool,
     /// For each lowered leaf, one of the tree's that has its values.
     leaves: Vec<usize>,
@@ -170,15 +173,23 @@ impl Lowering<'_> {
         LEAF | number as u32
     }
 
+    #[inline(always)]
     fn node(&mut self, node: u32) -> u32 {
         if is_leaf(node) {
             return self.leaf(leaf_index(node));
         }
-        let tree = self.tree;
-        self.test(&tree.splits[node as usize].test, tree.surrogates(node), node, &mut [None; 3])
+        let (tree, cut) = (self.tree, self.cuts[node as usize]);
+        self.test(
+            &tree.splits[node as usize].test,
+            cut,
+            tree.surrogates(node),
+            node,
+            &mut [None; 3],
+        )
     }
 
     /// Lowers a child of `split` when it is first needed.
+    #[inline(always)]
     fn child(&mut self, split: u32, side: Side, done: &mut [Option<u32>; 3]) -> u32 {
         let children = self.tree.splits[split as usize].children;
         let child = children[side as usize];
@@ -192,6 +203,7 @@ impl Lowering<'_> {
     fn test(
         &mut self,
         test: &Test,
+        cut: u32,
         surrogates: &[Test],
         split: u32,
         done: &mut [Option<u32>; 3],
@@ -200,15 +212,13 @@ impl Lowering<'_> {
         let feature = &self.bins.inputs[input as usize];
         let last_bin = feature.lowest.len() as u32;
         let mut sides = vec![];
-        let (cut, low_side, high_side) = match test.rule {
-            Rule::AtMost(threshold) => {
-                (feature.last_bin_within(threshold), Side::Left, Side::Right)
-            }
-            Rule::Above(threshold) => (feature.last_bin_within(threshold), Side::Right, Side::Left),
+        let (low_side, high_side) = match test.rule {
+            Rule::AtMost(_) => (Side::Left, Side::Right),
+            Rule::Above(_) => (Side::Right, Side::Left),
             Rule::Levels(_) => {
                 sides.push(Side::Undecided);
                 sides.extend(feature.lowest.iter().map(|&value| test.rule.side(value)));
-                (0, Side::Left, Side::Right)
+                (Side::Left, Side::Right)
             }
         };
         let [reaches_low, reaches_high, reaches_third] = match sides.get(1..) {
@@ -236,7 +246,9 @@ impl Lowering<'_> {
             _ => low.or(high),
         };
         let third = (has_third && !joins_high).then(|| match surrogates.split_first() {
-            Some((surrogate, rest)) => self.test(surrogate, rest, split, done),
+            Some((surrogate, rest)) => {
+                self.test(surrogate, self.bins.cut(surrogate), rest, split, done)
+            }
             None => self.child(split, Side::Undecided, done),
         });
         match (third.filter(|_| third != low), decided) {

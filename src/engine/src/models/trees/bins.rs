@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::{Ensemble, Rule};
-use crate::data::{order_key, Column, Stored, Table};
+use super::sorted::Sorted;
+use super::{for_each_thread, Ensemble, Rule, Test, Tree};
+use crate::data::{Column, Stored, Table};
 use crate::kernel::totals_before;
 use crate::{Cancel, Result};
 
@@ -13,7 +14,7 @@ pub(super) const MISSING_BIN: u32 = 0;
 pub(super) struct BinnedFeature {
     pub of_row: Stored<u32>,
     /// The smallest value in each bin from 1 on.
-    pub lowest: Vec<f64>,
+    pub lowest: Sorted,
     pub has_missing: bool,
 }
 
@@ -25,7 +26,7 @@ impl BinnedFeature {
     /// The last bin whose values are at most `threshold`.
     #[inline]
     pub fn last_bin_within(&self, threshold: f64) -> u32 {
-        self.lowest.partition_point(|&value| value <= threshold) as u32
+        self.lowest.count_at_most(threshold) as u32
     }
 
     /// `cuts` is `None` when every value needs a bin of its own.
@@ -36,9 +37,10 @@ impl BinnedFeature {
         let has_missing = values.len() < n_values;
         let lowest = match cuts {
             Some(cuts) if cuts.len() < values.len() => lowest_between_few_cuts(&values, cuts),
-            Some(cuts) => lowest_between_many_cuts(distinct(values), &cuts),
-            None => distinct(values),
+            Some(cuts) => lowest_between_many_cuts(&Sorted::new(values), &cuts),
+            None => values,
         };
+        let lowest = Sorted::new(lowest);
         let mut feature = Self { of_row: Stored::Dense(vec![]), lowest, has_missing };
         // NaN compares false with everything, which gives it `MISSING_BIN`.
         feature.of_row = column.map(|value| feature.last_bin_within(value));
@@ -46,31 +48,37 @@ impl BinnedFeature {
     }
 }
 
-fn distinct(mut values: Vec<f64>) -> Vec<f64> {
-    values.sort_unstable_by_key(|&value| order_key(value));
-    values.dedup();
-    values
-}
-
 // Both functions give the same bins. Each sorts the shorter of its inputs.
 fn lowest_between_few_cuts(values: &[f64], cuts: Vec<f64>) -> Vec<f64> {
-    let cuts = distinct(cuts);
+    let cuts = Sorted::new(cuts);
     let mut lowest = vec![f64::NAN; cuts.len() + 1];
     for &value in values {
-        let least = &mut lowest[cuts.partition_point(|&cut| cut < value)];
+        let least = &mut lowest[cuts.count_below(value)];
         *least = least.min(value);
     }
     lowest.retain(|value| !value.is_nan());
     lowest
 }
 
-fn lowest_between_many_cuts(values: Vec<f64>, cuts: &[f64]) -> Vec<f64> {
+fn lowest_between_many_cuts(values: &Sorted, cuts: &[f64]) -> Vec<f64> {
     let mut opens_bin = vec![false; values.len() + 1];
     opens_bin[0] = true;
     for &cut in cuts {
-        opens_bin[values.partition_point(|&value| value <= cut)] = true;
+        opens_bin[values.count_at_most(cut)] = true;
     }
-    values.into_iter().zip(opens_bin).filter_map(|(value, opens)| opens.then_some(value)).collect()
+    values.iter().zip(opens_bin).filter_map(|(&value, opens)| opens.then_some(value)).collect()
+}
+
+/// Each feature's thresholds in `trees`, or `None` for one that is tested for levels.
+fn thresholds(trees: &[Tree], n_features: usize) -> Vec<Option<Vec<f64>>> {
+    let mut cuts = vec![Some(vec![]); n_features];
+    for test in trees.iter().flat_map(Tree::tests) {
+        match (&test.rule, &mut cuts[test.feature]) {
+            (Rule::AtMost(cut) | Rule::Above(cut), Some(cuts)) => cuts.push(*cut),
+            (_, cuts) => *cuts = None,
+        }
+    }
+    cuts
 }
 
 /// An ensemble's inputs: the features that it uses, binned.
@@ -85,24 +93,28 @@ pub(super) struct Bins {
 
 impl Bins {
     pub fn new(ensemble: &Ensemble, features: &Table, cancel: &Cancel) -> Result<Self> {
-        let mut cuts = vec![Some(vec![]); features.columns().len()];
-        for test in ensemble.trees.iter().flat_map(|tree| tree.tests()) {
-            match (&test.rule, &mut cuts[test.feature]) {
-                (Rule::AtMost(cut) | Rule::Above(cut), Some(cuts)) => cuts.push(*cut),
-                (_, cuts) => *cuts = None,
-            }
-        }
-        let inputs: Vec<BinnedFeature> = (cuts
+        let columns = features.columns();
+        let parts = for_each_thread(&ensemble.trees, |trees| thresholds(trees, columns.len()));
+        let bin = |feature: usize| {
+            let cuts: Option<Vec<_>> = parts.iter().map(|cuts| cuts[feature].as_deref()).collect();
+            BinnedFeature::new(&columns[feature], cuts.map(|cuts| cuts.concat()))
+        };
+        let inputs: Vec<BinnedFeature> = (0..columns.len())
             .into_par_iter()
-            .zip(features.columns())
-            .zip(&ensemble.used_features))
-        .filter(|(_, &used)| used)
-        .map(|((cuts, column), _)| cancel.check().map(|()| BinnedFeature::new(column, cuts)))
-        .collect::<Result<_>>()?;
+            .filter(|&feature| ensemble.used_features[feature])
+            .map(|feature| cancel.check().map(|()| bin(feature)))
+            .collect::<Result<_>>()?;
         let input_of_feature =
             totals_before(ensemble.used_features.iter().map(|&used| used.into()));
         let first_bins = totals_before(inputs.iter().map(BinnedFeature::n_bins).chain([0]));
         Ok(Self { inputs, input_of_feature, first_bins, n_rows: features.n_rows() })
+    }
+
+    /// The last bin within a test's threshold, or 0 if it has none.
+    #[inline]
+    pub fn cut(&self, Test { feature, rule }: &Test) -> u32 {
+        let (Rule::AtMost(threshold) | Rule::Above(threshold)) = *rule else { return 0 };
+        self.inputs[self.input_of_feature[*feature] as usize].last_bin_within(threshold)
     }
 
     /// The number, after those of all inputs' bins, of a bin that every row is above.

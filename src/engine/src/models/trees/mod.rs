@@ -17,6 +17,7 @@ mod predictor;
 mod row_set;
 mod shap;
 mod slices;
+mod sorted;
 mod steps;
 mod sums;
 mod tables;
@@ -24,6 +25,7 @@ mod tables;
 mod tests;
 mod tour;
 mod tree;
+mod walk;
 
 use std::sync::Arc;
 
@@ -31,7 +33,7 @@ use rayon::prelude::*;
 
 pub use tree::{Rule, Side, StoredNode, Test, Tree, MAX_DEPTH};
 
-use arithmetic::{Arithmetic, Float};
+use arithmetic::Arithmetic;
 use predictor::TreePredictor;
 
 use crate::data::Table;
@@ -41,9 +43,6 @@ use crate::models::link::Response;
 use crate::models::predictor::Predictor;
 use crate::models::Model;
 use crate::{Cancel, Result};
-
-/// Rows that go through one tree while it is in cache.
-const ROWS_PER_TASK: usize = 256;
 
 /// The trees whose roots give a probe its values on thresholds.
 const PROBED_TREES: usize = 6;
@@ -56,18 +55,30 @@ pub struct Ensemble {
     used_features: Vec<bool>,
 }
 
+/// Gives each thread a run of some trees, and returns their results in order.
+fn for_each_thread<R: Send>(trees: &[Tree], work: impl Fn(&[Tree]) -> R + Sync + Send) -> Vec<R> {
+    trees.par_chunks(trees.len().div_ceil(rayon::current_num_threads())).map(work).collect()
+}
+
 impl Ensemble {
     pub fn new(trees: Vec<Tree>, n_features: usize, n_outputs: usize) -> Result<Self> {
         readable_if(!trees.is_empty(), "the model has no trees")?;
-        let mut used_features = vec![false; n_features];
-        for tree in &trees {
-            sound_if(tree.first_output + tree.width <= n_outputs, "a tree feeds no output")?;
-            for Test { feature, rule } in tree.tests() {
-                sound_if(*feature < n_features, "a tree tests an unknown column")?;
-                let is_nan = matches!(rule, Rule::AtMost(at) | Rule::Above(at) if at.is_nan());
-                readable_if(!is_nan, "a threshold is not a number")?;
-                used_features[*feature] = true;
+        let check = |trees: &[Tree]| {
+            let mut used = vec![false; n_features];
+            for tree in trees {
+                sound_if(tree.outputs().end <= n_outputs, "a tree feeds no output")?;
+                for Test { feature, rule } in tree.tests() {
+                    sound_if(*feature < n_features, "a tree tests an unknown column")?;
+                    let is_nan = matches!(rule, Rule::AtMost(at) | Rule::Above(at) if at.is_nan());
+                    readable_if(!is_nan, "a threshold is not a number")?;
+                    used[*feature] = true;
+                }
             }
+            Ok(used)
+        };
+        let mut used_features = vec![false; n_features];
+        for used in for_each_thread(&trees, check) {
+            used_features.iter_mut().zip(used?).for_each(|(any, used)| *any |= used);
         }
         Ok(Self { trees, n_outputs, used_features })
     }
@@ -95,36 +106,6 @@ impl Ensemble {
         }
         counts
     }
-
-    fn sums<T: Float>(
-        &self,
-        starts: &[f64],
-        features: &Table,
-        cancel: &Cancel,
-    ) -> Result<Vec<f64>> {
-        let per_task =
-            ROWS_PER_TASK.min(features.n_rows().div_ceil(rayon::current_num_threads())).max(1);
-        let starts: Vec<T> = starts.iter().map(|&start| T::nearest(start)).collect();
-        let mut sums = starts.repeat(features.n_rows());
-        sums.par_chunks_mut(per_task * self.n_outputs).enumerate().try_for_each(
-            |(task, sums)| {
-                for tree in &self.trees {
-                    for (row, sums) in
-                        (task * per_task..).zip(sums.chunks_exact_mut(self.n_outputs))
-                    {
-                        let leaf = tree.leaf(|feature| features.get(row, feature));
-                        for (sum, &value) in
-                            sums[tree.first_output..].iter_mut().zip(tree.leaf_values(leaf))
-                        {
-                            *sum += T::nearest(value);
-                        }
-                    }
-                }
-                cancel.check()
-            },
-        )?;
-        Ok(sums.into_iter().map(T::into).collect())
-    }
 }
 
 impl Model for Ensemble {
@@ -143,8 +124,8 @@ impl Model for Ensemble {
             if response.single_precision { Arithmetic::Single } else { Arithmetic::Double };
         let starts = arithmetic.take_starts(&mut response);
         let mut values = match arithmetic {
-            Arithmetic::Single => self.sums::<f32>(&starts, features, cancel)?,
-            _ => self.sums::<f64>(&starts, features, cancel)?,
+            Arithmetic::Single => walk::sums::<f32>(self, &starts, features, cancel)?,
+            _ => walk::sums::<f64>(self, &starts, features, cancel)?,
         };
         response.apply(&mut values);
         Ok(values)
@@ -188,7 +169,7 @@ impl Model for Ensemble {
     }
 
     fn batch_rows(&self) -> usize {
-        4 * row_set::ROWS
+        8 * row_set::ROWS
     }
 
     fn family(&self) -> &'static str {

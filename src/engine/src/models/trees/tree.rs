@@ -121,6 +121,7 @@ impl Tree {
         let mut tree =
             Self { width: outputs.len(), first_output: outputs.start, ..Self::default() };
         tree.splits.reserve(n_nodes / 2);
+        tree.values.reserve(n_nodes.div_ceil(2));
         tree.root = tree.add(0, 0, &mut vec![false; n_nodes], &mut read)?;
         readable_if(tree.values.iter().all(|value| value.is_finite()), "a leaf is not a number")?;
         let is_weight = |cover: &f64| cover.is_finite() && *cover >= 0.0;
@@ -189,7 +190,7 @@ impl Tree {
     }
 
     /// The child of `split` that a row takes, given its value of each feature.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn child(&self, split: u32, value: impl Fn(usize) -> f64) -> u32 {
         let Split { test, children } = &self.splits[split as usize];
         let decide = |test: &Test| test.rule.side(value(test.feature));
