@@ -3,7 +3,7 @@
 use rand::Rng;
 
 use crate::data::{Column, Stored, Table};
-use crate::models::predictor::Predictor;
+use crate::models::predictor::{Answers, Predictor};
 use crate::plan::keyed::{self, Stream};
 use crate::plan::{Batch, Batching, Design, Draws, Group, Plan};
 use crate::{Cancel, FittedModel};
@@ -121,26 +121,27 @@ impl Case {
     }
 
     pub fn check_answers(&self, model: &FittedModel, predictor: &dyn Predictor) {
-        let (mut plan, cancel, mut found) =
-            (Plan::new(self.design()).unwrap(), Cancel::default(), vec![]);
+        let (mut plan, cancel) = (Plan::new(self.design()).unwrap(), Cancel::default());
         while let Some(batch) = plan.next_batch(Draws::Keyed(2), &cancel).unwrap() {
-            let answers = predictor.answer(&batch, &cancel).unwrap();
-            for (at, round) in batch.rounds.iter().enumerate() {
-                let own: Vec<_> = round.rows.iter().map(|&row| (row, row)).collect();
-                answers.fill(at, None, &mut found);
-                assert_close(&found, &self.predict_mixed(model, &[], &own));
-                for (shuffle, (&group, donors)) in
-                    batch.groups.iter().zip(&round.donors).enumerate()
-                {
-                    let pairs: Vec<_> = round
-                        .rows
-                        .iter()
-                        .zip(donors)
-                        .map(|(&row, &donor)| (row, round.rows[donor as usize]))
-                        .collect();
-                    answers.fill(at, Some(shuffle), &mut found);
-                    assert_close(&found, &self.predict_mixed(model, &self.groups[group], &pairs));
-                }
+            self.check_batch(model, &batch, predictor.answer(&batch, &cancel).unwrap().as_ref());
+        }
+    }
+
+    pub fn check_batch(&self, model: &FittedModel, batch: &Batch, answers: &dyn Answers) {
+        let mut found = vec![];
+        for (at, round) in batch.rounds.iter().enumerate() {
+            let own: Vec<_> = round.rows.iter().map(|&row| (row, row)).collect();
+            answers.fill(at, None, &mut found);
+            assert_close(&found, &self.predict_mixed(model, &[], &own));
+            for (shuffle, (&group, donors)) in batch.groups.iter().zip(&round.donors).enumerate() {
+                let pairs: Vec<_> = round
+                    .rows
+                    .iter()
+                    .zip(donors)
+                    .map(|(&row, &donor)| (row, round.rows[donor as usize]))
+                    .collect();
+                answers.fill(at, Some(shuffle), &mut found);
+                assert_close(&found, &self.predict_mixed(model, &self.groups[group], &pairs));
             }
         }
     }

@@ -1,5 +1,7 @@
 //! The rows that go through the trees together.
 
+use std::ops::Range;
+
 use super::bins::Bins;
 
 /// The `shuffle_of_input` of an input that no group of the layer moves.
@@ -68,6 +70,14 @@ impl Block {
             input.of_row.gather(&own, &mut self.bins);
             input.of_row.gather(&donors, &mut self.bins);
         }
+    }
+
+    /// Some of the frame's rows, with nothing moved.
+    pub fn load_own(&mut self, bins: &Bins, rows: Range<usize>) {
+        let (layers, _) = Layer::split(std::iter::empty(), bins.inputs.len());
+        self.load(bins, &layers[0], rows.len(), &|_, own| {
+            *own = (rows.start as u32..rows.end as u32).collect()
+        });
     }
 
     #[inline(always)]

@@ -1,20 +1,23 @@
 //! Tree ensembles.
 //!
 //! [`Ensemble`] is the model as it was read. To score permutations, `TreePredictor` replaces
-//! values by bins, lowers each tree to binary nodes over those bins, and runs one of two kernels
-//! on blocks of rows: `forks` for huge trees and `slices` for the rest.
+//! values by bins, lowers each tree to binary nodes over those bins, and runs a kernel on blocks
+//! of rows: `detours` for many rounds on the same rows, `forks` for huge trees and `slices` for the
+//! rest.
 
 mod arithmetic;
 mod binned;
 mod bins;
 mod block;
+mod detours;
 mod flat;
 mod forks;
-mod leaves;
 pub mod oob;
 mod ordered_sums;
 mod predictor;
+mod row_numbers;
 mod row_set;
+mod row_steps;
 mod shap;
 mod slices;
 mod sorted;

@@ -13,6 +13,7 @@ use super::flat::FlatTree;
 use super::forks::Forks;
 use super::ordered_sums::OrderedSums;
 use super::row_set::ROWS;
+use super::row_steps::{self, StepAnswers, StepScratch};
 use super::slices::Slices;
 use super::steps::StepProfile;
 use super::sums::{FixedSums, Sums};
@@ -37,6 +38,7 @@ pub(super) struct TreePredictor {
     /// For each output, what its sums start from.
     pub(super) starts: Vec<f64>,
     scratch: BufferPool<Scratch>,
+    pub(super) step_scratch: BufferPool<StepScratch>,
     /// The inputs that each group moves.
     groups: Vec<Vec<u32>>,
     /// What one unit of the fixed-point sums is worth.
@@ -95,6 +97,7 @@ impl TreePredictor {
             arithmetic,
             starts,
             scratch,
+            step_scratch: BufferPool::default(),
             groups,
             unit: scale.recip(),
             response,
@@ -127,6 +130,23 @@ impl TreePredictor {
         }
         sums.finish();
         Ok(sums)
+    }
+
+    /// The answers from each row's steps, if the batch allows it and its blocks' size `pays`.
+    pub(super) fn answer_by_steps(
+        &self,
+        batch: &Batch,
+        pays: impl Fn(&Batch, usize) -> bool,
+        cancel: &Cancel,
+    ) -> Option<Result<StepAnswers<'_>>> {
+        let groups: Vec<_> = batch.groups.iter().map(|&group| &self.groups[group][..]).collect();
+        let block_rows = row_steps::block_rows(&self.bins, batch, &groups)
+            .filter(|&rows| self.arithmetic == Arithmetic::Exact && pays(batch, rows))?;
+        let (layers, _) = Layer::split(groups.into_iter(), self.bins.inputs.len());
+        let pass = <[Layer; 1]>::try_from(layers).ok().map(|[layer]| self.pass_for(layer))?;
+        let flat_trees: Vec<_> =
+            pass.flat_trees.iter().map(Option::as_ref).collect::<Option<_>>()?;
+        Some(StepAnswers::new(self, batch, &pass.layer, &flat_trees, block_rows, cancel))
     }
 
     fn pass_for(&self, layer: Layer) -> Arc<Pass> {
@@ -192,6 +212,9 @@ struct Scratch {
 
 impl Predictor for TreePredictor {
     fn answer<'a>(&'a self, batch: &'a Batch, cancel: &Cancel) -> Result<Box<dyn Answers + 'a>> {
+        if let Some(answers) = self.answer_by_steps(batch, row_steps::pays, cancel) {
+            return Ok(Box::new(answers?));
+        }
         Ok(match self.arithmetic {
             Arithmetic::Exact => Box::new(self.answer_with::<FixedSums>(batch, cancel)?),
             Arithmetic::Double => Box::new(self.answer_with::<OrderedSums<f64>>(batch, cancel)?),

@@ -26,6 +26,11 @@ impl RowSet {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.0.iter().fold(0, |any, word| any | word) == 0
+    }
+
     /// The rows of `inside` that are in this set, and those of `outside` that are not.
     #[inline(always)]
     pub fn choose(self, inside: Self, outside: Self) -> Self {
@@ -111,5 +116,23 @@ pub(super) fn spread(mut bits: [u64; 8], word: usize, bytes: &mut RowBytes) {
     }
     for (plane, bits) in bits.iter().enumerate() {
         bytes.0[plane * BYTES + 8 * word..][..8].copy_from_slice(&bits.to_le_bytes());
+    }
+}
+
+crate::vectorised! {
+    /// Gives `rows` the `byte`.
+    #[inline(never)]
+    pub(super) fn mark(rows: &RowSet, byte: u8, bytes: &mut RowBytes) {
+        const LOW_BITS: u64 = u64::MAX / 0xff;
+        for word in 0..WORDS {
+            for bit in 0..8 {
+                let members = rows.0[word] >> bit & LOW_BITS;
+                let mask = (members << 8).wrapping_sub(members);
+                let eight: &mut [u8; 8] =
+                    bytes.0[bit * BYTES + 8 * word..].first_chunk_mut().expect("it is in range");
+                let marked = u64::from_le_bytes(*eight) & !mask | (u64::from(byte) * LOW_BITS) & mask;
+                *eight = marked.to_le_bytes();
+            }
+        }
     }
 }

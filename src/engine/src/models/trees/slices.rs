@@ -11,15 +11,15 @@ use super::block::Block;
 use super::flat::{
     left_edge, Descent, FlatTree, Merge, CONSTANT_PLANES, MAX_PLANES, N_EDGES, ROOT_EDGE,
 };
-use super::leaves::{lists_quickly, Leaves};
+use super::row_numbers::{lists_quickly, RowNumbers};
 use super::row_set::{RowSet, ROWS};
-use super::sums::Sums;
+use super::sums::{Column, Sums};
 use super::tables::Tables;
 
 /// Buffers that are reused from tree to tree.
 #[derive(Default)]
 pub(super) struct Slices {
-    tables: Tables,
+    pub tables: Tables,
     /// By edge.
     paths: Vec<Path>,
     /// By node.
@@ -28,7 +28,7 @@ pub(super) struct Slices {
     planes: Vec<RowSet>,
     /// By shuffle and bit: where its leaf differs from the row's own. Clear between trees.
     flips: Vec<RowSet>,
-    leaves: Box<Leaves>,
+    leaves: Box<RowNumbers>,
 }
 
 /// The rows at an edge of the current path.
@@ -92,24 +92,17 @@ fn most_listed_rows(tree: &BinnedTree) -> usize {
 
 crate::vectorised! {
     fn add_tree<S: Sums>(slices: &mut Slices, tree: &BinnedTree, flat: &FlatTree, sums: &mut S) {
-        let Slices { tables, paths, turns, planes, flips, leaves } = slices;
-        crate::grow(turns, flat.descents.len());
-        crate::grow(flips, (flat.shuffles.len() + 1) * flat.n_planes);
-        tables.load_toggled(flat);
-        pass_down(&flat.descents, tables, paths, turns);
-        pass_up(&flat.merges, turns, planes, flips);
-        let own = crate::array_of(|bit| planes[usize::from(flat.root_planes[bit])]);
-        let (flips, none) = flips.split_at_mut(flat.shuffles.len() * flat.n_planes);
-        leaves.load(&own, &mut none[..flat.n_planes]);
+        let own = slices.run_passes(flat);
+        let (Slices { flips, leaves, .. }, mut changed) = (slices, RowSet::EMPTY);
         sums.begin_tree(tree, leaves.all().iter().map(|&leaf| usize::from(leaf)));
         let most_listed = most_listed_rows(tree);
         for (&shuffle, flips) in flat.shuffles.iter().zip(flips.chunks_exact_mut(flat.n_planes)) {
-            leaves.load(&own, flips);
-            let n_changed = leaves.changed.len();
+            leaves.load(&own, flips, &mut changed);
+            let n_changed = changed.len();
             if n_changed > most_listed {
                 sums.reroute_all(tree, shuffle as usize, leaves.all());
             } else if n_changed > 0 {
-                let (rows, leaves) = leaves.changes();
+                let (rows, leaves) = leaves.list(&changed);
                 sums.reroute_some(tree, shuffle as usize, rows, leaves);
             }
         }
@@ -122,6 +115,27 @@ impl Slices {
         crate::grow(&mut self.paths, N_EDGES + 1);
         crate::grow(&mut self.planes, CONSTANT_PLANES + N_EDGES * MAX_PLANES);
         self.planes[1] = RowSet::FULL;
+    }
+
+    /// Sets `flips`, and gives `leaves` the rows' own. Returns the bits of those.
+    #[inline(always)]
+    fn run_passes(&mut self, flat: &FlatTree) -> [RowSet; MAX_PLANES] {
+        let Self { tables, paths, turns, planes, flips, leaves } = self;
+        let n_flips = flat.shuffles.len() * flat.n_planes;
+        crate::grow(turns, flat.descents.len());
+        crate::grow(flips, n_flips + flat.n_planes);
+        tables.load_toggled(flat);
+        pass_down(&flat.descents, tables, paths, turns);
+        pass_up(&flat.merges, turns, planes, flips);
+        let own = crate::array_of(|bit| planes[usize::from(flat.root_planes[bit])]);
+        leaves.load(&own, &mut flips[n_flips..][..flat.n_planes], &mut RowSet::default());
+        own
+    }
+
+    /// The rows' leaves, in a block in which nothing moves.
+    pub fn own_leaves(&mut self, flat: &FlatTree) -> &Column<u16> {
+        self.run_passes(flat);
+        self.leaves.all()
     }
 
     pub fn add_tree(&mut self, tree: &BinnedTree, flat: &FlatTree, sums: &mut impl Sums) {

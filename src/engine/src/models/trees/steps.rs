@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::arithmetic::Arithmetic;
 use super::binned::{BinnedTree, Node};
-use super::block::{Block, Layer};
+use super::block::Block;
 use super::row_set::{RowList, RowSet, ROWS};
 use super::tables::Tables;
 use super::tree::{is_leaf, leaf_index};
@@ -78,7 +78,7 @@ impl<'a> StepProfile<'a> {
         rows: RowSet,
         mut classes: Range<usize>,
     ) {
-        if rows == RowSet::EMPTY {
+        if rows.is_empty() {
             return;
         }
         if is_leaf(id) {
@@ -198,10 +198,7 @@ impl Profile for StepProfile<'_> {
         let TreePredictor { bins, trees, response, unit, arithmetic, starts, .. } = self.predictor;
         let (n_rows, n_classes, n_outputs) = (rows.len(), self.donors.len(), response.n_outputs());
         let (mut block, mut tables) = (Block::default(), Tables::default());
-        let (layers, _) = Layer::split(std::iter::empty(), bins.inputs.len());
-        block.load(bins, &layers[0], n_rows, &|_, own| {
-            *own = (rows.start as u32..rows.end as u32).collect()
-        });
+        block.load_own(bins, rows);
         tables.load(bins, &block);
         let all = tables.all();
         let totals = if *arithmetic == Arithmetic::Single {

@@ -3,11 +3,13 @@
 use rand::Rng;
 
 use super::*;
+use crate::methods::permutation::run::all_predictions;
 use crate::methods::shapley;
 use crate::models::attribution::Players;
 use crate::models::link::{Link, Response};
-use crate::models::predictor::Predictor;
+use crate::models::predictor::{Answers, Predictor};
 use crate::plan::keyed::Stream;
+use crate::plan::{Batching, Draws, Plan};
 use crate::testing::{self, assert_close, Case};
 use crate::FittedModel;
 
@@ -188,6 +190,33 @@ fn step_functions_equal_predicting_from_scratch() {
             &model,
             &bind(&ensemble, &model, case, Arithmetic::Exact) as &dyn Predictor,
         );
+    });
+}
+
+#[test]
+fn rows_steps_give_the_bits_of_the_other_kernels() {
+    testing::for_cases(80, |case, stream| {
+        let (ensemble, model) = random_model(case, stream);
+        let (predictor, cancel) =
+            (bind(&ensemble, &model, case, Arithmetic::Exact), Cancel::default());
+        let mut design = case.design();
+        let is_single = |group: usize| case.groups[group].len() <= 1;
+        let is_first = |group: usize| !case.groups[..group].contains(&case.groups[group]);
+        for (at, group) in design.groups.iter_mut().enumerate() {
+            group.active = is_single(at) && is_first(at) && stream.random_bool(0.8);
+        }
+        (design.sample_size, design.rounds) = (case.n_rows, stream.random_range(1..9));
+        design.batching = Batching::Bounded { cells: usize::MAX, rounds: 9 };
+        let batch =
+            Plan::new(design).unwrap().next_batch(Draws::Keyed(2), &cancel).unwrap().unwrap();
+        let by_steps = predictor.answer_by_steps(&batch, |_, _| true, &cancel);
+        let has_surrogates = |tree: &Tree| tree.tests().count() > tree.splits.len();
+        let Some(Ok(by_steps)) = by_steps else {
+            return assert!(ensemble.trees.iter().any(has_surrogates));
+        };
+        case.check_batch(&model, &batch, &by_steps);
+        let all = |answers: &dyn Answers| all_predictions(&batch, answers).unwrap();
+        assert_eq!(all(&by_steps), all(predictor.answer(&batch, &cancel).unwrap().as_ref()));
     });
 }
 

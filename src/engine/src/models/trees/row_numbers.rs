@@ -1,23 +1,21 @@
-//! The leaf that each row of a block reaches: from planes of bits to numbers.
+//! A number for each row of a block, such as its leaf: from sets of rows to lists.
 
 use super::flat::MAX_PLANES;
-use super::row_set::{spread, RowBytes, RowList, RowSet, ROWS, WORDS};
+use super::row_set::{mark, spread, RowBytes, RowList, RowSet, ROWS, WORDS};
 use super::sums::Column;
 
-pub(super) struct Leaves {
-    /// The low and the high byte of each row's leaf. The high one counts only if `is_wide`.
+pub(super) struct RowNumbers {
+    /// The low and the high byte of each row's number. The high one counts only if `is_wide`.
     bytes: [RowBytes; 2],
     is_wide: bool,
-    /// The rows whose leaf is not their own.
-    pub changed: RowSet,
     rows: RowList,
     numbers: RowList,
 }
 
-impl Default for Leaves {
+impl Default for RowNumbers {
     fn default() -> Self {
         let (bytes, list) = ([RowBytes([0; ROWS]); 2], [0; ROWS + 64]);
-        Self { bytes, is_wide: false, changed: RowSet::EMPTY, rows: list, numbers: list }
+        Self { bytes, is_wide: false, rows: list, numbers: list }
     }
 }
 
@@ -47,15 +45,16 @@ crate::vectorised! {
     }
 }
 
-impl Leaves {
-    /// Takes the leaves whose Gray codes differ from the `own` in the `flips`, and clears those.
+impl RowNumbers {
+    /// Takes the numbers whose Gray codes differ from the `own` in the `flips`, and clears those.
+    /// `changed` becomes the rows that have any.
     #[inline(always)]
-    pub fn load(&mut self, own: &[RowSet; MAX_PLANES], flips: &mut [RowSet]) {
+    pub fn load(&mut self, own: &[RowSet; MAX_PLANES], flips: &mut [RowSet], changed: &mut RowSet) {
         self.is_wide = flips.len() > 8;
         macro_rules! decode_one_of {
             ($($planes:literal)*) => {
                 $(if let Ok(flips) = flips.try_into() {
-                    return decode::<$planes>(own, flips, &mut self.bytes, &mut self.changed);
+                    return decode::<$planes>(own, flips, &mut self.bytes, changed);
                 })*
             };
         }
@@ -63,36 +62,42 @@ impl Leaves {
         unreachable!("a leaf's number has from 1 to {MAX_PLANES} bits");
     }
 
-    /// Every row's leaf.
+    /// Gives some rows a number. The others' must fit in a byte too.
+    #[inline(always)]
+    pub fn set(&mut self, rows: &RowSet, number: u8) {
+        debug_assert!(!self.is_wide);
+        mark(rows, number, &mut self.bytes[0]);
+    }
+
     #[inline(always)]
     pub fn all(&mut self) -> &Column<u16> {
         let [low, high] = &self.bytes;
         let high_bits = if self.is_wide { u16::MAX } else { 0 };
-        for ((leaf, &low), &high) in self.numbers.iter_mut().zip(&low.0).zip(&high.0) {
-            *leaf = u16::from(low) | u16::from(high) << 8 & high_bits;
+        for ((number, &low), &high) in self.numbers.iter_mut().zip(&low.0).zip(&high.0) {
+            *number = u16::from(low) | u16::from(high) << 8 & high_bits;
         }
         self.numbers.first_chunk().expect("a list has room for every row")
     }
 
-    /// The changed rows, in no order, and their leaves.
+    /// Some rows, in no order, and their numbers.
     #[inline(always)]
-    pub fn changes(&mut self) -> (&[u16], &[u16]) {
-        let len = compress::changes(self).unwrap_or_else(|| self.list_changes());
+    pub fn list(&mut self, rows: &RowSet) -> (&[u16], &[u16]) {
+        let len = compress::list(self, rows).unwrap_or_else(|| self.list_plainly(rows));
         (&self.rows[..len], &self.numbers[..len])
     }
 
     #[inline(always)]
-    fn list_changes(&mut self) -> usize {
-        let (rows, [low, high]) = (self.changed.list(&mut self.rows), &self.bytes);
-        for (leaf, &row) in self.numbers.iter_mut().zip(rows) {
+    fn list_plainly(&mut self, rows: &RowSet) -> usize {
+        let (rows, [low, high]) = (rows.list(&mut self.rows), &self.bytes);
+        for (number, &row) in self.numbers.iter_mut().zip(rows) {
             let row = usize::from(row) % ROWS;
-            *leaf = u16::from_le_bytes([low.0[row], if self.is_wide { high.0[row] } else { 0 }]);
+            *number = u16::from_le_bytes([low.0[row], if self.is_wide { high.0[row] } else { 0 }]);
         }
         rows.len()
     }
 }
 
-/// Whether the processor makes [`Leaves::changes`] cheap.
+/// Whether the processor makes [`RowNumbers::list`] cheap.
 pub(super) fn lists_quickly() -> bool {
     compress::is_supported()
 }
@@ -104,7 +109,7 @@ pub(super) fn lists_quickly() -> bool {
 mod compress {
     use std::arch::x86_64::*;
 
-    use super::{Leaves, ROWS};
+    use super::{RowNumbers, RowSet, ROWS};
 
     #[inline(always)]
     pub fn is_supported() -> bool {
@@ -113,21 +118,21 @@ mod compress {
             && is_x86_feature_detected!("popcnt")
     }
 
-    /// Does what [`Leaves::list_changes`] does, if the processor has the instructions.
+    /// Does what [`RowNumbers::list_plainly`] does, if the processor has the instructions.
     #[inline(always)]
-    pub fn changes(leaves: &mut Leaves) -> Option<usize> {
+    pub fn list(numbers: &mut RowNumbers, rows: &RowSet) -> Option<usize> {
         // SAFETY: the processor has the features.
         is_supported().then(|| unsafe {
-            match leaves.is_wide {
-                true => compress::<true>(leaves),
-                false => compress::<false>(leaves),
+            match numbers.is_wide {
+                true => compress::<true>(numbers, rows),
+                false => compress::<false>(numbers, rows),
             }
         })
     }
 
     #[target_feature(enable = "avx512vbmi2,avx512bw,popcnt")]
-    fn compress<const IS_WIDE: bool>(leaves: &mut Leaves) -> usize {
-        let Leaves { bytes, changed, rows, numbers, .. } = leaves;
+    fn compress<const IS_WIDE: bool>(numbers: &mut RowNumbers, set: &RowSet) -> usize {
+        let RowNumbers { bytes, rows, numbers, .. } = numbers;
         // SAFETY: the slice has the 64 bytes that are read.
         let load = |bytes: &[u8]| unsafe { _mm512_loadu_si512(bytes[..64].as_ptr().cast()) };
         // SAFETY: the slice has the 64 bytes that are written.
@@ -135,11 +140,11 @@ mod compress {
             _mm512_storeu_si512(list[..32].as_mut_ptr().cast(), values)
         };
         // SAFETY: both types are 128 bytes, and any bits are valid in either.
-        let changed: [__m512i; 2] = unsafe { std::mem::transmute(changed.0) };
+        let set: [__m512i; 2] = unsafe { std::mem::transmute(set.0) };
         let (offsets, mut len) = (load(&crate::array_of::<u8, 64>(|at| at as u8)), 0);
         for first in (0..ROWS).step_by(64) {
             let bit = _mm512_set1_epi8(1 << (first / 128));
-            let mask = _mm512_test_epi8_mask(changed[first / 64 % 2], bit);
+            let mask = _mm512_test_epi8_mask(set[first / 64 % 2], bit);
             let keep = |bytes| _mm512_mask_compress_epi8(bytes, mask, bytes);
             let (offsets, low) = (keep(offsets), keep(load(&bytes[0].0[first..])));
             let high =
@@ -173,7 +178,7 @@ mod compress {
         false
     }
 
-    pub fn changes(_: &mut super::Leaves) -> Option<usize> {
+    pub fn list(_: &mut super::RowNumbers, _: &super::RowSet) -> Option<usize> {
         None
     }
 }
@@ -187,7 +192,7 @@ mod tests {
     #[test]
     fn both_ways_of_listing_give_the_changed_rows_and_their_leaves() {
         let (stream, mut leaves) =
-            (&mut crate::plan::keyed::stream(1, 0, "leaves"), Leaves::default());
+            (&mut crate::plan::keyed::stream(1, 0, "leaves"), RowNumbers::default());
         for case in 0..200 {
             let (n_planes, share) =
                 (1 + case % MAX_PLANES, f64::from(stream.random_range(0..=8)) / 8.0);
@@ -203,7 +208,8 @@ mod tests {
                 all.push(leaf);
                 expected.extend((leaf != first).then_some((row as u16, leaf)));
             }
-            leaves.load(&own, &mut flips);
+            let mut changed = RowSet::FULL;
+            leaves.load(&own, &mut flips, &mut changed);
             assert!(flips.iter().all(|&flips| flips == RowSet::EMPTY));
             assert_eq!(leaves.all()[..], all);
             let sorted = |(rows, numbers): (&[u16], &[u16])| {
@@ -211,8 +217,8 @@ mod tests {
                 pairs.sort_unstable();
                 pairs
             };
-            assert_eq!(sorted(leaves.changes()), expected);
-            let len = leaves.list_changes();
+            assert_eq!(sorted(leaves.list(&changed)), expected);
+            let len = leaves.list_plainly(&changed);
             assert_eq!(sorted((&leaves.rows[..len], &leaves.numbers[..len])), expected);
         }
     }
