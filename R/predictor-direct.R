@@ -94,6 +94,10 @@ batch_size.modelparts_direct <- function(predictor, run) {
   # thread.
   rows <- if (reading$batch_rows == 0) 0 else max(run$n_rows, reading$batch_rows * threads)
   wanted <- max(2^18, 4 * threads * run$n_rows, rows * (sum(run$is_active) + 1))
+  # On the same rows, one walk of the trees answers all the rounds of a batch.
+  if (reading$family == "trees" && run$n_rows == nrow(run$data) && run$rounds >= 20) {
+    return(list(cells = cells, rounds = min(2 * rounds, 255)))
+  }
   list(cells = min(cells, wanted), rounds = rounds)
 }
 
