@@ -39,9 +39,8 @@ impl Places {
                 self.n_places as u32 - 1
             }),
         };
-        let of_position =
-            (!(follows_all && round.uses_all_rows)).then(|| round.rows.iter().map(place).collect());
-        RoundPlaces { of_position, follows_all, n_places: self.n_places }
+        let of_position = (!round.uses_all_rows).then(|| round.rows.iter().map(place).collect());
+        RoundPlaces { of_position, stride: self.stride, n_places: self.n_places }
     }
 
     /// How many rows each followed row stands for.
@@ -52,9 +51,9 @@ impl Places {
 
 /// The places of one round's rows.
 pub(crate) struct RoundPlaces {
-    /// `None` if the positions take the places in order.
+    /// `None` if every `stride`-th position takes the next place.
     of_position: Option<Vec<u32>>,
-    follows_all: bool,
+    stride: u32,
     n_places: usize,
 }
 
@@ -75,6 +74,9 @@ impl Shares {
         scratch: &mut Vec<f64>,
     ) {
         self.by_place.resize(places.n_places, 0.0);
+        if places.of_position.is_none() && places.stride > 1 {
+            return self.add_every_nth(places.stride, influences, donors, scratch);
+        }
         // Each position is a donor once, so this fills `scratch`.
         scratch.resize(influences.len(), 0.0);
         donors
@@ -89,12 +91,38 @@ impl Shares {
                 .zip(scratch)
                 .for_each(|(&place, sum)| self.by_place[place as usize] += *sum),
         }
-        self.squares += match places.of_position.as_ref().filter(|_| !places.follows_all) {
+        self.squares += match places.of_position.as_ref().filter(|_| places.stride > 1) {
             None => crate::dot(influences, influences),
             Some(places) => (places.iter().zip(influences))
                 .map(|(&place, influence)| f64::from(place != UNFOLLOWED) * influence * influence)
                 .sum(),
         };
+    }
+
+    /// Writes only the followed donors' influences, since a huge run's would not fit in the cache.
+    fn add_every_nth(
+        &mut self,
+        stride: u32,
+        influences: &[f64],
+        donors: &[u32],
+        as_donor: &mut Vec<f64>,
+    ) {
+        as_donor.resize(self.by_place.len(), 0.0);
+        // The high half of a product with this is a quotient, and the low half shows a remainder.
+        let reciprocal = u64::MAX / u64::from(stride) + 1;
+        for (&donor, &influence) in donors.iter().zip(influences) {
+            let product = u128::from(reciprocal) * u128::from(donor);
+            let is_followed = usize::from((product as u64) < reciprocal).wrapping_neg();
+            as_donor[(1 + (product >> u64::BITS) as usize) & is_followed] = influence;
+        }
+        let (followed, mut squares) = (influences.iter().step_by(stride as usize), 0.0);
+        for ((sum, as_donor), own) in
+            self.by_place[1..].iter_mut().zip(&as_donor[1..]).zip(followed)
+        {
+            *sum += as_donor + own;
+            squares += own * own;
+        }
+        self.squares += squares;
     }
 
     /// The variance of the sum of the followed rows' influences.
@@ -106,6 +134,34 @@ impl Shares {
             by_row - self.squares
         } else {
             self.squares
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+    use crate::plan::{keyed, Batch};
+
+    #[test]
+    fn following_every_nth_row_equals_listing_their_places() {
+        let stream = &mut keyed::stream(1, 0, "places");
+        for _ in 0..100 {
+            let n_rows = stream.random_range(20..300);
+            let mut places = Places::new(n_rows, n_rows, stream.random_range(2..n_rows));
+            let round = Batch::unpermuted(n_rows).rounds.remove(0);
+            let influences: Vec<f64> =
+                (0..n_rows).map(|_| stream.random_range(-1.0..1.0)).collect();
+            let donors = keyed::sample(stream, n_rows, n_rows);
+            let [strided, listed] = [true, false].map(|uses_all_rows| {
+                let (mut shares, round) =
+                    (Shares::default(), Round { uses_all_rows, ..round.clone() });
+                shares.add(&places.of(&round), &influences, &donors, &mut vec![]);
+                (shares.by_place[1..].to_vec(), shares.squares)
+            });
+            assert_eq!(strided, listed);
         }
     }
 }
