@@ -154,10 +154,14 @@ impl<T: Copy> Stored<T> {
     }
 
     /// Appends the values of `rows` to `out`.
-    pub fn gather(&self, rows: &[u32], out: &mut Vec<T>) {
+    pub fn gather<U: From<T>>(&self, rows: &[u32], out: &mut Vec<U>) {
         match self {
-            Self::Dense(values) => out.extend(rows.iter().map(|&row| values[row as usize])),
-            Self::Sparse { .. } => out.extend(rows.iter().map(|&row| self.get(row as usize))),
+            Self::Dense(values) => {
+                out.extend(rows.iter().map(|&row| U::from(values[row as usize])))
+            }
+            Self::Sparse { .. } => {
+                out.extend(rows.iter().map(|&row| U::from(self.get(row as usize))))
+            }
         }
     }
 

@@ -11,8 +11,43 @@ use crate::{Cancel, Result};
 /// The bin of missing values. The others count up from 1 in the order of their values.
 pub(super) const MISSING_BIN: u32 = 0;
 
+/// Each row's bin in as few bytes as will do, so that more of a shuffled column is in the cache.
+pub(super) enum RowBins {
+    Byte(Stored<u8>),
+    Short(Stored<u16>),
+    Long(Stored<u32>),
+}
+
+impl RowBins {
+    /// NaN is not at or above any of the `lowest`, which gives it [`MISSING_BIN`].
+    fn new(column: &Column, lowest: &Sorted) -> Self {
+        match lowest.len() {
+            0..=0xff => Self::Byte(column.map(|value| lowest.count_at_most(value) as u8)),
+            0x100..=0xffff => Self::Short(column.map(|value| lowest.count_at_most(value) as u16)),
+            _ => Self::Long(column.map(|value| lowest.count_at_most(value) as u32)),
+        }
+    }
+
+    pub fn get(&self, row: usize) -> u32 {
+        match self {
+            Self::Byte(bins) => bins.get(row).into(),
+            Self::Short(bins) => bins.get(row).into(),
+            Self::Long(bins) => bins.get(row),
+        }
+    }
+
+    /// Appends the bins of `rows` to `out`.
+    pub fn gather(&self, rows: &[u32], out: &mut Vec<u32>) {
+        match self {
+            Self::Byte(bins) => bins.gather(rows, out),
+            Self::Short(bins) => bins.gather(rows, out),
+            Self::Long(bins) => bins.gather(rows, out),
+        }
+    }
+}
+
 pub(super) struct BinnedFeature {
-    pub of_row: Stored<u32>,
+    pub of_row: RowBins,
     /// The smallest value in each bin from 1 on.
     pub lowest: Sorted,
     pub has_missing: bool,
@@ -24,8 +59,8 @@ impl BinnedFeature {
     }
 
     /// The last bin whose values are at most `threshold`.
-    #[inline]
-    pub fn last_bin_within(&self, threshold: f64) -> u32 {
+    #[inline(always)]
+    fn last_bin_within(&self, threshold: f64) -> u32 {
         self.lowest.count_at_most(threshold) as u32
     }
 
@@ -41,10 +76,7 @@ impl BinnedFeature {
             None => values,
         };
         let lowest = Sorted::new(lowest);
-        let mut feature = Self { of_row: Stored::Dense(vec![]), lowest, has_missing };
-        // NaN compares false with everything, which gives it `MISSING_BIN`.
-        feature.of_row = column.map(|value| feature.last_bin_within(value));
-        feature
+        Self { of_row: RowBins::new(column, &lowest), lowest, has_missing }
     }
 }
 
@@ -54,7 +86,9 @@ fn lowest_between_few_cuts(values: &[f64], cuts: Vec<f64>) -> Vec<f64> {
     let mut lowest = vec![f64::NAN; cuts.len() + 1];
     for &value in values {
         let least = &mut lowest[cuts.count_below(value)];
-        *least = least.min(value);
+        if value < *least || least.is_nan() {
+            *least = value;
+        }
     }
     lowest.retain(|value| !value.is_nan());
     lowest

@@ -66,9 +66,14 @@ impl Block {
         let (mut own, mut donors) = (vec![], vec![]);
         sources(None, &mut own);
         for (input, &shuffle) in bins.inputs.iter().zip(&layer.shuffle_of_input) {
-            sources(layer.shuffles.get(shuffle as usize).copied(), &mut donors);
             input.of_row.gather(&own, &mut self.bins);
-            input.of_row.gather(&donors, &mut self.bins);
+            match layer.shuffles.get(shuffle as usize) {
+                Some(&shuffle) => {
+                    sources(Some(shuffle), &mut donors);
+                    input.of_row.gather(&donors, &mut self.bins);
+                }
+                None => self.bins.extend_from_within(self.bins.len() - n_rows..),
+            }
         }
     }
 

@@ -21,6 +21,23 @@ impl RowSet {
         self.0[row / 8 % WORDS] |= 1 << (row % 8 * 8 + row / BYTES % 8);
     }
 
+    /// Inserts each row into the one of `sets` that its key names.
+    #[inline(always)]
+    pub fn insert_each(sets: &mut [Self], keys: &[u32], set_of: impl Fn(u32) -> usize) {
+        // Neighbours share a word, so in order each could have to wait for the last.
+        for (bit, keys) in keys.chunks(BYTES).enumerate() {
+            if let Ok(keys) = <&[u32; BYTES]>::try_from(keys) {
+                for byte in 0..8 {
+                    for word in 0..WORDS {
+                        sets[set_of(keys[8 * word + byte])].0[word] |= 1 << (8 * byte + bit);
+                    }
+                }
+            } else {
+                (bit * BYTES..).zip(keys).for_each(|(row, &key)| sets[set_of(key)].insert(row));
+            }
+        }
+    }
+
     #[inline(always)]
     pub fn len(self) -> usize {
         self.0.iter().map(|word| word.count_ones() as usize).sum()

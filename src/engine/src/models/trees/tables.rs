@@ -29,18 +29,12 @@ impl Tables {
             let first = self.places.len();
             self.places.resize(first + input.n_bins(), [0; 2]);
             let places = &mut self.places[first..];
-            for (side, of_rows) in of_rows.chunks_exact(block.n_rows).enumerate() {
-                of_rows.iter().for_each(|&bin| places[bin as usize][side] = 1);
-                let start = self.sets.len();
-                let last = places.iter_mut().fold(start as u32, |place, places| {
-                    places[side] += place;
-                    places[side]
-                });
-                self.sets.resize(last as usize + 1, RowSet::EMPTY);
-                for (row, &bin) in of_rows.iter().enumerate() {
-                    self.sets[places[bin as usize][side] as usize].insert(row);
-                }
-                accumulate(self.all, &mut self.sets[start..]);
+            let (own, donors) = of_rows.split_at(block.n_rows);
+            add_sets(own, 0, places, self.all, &mut self.sets);
+            if donors == own {
+                places.iter_mut().for_each(|places| places[1] = places[0]);
+            } else {
+                add_sets(donors, 1, places, self.all, &mut self.sets);
             }
         }
         self.places.push([self.sets.len() as u32; 2]);
@@ -85,10 +79,24 @@ impl Tables {
 }
 
 crate::vectorised! {
-    /// Turns the rows in each bin into those above it.
-    fn accumulate(all: RowSet, sets: &mut [RowSet]) {
+    /// Appends the rows above each bin of one input, and notes on one `side` where they are.
+    fn add_sets(bins: &[u32], side: usize, places: &mut [[u32; 2]], all: RowSet, sets: &mut Vec<RowSet>) {
+        // With few bins, finding those that no row has costs more than their sets.
+        if places.len() <= bins.len() / 4 {
+            places.iter_mut().skip(1).for_each(|places| places[side] = 1);
+        } else {
+            bins.iter().for_each(|&bin| places[bin as usize][side] = 1);
+        }
+        let start = sets.len();
+        let last = places.iter_mut().fold(start as u32, |place, places| {
+            places[side] += place;
+            places[side]
+        });
+        sets.resize(last as usize + 1, RowSet::EMPTY);
+        let sets = sets.as_mut_slice();
+        RowSet::insert_each(sets, bins, |bin| places[bin as usize][side] as usize);
         let mut above = all;
-        for set in sets {
+        for set in &mut sets[start..] {
             above = above ^ *set;
             *set = above;
         }
