@@ -20,9 +20,16 @@ measure_call <- function(kind, n_rows, n_columns) {
     kind,
     glmnet = glmnet::glmnet(train$x, train$y, alpha = 0, lambda = 0.1),
     "function" = function(x) x[, 1] * x[, 2],
+    "lightgbm, DALEX" = fit_lightgbm(100, objective = "regression")(train$x, train$y),
     fit_xgboost(100, max_depth = 6)(train$x, train$y)
   )
-  explainer <- modelparts::as_explainer(model, test$x, test$y)
+  explainer <- if (kind == "lightgbm, DALEX") {
+    # Such a function copies the data, which takes up some of the bound.
+    as_matrix <- function(model, newdata) predict(model, as.matrix(newdata))
+    workload(model, as.data.frame(test$x), test$y, predict_function = as_matrix)$explainer
+  } else {
+    modelparts::as_explainer(model, test$x, test$y)
+  }
   rounds <- if (kind == "function") 1 else 10
   run <- function() modelparts::model_parts(explainer, N = NULL, B = rounds, threads = 2)
   megabytes <- function(field) {
@@ -32,14 +39,14 @@ measure_call <- function(kind, n_rows, n_columns) {
   gc()
   writeLines("5", "/proc/self/clear_refs")
   before <- megabytes("VmRSS")
-  time <- seconds(run)
+  run()
   extra <- megabytes("VmHWM") - before
   size <- as.numeric(object.size(test$x)) / 2^20
   data.frame(
     model = kind,
     rows = n_rows,
     columns = n_columns,
-    seconds = if (time < 3) race(list(run = run), 3) else time,
+    seconds = race(list(run = run), 3),
     data_mb = size,
     extra_mb = extra,
     allowed_mb = 256 + 2 * size
@@ -54,6 +61,7 @@ cases <- c(
     }),
     FALSE
   ),
+  list(list("lightgbm, DALEX", 1e6, 20)),
   lapply(c(1e5, 1e6), function(n_rows) list("function", n_rows, 20)),
   lapply(c(500, 5000), function(n_columns) list("xgboost, sparse", 2e4, n_columns))
 )
