@@ -116,7 +116,7 @@ read_lightgbm <- function(model, data, arguments, threads) {
   if (is.data.frame(data) || !all(names(arguments$params) %in% c("num_threads", "verbose"))) {
     unreadable("predict() gets a data frame, or parameters that change its predictions")
   }
-  booster <- checked(.Call(wrap__read_lightgbm, model$save_model_to_string(), threads))
+  booster <- lightgbm_booster(model, threads)
   encoding <- column_encoding(data)
   if (any(booster$zero_is_missing) && ncol(data) == length(booster$zero_is_missing)) {
     encoding$encode <- function(data) {
@@ -129,6 +129,26 @@ read_lightgbm <- function(model, data, arguments, threads) {
     gain = booster$gain,
     never_missing = TRUE
   )
+}
+
+#' The engine's description of a booster, from the text that it keeps if that is up to date
+#'
+#' Writing the text anew takes many times as long as reading it.
+#' @param model An `lgb.Booster`.
+#' @param threads A count.
+#' @noRd
+lightgbm_booster <- function(model, threads) {
+  read <- function(text) checked(.Call(wrap__read_lightgbm, text, threads))
+  if (is.raw(model$raw)) {
+    kept <- read(rawToChar(model$raw))
+    # Further training, or another best round, leaves the text as it was.
+    n_rounds <- min(model$current_iter(), if (isTRUE(model$best_iter > 0)) model$best_iter)
+    if (kept$model$n_trees == n_rounds * kept$model$n_outputs) {
+      return(kept)
+    }
+    release_handle(kept$model$handle)
+  }
+  read(model$save_model_to_string())
 }
 
 #' The engine's table for a lightgbm model that was fitted with `zero_as_missing`

@@ -172,3 +172,13 @@ test_that("a truncated or edited dump is refused or read, and never panics", {
     expect_setequal(outcomes, c(TRUE, FALSE))
   }
 })
+
+test_that("lightgbm is read as it predicts now, and not as it was saved", {
+  model <- fit_lightgbm(x, data$y, objective = "regression")
+  model$update()
+  expect_native(as_explainer(model, x, data$y))
+  model$best_iter <- 5L
+  expect_native(as_explainer(model, x, data$y))
+  model$drop_raw()
+  expect_native(as_explainer(model, x, data$y))
+})
