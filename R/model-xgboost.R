@@ -58,14 +58,19 @@ xgboost_facts <- function(model) {
     }
     c(config$learner$learner_train_param, config$learner$learner_model_param)[[name]]
   }
-  is_old <- is_old_xgboost(model)
   list(
     objective = setting("objective"),
     n_classes = as.integer(setting("num_class")),
     n_features = as.integer(setting("num_feature")),
-    features = if (is_old) model$feature_names else xgboost::getinfo(model, "feature_name"),
-    types = if (!is_old) xgboost::getinfo(model, "feature_type")
+    features = xgboost_features(model),
+    types = if (!is_old_xgboost(model)) xgboost::getinfo(model, "feature_type")
   )
+}
+
+#' @param model An `xgb.Booster`.
+#' @noRd
+xgboost_features <- function(model) {
+  if (is_old_xgboost(model)) model$feature_names else xgboost::getinfo(model, "feature_name")
 }
 
 #' The booster's columns, as a data frame if it takes categories and else as a matrix
@@ -286,13 +291,17 @@ xgboost_dump <- function(model, rounds) {
 read_xgboost <- function(model, data, arguments, threads) {
   is_linked <- read_type(arguments$type, c("response", "raw")) == "response" &&
     !isTRUE(arguments$outputmargin)
-  facts <- xgboost_facts(model)
-  if (is_linked && facts$objective == "multi:softmax" && !inherits(model, "modelparts_softmax")) {
-    unreadable("predict() gives the labels of multi:softmax")
-  }
   dump <- xgboost_dump(model, arguments$iterationrange %||% arguments$iteration_range)
   booster <- checked(.Call(wrap__read_xgboost, dump, threads))
-  features <- facts$features
+  # Finding the objective takes as long as reading a small model.
+  may_give_labels <- is_linked && booster$model$n_outputs > 1
+  if (may_give_labels && !inherits(model, "modelparts_softmax")) {
+    if (xgboost_facts(model)$objective == "multi:softmax") {
+      release_handle(booster$model$handle)
+      unreadable("predict() gives the labels of multi:softmax")
+    }
+  }
+  features <- xgboost_features(model)
   is_by_name <- arguments$validate_features %||% inherits(model, "xgboost")
   source <- if (isTRUE(is_by_name) && length(features) > 0 && !is.null(colnames(data))) {
     named_inputs(features, data)$source
