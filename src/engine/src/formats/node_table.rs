@@ -163,22 +163,18 @@ impl NodeTable<'_> {
 impl LevelSets {
     /// Codes count from 1, as in R's factors.
     fn rule(&self, stored: f64) -> Result<Rule> {
-        let (others, by_code): (Side, Vec<Side>) = match self {
+        Ok(match self {
             Self::Bits(side) => {
                 let other = if *side == Side::Left { Side::Right } else { Side::Left };
-                let bits = stored as u64;
-                let length = u64::BITS - bits.leading_zeros();
-                (
-                    other,
-                    (0..length)
-                        .map(|bit| if bits >> bit & 1 == 1 { *side } else { other })
-                        .collect(),
-                )
+                let by_code = u128::from(stored as u64) << 1;
+                let codes = 0..(u128::BITS - by_code.leading_zeros()).max(1);
+                let sides = codes.map(|code| [other, *side][(by_code >> code & 1) as usize]);
+                Rule::levels(sides.collect(), other)
             }
             Self::Listed(lists) => {
-                (Side::Undecided, lists.get(index(stored, 0)?).ok_or_else(truncated)?.clone())
+                let by_code = lists.get(index(stored, 0)?).ok_or_else(truncated)?;
+                Rule::levels([&[Side::Undecided], &by_code[..]].concat(), Side::Undecided)
             }
-        };
-        Ok(Rule::levels(std::iter::once(others).chain(by_code).collect(), others))
+        })
     }
 }

@@ -67,17 +67,17 @@ impl BinnedTree {
         let first = tree.first_output.max(outputs.start);
         let end = (tree.first_output + tree.width).min(outputs.end);
         let kept = first - tree.first_output..end - tree.first_output;
+        let (leaves, shared_numbers) = few_leaves(tree, &kept)
+            .unwrap_or_else(|| (Vec::with_capacity(tree.n_leaves()), vec![]));
         let mut lowering = Lowering {
             tree,
             bins,
-            kept: kept.clone(),
             cuts: tree.splits.iter().map(|split| bins.cut(&split.test)).collect(),
-            has_few_leaves: false,
-            leaves: Vec::with_capacity(tree.n_leaves()),
+            shared_numbers,
+            leaves,
             nodes: Vec::with_capacity(tree.splits.len()),
             sets: vec![false],
         };
-        lowering.has_few_leaves = lowering.distinct_leaves_are_few();
         let root = lowering.node(tree.root);
         let Lowering { leaves, nodes, sets, .. } = lowering;
         let mut values = Vec::with_capacity(kept.len() * leaves.len());
@@ -133,13 +133,35 @@ impl BinnedTree {
     }
 }
 
+/// The leaves that differ in the `kept` outputs, and each leaf's place among them, if they are few.
+fn few_leaves(tree: &Tree, kept: &Range<usize>) -> Option<(Vec<usize>, Vec<u8>)> {
+    let (mut distinct, mut places) = (vec![], Vec::with_capacity(tree.n_leaves()));
+    for leaf in 0..tree.n_leaves() {
+        // Which one it equals cannot be predicted, so all are compared.
+        let equals = |other: usize| {
+            let [values, others] = [leaf, other].map(|leaf| &tree.leaf_values(leaf)[kept.clone()]);
+            values.iter().zip(others).fold(true, |all, (value, other)| all & (value == other))
+        };
+        let matches =
+            (distinct.iter().enumerate()).map(|(at, &other)| u8::from(equals(other)) << at);
+        let place = (matches.sum::<u8>() | 1 << distinct.len()).trailing_zeros() as usize;
+        if place == FEW_LEAVES {
+            return None;
+        } else if place == distinct.len() {
+            distinct.push(leaf);
+        }
+        places.push(place as u8);
+    }
+    Some((distinct, places))
+}
+
 struct Lowering<'a> {
     tree: &'a Tree,
     bins: &'a Bins,
-    kept: Range<usize>,
     /// By split. One pass in order finds them faster than the walk would.
     cuts: Vec<u32>,
-    has_few_leaves: bool,
+    /// For each of the tree's leaves, its lowered one. Empty unless few are distinct.
+    shared_numbers: Vec<u8>,
     /// For each lowered leaf, one of the tree's that has its values.
     leaves: Vec<usize>,
     nodes: Vec<Node>,
@@ -147,30 +169,13 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    /// The place among `leaves` of one that has the values of `leaf`, which is added if none has.
-    fn find_or_add(&self, leaves: &mut Vec<usize>, leaf: usize) -> usize {
-        let values = |leaf: usize| &self.tree.leaf_values(leaf)[self.kept.clone()];
-        leaves.iter().position(|&other| values(other) == values(leaf)).unwrap_or_else(|| {
-            leaves.push(leaf);
-            leaves.len() - 1
-        })
-    }
-
-    fn distinct_leaves_are_few(&self) -> bool {
-        let mut distinct = vec![];
-        (0..self.tree.n_leaves()).all(|leaf| self.find_or_add(&mut distinct, leaf) < FEW_LEAVES)
-    }
-
+    #[inline(always)]
     fn leaf(&mut self, leaf: usize) -> u32 {
-        let mut leaves = std::mem::take(&mut self.leaves);
-        let number = if self.has_few_leaves {
-            self.find_or_add(&mut leaves, leaf)
-        } else {
-            leaves.push(leaf);
-            leaves.len() - 1
-        };
-        self.leaves = leaves;
-        LEAF | number as u32
+        if let Some(&number) = self.shared_numbers.get(leaf) {
+            return LEAF | u32::from(number);
+        }
+        self.leaves.push(leaf);
+        LEAF | (self.leaves.len() - 1) as u32
     }
 
     #[inline(always)]
