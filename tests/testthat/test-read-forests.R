@@ -183,3 +183,14 @@ test_that("numbers that were read as text are an error, and not level codes", {
   }
   expect_fault(as_explainer(lm(y ~ ., data), spoilt, "y"), "data", "N/A")
 })
+
+test_that("many rounds on all rows give the losses of few rounds at a time, to the last bit", {
+  data <- awkward(2000, gaps = FALSE)
+  for (model in list(fit_ranger(data, trees = 20), fit_forest(data))) {
+    losses <- function(rounds) {
+      found <- model_parts(as_explainer(model, data, "y"), N = NULL, B = rounds, seed = 1)
+      found$dropout_loss[found$permutation %in% 1:3]
+    }
+    expect_identical(losses(40), losses(3))
+  }
+})

@@ -136,12 +136,13 @@ impl TreePredictor {
     pub(super) fn answer_by_steps(
         &self,
         batch: &Batch,
-        pays: impl Fn(&Batch, usize) -> bool,
+        pays: impl Fn(&[BinnedTree], &Batch, usize) -> bool,
         cancel: &Cancel,
     ) -> Option<Result<StepAnswers<'_>>> {
         let groups: Vec<_> = batch.groups.iter().map(|&group| &self.groups[group][..]).collect();
-        let block_rows = row_steps::block_rows(&self.bins, batch, &groups)
-            .filter(|&rows| self.arithmetic == Arithmetic::Exact && pays(batch, rows))?;
+        let block_rows = row_steps::block_rows(&self.bins, batch, &groups).filter(|&rows| {
+            self.arithmetic == Arithmetic::Exact && pays(&self.trees, batch, rows)
+        })?;
         let (layers, _) = Layer::split(groups.into_iter(), self.bins.inputs.len());
         let pass = <[Layer; 1]>::try_from(layers).ok().map(|[layer]| self.pass_for(layer))?;
         let flat_trees: Vec<_> =

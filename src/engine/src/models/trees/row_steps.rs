@@ -31,6 +31,9 @@ const MAX_NUMBERS: usize = 1 << 26;
 const WALK_COST: usize = 5;
 const DETOURS_COST: usize = 8;
 
+/// The nodes that a block goes through in the time that it takes to look up one shuffle's sums.
+const LOOK_UP_NODES: usize = 500;
+
 #[derive(Default)]
 pub(super) struct RowSteps {
     n_rows: usize,
@@ -173,8 +176,10 @@ pub(super) fn block_rows(bins: &Bins, batch: &Batch, groups: &[&[u32]]) -> Optio
 }
 
 /// Whether steps are faster than sending each round through the trees. The sums are the same.
-pub(super) fn pays(batch: &Batch, block_rows: usize) -> bool {
+pub(super) fn pays(trees: &[BinnedTree], batch: &Batch, block_rows: usize) -> bool {
+    let n_nodes = || trees.iter().map(|tree| tree.nodes.len()).sum::<usize>();
     batch.rounds.len() > WALK_COST * ROWS / block_rows + DETOURS_COST
+        && n_nodes() > LOOK_UP_NODES * batch.groups.len()
 }
 
 #[derive(Default)]

@@ -209,7 +209,7 @@ fn rows_steps_give_the_bits_of_the_other_kernels() {
         design.batching = Batching::Bounded { cells: usize::MAX, rounds: 9 };
         let batch =
             Plan::new(design).unwrap().next_batch(Draws::Keyed(2), &cancel).unwrap().unwrap();
-        let by_steps = predictor.answer_by_steps(&batch, |_, _| true, &cancel);
+        let by_steps = predictor.answer_by_steps(&batch, |_, _, _| true, &cancel);
         let has_surrogates = |tree: &Tree| tree.tests().count() > tree.splits.len();
         let Some(Ok(by_steps)) = by_steps else {
             return assert!(ensemble.trees.iter().any(has_surrogates));
