@@ -46,12 +46,12 @@ test rows.}
 
 \item{stratify}{A flag: whether drawn folds keep the shares of the classes.}
 
-\item{loss_function}{One loss, as in \code{\link[DALEX:model_parts]{model_parts()}}. With more than two classes, the default is
+\item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}. With more than two classes, the default is
 the log loss.}
 
 \item{type}{A string: \code{"difference"} or \code{"ratio"}.}
 
-\item{N, B}{Numbers: the rows and rounds for each refit, as in \code{\link[DALEX:model_parts]{model_parts()}}.}
+\item{N, B}{Numbers: the rows and rounds for each refit, as in \code{\link[=model_parts]{model_parts()}}.}
 
 \item{variables}{A character vector: the columns to permute. \code{NULL} permutes each.}
 
@@ -78,7 +78,7 @@ An importance result: a data frame with the columns of
 refits.
 }
 \description{
-\code{\link[DALEX:model_parts]{model_parts()}} describes one fitted model. \code{cv_importance()} describes the way of fitting: it
+\code{\link[=model_parts]{model_parts()}} describes one fitted model. \code{cv_importance()} describes the way of fitting: it
 fits the model without each fold in turn, and measures permutation importance on that fold.
 }
 \details{

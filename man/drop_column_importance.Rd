@@ -38,7 +38,7 @@ test rows.}
 
 \item{stratify}{A flag: whether drawn folds keep the shares of the classes.}
 
-\item{loss_function}{One loss, as in \code{\link[DALEX:model_parts]{model_parts()}}. With more than two classes, the default is
+\item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}. With more than two classes, the default is
 the log loss.}
 
 \item{variables}{A character vector: the columns to permute. \code{NULL} permutes each.}

@@ -137,11 +137,12 @@ to them. A variable that the others do not predict is shuffled as usual. This ne
 
 \section{Engines}{
 
-The native engine reads lm, glm, glmnet, ranger, randomForest, rpart, gbm, xgboost and lightgbm
-models, and rescores only what a shuffle changes. It also reaches them inside parsnip, workflows,
-caret, mlr3 and your own predict function. It is checked against the model's \code{predict()} before
-use. Any other model is scored through its predict function, on the workers of \code{future::plan()}
-if one is set. The result is the same either way. See \code{vignette("large-models", "modelparts")}.
+The native engine reads forests, boosters, linear and additive models, SVMs, nearest neighbours
+and small networks, and rescores only what a shuffle changes. It also reaches them inside
+parsnip, workflows, caret, mlr3 and your own predict function. It is checked against the model's
+\code{predict()} before use. Any other model is scored through its predict function, on the workers of
+\code{future::plan()} if one is set. The result is the same either way.
+\code{vignette("large-models", "modelparts")} lists the models.
 }
 
 \examples{

@@ -70,7 +70,7 @@ A row's values and the baseline add up to its prediction. How the mean is taken 
 model:\tabular{lll}{
    Model \tab Method \tab Scale \cr
    Trees that the engine reads \tab Exact TreeSHAP, as in xgboost and lightgbm \tab Before the link \cr
-   Linear models that it reads \tab Exact, over all of the explainer's rows \tab Before the link \cr
+   Sums of terms that it reads \tab Exact, over all of the explainer's rows \tab Before the link \cr
    Any other, or \code{engine = "predict"} \tab Random orders over \code{n_background} rows \tab Response \cr
 }
 
