@@ -50,6 +50,11 @@
 #' @param offset A numeric vector on the link scale, or a string: the column that holds it, which is
 #'   then no variable unless the model uses it. With several outputs, a matrix with a column
 #'   for each. `NULL` for none, and `0` to score a model without the offset that it was fitted with.
+#' @param cluster A vector, or a string: the column that holds it, which is taken out of the data
+#'   unless the model uses it. Rows with the same value belong together, as a patient's visits do,
+#'   and intervals allow for that. `NULL` if the rows are independent.
+#' @param held_out A flag: whether the model was fitted on other rows than these. Training rows give
+#'   no intervals or p-values. `NULL` finds out, as far as the model shows.
 #' @param positive A value of `y`: the positive one of two classes. By default (`NULL`) it is the
 #'   class that the model predicts or, if that is unknown, the second in the order of the levels. If
 #'   `y` is 0 and 1 but the model's classes have names, it is the name that 1 stands for. It is
@@ -75,6 +80,8 @@ as_explainer <- function(
   predict_function = NULL,
   weights = NULL,
   offset = NULL,
+  cluster = NULL,
+  held_out = NULL,
   positive = NULL,
   type = NULL,
   label = NULL
@@ -93,7 +100,9 @@ as_explainer <- function(
     weights,
     if (is_task) type,
     label,
-    arguments
+    arguments,
+    cluster,
+    held_out
   )
   arguments$offset <- column_or_values(offset, data, "offset")
   task <- new_task(explainer, positive = positive, dots = arguments, min_rows = 1)

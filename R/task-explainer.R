@@ -12,7 +12,9 @@ new_explainer <- function(
   weights = NULL,
   type = NULL,
   label = NULL,
-  arguments = list()
+  arguments = list(),
+  cluster = NULL,
+  held_out = NULL
 ) {
   explainer <- list(
     model = model,
@@ -28,8 +30,10 @@ new_explainer <- function(
       class = "model_info"
     )
   )
+  explainer$cluster <- column_or_values(cluster, data, "cluster")
+  explainer$held_out <- held_out
   explainer$data <- without_column(data, y)
-  for (name in Filter(rlang::is_string, list(weights, arguments[["offset"]]))) {
+  for (name in Filter(rlang::is_string, list(weights, arguments[["offset"]], cluster))) {
     if (!uses_column(explainer, name, split_arguments(arguments, data))) {
       explainer$data <- without_column(explainer$data, name)
     }

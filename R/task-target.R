@@ -44,6 +44,23 @@ check_weights <- function(weights, n_rows) {
   as.double(weights)
 }
 
+#' Check the rows' clusters, and return them as codes from 1
+#' @param cluster Any object.
+#' @param n_rows A count.
+#' @noRd
+check_cluster <- function(cluster, n_rows) {
+  if (is.null(cluster)) {
+    return(NULL)
+  }
+  cluster <- if (is.data.frame(cluster) && ncol(cluster) == 1) cluster[[1]] else cluster
+  # As doubles, large identifiers could lose their last digits.
+  cluster <- if (inherits(cluster, "integer64")) as.character(cluster) else cluster
+  if (!is.atomic(cluster) || length(cluster) != n_rows || anyNA(cluster)) {
+    fail_argument(cluster, "cluster", paste("a column's name, or", n_rows, "values without a gap"))
+  }
+  match(cluster, unique(cluster))
+}
+
 #' Check the positive class, and return it as a string
 #' @param positive Any object.
 #' @noRd

@@ -4,8 +4,8 @@
 #
 # * `model_call`, `origin`, `adapter`: how to predict, who wrote that code, and what the model's
 #   package says of the model.
-# * `data`, `y`, `weights`, `strata`: the rows. `rows` has their numbers among the `n_given` at
-#   first.
+# * `data`, `y`, `weights`, `strata`, `cluster`: the rows. `rows` has their numbers among the
+#   `n_given` at first. `held_out`: whether the user says that they are no training rows, or `NULL`.
 # * `type`, `positive`, `classes`, `n_classes`: what is known before any prediction, or `NULL`.
 # * `y_values`: the user's own values for a target of 0 and 1. `strings`: see `string_levels()`.
 # * `label`, and the `y_name` of the target's column.
@@ -89,6 +89,8 @@ new_task <- function(
     y = target$y,
     weights = target$weights,
     strata = if (inherits(y, "Surv") && !is.null(adapter$strata)) adapter$strata(data),
+    cluster = check_cluster(explainer[["cluster"]], nrow(data)),
+    held_out = if (!is.null(explainer[["held_out"]])) check_flag(explainer$held_out, "held_out"),
     rows = seq_len(nrow(data)),
     n_given = nrow(data),
     type = target$type %||% stated_type(explainer, adapter, y),
@@ -172,7 +174,7 @@ without_rows <- function(task, dropped) {
   }
   fields <- as.list(task)
   fields$data <- take_rows(task$data, kept)
-  per_row <- c("y", "given_y", "weights", "strata", "rows")
+  per_row <- c("y", "given_y", "weights", "strata", "cluster", "rows")
   fields[per_row] <- lapply(fields[per_row], take, kept)
   if (is.environment(task)) fixed(fields) else fields
 }
