@@ -40,6 +40,7 @@
 #' @section Other losses:
 #' DALEX's loss functions are recognised and run in Rust too. A yardstick metric can be passed as it
 #' is, and keeps its direction and its `event_level`, which is the first level unless you change it.
+#' Those with a twin in the table, such as `rmse`, `roc_auc` and `f_meas`, run in Rust.
 #' Any other `function(observed, predicted)` that returns one number works. With two classes, it may
 #' be written for 0 and 1 or for the labels of your target. To be used with case weights it needs a
 #' `weights` argument. Give it the attribute `loss_name` to name it in plots, and `direction =

@@ -35,8 +35,59 @@ yardstick_loss <- function(metric, label, reference = NULL) {
     fun = score,
     direction = if (is_maximised) "maximize" else "minimize",
     follows_model = unname(needs == "class"),
-    predicts_first = FALSE
+    predicts_first = FALSE,
+    metric = metric,
+    reference = reference
   )
+}
+
+# The built-in loss that each of some metrics is, or is one minus.
+yardstick_twins <- c(
+  rmse = "rmse",
+  mae = "mae",
+  rsq_trad = "one_minus_r2",
+  accuracy = "accuracy",
+  mn_log_loss = "log_loss",
+  brier_class = "brier",
+  roc_auc = "one_minus_auc",
+  pr_auc = "one_minus_pr_auc",
+  bal_accuracy = "one_minus_balanced_accuracy",
+  f_meas = "one_minus_f1"
+)
+
+#' A loss that runs in the engine, if it is one of yardstick's metrics with a built-in twin
+#' @param loss A loss.
+#' @param layout A layout.
+#' @param has_weights A flag.
+#' @noRd
+with_builtin_twin <- function(loss, layout, has_weights) {
+  if (
+    is.null(loss[["metric"]]) || isTRUE(loss$per_class) || !isTRUE((loss$reference %||% 1) == 1)
+  ) {
+    return(loss)
+  }
+  is_it <- function(name) identical(loss$metric, asNamespace("yardstick")[[name]])
+  # With more than two classes, yardstick defines the others in ways of its own.
+  name <- Find(
+    is_it,
+    if (length(layout$classes) > 2) c("accuracy", "mn_log_loss") else names(yardstick_twins)
+  )
+  # Its Brier score weights a row by the exponential of its weight.
+  if (is.null(name) || isTRUE(layout$has_one_class) || has_weights && name == "brier_class") {
+    return(loss)
+  }
+  twin <- named_loss(yardstick_twins[[name]])
+  loss[c("fun", "metric")] <- NULL
+  loss[c("twin", "needs", "parameter")] <- twin[c("name", "needs", "parameter")]
+  loss$is_reversed <- xor(startsWith(twin$name, "one_minus"), !is.null(loss$reference))
+  loss$form <- if (loss$is_reversed) "whole" else twin$form
+  # yardstick's event is the first level.
+  if (name %in% c("pr_auc", "f_meas") && order(as.factor(layout$y_values))[1] == 1) {
+    loss$class <- 1L
+    # A probability of just one half still goes to the other class.
+    loss$parameter <- loss$parameter + .Machine$double.eps / 2
+  }
+  loss
 }
 
 #' @param metric A yardstick metric.

@@ -8,6 +8,7 @@
 # * `predicts_first`: whether DALEX's baseline would predict before it shuffles.
 # * `parameter`: for a loss that runs in Rust. `fun`: for one that runs in R, with the user's own
 #   function as its `source`.
+# * `twin`, `is_reversed`: for a yardstick metric, the built-in loss that it is, or is one minus.
 
 #' The engine's table of losses, by name
 #' @noRd
@@ -48,4 +49,12 @@ default_loss <- function(type) {
   named_loss(c("rmse", "one_minus_auc", "cross_entropy", "one_minus_concordance")[
     type == task_types
   ])
+}
+
+#' A built-in sum over rows as their mean, which does not grow with the size of a subgroup
+#' @param loss A loss.
+#' @noRd
+as_mean <- function(loss) {
+  name <- if (is.null(loss$fun)) switch(loss$name, sse = "mse", cross_entropy = "log_loss")
+  if (is.null(name)) loss else c(named_loss(name), key = loss[["key"]])
 }

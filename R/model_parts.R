@@ -7,8 +7,8 @@
 #'
 #' In each of `B` rounds, `N` rows are drawn and the loss \eqn{L} is computed on them as they are
 #' (`_full_model_`), with each variable \eqn{j} shuffled, and with the target shuffled
-#' (`_baseline_`). The importance is the mean over the rounds of \eqn{L_j - L_{full}}, or of
-#' \eqn{L_j / L_{full}}. [summary()][summary.modelparts] gives it with a confidence interval.
+#' (`_baseline_`). With each loss averaged over the rounds, the importance is \eqn{L_j - L_{full}},
+#' or \eqn{L_j / L_{full}}. [summary()][summary.modelparts] gives it with a confidence interval.
 #'
 #' Rows whose target or prediction is missing are left out before any draw, with a warning. If a
 #' sample loses a class that the loss needs, all samples are drawn within the classes.
@@ -58,7 +58,11 @@
 #' @param per_class A flag: whether to give a result for each class. A loss over rows is scored on
 #'   the rows of the class; one that compares classes, such as AUC, on the class against the rest.
 #' @param by A column's name or a vector with a value for each row, or `NULL`: subgroups, each of
-#'   which gets a result. Values are still shuffled among all rows.
+#'   which gets a result. Values are still shuffled among all rows. Here and with `per_class`, cross
+#'   entropy and the sum of squares give way to their means: the log loss and the MSE.
+#' @param intervals A flag: whether to find intervals. Those of a loss of your own call it again, on
+#'   samples of the predictions. `NULL` does so as far as the run stays within three times its
+#'   length, and `TRUE` takes more samples, for narrower intervals.
 #' @param seed A whole number, or `NULL`. With `NULL`, the draws come from R's generator as in
 #'   DALEX. With a number, R's generator is left alone, and a variable's result depends on neither
 #'   the model's draws nor the other variables chosen.
@@ -98,6 +102,7 @@ model_parts <- function(
   conditional = FALSE,
   per_class = FALSE,
   by = NULL,
+  intervals = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
@@ -119,6 +124,7 @@ model_parts <- function(
     per_class,
     by
   )
+  options$intervals <- if (!is.null(intervals)) check_flag(intervals)
   if (
     !missing(N) &&
       !missing(n_sample) &&

@@ -15,15 +15,16 @@ score_all_pairs <- function(job, attempt) {
   scoring <- engine_scoring(job, attempt)
   scoring$target <- lapply(scoring$target, `[`, rows)
   scoring$codes <- scoring$codes[rows]
+  scoring$units <- units_of(attempt$task, rows)
   progress <- local_progress("Averaging over donors")
   found <- score_pairs(attempt$predictor, describe_run(job, attempt), rows, scoring, progress)
-  field <- function(name, at) vapply(found$groups, function(group) group[[name]][at], 1)
   lapply(seq_along(attempt$measures), function(at) {
+    spreads <- lapply(found$groups, function(group) lapply(group$spreads, `[`, at))
     list(
       full = found$full[at],
       baseline = found$baseline$loss[at],
-      permuted = cbind(field("loss", at)),
-      std_error = field("std_error", at)
+      permuted = cbind(vapply(found$groups, function(group) group$loss[at], 1)),
+      spreads = do.call(Map, c(list(c), spreads))
     )
   })
 }

@@ -70,14 +70,29 @@ check_result_rows <- function(job, n_measures) {
 #' @noRd
 engine_scoring <- function(job, attempt) {
   fields <- function(measure) {
-    measure[names(measure) %in% c("name", "parameter", "code", "class")]
+    measure$name <- measure[["twin"]] %||% measure$name
+    measure[names(measure) %in% c("name", "parameter", "code", "class", "is_reversed")]
   }
   list(
     target = attempt$target,
     codes = attempt$subgroups,
+    units = units_of(attempt$task),
     is_ratio = job$type == "ratio",
     measures = lapply(Filter(function(measure) is.null(measure$fun), attempt$measures), fields)
   )
+}
+
+#' The engine's description of what is sampled independently
+#' @param task A task.
+#' @param rows An ascending integer vector: those of its rows that the engine gets.
+#' @noRd
+units_of <- function(task, rows = seq_along(task$rows)) {
+  if (is.null(task$cluster)) {
+    # A row keeps its number, so that it is in the same block for every model.
+    list(of_row = if (length(rows) < task$n_given) task$rows[rows], count = task$n_given)
+  } else {
+    list(of_row = task$cluster[rows], count = task$n_clusters)
+  }
 }
 
 #' What a predictor needs to know of a run

@@ -4,7 +4,8 @@
 #' @param attempt An attempt.
 #' @param is_stepwise A flag: whether each permutation has a call of its own.
 #' @return An environment. For each measure, whether it `is_custom`, and then its `scores` so far
-#'   and one of the `scorers`.
+#'   and one of the `scorers`. Also the `kept` rounds, and when the run `started` and how many
+#'   `seconds` of it the losses took.
 #' @noRd
 new_custom_scores <- function(job, attempt, is_stepwise) {
   is_custom <- vapply(attempt$measures, function(measure) !is.null(measure$fun), NA)
@@ -13,7 +14,6 @@ new_custom_scores <- function(job, attempt, is_stepwise) {
     list(
       full = by_round,
       baseline = by_round,
-      std_error = rep(NA_real_, length(job$groups)),
       permuted = matrix(NA_real_, length(job$groups), job$rounds)
     )
   }
@@ -22,6 +22,10 @@ new_custom_scores <- function(job, attempt, is_stepwise) {
   }
   list2env(list(
     is_custom = is_custom,
+    n_kept = if (any(is_custom)) count_kept_rounds(job, attempt),
+    kept = list(),
+    started = now(),
+    seconds = 0,
     scores = lapply(is_custom, function(is_custom) if (is_custom) blank()),
     scorers = lapply(attempt$measures, scorer)
   ))
@@ -40,6 +44,9 @@ add_custom_scores <- function(custom, handle, batch, predictions) {
   }
   rounds <- checked(.Call(wrap__run_rounds, handle))
   dim(predictions) <- c(length(batch$groups) + 1, length(rounds))
+  keep_rounds(custom, rounds, batch$groups, predictions)
+  start <- now()
+  on.exit(custom$seconds <- custom$seconds + now() - start)
   for (at in which(custom$is_custom)) {
     scores <- custom$scores[[at]]
     loss_of <- custom$scorers[[at]]

@@ -32,8 +32,13 @@ run_jobs <- function(options, task, losses) {
 #' @noRd
 run_job <- function(options, task, losses) {
   check_result_rows(options, n_measures = 1)
+  options$rows_key <- key_of_rows(task)
   task <- without_rows(task, missing_targets(task$y))
-  for_type <- function(type) lapply(losses(type), c, per_class = options$per_class)
+  for_type <- function(type) {
+    chosen <- losses(type)
+    has_subgroups <- options$per_class || !is.null(options$by)
+    lapply(if (has_subgroups) lapply(chosen, as_mean) else chosen, c, per_class = options$per_class)
+  }
   size <- if (is.finite(options$rounds)) min(options$sample_size, call_rows(task$data)) else 1000
   predictor <- local_predictor(task, for_type, options$engine, options$threads, size)
   task <- with_matching_scale(task, predictor, for_type(predictor$layout$type))
@@ -67,6 +72,7 @@ new_job <- function(options, task, predictor, losses) {
     fail("argument", "{.code per_class = TRUE} needs a classifier, but the task is {layout$type}.")
   }
   losses <- lapply(losses(layout$type), fit_loss, task, layout, predictor$probe)
+  losses <- lapply(losses, with_builtin_twin, layout, !is.null(task$weights))
   fixed(c(options, list(losses = losses, layout = layout)))
 }
 

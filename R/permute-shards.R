@@ -53,7 +53,8 @@ merge_shards <- function(parts) {
   merge <- function(scores, part) {
     for (at in seq_along(scores)) {
       scores[[at]]$permuted[part$is_own, ] <- part$scores[[at]]$permuted[part$is_own, ]
-      scores[[at]]$std_error[part$is_own] <- part$scores[[at]]$std_error[part$is_own]
+      own <- lapply(part$scores[[at]]$spreads, `[`, part$is_own)
+      scores[[at]]$spreads <- Map(replace, scores[[at]]$spreads, list(part$is_own), own)
     }
     scores
   }

@@ -6,7 +6,7 @@
 #' @param attempt An attempt.
 #' @param is_own A logical vector: the groups to score.
 #' @return For each measure, its `full` and `baseline` losses by round, its `permuted` losses by
-#'   group and round, and each group's `std_error`.
+#'   group and round, and the groups' `spreads`.
 #' @noRd
 permute <- function(job, attempt, is_own = TRUE) {
   predictor <- attempt$predictor
@@ -29,7 +29,7 @@ permute <- function(job, attempt, is_own = TRUE) {
   if (!is.null(results$twister)) {
     set_random_state(c(random_state()[1], results$twister))
   }
-  replace(custom$scores, !custom$is_custom, results$scores)
+  replace(finish_custom_scores(custom, job, attempt), !custom$is_custom, results$scores)
 }
 
 #' The engine's description of a job's rounds

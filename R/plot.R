@@ -48,7 +48,7 @@ plot.modelparts <- function(
     )
   }
   spread <- if (check_flag(show_intervals)) {
-    interval_layer(shown, thickness, level)
+    interval_layer(shown, thickness, level, withheld_lines(lapply(pieces, `[[`, "details")))
   } else if (check_flag(show_boxplots)) {
     c(box_layer(shown, thickness), caption = pieces[[1]]$details$boxes)
   }
@@ -188,9 +188,14 @@ box_layer <- function(bars, thickness) {
 
 #' @inheritParams box_layer
 #' @param level A number.
+#' @param withheld A character vector: the lines that say why some bars have no interval.
 #' @noRd
-interval_layer <- function(bars, thickness, level) {
+interval_layer <- function(bars, thickness, level, withheld) {
   intervals <- bars[!is.na(bars$conf_low), ]
+  withheld <- strwrap(withheld, 90)
+  if (nrow(intervals) == 0 && length(withheld) > 0) {
+    return(list(caption = paste(withheld, collapse = "\n")))
+  }
   if (nrow(intervals) == 0) {
     fail("argument", "{.code show_intervals = TRUE} needs a result with standard errors.")
   }
@@ -203,6 +208,9 @@ interval_layer <- function(bars, thickness, level) {
       colour = ink,
       linewidth = 0.5
     ),
-    caption = paste0("Lines are ", format(100 * level), "% confidence intervals.")
+    caption = paste(
+      c(paste0("Lines are ", format(100 * level), "% confidence intervals."), withheld),
+      collapse = "\n"
+    )
   )
 }

@@ -72,7 +72,7 @@ split_result <- function(x) {
 #' @noRd
 details_from_table <- function(table, x) {
   details <- details_of(x)[[1]] %||% list(title = attr(x, "loss_name", exact = TRUE) %||% "Loss")
-  details[c("df", "rounds", "error")] <- list(NaN, NULL, NULL)
+  details[c("df", "rounds", "error", "blocks")] <- list(NaN, NULL, NULL, NULL)
   if (!is_permutation_table(table)) {
     return(replace(details, "statistics", list(table[c("variable", "importance", "std_error")])))
   }
@@ -127,4 +127,16 @@ relabel <- function(piece, label) {
 rename_repeats <- function(pieces) {
   labels <- make.unique(vapply(pieces, function(piece) piece$details$label, ""), sep = " ")
   stats::setNames(Map(relabel, pieces, labels), labels)
+}
+
+#' The lines that say why some pieces have no intervals
+#' @param details A list: the details of each.
+#' @noRd
+withheld_lines <- function(details) {
+  lines <- lapply(details, `[[`, "withheld")
+  if (length(unique(lines)) == 1) {
+    return(lines[[1]])
+  }
+  has_line <- lengths(lines) > 0
+  sprintf("%s: %s", vapply(details[has_line], `[[`, "", "label"), as.character(lines[has_line]))
 }

@@ -16,7 +16,8 @@ print.modelparts <- function(x, digits = NULL, ...) {
       if (at > 1) "",
       paste0(details$label, ": ", axis_title(details)),
       details$method,
-      details$remark
+      details$remark,
+      if (!is_table) details$withheld
     ))
     print_rows(printed_table(pieces[[at]]$table), digits %||% if (!is_table) 4, ...)
   }

@@ -9,10 +9,18 @@
 #' linearised share of one row and round in the estimate, and \eqn{S_i} the sum of the \eqn{z} in
 #' which row \eqn{i} has either role, the variance is
 #' \deqn{\sum_i S_i^2 - \sum z^2.}
-#' This holds for the losses that are sums or means over rows, RMSE, one minus R squared and AUC,
-#' with weights, with `N` below the number of rows, and for ratios. For any other loss the standard
-#' error is that of the rounds, and the summary says so. On very large data the variance is
-#' estimated from a subset of at least 2,000 rows.
+#' This holds for every built-in loss, with weights, with `N` below the number of rows, and for
+#' ratios. With a `cluster`, \eqn{S} is summed over each cluster. On very large data the variance is
+#' estimated from a subset of at least 2,000 rows. For a loss of your own, \eqn{S} comes from
+#' scoring random blocks of the rows again, which gives somewhat wider intervals. The loss must then
+#' change smoothly with the rows, as a maximum does not.
+#'
+#' Intervals are Student's, with fewer degrees of freedom where a few rows make up most of the
+#' variance, and are widened on the side to which the \eqn{S_i} are skewed.
+#'
+#' There are no intervals or p-values, and a line says why, for the model's training rows (see
+#' [as_explainer()]), for fewer than 20 rows or clusters, and for fewer than 15 with an event or, if
+#' the loss compares classes, in a class.
 #'
 #' Other results say on their own pages what their intervals cover.
 #'
@@ -24,20 +32,20 @@
 #' @return `summary()` returns a data frame:
 #'
 #' * `variable`.
-#' * `importance`: the rise in loss, with each round compared with its own full-model loss, or the
-#'   ratio for `type = "ratio"`. For a metric where higher is better, the fall, or the inverse
-#'   ratio.
+#' * `importance`: the rise in the mean loss or, for `type = "ratio"`, the ratio of the means. For a
+#'   metric where higher is better, the fall, or the inverse ratio.
 #' * `std_error`, `conf_low`, `conf_high`.
 #' * `p_value`: one-sided, against a variable that does not help.
 #'
 #' A column that does not apply is `NA`. Several results also get a `label` column. `confint()`
 #' returns a matrix with a row for each variable.
+#' @seealso [test_difference()].
 #' @export
 #' @examples
-#' explainer <- as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg")
+#' explainer <- as_explainer(lm(mag ~ ., quakes[1:500, ]), quakes[501:1000, ], "mag")
 #' importance <- model_parts(explainer, seed = 1)
 #' summary(importance, adjust = "holm")
-#' confint(importance, c("wt", "hp"), level = 0.9)
+#' confint(importance, c("stations", "depth"), level = 0.9)
 summary.modelparts <- function(object, level = 0.95, adjust = "none", ...) {
   check_dots(list(...))
   check_number(level, 0, 1)
@@ -51,7 +59,8 @@ summary.modelparts <- function(object, level = 0.95, adjust = "none", ...) {
   positives <- unlist(lapply(details, `[[`, "positive")) %||% attr(object, "positive")
   notes <- unique(c(
     sprintf("The positive class is %s.", quoted(as.character(positives))),
-    unlist(lapply(details, `[[`, "error"))
+    unlist(lapply(details, function(one) if (is.null(one$withheld)) one$error)),
+    withheld_lines(details)
   ))
   structure(table, class = c("modelparts_summary", "data.frame"), notes = notes)
 }
@@ -65,6 +74,9 @@ summary.modelparts_list <- summary.modelparts
 confint.modelparts <- function(object, parm = NULL, level = 0.95, ...) {
   check_dots(list(...))
   table <- summary(object, level)
+  for (line in withheld_lines(lapply(as_pieces(list(object)), `[[`, "details"))) {
+    note("withheld", line)
+  }
   if (!is.null(parm)) {
     variables <- unique(table$variable)
     table <- table[

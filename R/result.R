@@ -3,11 +3,15 @@
 #
 # * `label`, `title`: the model, and what was measured.
 # * `statistics`: a data frame of `variable`, `importance`, `std_error` and, if a test other than
-#   Student's was used, `p_value`.
-# * `df`, `null`: the degrees of freedom, and the importance of a useless variable.
+#   Student's was used, `p_value`. It may also have each variable's `df` and `skew`.
+# * `df`, `null`: the degrees of freedom otherwise, and the importance of a useless variable.
+# * `withheld`: a line that says why no interval or p-value may be shown.
+# * `blocks`, `rows_key`: for each variable, the influences of random blocks of rows on its
+#   importance; and a string that is the same for results on the same rows.
 # * `rounds`, `boxes`: for a result that is not a permutation table, a matrix of variables by
 #   repeats, and a line that says what those are.
-# * `type`, `direction`: for a permutation table.
+# * `type`, `direction`, `means`: for a permutation table. The last has the `full` loss and each
+#   variable's `permuted` one.
 # * `method`, `error`: lines that say how the result, and its standard errors, came about.
 # * `positive`: the positive one of two classes.
 # * `remark`: a line that says why a model of a kind that the engine reads was not read.
@@ -75,15 +79,19 @@ plain_frame <- function(x) {
 #' @noRd
 summarise_details <- function(details, level = 0.95, adjust = "none") {
   statistics <- details$statistics[order(-details$statistics$importance), ]
-  found <- .Call(
-    wrap__t_inference,
+  if (!is.null(details$withheld)) {
+    statistics[c("std_error", "p_value")] <- NA_real_
+  }
+  df <- statistics[["df"]] %||% details$df
+  found <- t_inference(
     statistics$importance,
     statistics$std_error,
-    details$df,
+    replace(df, which(df <= 0), NA),
+    statistics[["skew"]] %||% 0,
     details$null,
     level
   )
-  p_value <- statistics[["p_value"]] %||% found$p_value
+  p_value <- statistics[["p_value"]] %||% as.double(found$p_value)
   numbers <- list(
     importance = statistics$importance,
     std_error = statistics$std_error,

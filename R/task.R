@@ -106,6 +106,7 @@ new_task <- function(
       "label"
     )
   )
+  fields$n_clusters <- if (!is.null(fields$cluster)) max(fields$cluster)
   fields$adapter$classes <- outcome_classes(fields)
   fixed(fields)
 }

@@ -12,6 +12,8 @@ as_explainer(
   predict_function = NULL,
   weights = NULL,
   offset = NULL,
+  cluster = NULL,
+  held_out = NULL,
   positive = NULL,
   type = NULL,
   label = NULL
@@ -38,6 +40,13 @@ is taken out of the data unless the model uses it. \code{NULL} for none.}
 \item{offset}{A numeric vector on the link scale, or a string: the column that holds it, which is
 then no variable unless the model uses it. With several outputs, a matrix with a column
 for each. \code{NULL} for none, and \code{0} to score a model without the offset that it was fitted with.}
+
+\item{cluster}{A vector, or a string: the column that holds it, which is taken out of the data
+unless the model uses it. Rows with the same value belong together, as a patient's visits do,
+and intervals allow for that. \code{NULL} if the rows are independent.}
+
+\item{held_out}{A flag: whether the model was fitted on other rows than these. Training rows give
+no intervals or p-values. \code{NULL} finds out, as far as the model shows.}
 
 \item{positive}{A value of \code{y}: the positive one of two classes. By default (\code{NULL}) it is the
 class that the model predicts or, if that is unknown, the second in the order of the levels. If

@@ -58,6 +58,7 @@ times. It needs coxph, survreg, mgcv's \code{cox.ph}, a survival tree or forest,
 
 DALEX's loss functions are recognised and run in Rust too. A yardstick metric can be passed as it
 is, and keeps its direction and its \code{event_level}, which is the first level unless you change it.
+Those with a twin in the table, such as \code{rmse}, \code{roc_auc} and \code{f_meas}, run in Rust.
 Any other \verb{function(observed, predicted)} that returns one number works. With two classes, it may
 be written for 0 and 1 or for the labels of your target. To be used with case weights it needs a
 \code{weights} argument. Give it the attribute \code{loss_name} to name it in plots, and \code{direction = "maximize"} if higher values are better.

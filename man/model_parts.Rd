@@ -21,6 +21,7 @@ model_parts(
   conditional = FALSE,
   per_class = FALSE,
   by = NULL,
+  intervals = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
@@ -42,6 +43,7 @@ permutation_importance(
   conditional = FALSE,
   per_class = FALSE,
   by = NULL,
+  intervals = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
@@ -84,7 +86,12 @@ explainer's.}
 the rows of the class; one that compares classes, such as AUC, on the class against the rest.}
 
 \item{by}{A column's name or a vector with a value for each row, or \code{NULL}: subgroups, each of
-which gets a result. Values are still shuffled among all rows.}
+which gets a result. Values are still shuffled among all rows. Here and with \code{per_class}, cross
+entropy and the sum of squares give way to their means: the log loss and the MSE.}
+
+\item{intervals}{A flag: whether to find intervals. Those of a loss of your own call it again, on
+samples of the predictions. \code{NULL} does so as far as the run stays within three times its
+length, and \code{TRUE} takes more samples, for narrower intervals.}
 
 \item{seed}{A whole number, or \code{NULL}. With \code{NULL}, the draws come from R's generator as in
 DALEX. With a number, R's generator is left alone, and a variable's result depends on neither
@@ -111,8 +118,8 @@ under a name that DALEX cannot mask.
 \details{
 In each of \code{B} rounds, \code{N} rows are drawn and the loss \eqn{L} is computed on them as they are
 (\verb{_full_model_}), with each variable \eqn{j} shuffled, and with the target shuffled
-(\verb{_baseline_}). The importance is the mean over the rounds of \eqn{L_j - L_{full}}, or of
-\eqn{L_j / L_{full}}. \link[=summary.modelparts]{summary()} gives it with a confidence interval.
+(\verb{_baseline_}). With each loss averaged over the rounds, the importance is \eqn{L_j - L_{full}},
+or \eqn{L_j / L_{full}}. \link[=summary.modelparts]{summary()} gives it with a confidence interval.
 
 Rows whose target or prediction is missing are left out before any draw, with a warning. If a
 sample loses a class that the loss needs, all samples are drawn within the classes.

@@ -30,9 +30,8 @@
 \code{summary()} returns a data frame:
 \itemize{
 \item \code{variable}.
-\item \code{importance}: the rise in loss, with each round compared with its own full-model loss, or the
-ratio for \code{type = "ratio"}. For a metric where higher is better, the fall, or the inverse
-ratio.
+\item \code{importance}: the rise in the mean loss or, for \code{type = "ratio"}, the ratio of the means. For a
+metric where higher is better, the fall, or the inverse ratio.
 \item \code{std_error}, \code{conf_low}, \code{conf_high}.
 \item \code{p_value}: one-sided, against a variable that does not help.
 }
@@ -51,16 +50,27 @@ noise. A row matters twice, as the receiver of a value and as its donor. With \e
 linearised share of one row and round in the estimate, and \eqn{S_i} the sum of the \eqn{z} in
 which row \eqn{i} has either role, the variance is
 \deqn{\sum_i S_i^2 - \sum z^2.}
-This holds for the losses that are sums or means over rows, RMSE, one minus R squared and AUC,
-with weights, with \code{N} below the number of rows, and for ratios. For any other loss the standard
-error is that of the rounds, and the summary says so. On very large data the variance is
-estimated from a subset of at least 2,000 rows.
+This holds for every built-in loss, with weights, with \code{N} below the number of rows, and for
+ratios. With a \code{cluster}, \eqn{S} is summed over each cluster. On very large data the variance is
+estimated from a subset of at least 2,000 rows. For a loss of your own, \eqn{S} comes from scoring
+random blocks of the rows again, which gives somewhat wider intervals. It must then change
+smoothly with the rows, as a maximum does not.
+
+Intervals are Student's, with fewer degrees of freedom where a few rows make up most of the
+variance, and are widened on the side to which the \eqn{S_i} are skewed.
+
+There are no intervals or p-values, and a line says why, for the model's training rows (see
+\code{\link[=as_explainer]{as_explainer()}}), for fewer than 20 rows or clusters, and for fewer than 15 with an event or, if
+the loss compares classes, in a class.
 
 Other results say on their own pages what their intervals cover.
 }
 \examples{
-explainer <- as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg")
+explainer <- as_explainer(lm(mag ~ ., quakes[1:500, ]), quakes[501:1000, ], "mag")
 importance <- model_parts(explainer, seed = 1)
 summary(importance, adjust = "holm")
-confint(importance, c("wt", "hp"), level = 0.9)
+confint(importance, c("stations", "depth"), level = 0.9)
+}
+\seealso{
+\code{\link[=test_difference]{test_difference()}}.
 }

@@ -56,7 +56,7 @@ test_that("exact importance works for classes, subgroups and samples", {
   is_mid <- as.numeric(data$y == "mid")
   expect_equal(
     loss_of(model_parts(explainer, B = Inf, per_class = TRUE)$mid, "b"),
-    15 * brute_force(explainer, "b", log_loss, is_mid)
+    brute_force(explainer, "b", log_loss, is_mid)
   )
   run <- function(engine) model_parts(explainer, B = Inf, N = 20, seed = 1, engine = engine)
   expect_same_table(run("native"), run("predict"))

@@ -1,4 +1,4 @@
-test_that("summary() has fixed columns, strongest first, and pairs each round with its own loss", {
+test_that("summary() has fixed columns, strongest first, and compares the mean losses", {
   explainer <- toy_explainer()
   for (type in c("raw", "difference", "ratio")) {
     table <- summary(model_parts(explainer, type = type, N = 50, seed = 1))
@@ -10,7 +10,7 @@ test_that("summary() has fixed columns, strongest first, and pairs each round wi
     raw <- model_parts(explainer, N = 50, seed = 1)
     rounds <- split(raw$dropout_loss[raw$permutation > 0], raw$variable[raw$permutation > 0])
     compare <- if (type == "ratio") `/` else `-`
-    expect_equal(table$importance[1], mean(compare(rounds$a, rounds$`_full_model_`)))
+    expect_equal(table$importance[1], compare(mean(rounds$a), mean(rounds$`_full_model_`)))
   }
 })
 
@@ -33,11 +33,16 @@ test_that("an unused variable has no importance and no error", {
 test_that("intervals and p-values follow from the standard error", {
   result <- model_parts(toy_explainer(), seed = 1)
   table <- summary(result, level = 0.8, adjust = "holm")
-  expect_equal(table$conf_high, table$importance + qt(0.9, 199) * table$std_error)
-  expect_equal(
-    table$p_value,
-    p.adjust(pt(table$importance / table$std_error, 199, lower.tail = FALSE), "holm")
-  )
+  plain <- qt(0.9, 199) * table$std_error
+  for (margin in list(table$conf_high - table$importance, table$importance - table$conf_low)) {
+    expect_true(all(margin >= plain & margin < 1.6 * plain))
+  }
+  expect_equal(table$p_value, p.adjust(summary(result)$p_value, "holm"))
+  # An interval that just reaches zero has the level that the p-value leaves.
+  for (skew in c(-0.4, 0, 0.4)) {
+    p_value <- t_inference(2, 1, 30, skew, 0, 0.95)$p_value
+    expect_equal(t_inference(2, 1, 30, skew, 0, 1 - 2 * p_value)$conf_low, 0)
+  }
   expect_equal(
     confint(result, c("b", "a"), 0.8),
     matrix(
@@ -76,15 +81,6 @@ test_that("following a subset of the rows gives nearly the same error", {
   local_mocked_bindings(plan_run = function(...) replace(plan(...), "variance_bytes", 1))
   expect_equal(run(), all_rows, tolerance = 0.1)
   expect_false(identical(run(), all_rows))
-})
-
-test_that("a loss with no per-row form says that its error is shuffle noise", {
-  result <- model_parts(toy_explainer(), function(o, p) median(abs(o - p)), seed = 1)
-  expect_output(print(summary(result)), "shuffle noise only")
-  expect_equal(
-    summary(result)$std_error[1],
-    sd(result$dropout_loss[result$variable == "a"][-1]) / sqrt(10)
-  )
 })
 
 test_that("variables are selected by threshold, count or significance", {

@@ -11,6 +11,7 @@ use crate::convert::{rows, value};
 use crate::fault::reply;
 use crate::handle::{held, held_mut, hold, Handle};
 use crate::scoring::read_scoring;
+use crate::statistics::describe_spreads;
 use crate::workers::work;
 
 /// One group's donors, and the sums over the rows predicted so far.
@@ -22,17 +23,18 @@ struct Grid {
 }
 
 fn describe(results: Vec<Exact>) -> List {
-    let field = |of: fn(&Exact) -> f64| results.iter().map(of).collect_robj();
-    list!(loss = field(|exact| exact.loss), std_error = field(|exact| exact.std_error))
+    let (losses, spreads): (Vec<_>, Vec<_>) =
+        results.into_iter().map(|Exact { loss, spread }| (loss, spread)).unzip();
+    list!(loss = losses, spreads = describe_spreads(spreads))
 }
 
 #[extendr]
 fn pairs_new(scoring: Robj, predicted: Robj) -> Robj {
     reply(|| {
-        let (target, measures) = read_scoring(&value(&scoring))?;
+        let (target, measures, units) = read_scoring(&value(&scoring))?;
         let (values, width) = value(&predicted).rows()?;
         let own = Predicted { values: &values, width };
-        let pairs = AllPairs::new(&target, &measures, own)?;
+        let pairs = AllPairs::new(&target, &measures, units, own)?;
         Ok(list!(full = pairs.full_losses(), handle = hold(pairs)))
     })
 }

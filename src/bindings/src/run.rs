@@ -20,6 +20,7 @@ use crate::fault::{invalid, reply};
 use crate::handle::{held, held_mut, hold, Handle};
 use crate::record::Record;
 use crate::scoring::read_scoring;
+use crate::statistics::describe_spreads;
 use crate::workers::work;
 
 /// R's own generator, whose state is loaded for as long as this lives. It cannot leave R's thread.
@@ -131,9 +132,9 @@ fn source(plan: &Record) -> Result<Source> {
 fn run_new(plan: Robj, scoring: Robj) -> Robj {
     reply(|| {
         let plan = value(&plan).record(PLAN_FIELDS)?;
-        let (design, (target, measures)) = (design(&plan)?, read_scoring(&value(&scoring))?);
+        let (design, (target, measures, units)) = (design(&plan)?, read_scoring(&value(&scoring))?);
         let variance_bytes = plan.get("variance_bytes")?.count()?;
-        let scoreboard = Scoreboard::new(target, measures, &design, variance_bytes);
+        let scoreboard = Scoreboard::new(target, measures, units, &design, variance_bytes);
         Ok(hold(Run::new(Plan::new(design)?, source(&plan)?, scoreboard)))
     })
 }
@@ -167,7 +168,12 @@ fn run_advance(mut run: Handle, threads: usize) -> Robj {
 fn run_rounds(run: Handle) -> Robj {
     let describe = |round: &Round| {
         let baseline = Nullable::from(round.baseline.as_deref().map(rows));
-        list!(index = round.index as i32 + 1, rows = rows(&round.rows), baseline = baseline)
+        list!(
+            index = round.index as i32 + 1,
+            rows = rows(&round.rows),
+            baseline = baseline,
+            donors = List::from_values(round.donors.iter().map(|donors| rows(donors)))
+        )
     };
     reply(|| Ok(List::from_values(held::<Run>(&run)?.batch()?.rounds.iter().map(describe))))
 }
@@ -291,12 +297,12 @@ fn run_answer(
 /// Each measure's scores, and the state in which the run left its copy of R's generator.
 #[extendr]
 fn run_results(run: Handle) -> Robj {
-    let describe = |Scores { full, baseline, permuted, std_errors }: Scores| {
+    let describe = |Scores { full, baseline, permuted, spreads }: Scores| {
         list!(
             full = full,
             baseline = baseline,
             permuted = matrix(permuted.view()),
-            std_error = std_errors
+            spreads = describe_spreads(spreads)
         )
     };
     reply(|| {

@@ -6,6 +6,7 @@ use extendr_api::prelude::*;
 use modelparts_engine::loss::measure::{Measure, Subgroup};
 use modelparts_engine::loss::table::{Entry, Form, Needs, LOSSES};
 use modelparts_engine::loss::{Loss, Predicted, Target};
+use modelparts_engine::stats::spread::Units;
 use modelparts_engine::Result;
 
 use crate::convert::{value, Value};
@@ -45,9 +46,14 @@ fn loss(spec: &Record) -> Result<Loss> {
     Loss::from_name(spec.get("name")?.text()?, parameter)
 }
 
-/// The target and the measures. A measure's `code` picks its subgroup from `codes`.
-pub fn read_scoring(spec: &Value) -> Result<(Target, Vec<Measure>)> {
-    let spec = spec.record(&["target", "codes", "is_ratio", "measures"])?;
+pub fn read_units(spec: &Value) -> Result<Units> {
+    let spec = spec.record(&["of_row", "count"])?;
+    Units::new(spec.optional("of_row", Value::row_indices)?, spec.get("count")?.count()?)
+}
+
+/// The target, the measures and the units. A measure's `code` picks its subgroup from `codes`.
+pub fn read_scoring(spec: &Value) -> Result<(Target, Vec<Measure>, Units)> {
+    let spec = spec.record(&["target", "codes", "is_ratio", "measures", "units"])?;
     let (target, is_ratio) = (target(&spec.get("target")?)?, spec.get("is_ratio")?.flag()?);
     let codes = spec.optional("codes", Value::numbers)?.unwrap_or_default();
     let codes: Arc<[i32]> = codes.into_iter().map(|code| code as i32).collect();
@@ -60,15 +66,16 @@ pub fn read_scoring(spec: &Value) -> Result<(Target, Vec<Measure>)> {
     let class =
         |class: &Value| class.count()?.checked_sub(1).ok_or_else(|| class.expected("an index"));
     let measures = spec.get("measures")?.each(|measure| {
-        let measure = measure.record(&["name", "parameter", "code", "class"])?;
+        let measure = measure.record(&["name", "parameter", "code", "class", "is_reversed"])?;
         Ok(Measure {
             loss: loss(&measure)?,
             subgroup: measure.optional("code", subgroup)?,
             class: measure.optional("class", class)?,
             is_ratio,
+            is_reversed: measure.optional("is_reversed", Value::flag)?.unwrap_or(false),
         })
     })?;
-    Ok((target, measures))
+    Ok((target, measures, read_units(&spec.get("units")?)?))
 }
 
 fn describe(entry: &Entry) -> List {
@@ -118,10 +125,7 @@ fn loss_score(spec: Robj, observed: Robj, predicted: Robj) -> Robj {
         loss.check(&values, None)?;
         let mut influence = vec![];
         let score = loss.score(&target, Predicted { values: &values, width }, &mut influence);
-        Ok(list!(
-            loss = score,
-            influence = Nullable::from(loss.has_influence().then_some(influence))
-        ))
+        Ok(list!(loss = score, influence = influence))
     })
 }
 

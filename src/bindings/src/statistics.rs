@@ -7,29 +7,46 @@ use modelparts_engine::data::Table;
 use modelparts_engine::methods::conditional::Neighbourhoods;
 use modelparts_engine::stats::association::associations;
 use modelparts_engine::stats::coded::Coded;
-use modelparts_engine::stats::inference::{self, Inference, NullFit, TTest};
+use modelparts_engine::stats::inference::{self, NullFit};
+use modelparts_engine::stats::spread::Spread;
 use modelparts_engine::{Cancel, Result};
 use rayon::prelude::*;
 
-use crate::convert::{matrix, value};
+use crate::convert::{indices, matrix, value};
 use crate::fault::reply;
 use crate::handle::hold;
+use crate::scoring::read_units;
 use crate::workers::work;
 
-#[extendr]
-fn t_inference(estimates: &[f64], std_errors: &[f64], df: f64, null: f64, level: f64) -> List {
-    let test = TTest::new(df, level);
-    let results: Vec<Inference> = estimates
-        .iter()
-        .zip(std_errors)
-        .map(|(&estimate, &std_error)| test.infer(estimate, std_error, null))
-        .collect();
-    let field = |of: fn(&Inference) -> f64| results.iter().map(of).collect_robj();
+pub fn describe_spreads(spreads: Vec<Spread>) -> List {
+    let field = |of: fn(&Spread) -> f64| spreads.iter().map(of).collect_robj();
+    let blocks = |spread: &Spread| {
+        Nullable::from(Some(&spread.blocks).filter(|sums| !sums.is_empty()).cloned())
+    };
     list!(
-        conf_low = field(|result| result.low),
-        conf_high = field(|result| result.high),
-        p_value = field(|result| result.p_value)
+        std_error = field(|spread| spread.std_error),
+        df = field(|spread| spread.df),
+        skew = field(|spread| spread.skew),
+        blocks = List::from_values(spreads.iter().map(blocks))
     )
+}
+
+/// One spread for each row of `sums`, which has a column for each unit.
+#[extendr]
+fn spreads_of_sums(sums: Robj) -> Robj {
+    reply(|| {
+        let (sums, width) = value(&sums).rows()?;
+        Ok(describe_spreads(sums.chunks(width.max(1)).map(Spread::of_sums).collect()))
+    })
+}
+
+/// The block of each of some rows, from 1.
+#[extendr]
+fn blocks_of_rows(units: Robj, rows: Robj) -> Robj {
+    reply(|| {
+        let (units, rows) = (read_units(&value(&units))?, value(&rows).row_indices()?);
+        Ok(indices(rows.into_iter().map(|row| units.block(units.of(row)))))
+    })
 }
 
 /// One standard error for each row of `values`.
@@ -110,7 +127,8 @@ fn neighbourhoods_new(
 
 extendr_module! {
     mod statistics;
-    fn t_inference;
+    fn spreads_of_sums;
+    fn blocks_of_rows;
     fn resampled_std_errors;
     fn paired_std_error;
     fn null_p_values;

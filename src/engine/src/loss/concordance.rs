@@ -4,31 +4,40 @@ use super::ranking::{ascending, dense_ranks};
 use super::Target;
 use crate::data::order_key;
 
-/// Running sums over ranks, as a Fenwick tree.
-struct RankSums(Vec<f64>);
+/// Weights by rank, with their running sums as a Fenwick tree.
+#[derive(Clone)]
+struct RankSums {
+    tree: Vec<f64>,
+    at_rank: Vec<f64>,
+    total: f64,
+}
 
 impl RankSums {
     fn add(&mut self, rank: usize, weight: f64) {
+        self.at_rank[rank] += weight;
+        self.total += weight;
         let mut at = rank;
-        while at < self.0.len() {
-            self.0[at] += weight;
+        while at < self.tree.len() {
+            self.tree[at] += weight;
             at |= at + 1;
         }
     }
 
     /// Zeroes every sum that includes `rank`.
     fn clear(&mut self, rank: usize) {
+        (self.at_rank[rank], self.total) = (0.0, 0.0);
         let mut at = rank;
-        while at < self.0.len() {
-            self.0[at] = 0.0;
+        while at < self.tree.len() {
+            self.tree[at] = 0.0;
             at |= at + 1;
         }
     }
 
+    /// The weight below a rank, with half of that at it.
     fn below(&self, rank: usize) -> f64 {
-        let (mut end, mut sum) = (rank, 0.0);
+        let (mut end, mut sum) = (rank, self.at_rank[rank] / 2.0);
         while end > 0 {
-            sum += self.0[end - 1];
+            sum += self.tree[end - 1];
             end &= end - 1;
         }
         sum
@@ -42,17 +51,28 @@ struct RiskSet<'a> {
     sums: RankSums,
     /// Rows that leave can leave rounding noise in the sums, which must not pass for a pair.
     n_weighted: usize,
+    /// All events so far. A row is compared with those that come while it is in the set.
+    events: RankSums,
+    /// For each row, the weight of the rows that it is concordant with, and compared with.
+    partners: Vec<[f64; 2]>,
 }
 
 impl RiskSet<'_> {
     fn add(&mut self, row: usize) {
         self.sums.add(self.ranks[row] as usize, self.weights[row]);
         self.n_weighted += usize::from(self.weights[row] != 0.0);
+        self.count_events(row, -1.0);
     }
 
     fn remove(&mut self, row: usize) {
         self.sums.add(self.ranks[row] as usize, -self.weights[row]);
         self.n_weighted -= usize::from(self.weights[row] != 0.0);
+        self.count_events(row, 1.0);
+    }
+
+    fn count_events(&mut self, row: usize, sign: f64) {
+        let (below, all) = (self.events.below(self.ranks[row] as usize), self.events.total);
+        crate::add_to(&mut self.partners[row], &[sign * (all - below), sign * all]);
     }
 
     /// Takes every row that was added, so that a small stratum costs little.
@@ -61,14 +81,16 @@ impl RiskSet<'_> {
         self.n_weighted = 0;
     }
 
-    /// The weight of the concordant pairs with the event in `row`, and of all.
-    fn pairs(&self, row: usize) -> [f64; 2] {
+    /// Compares the event in `row`, and returns the weight of its concordant pairs, and of all.
+    fn compare(&mut self, row: usize) -> [f64; 2] {
         if self.n_weighted == 0 {
             return [0.0; 2];
         }
-        let (sums, rank) = (&self.sums, self.ranks[row] as usize);
-        [(sums.below(rank) + sums.below(rank + 1)) / 2.0, sums.below(sums.0.len())]
-            .map(|sum| self.weights[row] * sum)
+        let rank = self.ranks[row] as usize;
+        let partners = [self.sums.below(rank), self.sums.total];
+        self.events.add(rank, self.weights[row]);
+        crate::add_to(&mut self.partners[row], &partners);
+        partners.map(|sum| self.weights[row] * sum)
     }
 }
 
@@ -81,11 +103,19 @@ fn ordered(times: &[f64], strata: &[f64]) -> Vec<u32> {
     rows
 }
 
-/// The share of comparable pairs in which the earlier event has the higher risk. Ties count half.
-pub(super) fn concordance(target: &Target, risks: &[f64]) -> f64 {
+/// Concordance is the share of comparable pairs in which the earlier event has the higher risk.
+/// Ties count half.
+pub(super) fn one_minus_concordance(target: &Target, risks: &[f64], influence: &mut [f64]) -> f64 {
     let (ranks, n_ranks) = dense_ranks(risks);
-    let sums = RankSums(vec![0.0; n_ranks]);
-    let mut at_risk = RiskSet { ranks: &ranks, weights: &target.weights, sums, n_weighted: 0 };
+    let sums = RankSums { tree: vec![0.0; n_ranks], at_rank: vec![0.0; n_ranks], total: 0.0 };
+    let mut at_risk = RiskSet {
+        ranks: &ranks,
+        weights: &target.weights,
+        events: sums.clone(),
+        sums,
+        n_weighted: 0,
+        partners: vec![[0.0; 2]; ranks.len()],
+    };
     let by_stop = ordered(&target.y, &target.strata);
     let by_start = ordered(&target.starts, &target.strata);
     let stratum = |row: &u32| target.strata.get(*row as usize);
@@ -106,14 +136,24 @@ pub(super) fn concordance(target: &Target, risks: &[f64]) -> f64 {
             // A row that is censored at an event's time outlived it; two events at one time do not
             // compare.
             rows().filter(|&row| !target.is_event(row)).for_each(|row| at_risk.add(row));
-            events().for_each(|row| crate::add_to(&mut pairs, &at_risk.pairs(row)));
+            events().for_each(|row| crate::add_to(&mut pairs, &at_risk.compare(row)));
             events().for_each(|row| at_risk.add(row));
+        }
+        let stayers = if by_start.is_empty() { members } else { &[] };
+        for row in entries.chain(stayers.iter().map(|&row| row as usize)) {
+            at_risk.count_events(row, 1.0);
         }
         if end < by_stop.len() {
             at_risk.clear(members);
         }
     }
-    pairs[0] / pairs[1]
+    let concordance = pairs[0] / pairs[1];
+    for ((influence, [concordant, all]), weight) in
+        influence.iter_mut().zip(at_risk.partners).zip(&target.weights)
+    {
+        *influence = weight * (concordance * all - concordant) / pairs[1];
+    }
+    1.0 - concordance
 }
 
 #[cfg(test)]
@@ -160,7 +200,10 @@ mod tests {
                 }
             }
             let risks: Vec<f64> = each().map(|row| risks[row]).collect();
-            assert_close(&[concordance(&target.subset(&rows), &risks)], &[concordant / comparable]);
+            assert_close(
+                &[1.0 - one_minus_concordance(&target.subset(&rows), &risks, &mut [])],
+                &[concordant / comparable],
+            );
         });
     }
 
@@ -169,6 +212,6 @@ mod tests {
         let target =
             Target::new(vec![1.0, 5.0, 6.0], Some(vec![1.0, 0.1, 0.2]), vec![true, false, false]);
         let target = target.unwrap().with_starts(vec![0.0, 2.0, 3.0]).unwrap();
-        assert!(concordance(&target, &[2.0, 1.0, 1.0]).is_nan());
+        assert!(one_minus_concordance(&target, &[2.0, 1.0, 1.0], &mut []).is_nan());
     }
 }

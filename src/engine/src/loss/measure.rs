@@ -21,6 +21,8 @@ pub struct Measure {
     pub class: Option<usize>,
     /// Whether importance is the ratio of two losses, and not their difference.
     pub is_ratio: bool,
+    /// Whether the value is one minus the loss.
+    pub is_reversed: bool,
 }
 
 /// A measure, ready to score predictions for one list of rows.
@@ -32,6 +34,7 @@ pub(crate) struct Scorer {
     /// The one column of the predictions that counts, if any.
     column: Option<usize>,
     complement: bool,
+    is_reversed: bool,
     width: usize,
 }
 
@@ -52,7 +55,8 @@ impl Measure {
         }
         let (column, complement) =
             (self.class.filter(|_| width > 1), self.class == Some(0) && width == 1);
-        Ok(Scorer { loss: self.loss, target, positions, column, complement, width })
+        let Self { loss, is_reversed, .. } = *self;
+        Ok(Scorer { loss, target, positions, column, complement, is_reversed, width })
     }
 }
 
@@ -74,6 +78,22 @@ impl Scorer {
         if self.complement {
             own = own.iter().map(|value| 1.0 - value).collect();
         }
-        self.loss.score(&self.target, Predicted { values: &own, width: columns.len() }, influence)
+        let predicted = Predicted { values: &own, width: columns.len() };
+        let loss = self.loss.score(&self.target, predicted, influence);
+        if !self.is_reversed {
+            return loss;
+        }
+        influence.iter_mut().for_each(|value| *value = -*value);
+        1.0 - loss
+    }
+
+    /// Turns a value for each of the target's rows into one for each position.
+    pub fn spread_to_positions(&self, values: &mut Vec<f64>, n_positions: usize) {
+        if let Some(positions) = &self.positions {
+            let in_subgroup = std::mem::replace(values, vec![0.0; n_positions]);
+            for (&position, value) in positions.iter().zip(in_subgroup) {
+                values[position as usize] = value;
+            }
+        }
     }
 }

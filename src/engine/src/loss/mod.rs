@@ -56,10 +56,6 @@ fn predicted_class(probabilities: &[f64], cutoff: f64) -> usize {
 }
 
 impl Loss {
-    pub fn has_influence(&self) -> bool {
-        matches!(self, Self::ByRow(..) | Self::OneMinusAuc | Self::IntegratedBrier)
-    }
-
     /// The predictions that the loss is defined for, and their description.
     fn domain(&self) -> (std::ops::RangeInclusive<f64>, &'static str) {
         let probabilities =
@@ -106,8 +102,8 @@ impl Loss {
         valid_if(fits, "the predictions do not fit the target")
     }
 
-    /// The loss, or NaN if the rows lack a class that it needs. If the loss
-    /// [has influences](Loss::has_influence), they replace `influence`.
+    /// The loss, or NaN if the rows lack a class that it needs. The rows' influences replace
+    /// `influence`.
     pub fn score(&self, target: &Target, predicted: Predicted, influence: &mut Vec<f64>) -> f64 {
         influence.resize(target.len(), 0.0);
         match *self {
@@ -116,14 +112,16 @@ impl Loss {
                 aggregate.of_rows(target, influence)
             }
             Self::OneMinusAuc => ranking::one_minus_auc(target, predicted.values, influence),
-            Self::OneMinusPrAuc => ranking::one_minus_pr_auc(target, predicted.values),
+            Self::OneMinusPrAuc => ranking::one_minus_pr_auc(target, predicted.values, influence),
             Self::OneMinusF1 { cutoff } => {
-                1.0 - confusion::Counts::new(target, predicted, cutoff).f1()
+                confusion::one_minus_f1(target, predicted, cutoff, influence)
             }
             Self::OneMinusBalancedAccuracy { cutoff } => {
-                1.0 - confusion::Counts::new(target, predicted, cutoff).balanced_accuracy()
+                confusion::one_minus_balanced_accuracy(target, predicted, cutoff, influence)
             }
-            Self::OneMinusConcordance => 1.0 - concordance::concordance(target, predicted.values),
+            Self::OneMinusConcordance => {
+                concordance::one_minus_concordance(target, predicted.values, influence)
+            }
             Self::IntegratedBrier => curves::integrated_brier(target, predicted, influence),
         }
     }
@@ -140,5 +138,55 @@ pub fn check_present(values: &[f64], group: Option<usize>) -> Result<()> {
 crate::vectorised! {
     fn count_within(values: &[f64], low: f64, high: f64) -> usize {
         values.iter().map(|&value| usize::from((low <= value) & (value <= high))).sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::Rng;
+
+    use super::*;
+    use crate::testing::for_cases;
+
+    #[test]
+    fn an_influence_is_the_derivative_by_the_log_of_its_weight() {
+        for_cases(60, |case, stream| {
+            let n = case.n_rows.min(60);
+            let mut draw = |count: usize, end: u32| -> Vec<f64> {
+                (0..count).map(|_| stream.random_range(0..end).into()).collect()
+            };
+            let weights: Vec<f64> = draw(n, 4);
+            let cases = [
+                (Loss::OneMinusAuc, 2, 1),
+                (Loss::OneMinusPrAuc, 2, 1),
+                (Loss::OneMinusF1 { cutoff: 0.5 }, 2, 1),
+                (Loss::OneMinusF1 { cutoff: 0.5 }, 3, 3),
+                (Loss::OneMinusBalancedAccuracy { cutoff: 0.5 }, 3, 3),
+                (Loss::OneMinusConcordance, 9, 1),
+            ];
+            for (loss, n_values, width) in cases {
+                let (y, strata, spans) = (draw(n, n_values), draw(n, 2), draw(n, 9));
+                let events: Vec<bool> = draw(n, 3).iter().map(|&kind| kind > 0.0).collect();
+                let values: Vec<f64> = draw(n * width, 11).iter().map(|x| x / 10.0).collect();
+                let score = |weights: &[f64], influence: &mut Vec<f64>| {
+                    let mut target =
+                        Target::new(y.clone(), Some(weights.to_vec()), events.clone()).unwrap();
+                    if n % 2 == 0 {
+                        let starts = y.iter().zip(&spans).map(|(y, span)| y - span - 1.0).collect();
+                        target = target.with_starts(starts).unwrap();
+                    }
+                    let target = target.with_strata(strata.clone()).unwrap();
+                    loss.score(&target, Predicted { values: &values, width }, influence)
+                };
+                let mut influence = vec![];
+                let value = score(&weights, &mut influence);
+                for row in (0..n).filter(|_| !value.is_nan()) {
+                    let mut nudged = weights.clone();
+                    nudged[row] *= 1.0 + 1e-6;
+                    let slope = (score(&nudged, &mut vec![]) - value) / 1e-6;
+                    assert!((slope - influence[row]).abs() < 1e-5, "{loss:?} in row {row}");
+                }
+            }
+        });
     }
 }

@@ -84,18 +84,34 @@ pub(super) fn one_minus_auc(target: &Target, scores: &[f64], influence: &mut [f6
 }
 
 /// The area is by the trapezoid rule, starting at a precision of 1.
-pub(super) fn one_minus_pr_auc(target: &Target, scores: &[f64]) -> f64 {
+pub(super) fn one_minus_pr_auc(target: &Target, scores: &[f64], influence: &mut [f64]) -> f64 {
     let (ranks, n_ranks) = dense_ranks(scores);
-    let (at_rank, [negatives, positives]) = class_weights(target, &ranks, n_ranks);
-    let (mut false_found, mut found, mut last_precision, mut area) = (0.0, 0.0, 1.0, 0.0);
-    for [negative, positive] in at_rank.into_iter().rev() {
+    let (mut at_rank, [negatives, positives]) = class_weights(target, &ranks, n_ranks);
+    // For each rank: the precision down to it, and the reciprocal of the weight down to it.
+    let mut curve = vec![[1.0, 0.0]; n_ranks + 1];
+    let (mut false_found, mut found, mut area) = (0.0, 0.0, 0.0);
+    for (rank, [negative, positive]) in at_rank.iter().enumerate().rev() {
         false_found += negative;
         found += positive;
         if found + false_found > 0.0 {
-            let precision = found / (found + false_found);
-            area += positive * (precision + last_precision) / 2.0;
-            last_precision = precision;
+            curve[rank] = [found / (found + false_found), (found + false_found).recip()];
+            area += positive * (curve[rank][0] + curve[rank + 1][0]) / 2.0;
         }
+    }
+    // A row moves the precision at its own rank and at all below.
+    let (mut slopes, mut positive_below) = ([0.0; 2], 0.0);
+    for (rank, weights) in at_rank.iter_mut().enumerate() {
+        let [precision, share] = curve[rank];
+        let width = (weights[1] + positive_below) / 2.0 * share;
+        crate::add_to(&mut slopes, &[-precision * width, (1.0 - precision) * width]);
+        positive_below = weights[1];
+        let own_height = (precision + curve[rank + 1][0]) / 2.0;
+        *weights = [slopes[0], slopes[1] + own_height - area / positives];
+    }
+    for (((influence, &rank), &y), weight) in
+        influence.iter_mut().zip(&ranks).zip(&target.y).zip(&target.weights)
+    {
+        *influence = -at_rank[rank as usize][usize::from(y > 0.0)] * weight / positives;
     }
     if negatives > 0.0 {
         1.0 - area / positives

@@ -7,18 +7,18 @@ use rayon::prelude::*;
 use crate::data::order_key;
 use crate::loss::measure::{Measure, Scorer};
 use crate::loss::{Aggregate, Loss, Predicted, RowLoss, Target};
-use crate::methods::permutation::scoreboard::contrast;
 use crate::models::predictor::{Classes, Profile};
+use crate::stats::spread::{Spread, Units};
 use crate::{Cancel, Error, Result};
 
 /// Tasks whose sums are held at a time. Fixed, so that sums do not depend on the thread count.
 const TASKS_PER_WAVE: usize = 32;
 
-/// An all-pairs loss, and the standard error of the importance that it gives.
-#[derive(Debug, Clone, Copy)]
+/// An all-pairs loss, and the spread of the importance that it gives.
+#[derive(Debug, Clone)]
 pub struct Exact {
     pub loss: f64,
-    pub std_error: f64,
+    pub spread: Spread,
 }
 
 struct Reference {
@@ -47,14 +47,22 @@ pub struct AllPairs {
     own: Vec<f64>,
     width: usize,
     references: Vec<Reference>,
+    units: Units,
 }
 
 impl AllPairs {
     /// `own` holds the predictions for the rows as given.
-    pub fn new(target: &Target, measures: &[Measure], own: Predicted) -> Result<Self> {
+    pub fn new(
+        target: &Target,
+        measures: &[Measure],
+        units: Units,
+        own: Predicted,
+    ) -> Result<Self> {
         let rows: Vec<u32> = (0..target.len() as u32).collect();
         let reference = |measure: &Measure| {
-            let (Loss::ByRow(row_loss, aggregate), None) = (measure.loss, measure.class) else {
+            let (Loss::ByRow(row_loss, aggregate), None, false) =
+                (measure.loss, measure.class, measure.is_reversed)
+            else {
                 return Err(Error::Invalid("the loss is not a sum over rows".into()));
             };
             measure.loss.check(own.values, None)?;
@@ -79,7 +87,13 @@ impl AllPairs {
             })
         };
         let references = measures.iter().map(reference).collect::<Result<_>>()?;
-        Ok(Self { y: target.y.clone(), own: own.values.to_vec(), width: own.width, references })
+        Ok(Self {
+            y: target.y.clone(),
+            own: own.values.to_vec(),
+            width: own.width,
+            references,
+            units,
+        })
     }
 
     pub fn full_losses(&self) -> Vec<f64> {
@@ -197,7 +211,7 @@ impl AllPairs {
         self.references
             .iter()
             .zip(sums)
-            .map(|(reference, sums)| reference.finish(donors, sums))
+            .map(|(reference, sums)| reference.finish(donors, sums, &self.units))
             .collect()
     }
 
@@ -214,9 +228,9 @@ impl AllPairs {
 }
 
 impl Reference {
-    fn finish(&self, donors: &Classes, sums: &PairSums) -> Exact {
+    fn finish(&self, donors: &Classes, sums: &PairSums, units: &Units) -> Exact {
         if donors.len() == 1 {
-            return Exact { loss: self.loss, std_error: 0.0 };
+            return Exact { loss: self.loss, spread: Spread::EXACT };
         }
         let (target, n) = (&self.scorer.target, donors.of_row.len() as f64);
         let positions = || (0..target.len()).map(|row| self.scorer.position(row));
@@ -236,7 +250,16 @@ impl Reference {
         for ((row, permuted), full) in positions().zip(as_receiver).zip(&self.influence) {
             influence[row] += of_permuted * permuted + of_full * full;
         }
-        Exact { loss, std_error: crate::dot(&influence, &influence).sqrt() }
+        Exact { loss, spread: units.spread(influence) }
+    }
+}
+
+/// The derivatives of an importance with respect to the permuted and the full loss.
+fn contrast(is_ratio: bool, permuted: f64, full: f64) -> [f64; 2] {
+    if is_ratio {
+        [1.0 / full, -permuted / (full * full)]
+    } else {
+        [1.0, -1.0]
     }
 }
 

@@ -1,43 +1,7 @@
-//! Intervals and tests.
+//! Errors and tests for refits.
 
-use statrs::distribution::{ContinuousCDF, Gamma, Normal, StudentsT};
+use statrs::distribution::{ContinuousCDF, Gamma, Normal};
 use statrs::statistics::Statistics;
-
-/// Beyond this, Student's t is the normal distribution to more digits than statrs computes it.
-const NORMAL_DF: f64 = 1e6;
-
-/// A two-sided interval, and the p-value against "no more than `null`". NaN where undefined.
-#[derive(Debug, Clone, Copy)]
-pub struct Inference {
-    pub low: f64,
-    pub high: f64,
-    pub p_value: f64,
-}
-
-/// Student's t with `df` degrees of freedom, at one confidence level.
-pub struct TTest {
-    distribution: Option<StudentsT>,
-    quantile: f64,
-}
-
-impl TTest {
-    pub fn new(df: f64, level: f64) -> Self {
-        let distribution = StudentsT::new(0.0, 1.0, df.clamp(0.0, NORMAL_DF)).ok();
-        let quantile = distribution.map_or(f64::NAN, |t| t.inverse_cdf(0.5 + level / 2.0));
-        Self { distribution, quantile }
-    }
-
-    pub fn infer(&self, estimate: f64, std_error: f64, null: f64) -> Inference {
-        let statistic = (estimate - null) / std_error;
-        let p_value = match self.distribution {
-            Some(_) if std_error == 0.0 => f64::from(estimate <= null),
-            Some(t) if statistic.is_finite() => t.sf(statistic),
-            _ => f64::NAN,
-        };
-        let margin = self.quantile * std_error;
-        Inference { low: estimate - margin, high: estimate + margin, p_value }
-    }
-}
 
 /// The standard error of the mean of `values`, which come from resamples whose test sets are
 /// `test_to_train` times the size of their training sets (Nadeau and Bengio's correction).

@@ -3,3 +3,4 @@
 pub mod association;
 pub mod coded;
 pub mod inference;
+pub mod spread;

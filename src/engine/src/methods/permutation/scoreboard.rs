@@ -9,6 +9,7 @@ use crate::loss::Target;
 use crate::methods::permutation::variance::{Places, RoundPlaces, Shares};
 use crate::models::predictor::Answers;
 use crate::plan::{Batch, Design, Round};
+use crate::stats::spread::{Spread, Units};
 use crate::{Cancel, Result};
 
 /// Fewer followed rows than this would make a variance too noisy.
@@ -23,22 +24,39 @@ pub struct Scores {
     pub baseline: Vec<f64>,
     /// By group and round.
     pub permuted: Array2<f64>,
-    /// For each group, the standard error over rows and shuffles. NaN if the loss has none.
-    pub std_errors: Vec<f64>,
+    /// For each group, that of the difference or the ratio of the means, over rows and shuffles.
+    pub spreads: Vec<Spread>,
 }
 
 /// One measure in one round, with nothing permuted.
 struct Reference {
     scorer: Scorer,
     loss: f64,
+    /// By position.
     influence: Vec<f64>,
 }
 
 /// What is recorded for one group under one measure.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct GroupRecord {
     losses: Vec<f64>,
+    /// Of the difference from the full loss.
     shares: Shares,
+    /// For a ratio: those of the full loss, and the sum of its cells' products with the others.
+    full_shares: Shares,
+    products: f64,
+}
+
+impl GroupRecord {
+    /// The spread of the sum over the rounds, whose mean `full` loss is given.
+    fn spread(&self, is_ratio: bool, full: f64, blocks: &[u8]) -> Spread {
+        if !is_ratio {
+            return self.shares.spread(blocks);
+        }
+        let ratio = self.losses.iter().sum::<f64>() / self.losses.len() as f64 / full;
+        let shares = self.shares.plus(1.0 - ratio, &self.full_shares, self.products);
+        shares.spread(blocks).scaled(full.recip())
+    }
 }
 
 pub struct Scoreboard {
@@ -62,14 +80,17 @@ impl Scoreboard {
     pub fn new(
         target: Target,
         measures: Vec<Measure>,
+        units: Units,
         design: &Design,
         variance_bytes: usize,
     ) -> Self {
         let n_active = design.groups.iter().filter(|group| group.active).count();
-        let max_places = (variance_bytes / 8 / (n_active * measures.len()).max(1)).max(MIN_PLACES);
-        let places = Places::new(design.n_rows, design.sample_size * design.rounds, max_places);
+        let n_shares: usize =
+            measures.iter().map(|measure| 1 + usize::from(measure.is_ratio)).sum();
+        let max_places = (variance_bytes / 8 / (n_active * n_shares).max(1)).max(MIN_PLACES);
+        let places = Places::new(units, design.sample_size * design.rounds, max_places);
         let record =
-            GroupRecord { losses: vec![f64::NAN; design.rounds], shares: Shares::default() };
+            GroupRecord { losses: vec![f64::NAN; design.rounds], ..GroupRecord::default() };
         let records = (design.groups.iter())
             .map(|group| vec![record.clone(); if group.active { measures.len() } else { 0 }])
             .collect();
@@ -162,6 +183,7 @@ impl Scoreboard {
             let mut influence = vec![];
             baselines.extend(round.baseline.iter().map(|_| scorer.score(shuffled, &mut influence)));
             let loss = scorer.score(values, &mut influence);
+            scorer.spread_to_positions(&mut influence, round.rows.len());
             references.push(Reference { loss, scorer, influence });
         }
         Ok((references, baselines))
@@ -169,22 +191,22 @@ impl Scoreboard {
 
     /// One entry for each measure.
     pub fn scores(&self) -> Vec<Scores> {
-        let n_rounds = self.full.ncols();
+        let (n_rounds, blocks) = (self.full.ncols(), self.places.blocks());
         let scores = |(at, measure): (usize, &Measure)| {
             let full = self.full.row(at).to_vec();
             let permuted =
                 Array2::from_shape_fn((self.records.len(), n_rounds), |(group, round)| {
                     self.records[group].get(at).map_or(full[round], |record| record.losses[round])
                 });
-            let std_error = |records: &Vec<GroupRecord>| match records.get(at) {
-                _ if !measure.loss.has_influence() => f64::NAN,
-                Some(record) => {
-                    (record.shares.variance() * self.places.stride()).sqrt() / n_rounds as f64
-                }
-                None => 0.0,
+            let mean_full = full.iter().sum::<f64>() / n_rounds as f64;
+            let spread = |records: &Vec<GroupRecord>| {
+                records.get(at).map_or(Spread::EXACT, |record| {
+                    let spread = record.spread(measure.is_ratio, mean_full, &blocks);
+                    spread.scaled(self.places.stride().sqrt() / n_rounds as f64)
+                })
             };
-            let std_errors = self.records.iter().map(std_error).collect();
-            Scores { full, baseline: self.baseline.row(at).to_vec(), permuted, std_errors }
+            let spreads = self.records.iter().map(spread).collect();
+            Scores { full, baseline: self.baseline.row(at).to_vec(), permuted, spreads }
         };
         self.measures.iter().enumerate().map(scores).collect()
     }
@@ -218,26 +240,17 @@ impl RoundScorer<'_> {
                 measure.loss.check(values, Some(self.batch.groups[shuffle]))?;
                 let loss = reference.scorer.score(values, influence);
                 record.losses[round.index] = loss;
-                if measure.loss.has_influence() {
-                    reference.contrast(
-                        influence,
-                        contrast(measure.is_ratio, loss, reference.loss),
-                        round.rows.len(),
-                    );
-                    record.shares.add(places, influence, &round.donors[shuffle], scratch);
+                reference.scorer.spread_to_positions(influence, round.rows.len());
+                influence.iter_mut().zip(&reference.influence).for_each(|(own, full)| *own -= full);
+                let donors = &round.donors[shuffle];
+                record.shares.add(places, influence, donors, scratch);
+                if measure.is_ratio {
+                    record.full_shares.add(places, &reference.influence, donors, scratch);
+                    record.products += places.dot(influence, &reference.influence);
                 }
             }
         }
         Ok(())
-    }
-}
-
-/// The derivatives of an importance with respect to the permuted and the full loss.
-pub(crate) fn contrast(is_ratio: bool, permuted: f64, full: f64) -> [f64; 2] {
-    if is_ratio {
-        [1.0 / full, -permuted / (full * full)]
-    } else {
-        [1.0, -1.0]
     }
 }
 
@@ -249,26 +262,5 @@ fn follow_targets(values: &[f64], shuffle: &[u32], width: usize, moved: &mut Vec
             .iter_mut()
             .zip(values)
             .for_each(|(to, from)| *to = *from);
-    }
-}
-
-impl Reference {
-    /// Turns the rows' influences on a permuted loss into each position's on the importance.
-    fn contrast(
-        &self,
-        influence: &mut Vec<f64>,
-        [of_permuted, of_full]: [f64; 2],
-        n_positions: usize,
-    ) {
-        for (permuted, full) in influence.iter_mut().zip(&self.influence) {
-            *permuted = of_permuted * *permuted + of_full * full;
-        }
-        if let Some(positions) = &self.scorer.positions {
-            let in_subgroup = std::mem::replace(influence, vec![0.0; n_positions]);
-            positions
-                .iter()
-                .zip(in_subgroup)
-                .for_each(|(&position, value)| influence[position as usize] = value);
-        }
     }
 }

@@ -3,49 +3,63 @@
 //! Each (round, row) cell has an influence `z` and involves two rows, its receiver and its donor.
 //! Cells covary only if they share a row, so the variance is the sum of `z * z'` over such pairs.
 //! With `S` the sum of `z` over all cells that involve a row, that is the sum of `S²` minus the sum
-//! of `z²`: the first counts each cell with itself twice.
+//! of `z²`: the first counts each cell with itself twice. With clusters, `S` is summed over a
+//! cluster's rows.
 
 use rustc_hash::FxHashMap;
 
 use crate::plan::Round;
+use crate::stats::spread::{Spread, Units};
 
 /// The place shared by all rows that are not followed.
 const UNFOLLOWED: u32 = 0;
 
-/// Gives each followed row a place in [`Shares`]. To bound memory, huge runs follow a subset.
+/// Gives each followed unit a place in [`Shares`]. To bound memory, huge runs follow a subset.
 pub(crate) struct Places {
+    units: Units,
     stride: u32,
-    /// Unused when places can be computed, because the run touches most rows.
+    /// Unused when places can be computed, because the run touches most units.
     assigned: Option<FxHashMap<u32, u32>>,
     n_places: usize,
 }
 
 impl Places {
-    pub fn new(n_rows: usize, n_draws: usize, max_places: usize) -> Self {
-        let stride = n_rows.min(n_draws).div_ceil(max_places);
-        let assigned = (n_draws < n_rows).then(FxHashMap::default);
-        let n_places = if assigned.is_some() { 1 } else { 1 + n_rows.div_ceil(stride) };
-        Self { stride: stride as u32, assigned, n_places }
+    pub fn new(units: Units, n_draws: usize, max_places: usize) -> Self {
+        let stride = units.count().min(n_draws).div_ceil(max_places);
+        let assigned = (n_draws < units.count()).then(FxHashMap::default);
+        let n_places = if assigned.is_some() { 1 } else { 1 + units.count().div_ceil(stride) };
+        Self { units, stride: stride as u32, assigned, n_places }
     }
 
     pub fn of(&mut self, round: &Round) -> RoundPlaces {
         let follows_all = self.stride == 1;
-        let place = |&row: &u32| match &mut self.assigned {
-            None if follows_all => 1 + row,
-            _ if !follows_all && row % self.stride != 0 => UNFOLLOWED,
-            None => 1 + row / self.stride,
-            Some(assigned) => *assigned.entry(row).or_insert_with(|| {
+        let place = |&row: &u32| match (self.units.of(row), &mut self.assigned) {
+            (unit, None) if follows_all => 1 + unit,
+            (unit, _) if !follows_all && unit % self.stride != 0 => UNFOLLOWED,
+            (unit, None) => 1 + unit / self.stride,
+            (unit, Some(assigned)) => *assigned.entry(unit).or_insert_with(|| {
                 self.n_places += 1;
                 self.n_places as u32 - 1
             }),
         };
-        let of_position = (!round.uses_all_rows).then(|| round.rows.iter().map(place).collect());
+        let is_listed = !(round.uses_all_rows && self.units.are_rows());
+        let of_position = is_listed.then(|| round.rows.iter().map(place).collect());
         RoundPlaces { of_position, stride: self.stride, n_places: self.n_places }
     }
 
-    /// How many rows each followed row stands for.
+    /// How many units each followed one stands for.
     pub fn stride(&self) -> f64 {
         f64::from(self.stride)
+    }
+
+    /// The block of each followed unit, by place.
+    pub fn blocks(&self) -> Vec<u8> {
+        let mut units: Vec<u32> =
+            (0..self.n_places as u32 - 1).map(|at| at * self.stride).collect();
+        for (&unit, &place) in self.assigned.iter().flatten() {
+            units[place as usize - 1] = unit;
+        }
+        units.into_iter().map(|unit| self.units.block(unit) as u8).collect()
     }
 }
 
@@ -57,7 +71,21 @@ pub(crate) struct RoundPlaces {
     n_places: usize,
 }
 
-/// One importance's influences, summed by row.
+impl RoundPlaces {
+    /// The sum of products over the followed positions.
+    pub fn dot(&self, first: &[f64], second: &[f64]) -> f64 {
+        let products = first.iter().zip(second).map(|(a, b)| a * b);
+        match &self.of_position {
+            _ if self.stride == 1 => crate::dot(first, second),
+            None => products.step_by(self.stride as usize).sum(),
+            Some(places) => (places.iter().zip(products))
+                .map(|(&place, product)| f64::from(place != UNFOLLOWED) * product)
+                .sum(),
+        }
+    }
+}
+
+/// One importance's influences, summed by unit.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Shares {
     by_place: Vec<f64>,
@@ -91,12 +119,7 @@ impl Shares {
                 .zip(scratch)
                 .for_each(|(&place, sum)| self.by_place[place as usize] += *sum),
         }
-        self.squares += match places.of_position.as_ref().filter(|_| places.stride > 1) {
-            None => crate::dot(influences, influences),
-            Some(places) => (places.iter().zip(influences))
-                .map(|(&place, influence)| f64::from(place != UNFOLLOWED) * influence * influence)
-                .sum(),
-        };
+        self.squares += places.dot(influences, influences);
     }
 
     /// Writes only the followed donors' influences, since a huge run's would not fit in the cache.
@@ -125,16 +148,23 @@ impl Shares {
         self.squares += squares;
     }
 
-    /// The variance of the sum of the followed rows' influences.
-    pub fn variance(&self) -> f64 {
-        let followed = self.by_place.get(1..).unwrap_or(&[]);
-        let by_row = crate::dot(followed, followed);
-        // With a handful of rows the difference can be negative; the bound above it is safe.
-        if by_row > self.squares {
-            by_row - self.squares
-        } else {
-            self.squares
+    /// The shares of `self + factor * other`, given the sum of the `products` of their cells.
+    pub fn plus(&self, factor: f64, other: &Self, products: f64) -> Self {
+        let sums = self.by_place.iter().zip(&other.by_place);
+        Self {
+            by_place: sums.map(|(own, other)| own + factor * other).collect(),
+            squares: self.squares + factor * (2.0 * products + factor * other.squares),
         }
+    }
+
+    /// The spread of the sum of the followed units' influences, given [`Places::blocks`].
+    pub fn spread(&self, blocks: &[u8]) -> Spread {
+        let followed = self.by_place.get(1..).unwrap_or(&[]);
+        let spread = Spread::of_sums(followed).with_blocks(followed, blocks);
+        // With a handful of rows the difference can be negative; the bound above it is safe.
+        let variance = spread.std_error.powi(2) - self.squares;
+        let variance = if variance > 0.0 { variance } else { self.squares };
+        Spread { std_error: variance.max(0.0).sqrt(), ..spread }
     }
 }
 
@@ -150,7 +180,8 @@ mod tests {
         let stream = &mut keyed::stream(1, 0, "places");
         for _ in 0..100 {
             let n_rows = stream.random_range(20..300);
-            let mut places = Places::new(n_rows, n_rows, stream.random_range(2..n_rows));
+            let units = Units::new(None, n_rows).unwrap();
+            let mut places = Places::new(units, n_rows, stream.random_range(2..n_rows));
             let round = Batch::unpermuted(n_rows).rounds.remove(0);
             let influences: Vec<f64> =
                 (0..n_rows).map(|_| stream.random_range(-1.0..1.0)).collect();

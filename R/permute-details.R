@@ -1,0 +1,132 @@
+# What a permutation table says beyond its losses: see `result.R`.
+
+#' @inheritParams permutation_result
+#' @noRd
+permutation_details <- function(scores, measure, label, job, attempt) {
+  is_ratio <- job$type == "ratio"
+  means <- list(full = mean(scores$full), permuted = rowMeans(scores$permuted))
+  importance <- if (is_ratio) means$permuted / means$full else means$permuted - means$full
+  spreads <- scores$spreads
+  if (measure$direction == "maximize") {
+    slopes <- if (is_ratio) importance^-2 else rep(1, length(importance))
+    spreads$std_error <- spreads$std_error * slopes
+    spreads$skew <- -spreads$skew
+    spreads$blocks <- Map(function(sums, slope) -slope * sums, spreads$blocks, slopes)
+    importance <- if (is_ratio) 1 / importance else -importance
+  }
+  counts <- count_units(measure, job, attempt)
+  has_clusters <- !is.null(attempt$task$cluster)
+  unit <- if (has_clusters) "clusters" else "rows"
+  list(
+    label = label,
+    title = measure$title,
+    type = job$type,
+    direction = measure$direction,
+    statistics = new_frame(
+      variable = names(job$groups),
+      importance = importance,
+      std_error = spreads$std_error * if (has_clusters) sqrt(counts[1] / (counts[1] - 1)) else 1,
+      df = pmin(spreads$df, min(counts) - 1),
+      skew = spreads$skew
+    ),
+    means = means,
+    blocks = stats::setNames(spreads$blocks, names(job$groups))[lengths(spreads$blocks) > 0],
+    rows_key = job$rows_key,
+    df = min(counts) - 1,
+    null = as.double(is_ratio),
+    method = describe_job(job, attempt),
+    positive = job$layout$positive,
+    remark = attempt$predictor$remark,
+    error = paste0("Intervals cover the sampling of ", unit, ", for this fitted model."),
+    withheld = why_withheld(scores, job) %||% why_too_few(counts[1], counts[2], unit)
+  )
+}
+
+#' The line that says why a run has no intervals however many its rows, or `NULL`
+#' @inheritParams permutation_result
+#' @noRd
+why_withheld <- function(scores, job) {
+  why <- if (isTRUE(job$is_training)) {
+    "the model was fitted on these rows. Use held-out rows, cv_importance(), or
+     intrinsic_importance(measure = \"oob\") for a forest."
+  } else if (isFALSE(job$intervals)) {
+    "intervals = FALSE was asked for."
+  } else if (isFALSE(scores$is_resampled)) {
+    "resampling this loss would take long. Pass intervals = TRUE to do so."
+  } else if (!all(is.finite(scores$spreads$std_error))) {
+    "the loss is not a number for some samples of the rows."
+  }
+  if (!is.null(why)) paste("No intervals or p-values:", gsub("\n +", " ", why))
+}
+
+#' The units that a measure is scored on, and those of the rarest kind that it rests on
+#' @inheritParams permutation_result
+#' @return Two counts. The second may be infinite.
+#' @noRd
+count_units <- function(measure, job, attempt) {
+  task <- attempt$task
+  rounds <- if (is.finite(job$rounds)) job$rounds else 1
+  # The chance that a row is in any of the samples.
+  seen <- 1 - (1 - min(job$sample_size / nrow(task$data), 1))^rounds
+  is_scored <- if (is.null(task$weights)) TRUE else task$weights > 0
+  if (!is.null(measure[["code"]])) {
+    is_scored <- is_scored & as.integer(attempt$subgroups) == measure[["code"]]
+  }
+  count <- function(is_counted) {
+    is_counted <- rep_len(is_counted & is_scored, nrow(task$data))
+    n_rows <- round(seen * sum(is_counted))
+    if (is.null(task$cluster)) n_rows else min(n_rows, length(unique(task$cluster[is_counted])))
+  }
+  y <- attempt$target$y
+  rarest <- if (job$layout$scale == "survival") {
+    count(attempt$target$events == 1)
+  } else if (!is.null(measure[["class"]])) {
+    min(count(y == measure$class - 1), count(y != measure$class - 1))
+  } else if (job$layout$scale == "class" && measure$form != "rows") {
+    counts <- vapply(seq_along(job$layout$classes) - 1, function(class) count(y == class), 1)
+    min(counts[counts > 0], Inf)
+  }
+  c(count(TRUE), rarest %||% Inf)
+}
+
+#' A string that is the same for tasks on the same rows, however their targets are coded
+#' @param task A task.
+#' @noRd
+key_of_rows <- function(task) {
+  y <- utils::head(if (is.atomic(task$y)) as.vector(unclass(task$y)), min(nrow(task$data), 200))
+  pattern <- if (length(unique(y)) <= 10 || !is.numeric(y)) match(y, unique(y)) else order(y)
+  rlang::hash(list(task$n_given, pattern, task$cluster))
+}
+
+#' @param job A job.
+#' @param attempt An attempt.
+#' @noRd
+describe_job <- function(job, attempt) {
+  n_rows <- nrow(attempt$task$data)
+  is_sample <- job$sample_size < n_rows
+  rows <- if (is_sample) {
+    paste0(
+      "a ",
+      if (!is.null(attempt$strata)) "stratified ",
+      "sample of ",
+      counted(job$sample_size),
+      " of "
+    )
+  } else {
+    "all "
+  }
+  paste0(
+    if (is.finite(job$rounds)) {
+      paste(counted(job$rounds), if (job$rounds == 1) "round" else "rounds")
+    } else {
+      "All pairs"
+    },
+    if (job$conditional) " of conditional permutation",
+    " on ",
+    rows,
+    counted(n_rows),
+    if (!is.null(attempt$task$weights)) " weighted",
+    " rows",
+    positive_text(job$layout$positive)
+  )
+}

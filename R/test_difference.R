@@ -1,0 +1,114 @@
+#' Test a difference in importance
+#'
+#' Is one variable more important than another, or does one model rely on a variable more than
+#' another model does? Overlapping intervals do not answer this, since estimates from the same rows
+#' err together.
+#'
+#' A result of [model_parts()] keeps the influence of each of 60 random blocks of rows, or of
+#' clusters, on each importance. The standard error is that of the blocks' differences. It errs on
+#' the large side with few rounds. A loss of your own has 10 blocks unless it has 20 rounds or more,
+#' or `intervals = TRUE`.
+#'
+#' @param x A result of [model_parts()].
+#' @param y Another such result, with the same rows and loss, or `NULL`.
+#' @param variables A character vector. Without `y`, the two variables to compare. With `y`, those
+#'   to compare between the results, or `NULL` for all that both have.
+#' @inheritParams summary.modelparts
+#' @return A data frame with the columns `variable`, `difference` (the first minus the second),
+#'   `std_error`, `conf_low`, `conf_high` and the two-sided `p_value`.
+#' @export
+#' @examples
+#' train <- quakes[1:500, ]
+#' test <- quakes[501:1000, ]
+#' linear <- model_parts(as_explainer(lm(mag ~ ., train), test, "mag"), seed = 1)
+#' test_difference(linear, variables = c("long", "depth"))
+#'
+#' curved <- lm(mag ~ log(stations) + lat + long + depth, train)
+#' test_difference(linear, model_parts(as_explainer(curved, test, "mag"), seed = 1))
+test_difference <- function(x, y = NULL, variables = NULL, level = 0.95, adjust = "none") {
+  check_number(level, 0, 1)
+  check_choice(adjust, stats::p.adjust.methods)
+  sides <- list(testable_details(x, "x"), testable_details(y %||% x, "y"))
+  shared <- c(rows_key = "rows and clusters", title = "loss", null = "type")
+  for (field in names(shared)) {
+    if (!identical(sides[[1]][[field]], sides[[2]][[field]])) {
+      fail("argument", "{.arg x} and {.arg y} must have the same {shared[[field]]}.")
+    }
+  }
+  known <- intersect(sides[[1]]$statistics$variable, sides[[2]]$statistics$variable)
+  if (is.null(y) && length(variables) != 2 || length(known) == 0) {
+    fail(
+      "argument",
+      "Give two {.arg variables}, or a second result that shares some with the first."
+    )
+  }
+  variables <- if (is.null(variables)) {
+    known
+  } else {
+    known[match_columns(variables, known, "variables")]
+  }
+  chosen <- if (is.null(y)) as.list(variables) else list(variables, variables)
+  table <- difference_table(sides, chosen, level)
+  table$p_value <- stats::p.adjust(table$p_value, adjust)
+  labels <- vapply(sides, `[[`, "", "label")
+  notes <- c(
+    if (!is.null(y)) paste(quoted(labels[1]), "minus", paste0(quoted(labels[2]), ".")),
+    withheld_lines(sides)
+  )
+  structure(
+    c(list(variable = if (is.null(y)) paste(variables, collapse = " - ") else variables), table),
+    class = c("modelparts_summary", "data.frame"),
+    row.names = .set_row_names(length(chosen[[1]])),
+    notes = notes
+  )
+}
+
+#' @param x Any object.
+#' @param arg A string: the argument's name.
+#' @noRd
+testable_details <- function(x, arg) {
+  pieces <- as_pieces(list(x))
+  if (length(pieces) != 1 || is.null(pieces[[1]]$details[["blocks"]])) {
+    fail(
+      "argument",
+      c(
+        "{.arg {arg}} must be one result of {.fn modelparts::model_parts}.",
+        i = "If it was saved by version 0.1.0, or its variables were renamed, run it again."
+      )
+    )
+  }
+  pieces[[1]]$details
+}
+
+#' @param sides A list of two results' details.
+#' @param chosen A list of two character vectors: the variables of each.
+#' @param level A number.
+#' @noRd
+difference_table <- function(sides, chosen, level) {
+  # Smaller numbers of blocks divide the larger ones.
+  n_blocks <- min(unlist(lapply(sides, function(side) lengths(side$blocks))), 60)
+  influences <- function(side, variables) {
+    fold <- function(sums) rowSums(matrix(sums %||% 0, n_blocks, max(length(sums) / n_blocks, 1)))
+    vapply(side$blocks[variables], fold, numeric(n_blocks), USE.NAMES = FALSE)
+  }
+  field <- function(name) {
+    Map(
+      function(side, at) side$statistics[[name]][match(at, side$statistics$variable)],
+      sides,
+      chosen
+    )
+  }
+  difference <- do.call(`-`, field("importance"))
+  spread <- spread_of(do.call(`-`, Map(influences, sides, chosen)))
+  is_withheld <- length(withheld_lines(sides)) > 0 | is.na(do.call(`+`, field("std_error")))
+  std_error <- replace(spread$std_error, is_withheld, NA)
+  df <- pmin(spread$df, sides[[1]]$df, sides[[2]]$df)
+  df[is_withheld] <- NA
+  above <- t_inference(difference, std_error, df, spread$skew, 0, level)
+  below <- t_inference(-difference, std_error, df, -spread$skew, 0, level)
+  c(
+    list(difference = difference, std_error = std_error),
+    above[c("conf_low", "conf_high")],
+    list(p_value = pmin(2 * pmin(above$p_value, below$p_value), 1))
+  )
+}
