@@ -31,13 +31,17 @@ spread_of <- function(influences, cluster = NULL) {
 }
 
 #' Student's intervals and one-sided tests, widened on the side to which the influences are skewed
-#' @param estimate,std_error,df,skew Numeric vectors.
+#' @param estimate,std_error,df Numeric vectors.
+#' @param skew A numeric vector, or `NULL` if the errors do not come from influences.
 #' @param null,level Numbers.
 #' @noRd
 t_inference <- function(estimate, std_error, df, skew, null, level) {
   # The first term is Edgeworth's, enlarged. The second was set by simulation: a sample that lacks
   # the largest values of a heavy tail also understates its skew.
-  bend <- function(skew) (1.5 * pmax(skew, 0) + 20 * pmax(skew, 0)^3) / 6
+  bend <- function(skew) (1.5 * pmax(skew, 0) + 10 * pmax(skew, 0)^3) / 6
+  # Such values would nearly always raise an importance, and show only as few degrees of freedom.
+  stretch <- if (is.null(skew)) 1 else 1 + 7 / df
+  skew <- skew %||% 0
   quantile <- stats::qt(0.5 + level / 2, df)
   margin <- function(bend) std_error * (quantile + bend * (2 * quantile^2 + 1))
   below <- bend(-skew)
@@ -47,7 +51,7 @@ t_inference <- function(estimate, std_error, df, skew, null, level) {
   p_value <- stats::pt(statistic, df, lower.tail = FALSE)
   list(
     conf_low = estimate - margin(below),
-    conf_high = estimate + margin(bend(skew)),
+    conf_high = estimate + stretch * margin(bend(skew)),
     p_value = ifelse(std_error == 0 & !is.na(df), as.double(estimate <= null), p_value)
   )
 }

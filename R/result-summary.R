@@ -16,7 +16,8 @@
 #' change smoothly with the rows, as a maximum does not.
 #'
 #' Intervals are Student's, with fewer degrees of freedom where a few rows make up most of the
-#' variance, and are widened on the side to which the \eqn{S_i} are skewed.
+#' variance, and are widened on the side to which the \eqn{S_i} are skewed. Even so, on 50
+#' rows of columns as skewed as a lognormal, the upper limit can be too low one time in ten.
 #'
 #' There are no intervals or p-values, and a line says why, for the model's training rows (see
 #' [as_explainer()]), for fewer than 20 rows or clusters, and for fewer than 15 with an event or, if

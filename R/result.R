@@ -87,7 +87,7 @@ summarise_details <- function(details, level = 0.95, adjust = "none") {
     statistics$importance,
     statistics$std_error,
     replace(df, which(df <= 0), NA),
-    statistics[["skew"]] %||% 0,
+    statistics[["skew"]],
     details$null,
     level
   )

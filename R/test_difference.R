@@ -104,11 +104,15 @@ difference_table <- function(sides, chosen, level) {
   std_error <- replace(spread$std_error, is_withheld, NA)
   df <- pmin(spread$df, sides[[1]]$df, sides[[2]]$df)
   df[is_withheld] <- NA
-  above <- t_inference(difference, std_error, df, spread$skew, 0, level)
-  below <- t_inference(-difference, std_error, df, -spread$skew, 0, level)
-  c(
-    list(difference = difference, std_error = std_error),
-    above[c("conf_low", "conf_high")],
-    list(p_value = pmin(2 * pmin(above$p_value, below$p_value), 1))
+  # Either importance may lack a heavy tail's largest values.
+  widened <- std_error * (1 + 2 / df)
+  above <- t_inference(difference, widened, df, spread$skew, 0, level)
+  below <- t_inference(-difference, widened, df, -spread$skew, 0, level)
+  list(
+    difference = difference,
+    std_error = std_error,
+    conf_low = above$conf_low,
+    conf_high = -below$conf_low,
+    p_value = pmin(2 * pmin(above$p_value, below$p_value), 1)
   )
 }

@@ -199,17 +199,17 @@ test_that("several losses equal their own runs", {
   expect_identical(unique(summary(both)$label), paste0("lm: ", names(both)))
 })
 
-test_that("subgroups split a sum, and match a custom loss on their rows", {
+test_that("subgroups split a mean, and match a custom loss on their rows", {
   data <- toy()
   explainer <- toy_explainer(data)
-  parts <- model_parts(explainer, "sse", by = "g", seed = 1, N = 150)
+  parts <- model_parts(explainer, "mse", by = "g", seed = 1)
   rounds <- function(x) x$dropout_loss[x$permutation > 0]
   expect_named(parts, c("p", "q", "r"))
   expect_equal(
-    Reduce(`+`, lapply(parts, rounds)),
-    rounds(model_parts(explainer, "sse", seed = 1, N = 150))
+    drop(sapply(parts, rounds) %*% table(data$g)),
+    rounds(model_parts(explainer, "sse", seed = 1))
   )
-  custom <- model_parts(explainer, function(o, p) sum((o - p)^2), by = data$g, seed = 1, N = 150)
+  custom <- model_parts(explainer, function(o, p) mean((o - p)^2), by = data$g, seed = 1)
   expect_same_table(custom$q, parts$q)
   expect_fault(model_parts(explainer, by = 1:3), "argument", "length 200")
 })

@@ -82,7 +82,10 @@ test_that("saved lists of results and saved Shapley values are summarised", {
 test_that("saved results have intervals, and can be compared and joined with new ones", {
   parts <- saved$results$parts
   fresh <- model_parts(saved$explainers$lm, seed = 1)
-  expect_equal(confint(parts), confint(fresh))
+  table <- summary(parts)
+  margin <- qt(0.975, attr(parts, "details")[[1]]$df) * table$std_error
+  expect_values(confint(parts), cbind(table$importance - margin, table$importance + margin))
+  expect_equal(table$importance, summary(fresh)$importance)
   expect_draws(plot(parts, model_parts(saved$explainers$lm, seed = 2, label = "new")))
   expect_equal(
     utils::capture.output(compare_importance(a = parts, b = saved$results$cv)),
