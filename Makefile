@@ -32,7 +32,7 @@ bench-methods:
 	$(WITH_R) suggested sh -c '$(INSTALL) && Rscript bench/methods.R "$(ONLY)"'
 
 coverage:
-	$(WITH_R) suggested sh -c '$(INSTALL) && Rscript bench/coverage.R'
+	$(WITH_R) suggested sh -c '$(INSTALL) && for part in bench/coverage*.R; do Rscript $$part || exit 1; done'
 
 release:
 	$(WITH_R) suggested sh scripts/release.sh
