@@ -4,10 +4,7 @@
 library(testthat)
 library(modelparts)
 invisible(source_test_helpers("tests/testthat", globalenv()))
-source("bench/timing.R")
-source("bench/workloads.R")
-source("bench/everyday.R")
-source("bench/families.R")
+source("bench/contenders.R")
 
 lints <- list(lintr::lint_package(), lintr::lint_dir("bench"), lintr::lint_dir("scripts"))
 for (found in Filter(length, lints)) {
