@@ -16,7 +16,6 @@ dependencies:
   - r-iml
   - r-ingredients
   - r-kernelshap
-  - r-vip
   - r-yardstick
   # Models and their wrappers
   - r-caret

@@ -89,7 +89,7 @@ cluster <- parallel::makePSOCKcluster(2)
 on_plan <- function(...) {
   function() {
     future::plan(...)
-    modelparts::model_parts(slow, N = 2000)
+    modelparts::model_parts(slow, N = 2000, engine = "predict")
   }
 }
 workers <- gain(
@@ -107,7 +107,7 @@ slow$predict_function <- function(model, newdata) {
   on.exit(inside <<- inside + as.double(Sys.time()) - start)
   predict(model, newdata)
 }
-whole <- seconds(function() modelparts::model_parts(slow, N = 2000))
+whole <- seconds(function() modelparts::model_parts(slow, N = 2000, engine = "predict"))
 cat(sprintf(
   "\nTime outside a slow predict(): %.1f%% of the time in it\n",
   100 * (whole / inside - 1)
