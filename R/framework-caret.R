@@ -46,6 +46,7 @@ model_adapter.train <- function(model, ...) {
 model_support.train <- function(model) {
   list(
     package = "caret",
+    record = caret_record,
     swap = function(model, swap) {
       model$recipe <- with_shared_dummies(model$recipe)
       `[[<-`(model, "finalModel", swap(model$finalModel))
@@ -90,3 +91,20 @@ is_rowwise_caret <- function(model, data) {
 #' @param model A caret `train`.
 #' @noRd
 caret_terms <- function(model) if (inherits(model, "train.formula")) model$terms
+
+#' @param model A caret `train`.
+#' @noRd
+caret_record <- function(model) {
+  data <- model$trainingData
+  if (!is.null(model$control$indexFinal)) {
+    data <- take(data, model$control$indexFinal)
+  }
+  roles <- model$recipe$var_info
+  outcome <- c(roles$variable[roles$role %in% "outcome"], ".outcome")[1]
+  list(
+    x = data,
+    y = data[[outcome]],
+    names = attr(data, "row.names"),
+    fits = list(model$finalModel)
+  )
+}

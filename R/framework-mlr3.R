@@ -65,6 +65,7 @@ learner_fit <- function(learner) {
 model_support.Learner <- function(model) {
   list(
     package = "mlr3",
+    record = learner_record,
     swap = function(model, swap) {
       copy <- model$clone()
       copy$state$model <- map_state(model$state$model, swap)
@@ -115,4 +116,17 @@ holds_label_model <- function(learner) {
     fit
   })
   is_found
+}
+
+#' @param learner An mlr3 `Learner`.
+#' @noRd
+learner_record <- function(learner) {
+  fits <- list()
+  map_state(learner$state$model, function(fit) {
+    if (length(model_support(fit)) > 0) {
+      fits <<- c(fits, list(fit))
+    }
+    fit
+  })
+  list(fits = fits, is_processed = !is_plain_learner(learner))
 }

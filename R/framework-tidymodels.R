@@ -74,6 +74,7 @@ check_workflow_strings <- function(model) {
 model_support.model_fit <- function(model) {
   list(
     package = "parsnip",
+    record = function(model) list(fits = list(model$fit)),
     swap = swap_parsnip,
     keeps_names = is.null(model$preproc$terms),
     mixed_columns = function(data) mixed_in_terms(model$preproc$terms, data),
@@ -124,6 +125,7 @@ model_support.workflow <- function(model) {
   blueprint <- model$pre$mold$blueprint
   list(
     package = "workflows",
+    record = workflow_record,
     swap = function(model, swap) {
       model$pre$mold$blueprint$recipe <- with_shared_dummies(blueprint$recipe)
       `[[<-`(model, c("fit", "fit"), swap(model$fit$fit))
@@ -140,5 +142,17 @@ model_support.workflow <- function(model) {
       c(mixed_in_recipe(blueprint$recipe, data), mixed_in_terms(blueprint$terms$predictors, data))
     },
     dalex_fails = TRUE
+  )
+}
+
+#' @param model A `workflow`.
+#' @noRd
+workflow_record <- function(model) {
+  mold <- model$pre$mold
+  list(
+    x = mold$predictors,
+    y = if (length(mold$outcomes) == 1) mold$outcomes[[1]],
+    is_processed = TRUE,
+    fits = list(model$fit$fit$fit)
   )
 }

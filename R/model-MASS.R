@@ -94,7 +94,10 @@ model_adapter.glmmPQL <- function(model, ...) {
 }
 
 #' @export
-model_support.lda <- function(model) list(package = "MASS")
+model_support.lda <- function(model) {
+  record <- function(model) list(n = model$N, means = colSums(model$means * model$counts) / model$N)
+  list(package = "MASS", record = record)
+}
 
 #' @export
 model_support.qda <- model_support.lda
@@ -123,4 +126,4 @@ model_support.rlm <- function(model) {
 }
 
 #' @export
-model_support.glmmPQL <- function(model) list(package = c("MASS", "nlme"))
+model_support.glmmPQL <- function(model) list(package = c("MASS", "nlme"), record = nlme_record)

@@ -42,6 +42,7 @@ knn_features <- function(model) if (is.null(model$terms)) colnames(model$learn$X
 model_support.knn3 <- function(model) {
   list(
     package = "caret",
+    record = knn_record,
     classes = "knn3",
     read = read_knn3,
     honoured = "type",
@@ -51,7 +52,7 @@ model_support.knn3 <- function(model) {
 
 #' @export
 model_support.knnreg <- function(model) {
-  list(package = "caret", classes = "knnreg", read = read_knnreg)
+  list(package = "caret", record = knn_record, classes = "knnreg", read = read_knnreg)
 }
 
 #' @param model A `knn3`.
@@ -122,4 +123,10 @@ draw_for_votes <- function(values) {
   for (run in seq_along(runs$lengths)) {
     sample.int(runs$values[run], runs$lengths[run], replace = TRUE)
   }
+}
+
+#' @param model A `knn3` or a `knnreg`.
+#' @noRd
+knn_record <- function(model) {
+  list(x = model$learn$X, y = model$learn$y, names = rownames(model$learn$X))
 }

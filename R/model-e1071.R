@@ -29,6 +29,7 @@ model_adapter.svm <- function(model, ...) {
 model_support.svm <- function(model) {
   list(
     package = "e1071",
+    record = svm_record,
     lacks_probabilities = !model$compprob,
     classes = c("svm", "svm.formula svm"),
     read = read_svm,
@@ -184,4 +185,22 @@ model_adapter.naiveBayes <- function(model, ...) {
 }
 
 #' @export
-model_support.naiveBayes <- function(model) list(package = "e1071")
+model_support.naiveBayes <- function(model) {
+  record <- function(model) {
+    counts <- as.vector(model$apriori)
+    mean_of <- function(table) sum(table[, 1] * counts, na.rm = TRUE) / sum(counts)
+    list(n = sum(counts), means = vapply(model$tables[model$isnumeric], mean_of, 1))
+  }
+  list(package = "e1071", record = record)
+}
+
+#' @param model An `svm`.
+#' @noRd
+svm_record <- function(model) {
+  y <- if (model$type < 2) {
+    factor(rep.int(model$labels, model$nSV), seq_along(model$levels), model$levels)
+  } else {
+    (model$fitted + model$residuals)[model$index]
+  }
+  list(x = unscaled_points(model$SV, model$scaled, model$x.scale), y = y, is_partial = TRUE)
+}

@@ -54,6 +54,7 @@ earth_lacks_probabilities <- function(model) {
 model_support.earth <- function(model) {
   list(
     package = "earth",
+    record = earth_record,
     lacks_probabilities = earth_lacks_probabilities(model),
     classes = "earth",
     read = read_earth,
@@ -179,4 +180,12 @@ plain_earth_inputs <- function(model, used, data) {
   }
   evaluate <- function(data) Map(convert, inputs$evaluate(data), levels, dummies)
   list(source = inputs$source, evaluate = evaluate)
+}
+
+#' @param model An `earth`.
+#' @noRd
+earth_record <- function(model) {
+  y <- model$fitted.values + model$residuals
+  fitted <- if (is.null(model$glm.list)) model$fitted.values else model$glm.list[[1]]$fitted.values
+  if (ncol(y) > 1) list(y = max.col(y, "first")) else list(y = coarse(y), fitted = fitted)
 }

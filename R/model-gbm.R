@@ -89,6 +89,7 @@ gbm_trees <- function(model) {
 model_support.gbm <- function(model) {
   list(
     package = "gbm",
+    record = gbm_record,
     classes = "gbm",
     read = read_gbm,
     honoured = c("n.trees", "type"),
@@ -170,4 +171,17 @@ read_gbm <- function(model, data, arguments, threads) {
     classes = model$classes,
     never_missing = TRUE
   )
+}
+
+#' @param model A `gbm`.
+#' @noRd
+gbm_record <- function(model) {
+  data <- model[["data"]]
+  n_rows <- length(data$x) / length(model$var.names)
+  # The later rows only measure the error. Factors are kept as codes.
+  rows <- seq_len(model$nTrain)
+  columns <- utils::head(which(!vapply(model$var.levels, is.character, NA)), 5)
+  x <- lapply(columns, function(at) data$x[(at - 1) * n_rows + rows])
+  y <- if (is.null(model$classes)) data$y else max.col(matrix(data$y, n_rows), "first")
+  list(x = list2DF(stats::setNames(x, model$var.names[columns])), y = y[rows])
 }

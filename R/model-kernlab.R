@@ -34,6 +34,7 @@ ksvm_lacks_probabilities <- function(model) is.null(unlist(model@prob.model))
 model_support.ksvm <- function(model) {
   list(
     package = "kernlab",
+    record = ksvm_record,
     lacks_probabilities = ksvm_lacks_probabilities(model),
     classes = "ksvm",
     read = read_ksvm,
@@ -184,4 +185,20 @@ with_dummy_levels <- function(data, terms, columns) {
     )
   }
   data
+}
+
+#' @param model A `ksvm`.
+#' @noRd
+ksvm_record <- function(model) {
+  # Of a classifier, the support vectors between the first two classes.
+  first <- function(x) if (is.list(x)) x[[1]] else x
+  scaling <- as.list(model@scaling)
+  y <- model@ymatrix[first(model@alphaindex)]
+  if (endsWith(model@type, "svc")) {
+    y <- factor(y, sort(unique(model@ymatrix)), model@lev)
+  } else if (!is.null(scaling$y.scale)) {
+    y <- unscaled_points(cbind(y), TRUE, scaling$y.scale)
+  }
+  x <- unscaled_points(first(model@xmatrix), scaling$scaled, scaling$x.scale)
+  list(x = x, y = y, is_partial = TRUE)
 }

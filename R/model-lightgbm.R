@@ -89,6 +89,7 @@ lightgbm_header <- function(model) {
 model_support.lgb.Booster <- function(model) {
   list(
     package = "lightgbm",
+    record = lightgbm_record,
     classes = "lgb.Booster R6",
     read = read_lightgbm,
     honoured = c("type", "params"),
@@ -167,4 +168,27 @@ zeros_as_missing <- function(data, flagged, used) {
   data <- as_compressed(data)
   data@x <- blank(data@x)
   engine_table(data, absent = NA_real_)
+}
+
+#' @param model An `lgb.Booster`.
+#' @noRd
+lightgbm_record <- function(model) {
+  private <- function(object) object$.__enclos_env__$private
+  midpoints <- function() {
+    text <- if (is.raw(model$raw)) model$raw else charToRaw(model$save_model_to_string(3L))
+    from <- 1
+    next_words <- function(name) {
+      start <- grepRaw(paste0("\n", name, "="), text, from, fixed = TRUE) + nchar(name) + 2
+      if (length(start) == 1) {
+        from <<- grepRaw("\n", text, start, fixed = TRUE)
+        strsplit(rawToChar(text[start - 1 + seq_len(from - start)]), " ", fixed = TRUE)[[1]]
+      }
+    }
+    features <- next_words("feature_names")
+    trees <- replicate(3, list(next_words("split_feature"), next_words("threshold")))
+    splits_by_column(as.double(unlist(trees[2, ])), features[as.integer(unlist(trees[1, ])) + 1])
+  }
+  trained <- private(private(model)$train_set)
+  # The folds of lgb.cv() keep the labels of all rows.
+  list(y = if (is.null(trained$used_indices)) trained$info$label, midpoints = midpoints)
 }

@@ -25,7 +25,20 @@ predict_nlme <- function(model, newdata, ...) {
 nlme_levels <- function(model) Filter(length, lapply(model$contrasts, rownames))
 
 #' @export
-model_support.lme <- function(model) list(package = "nlme")
+model_support.lme <- function(model) list(package = "nlme", record = nlme_record)
 
 #' @export
 model_support.gls <- model_support.lme
+
+#' @param model An `lme` or a `gls`.
+#' @noRd
+nlme_record <- function(model) {
+  innermost <- function(values) if (is.matrix(values)) values[, ncol(values)] else c(values)
+  fitted <- innermost(model$fitted)
+  if (inherits(model, "glmmPQL")) {
+    # Its residuals are those of a working response.
+    y <- eval(model$call$fixed[[2]], model$data, baseenv())
+    return(frame_record(model, NULL, model$family$linkinv(fitted), y))
+  }
+  frame_record(model, NULL, fitted, fitted + innermost(model$residuals))
+}

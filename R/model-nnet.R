@@ -44,6 +44,7 @@ model_adapter.multinom <- function(model, ...) {
 model_support.nnet <- function(model) {
   list(
     package = "nnet",
+    record = nnet_record,
     classes = c("nnet", "nnet.formula nnet", "multinom nnet"),
     read = read_nnet,
     honoured = "type",
@@ -173,4 +174,11 @@ nnet_formula_sum <- function(model, slopes, data) {
     slopes <- rbind(0, slopes)
   }
   design_sum(design, slopes, data)
+}
+
+#' @param model An `nnet`.
+#' @noRd
+nnet_record <- function(model) {
+  y <- model$fitted.values + model$residuals
+  frame_record(model, y = if (ncol(y) > 1) max.col(y, "first") else coarse(y))
 }

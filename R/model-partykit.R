@@ -79,8 +79,18 @@ party_curves <- function(model, newdata, times, type = NULL, ...) {
 #' @export
 model_support.party <- function(model) {
   # The leaves' lm and glm objects are incomplete, so no stand-in may take their place.
-  list(package = "partykit", swap = function(model, swap) model)
+  list(package = "partykit", record = party_record, swap = function(model, swap) model)
 }
 
 #' @export
 model_support.cforest <- model_support.party
+
+#' @param model A `party` or a `cforest`.
+#' @noRd
+party_record <- function(model) {
+  parts <- unclass(model)
+  y <- parts$fitted[["(response)"]] %||% parts$data[[1]]
+  record <- list(x = parts$data, y = y, names = attr(parts$data, "row.names"))
+  weights <- parts$fitted[["(weights)"]]
+  if (any(weights == 0)) lapply(record, take, weights != 0) else record
+}

@@ -30,6 +30,7 @@ model_adapter.randomForest <- function(model, ...) {
 model_support.randomForest <- function(model) {
   list(
     package = "randomForest",
+    record = random_forest_record,
     classes = c("randomForest", "randomForest.formula randomForest"),
     read = read_random_forest,
     honoured = "type",
@@ -192,4 +193,28 @@ forest_training_rows <- function(model, data, y) {
   # Any rows that are sorted by class could have the same target.
   is_telling <- sum(diff(pattern(trained)) != 0) >= 10
   if (is_same && is_telling) structure(take_rows(data, kept), is_part = TRUE)
+}
+
+#' @param model A `randomForest`.
+#' @noRd
+random_forest_record <- function(model) {
+  is_classifier <- model$type == "classification"
+  errors <- if (is_classifier) model$err.rate[, 1] else model$mse
+  midpoints <- function() {
+    # Near the roots, many rows leave narrow gaps.
+    tops <- function(nodes) nodes[seq_len(min(nrow(nodes), 7)), seq_len(min(ncol(nodes), 40))]
+    columns <- tops(model$forest$bestvar)
+    values <- tops(model$forest$xbestsplit)
+    splits_by_column(values[columns > 0], rownames(model$importance)[columns])
+  }
+  list(
+    midpoints = midpoints,
+    y = model$y,
+    names = names(model$predicted),
+    n = length(model$predicted),
+    variance = if (!is_classifier) stats::var(as.vector(model$y)),
+    oob = if (length(errors) > 0) {
+      list(n_trees = model$ntree, predicted = model$predicted, error = errors[[length(errors)]])
+    }
+  )
 }

@@ -161,6 +161,7 @@ model_support.ranger <- function(model) {
   }
   list(
     package = "ranger",
+    record = ranger_record,
     classes = paste0(c("", paste0("modelparts_", c("votes ", "risks ", "curves "))), "ranger"),
     read = read_ranger,
     honoured = c("num.trees", if (inherits(model, "modelparts_curves")) "times"),
@@ -345,4 +346,39 @@ ranger_gains <- function(reading) {
     )
   }
   fit$variable.importance[reading$features]
+}
+
+#' @param model A `ranger`.
+#' @noRd
+ranger_record <- function(model) {
+  forest <- model$forest
+  if (model$treetype == "Survival") {
+    return(list(y = forest$unique.death.times, is_partial = TRUE))
+  }
+  is_regression <- model$treetype == "Regression"
+  predicted <- model$predictions
+  if (model$treetype == "Classification") {
+    predicted <- as.factor(predicted)
+  }
+  # A leaf with one row holds that row's target.
+  leaves <- function(tree) forest$split.values[[tree]][forest$child.nodeIDs[[tree]][[1]] == 0]
+  trees <- seq_len(min(model$num.trees, ceiling(1000 / model$num.samples), 10))
+  list(
+    y = if (is_regression) unique(unlist(lapply(trees, leaves))),
+    is_partial = TRUE,
+    midpoints = if (model$splitrule != "extratrees") function() ranger_top_splits(forest),
+    n = model$num.samples,
+    variance = if (is_regression) model$prediction.error / (1 - model$r.squared),
+    oob = list(n_trees = model$num.trees, predicted = predicted, error = model$prediction.error)
+  )
+}
+
+#' The splits near the roots of some trees, where many rows leave narrow gaps
+#' @param forest A ranger's `forest`.
+#' @noRd
+ranger_top_splits <- function(forest) {
+  tops <- function(trees) unlist(lapply(utils::head(trees, 40), `[`, 1:7))
+  splits <- which(tops(lapply(utils::head(forest$child.nodeIDs, 40), `[[`, 1)) != 0)
+  columns <- forest$independent.variable.names[tops(forest$split.varIDs)[splits] + 1]
+  splits_by_column(tops(forest$split.values)[splits], columns)
 }

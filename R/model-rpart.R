@@ -52,6 +52,7 @@ rpart_classes <- function(model) {
 model_support.rpart <- function(model) {
   list(
     package = "rpart",
+    record = rpart_record,
     classes = "rpart",
     read = read_rpart,
     honoured = "type",
@@ -166,5 +167,25 @@ rpart_nodes <- function(model, variables, n_classes) {
     surrogate = at(c(inner, surrogates), c(first_surrogate, ifelse(is_last, 0, surrogates + 1))),
     value = as.double(t(values[c(which(frame$var == "<leaf>"), inner[stops]), , drop = FALSE])),
     cover = at(seq_len(nrow(frame)), frame$wt)
+  )
+}
+
+#' @param model An `rpart`.
+#' @noRd
+rpart_record <- function(model) {
+  classes <- attr(model, "ylevels")
+  if (is.null(classes)) {
+    return(frame_record(model, fitted = model$frame$yval[model$where]))
+  }
+  y <- structure(as.integer(model$y), levels = classes, class = "factor")
+  shares <- model$frame$yval2[, 1 + length(classes) + seq_along(classes), drop = FALSE]
+  splits <- model$splits[abs(model$splits[, "ncat"]) == 1, , drop = FALSE]
+  list(
+    y = y,
+    names = names(model$where),
+    fitted = apply(shares, 1, max)[model$where],
+    midpoints = if (length(splits) > 0) {
+      function() splits_by_column(splits[, "index"], rownames(splits))
+    }
   )
 }

@@ -5,6 +5,7 @@
 #' @return A list with any of these elements.
 #'
 #' * `package`: a string. A model read from a file does not load its package.
+#' * `record`: a `function(model)` that gives what it keeps of its training rows. See `training.R`.
 #' * `lacks_probabilities`: a flag. Whether a classifier was fitted to give labels only.
 #'
 #' For a fit that the engine reads:

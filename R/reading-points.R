@@ -75,3 +75,16 @@ factor_like <- function(codes, template, ...) {
   plain <- as.integer(c(codes, use.names = FALSE))
   structure(plain, names = names(codes), levels = levels(template), class = "factor")
 }
+
+#' Stored points in the units of the data
+#' @param points A matrix.
+#' @param is_scaled A logical vector: the columns that were scaled.
+#' @param scaling A list of their centres and scales, or `NULL`.
+#' @noRd
+unscaled_points <- function(points, is_scaled, scaling) {
+  if (!is.null(scaling)) {
+    scaled <- t(points[, is_scaled, drop = FALSE])
+    points[, is_scaled] <- t(scaled * scaling[["scaled:scale"]] + scaling[["scaled:center"]])
+  }
+  points
+}
