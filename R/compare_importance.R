@@ -10,7 +10,9 @@
 #'   mean. Its attribute `agreement` is the matrix of rank correlations.
 #' @export
 #' @examples
-#' explainer <- as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg")
+#' train <- quakes[1:700, ]
+#' test <- quakes[701:1000, ]
+#' explainer <- as_explainer(lm(mag ~ ., train), test, "mag")
 #' comparison <- compare_importance(
 #'   permutation = model_parts(explainer, seed = 1),
 #'   shap = shap_importance(explainer),

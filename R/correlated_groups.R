@@ -18,11 +18,13 @@
 #'   once. Its attribute `association` is the matrix of associations. `plot()` draws the dendrogram.
 #' @export
 #' @examples
-#' groups <- correlated_groups(mtcars[-1], threshold = 0.8)
+#' train <- quakes[1:700, ]
+#' test <- quakes[701:1000, ]
+#' groups <- correlated_groups(train[names(train) != "depth"], threshold = 0.7)
 #' groups
 #' plot(groups)
 #'
-#' explainer <- as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg")
+#' explainer <- as_explainer(lm(depth ~ ., train), test, "depth")
 #' model_parts(explainer, variable_groups = groups, seed = 1)
 correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
   data <- check_data(if (inherits(data, "explainer")) data[["data"]] else data)

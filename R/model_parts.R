@@ -77,8 +77,9 @@
 #' @seealso [summary.modelparts()], [plot.modelparts()], [select_variables()].
 #' @export
 #' @examples
-#' model <- lm(mpg ~ wt + hp + qsec, mtcars)
-#' explainer <- as_explainer(model, mtcars[c("wt", "hp", "qsec", "mpg")], "mpg")
+#' train <- quakes[1:700, ]
+#' test <- quakes[701:1000, ]
+#' explainer <- as_explainer(lm(mag ~ ., train), test, "mag")
 #' importance <- model_parts(explainer, seed = 1)
 #' importance
 #' summary(importance)

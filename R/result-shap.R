@@ -115,7 +115,9 @@ summary.modelparts_shap <- function(object, ...) summary(mean_absolute_shap(obje
 #' @return A ggplot.
 #' @export
 #' @examples
-#' values <- shap_values(as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg"))
+#' train <- quakes[1:700, ]
+#' test <- quakes[701:1000, ]
+#' values <- shap_values(as_explainer(lm(mag ~ ., train), test, "mag"))
 #' plot(values)
 #' plot(values, type = "bar")
 plot.modelparts_shap <- function(x, type = "beeswarm", max_vars = NULL, ...) {

@@ -41,9 +41,10 @@
 #' @seealso [plot.modelparts_shap()].
 #' @export
 #' @examples
-#' cars <- mtcars[c("mpg", "wt", "hp", "qsec")]
-#' explainer <- as_explainer(lm(mpg ~ wt * hp + qsec, cars), cars, "mpg")
-#' values <- shap_values(explainer, mtcars[1:3, ])
+#' train <- quakes[1:700, ]
+#' test <- quakes[701:1000, ]
+#' explainer <- as_explainer(lm(mag ~ stations * depth + long, train), test, "mag")
+#' values <- shap_values(explainer, test[1:3, ])
 #' values
 #' rowSums(values) + attr(values, "baseline")
 #'
