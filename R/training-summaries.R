@@ -29,11 +29,10 @@ has_same_totals <- function(record, y, layout) {
     # Other rows can have the same totals if the target takes few values, or was standardised.
     n_values <- length(unique(utils::head(y, 500)))
     variance <- stats::var(y)
-    has_moments <- n_values >= 10 &&
-      !is_any_close(variance, 1, 1e-6) &&
-      (is_any_close(variance, record[["variance"]]) ||
-        n_values >= 40 && is_any_close(mean(y), record[["mean"]], 2e-7))
-    has_moments || has_same_oob_error(record[["oob"]], y, layout)
+    has_moment <- n_values >= 10 &&
+      is_any_close(variance, record[["variance"]]) ||
+      n_values >= 40 && is_any_close(mean(y), record[["mean"]], 2e-7)
+    has_moment && !is_any_close(variance, 1, 1e-6) || has_same_oob_error(record[["oob"]], y, layout)
   }
   any(vapply(training_blocks(record[["n"]], length(y)), is_same, NA))
 }

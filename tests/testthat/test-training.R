@@ -171,3 +171,12 @@ test_that("looking changes neither the table nor R's generator", {
   }
   expect_identical(run(), run(held_out = FALSE))
 })
+
+test_that("a forest on pure noise gets intervals only on held-out rows", {
+  noise <- transform(numbers, y = seeded(rnorm(400), 5))
+  forest <- fit_ranger(noise[1:280, ], trees = 50)
+  on_rows <- function(rows) model_parts(as_explainer(forest, noise[rows, ], "y"), seed = 1)
+  expect_true(all(is.na(summary(on_rows(1:280))$p_value)))
+  expect_output(print(summary(on_rows(1:280))), "fitted on these rows")
+  expect_false(anyNA(summary(on_rows(281:400))$p_value))
+})
