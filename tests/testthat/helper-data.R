@@ -38,7 +38,10 @@ features <- function(data) data[names(data) != "y"]
 
 numeric_features <- function(data) data.matrix(features(data))
 
-toy_explainer <- function(data = toy(), ...) as_explainer(lm(y ~ ., data), data, "y", ...)
+# Its rows pass for held-out ones, so that its results have intervals.
+toy_explainer <- function(data = toy(), ..., held_out = TRUE) {
+  as_explainer(lm(y ~ ., data), data, "y", ..., held_out = held_out)
+}
 
 dalex <- function(model, data, y = data$y, ...) {
   force(y)

@@ -58,6 +58,7 @@ test_that("exact importance works for classes, subgroups and samples", {
     loss_of(model_parts(explainer, B = Inf, per_class = TRUE)$mid, "b"),
     brute_force(explainer, "b", log_loss, is_mid)
   )
+  explainer$held_out <- TRUE
   run <- function(engine) model_parts(explainer, B = Inf, N = 20, seed = 1, engine = engine)
   expect_same_table(run("native"), run("predict"))
   expect_equal(summary(run("native")), summary(run("predict")))

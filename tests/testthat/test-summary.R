@@ -18,7 +18,7 @@ test_that("an unused variable has no importance and no error", {
   data <- toy()
   for (engine in c("native", "predict")) {
     table <- summary(model_parts(
-      as_explainer(lm(y ~ a, data), data, "y"),
+      as_explainer(lm(y ~ a, data), data, "y", held_out = TRUE),
       N = 50,
       variables = "c",
       engine = engine

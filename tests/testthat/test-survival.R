@@ -34,7 +34,8 @@ test_that("the integrated Brier score is the mean over time of the weighted squa
   scores <- vapply(1:50, at_time, 1)
   expected <- mean(scores[-1] + scores[-50]) / 2
   loss <- builtin_loss("integrated_brier", horizon = 1)
-  found <- model_parts(as_explainer(model, x, y), list(loss, "one_minus_concordance"), seed = 1)
+  explainer <- as_explainer(model, x, y, held_out = TRUE)
+  found <- model_parts(explainer, list(loss, "one_minus_concordance"), seed = 1)
   expect_equal(full_loss(found[[1]]), expected)
   expect_gt(summary(found[[1]])$conf_low[1], 0)
   expect_equal(full_loss(found[[2]]), 1 - survival::concordance(model)$concordance)
