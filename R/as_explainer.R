@@ -32,7 +32,8 @@
 #'   columns of unrounded numbers.
 #' * Only whole, alone or just before or after other rows: glmnet, lda, qda and naiveBayes. A glmnet
 #'   classifier must be used at one of the penalties of its path.
-#' * Not at all: a plain function, a linear booster, and a fit that was stripped of these records.
+#' * Not at all: a plain function of no known fit, xgboost's linear and vector-leaf boosters, and a
+#'   fit that was stripped of these records.
 #'
 #' They may be missed if they are few, if the data are so coarse that many rows are alike, or if the
 #' columns are transformed before they reach the fit. Then set `held_out = FALSE`. New rows that

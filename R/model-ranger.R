@@ -369,7 +369,12 @@ ranger_record <- function(model) {
     midpoints = if (model$splitrule != "extratrees") function() ranger_top_splits(forest),
     n = model$num.samples,
     variance = if (is_regression) model$prediction.error / (1 - model$r.squared),
-    oob = list(n_trees = model$num.trees, predicted = predicted, error = model$prediction.error)
+    oob = list(
+      n_trees = model$num.trees,
+      predicted = predicted,
+      error = model$prediction.error,
+      confusion = as.integer(model$confusion.matrix)
+    )
   )
 }
 

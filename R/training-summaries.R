@@ -65,13 +65,15 @@ has_same_oob_error <- function(oob, y, layout) {
     return(FALSE)
   }
   if (is.factor(predicted)) {
-    # A count of errors is soon met by chance, unless the labels tell much about the target.
+    # Counts are soon met by chance, unless the labels tell much about the target.
     labels <- comparable_labels(predicted, layout)
     n_classes <- length(layout$classes)
     chance <- sum(tabulate(labels + 1, n_classes) * as.double(tabulate(y + 1, n_classes)))
     n_right <- sum(labels == y, na.rm = TRUE)
     p_value <- stats::dbinom(n_right, sum(!is.na(labels)), chance / sum(!is.na(labels)) / length(y))
-    is_same <- is_any_close(mean(labels != y, na.rm = TRUE) + 1, oob$error + 1)
+    # Each pair of a class and a label must be as frequent as it was.
+    counts <- tabulate(y * n_classes + labels + 1)
+    is_same <- identical(sort(counts[counts > 0]), sort(oob$confusion[oob$confusion > 0]))
     return(is_same && isTRUE(p_value < training_level))
   }
   if (is.matrix(predicted)) {

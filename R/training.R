@@ -9,6 +9,7 @@
 # * `deviances`: mean deviances of a classifier on those rows, one of which is of its predictions.
 # * `oob`: a forest's `n_trees`, what it `predicted` out of bag, and the `error` of that: the mean
 #   squared error, the share of wrong labels, or the mean squared gap from 1 of the true class.
+#   With labels, also the counts of their `confusion` matrix.
 # * `fits`: a framework's inner fits. `is_processed`: whether its columns and theirs may differ from
 #   the data's.
 

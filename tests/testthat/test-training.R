@@ -180,3 +180,8 @@ test_that("a forest on pure noise gets intervals only on held-out rows", {
   expect_output(print(summary(on_rows(1:280))), "fitted on these rows")
   expect_false(anyNA(summary(on_rows(281:400))$p_value))
 })
+
+test_that("a forest's confusion matrix shows its training rows, however coarse they are", {
+  data <- transform(classes, a = sign(a), b = sign(b), c = sign(c))
+  expect_equal(found_sets(fit_ranger(data[1:280, ]), data), c("same", "first"))
+})
