@@ -13,7 +13,8 @@
 #' the result does not depend on the workers.
 #'
 #' @param fit A `function(data, y)` that returns a model, of any kind that [as_explainer()] takes.
-#'   If it has a `weights` argument, it gets the case weights too.
+#'   With case weights, it must have a `weights` argument too. A formula looks in `data` first, so
+#'   if a predictor is called `y`, give the second argument another name.
 #' @param data A data frame, tibble, data.table, or dense or sparse matrix.
 #' @param y A vector: the target. Or a string: the column of `data` that holds it, which is then
 #'   taken out of the data.

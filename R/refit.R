@@ -49,9 +49,10 @@ new_study <- function(
   study <- without_rows(study, missing_targets(study$y))
   caution_dropped_rows(study)
   study$n_classes <- NROW(unique(study$y))
-  for (column in target_columns(study)) {
-    name <- quoted(column_names(study$data)[column])
-    note("target", "The column ", name, " equals the target, and `fit` is given it.")
+  check_fit_arguments(study)
+  study$target_copies <- column_names(study$data)[target_columns(study)]
+  for (name in study$target_copies) {
+    note("target", "The column ", quoted(name), " equals the target, and `fit` is given it.")
   }
   study
 }
@@ -115,19 +116,7 @@ run_refit <- function(study, refit) {
     )
   }
   training <- part(train)
-  extras <- Filter(
-    Negate(is.null),
-    list(weights = training$weights, offset = training$values$offset)
-  )
-  if (!is.null(extras$offset) && !"offset" %in% names(formals(study$fit))) {
-    fail("offset", "There is an offset, so {.arg fit} must be a {.code function(data, y, offset)}.")
-  }
-  model <- call_predict(
-    study$fit,
-    training$data,
-    training$y,
-    extras[names(extras) %in% names(formals(study$fit))]
-  )
+  model <- fit_model(study, training, isTRUE(refit$shuffle))
   testing <- part(test)
   explainer <- new_explainer(
     model,

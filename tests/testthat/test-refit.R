@@ -156,3 +156,22 @@ test_that("a level that only a fold has is named as the likely cause", {
   rare <- transform(data, g = replace(as.character(g), 1, "rare"))
   expect_fault(cv_importance(fit_lm, rare, "y"), "refit", "rare level")
 })
+
+test_that("a predictor called y cannot pass for the target", {
+  clash <- stats::setNames(data, c("a", "y", "c", "g", "price"))
+  overwrite <- function(data, y) lm(y ~ ., replace(data, "y", list(y)))
+  for (method in list(cv_importance, drop_column_importance, null_importance)) {
+    expect_fault(method(fit_lm, clash, "price"), "fit", "Rename")
+    expect_fault(method(overwrite, clash, "price"), "fit", "Rename")
+  }
+  run <- function(...) cv_importance(..., folds = folds, B = Inf)$importance
+  expect_equal(
+    run(function(data, target) lm(target ~ ., data), clash, "price"),
+    run(fit_lm, data, "y")
+  )
+  expect_fault(suppressMessages(null_importance(fit_lm, data, data$y)), "fit", "shuffled")
+})
+
+test_that("a fit that cannot take the weights is refused", {
+  expect_fault(cv_importance(fit_lm, data, "y", weights = rep(1:2, 100)), "argument", "weights")
+})
