@@ -29,6 +29,9 @@
 #' @param predict_function,positive,label As in [as_explainer()].
 #' @param weights A numeric vector of case weights, or a string: the column that holds them, which
 #'   is then taken out of the data. `NULL` for none.
+#' @param cluster A vector that is equal in rows that belong together, such as one patient's, or a
+#'   string: the column that holds it, which is then taken out of the data. No cluster is split
+#'   between training and test rows, and inference counts clusters. `NULL` for independent rows.
 #' @param seed A whole number, which leaves R's generator alone, or `NULL` to draw one from it.
 #' @inheritParams model_parts
 #' @return An importance result: a data frame with the columns of
@@ -56,6 +59,7 @@ cv_importance <- function(
   conditional = FALSE,
   predict_function = NULL,
   weights = NULL,
+  cluster = NULL,
   positive = NULL,
   label = NULL,
   seed = NULL,
@@ -72,6 +76,7 @@ cv_importance <- function(
     losses,
     predict_function,
     weights,
+    cluster,
     positive,
     label,
     seed,

@@ -39,6 +39,7 @@ null_importance <- function(
   variable_groups = NULL,
   predict_function = NULL,
   weights = NULL,
+  cluster = NULL,
   positive = NULL,
   label = NULL,
   seed = NULL,
@@ -55,6 +56,7 @@ null_importance <- function(
     losses,
     predict_function,
     weights,
+    cluster,
     positive,
     label,
     seed,
@@ -86,6 +88,7 @@ null_importance <- function(
   } else {
     check_number(holdout, 0, 1)
   }
+  check_clusters_move(study)
   seeds <- refit_seeds(study, check_count(refits, min = 2, max = limits$rounds - 1) + 1)
   plan <- Map(
     function(seed, shuffle) list(seed = seed, shuffle = shuffle, holdout = holdout),
@@ -134,4 +137,20 @@ assess_intrinsic <- function(explainer, study, refit) {
     refit$seed,
     study$threads
   ))[[1]]
+}
+
+#' Stop if a shuffle would leave most rows in place, so that the test could find little
+#' @param study A study.
+#' @noRd
+check_clusters_move <- function(study) {
+  # On average, one cluster of each size stays where it is.
+  if (sum(unique(tabulate(row_units(study)))) > max(1, nrow(study$data) / 2)) {
+    fail(
+      "argument",
+      c(
+        "Only clusters of one size can be shuffled, and too few of these share a size.",
+        i = "Take the same number of rows from each, or use {.fn drop_column_importance}."
+      )
+    )
+  }
 }

@@ -1,18 +1,47 @@
-# Which rows a refit is tested on.
+# Which rows a refit is tested on, and how rows are shuffled. A cluster always stays whole.
 
-#' A random order of the rows in which classes are spread evenly
-#' @param y A target.
-#' @param stratify A flag.
+#' Each row's unit, from 1: its cluster, or else the row itself
+#' @param study A study.
 #' @noRd
-dealt_rows <- function(y, stratify) {
-  rows <- sample.int(NROW(y))
+row_units <- function(study) {
+  if (is.null(study$cluster)) {
+    seq_len(nrow(study$data))
+  } else {
+    match(study$cluster, unique(study$cluster))
+  }
+}
+
+#' What a study's units are called
+#' @param study A study.
+#' @noRd
+unit_name <- function(study) if (is.null(study$cluster)) "row" else "cluster"
+
+#' Each row's class or event status as a code from 1, or `NULL` if the target has no classes
+#' @param y A target.
+#' @noRd
+row_kinds <- function(y) {
   kind <- if (inherits(y, "Surv")) {
     unclass(y)[, ncol(y)]
   } else if (is.null(dim(y)) && is.atomic(y)) {
     y
   }
-  has_classes <- is_class_like(kind) || length(unique(kind)) %in% 2:10
-  if (stratify && has_classes) rows[order(match(kind, unique(kind))[rows])] else rows
+  if (is_class_like(kind) || length(unique(kind)) %in% 2:10) match(kind, unique(kind))
+}
+
+#' A random order of the units in which classes are spread evenly
+#' @param y A target.
+#' @param units An integer vector from `row_units()`.
+#' @param stratify A flag.
+#' @noRd
+dealt_units <- function(y, units, stratify) {
+  dealt <- sample.int(max(units))
+  kinds <- if (stratify) row_kinds(y)
+  if (is.null(kinds)) {
+    return(dealt)
+  }
+  # A cluster counts as the rarest class in it.
+  rarest_first <- order(tabulate(kinds)[kinds])
+  dealt[order(kinds[rarest_first][match(dealt, units[rarest_first])])]
 }
 
 #' The test rows of each fold
@@ -27,10 +56,16 @@ test_sets <- function(study, folds, repeats, stratify) {
     if (check_count(folds, min = 2) > n_rows / 2) {
       fail("argument", "{.arg folds} can be at most {n_rows %/% 2}, so that each has two rows.")
     }
-    deal <- function(at) {
-      unname(split(dealt_rows(study$y, stratify), rep_len(seq_len(folds), n_rows)))
+    units <- row_units(study)
+    if (folds > max(units)) {
+      fail("argument", "{.arg folds} can be at most {max(units)}, the number of clusters.")
     }
-    return(lapply(without_draws(unlist(lapply(seq_len(repeats), deal), FALSE), study$seed), sort))
+    deal <- function(at) {
+      places <- match(units, dealt_units(study$y, units, stratify))
+      split_by_index(seq_len(n_rows), (places - 1) %% folds + 1, folds)
+    }
+    sets <- without_draws(unlist(lapply(seq_len(repeats), deal), FALSE), study$seed)
+    return(check_test_sets(sets, study))
   }
   if (repeats > 1) {
     fail("argument", "{.arg repeats} needs a number of {.arg folds}, not the folds themselves.")
@@ -49,18 +84,47 @@ given_test_sets <- function(study, folds) {
   if (!is.list(folds) || length(folds) == 0 || !all(vapply(folds, is_rows, NA))) {
     fail_argument(folds, "folds", "a number, each row's fold, or a list of positive row numbers")
   }
-  sets <- lapply(unname(folds), function(rows) which(study$rows %in% rows))
+  check_test_sets(lapply(unname(folds), function(rows) which(study$rows %in% rows)), study)
+}
+
+#' @param sets A list of test rows.
+#' @param study A study.
+#' @noRd
+check_test_sets <- function(sets, study) {
   if (any(pmin(lengths(sets), nrow(study$data) - lengths(sets)) < 2)) {
     fail("argument", "Each of the {.arg folds} needs two rows to test on and two to train on.")
+  }
+  splits_cluster <- function(rows) any(study$cluster[rows] %in% study$cluster[-rows])
+  if (any(vapply(sets, splits_cluster, NA))) {
+    fail(
+      "argument",
+      c(
+        "The {.arg folds} put rows of one {.arg cluster} among both training and test rows.",
+        i = "Keep each cluster within one fold, or give a number of folds."
+      )
+    )
   }
   sets
 }
 
-#' A stratified share of the rows or, for a share of 0, all of them
+#' The rows of a stratified share of the units or, for a share of 0, all rows
 #' @param y A target.
+#' @param units An integer vector from `row_units()`.
 #' @param share A number.
 #' @noRd
-holdout_rows <- function(y, share) {
-  rows <- dealt_rows(y, stratify = TRUE)
-  sort(if (share == 0) rows else rows[diff(floor(share * seq(0, length(rows)))) > 0])
+holdout_rows <- function(y, units, share) {
+  dealt <- dealt_units(y, units, stratify = TRUE)
+  which(share == 0 | units %in% dealt[diff(floor(share * seq(0, length(dealt)))) > 0])
+}
+
+#' A random order of the rows, in which clusters of one size trade places as wholes
+#' @param study A study.
+#' @noRd
+shuffled_rows <- function(study) {
+  if (is.null(study$cluster)) {
+    return(sample.int(nrow(study$data)))
+  }
+  units <- row_units(study)
+  sizes <- tabulate(units)[units]
+  replace(units, order(sizes, units), order(sizes, sample.int(max(units))[units]))
 }

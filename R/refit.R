@@ -16,6 +16,7 @@ new_study <- function(
   losses,
   predict_function,
   weights,
+  cluster,
   positive,
   label,
   seed,
@@ -29,12 +30,13 @@ new_study <- function(
   }
   data <- check_data(data)
   arguments <- split_arguments(dots, data)
-  columns <- Reduce(without_column, list(y, weights, dots[["offset"]]), data)
+  columns <- Reduce(without_column, list(y, weights, cluster, dots[["offset"]]), data)
   study <- list(
     fit = fit,
     data = with_row_values(columns, arguments$per_row),
     y = check_target(column_or_values(y, data, "y") %||% numeric(), nrow(data)),
     weights = check_weights(column_or_values(weights, data, "weights"), nrow(data)),
+    cluster = check_cluster(column_or_values(cluster, data, "cluster"), nrow(data)),
     dots = arguments$constant,
     own = names(formals(rlang::caller_fn())),
     losses = losses,
@@ -98,8 +100,8 @@ run_share <- function(study, refits) {
 #' @noRd
 run_refit <- function(study, refit) {
   n_rows <- nrow(study$data)
-  targets <- if (isTRUE(refit$shuffle)) sample.int(n_rows) else seq_len(n_rows)
-  test <- refit$test %||% holdout_rows(take(study$y, targets), refit$holdout)
+  targets <- if (isTRUE(refit$shuffle)) shuffled_rows(study) else seq_len(n_rows)
+  test <- refit$test %||% holdout_rows(take(study$y, targets), row_units(study), refit$holdout)
   if (length(test) < 2 || n_rows - length(test) == 1) {
     fail("argument", "{.arg holdout} must leave two rows to test on and two to train on.")
   }
@@ -124,7 +126,9 @@ run_refit <- function(study, refit) {
     testing$y,
     study$predict_function,
     testing$weights,
-    label = study$label
+    label = study$label,
+    cluster = study$cluster[test],
+    held_out = length(test) < n_rows
   )
   explainer$training <- training
   study$dots <- c(study$dots, testing$values)

@@ -175,3 +175,35 @@ test_that("a predictor called y cannot pass for the target", {
 test_that("a fit that cannot take the weights is refused", {
   expect_fault(cv_importance(fit_lm, data, "y", weights = rep(1:2, 100)), "argument", "weights")
 })
+
+test_that("a cluster is never on both sides of a split", {
+  sizes <- rep(3:5, 20)
+  grouped <- transform(toy_classes(n = 240), id = rep(1:60, sizes))
+  whole <- function(id) all(tabulate(id, 60)[id] == sizes[id])
+  fit <- function(data, y) {
+    stopifnot(whole(data$id), nrow(data) < 240)
+    lm(y ~ a + b, data)
+  }
+  run <- function(method, ...) method(fit, grouped, "y", cluster = grouped$id, variables = "a", ...)
+  expect_no_error(run(cv_importance, repeats = 2, seed = 1))
+  expect_no_error(run(drop_column_importance, seed = 1))
+  expect_fault(run(cv_importance, folds = rep(1:4, 60)), "argument", "one fold")
+  expect_fault(run(cv_importance, folds = 61), "argument", "at most 60")
+  named <- cv_importance(fit_lm, grouped, "y", cluster = "id", seed = 1)
+  expect_setequal(named$variable, c("a", "b", "c", "g"))
+})
+
+test_that("the target is shuffled by whole clusters, or not at all", {
+  id <- seeded(sample(rep(1:50, rep(c(3, 5), 25))))
+  grouped <- transform(data, id = id, y = id + 0.5)
+  moved <- NULL
+  fit <- function(data, y) {
+    stopifnot(all(ave(y, data$id, FUN = sd) == 0), all(table(data$id) %in% c(3, 5)))
+    moved <<- c(moved, mean(y != data$id + 0.5))
+    lm(y ~ a, data)
+  }
+  null_importance(fit, grouped, "y", cluster = id, refits = 5, seed = 1)
+  expect_gt(min(moved[-1]), 0.8)
+  uneven <- rep(1:5, c(20, 30, 40, 50, 60))
+  expect_fault(null_importance(fit_lm, data, "y", cluster = uneven), "argument", "size")
+})
