@@ -4,14 +4,22 @@
 #' shuffled, the model is fitted again and the importance is measured, `refits` times. The method is
 #' also called PIMP. It suits measures that are biased, such as a forest's gain.
 #'
-#' With \eqn{S} refits, of which \eqn{k} give at least the observed importance, the empirical
-#' p-value is \eqn{(k + 1) / (S + 1)}. It cannot be below \eqn{1 / (S + 1)}; a distribution fitted
-#' to the null values reaches further into the tail, if they follow it. The null hypothesis is that
-#' the target is unrelated to every column, so a column that merely goes with a useful one can pass.
+#' With \eqn{S} refits, of which \eqn{k} give at least the observed importance, the p-value is
+#' \eqn{(k + 1) / (S + 1)}. It cannot be below \eqn{1 / (S + 1)}, so Holm's adjustment for \eqn{p}
+#' variables needs \eqn{20 p} refits to reject at 5%.
 #'
-#' @param refits A whole number: the refits with a shuffled target.
-#' @param null_fit A string: `"empirical"`, or the distribution to fit by its moments: `"normal"`,
-#'   `"lognormal"` or `"gamma"`. The last two need positive values, such as gains.
+#' A shuffle turns a strong variable's effect into noise, which would hide the weaker ones. So
+#' variables that lie far beyond all their null values are set aside, and the rest are tested again
+#' with those still matched to the target, until no more stand out. Each such step takes `refits`
+#' refits. Columns that are not tested always stay matched to the target.
+#'
+#' The null hypothesis is that the shuffled columns are unrelated to the target and to the other
+#' columns, so a column that merely goes with a useful one can pass.
+#'
+#' With `cluster`, clusters of the same size trade their targets as wholes, in the order of their
+#' rows. The test then cannot find a column that has the same values in every cluster.
+#'
+#' @param refits A whole number: the refits with a shuffled target, in each step.
 #' @param measure A string: `"permutation"`, or a measure of [intrinsic_importance()].
 #' @param holdout A number below 1: the share of the rows that each fit leaves out to measure
 #'   permutation importance on. With 0, the training rows are used.
@@ -29,7 +37,6 @@ null_importance <- function(
   y,
   ...,
   refits = 99,
-  null_fit = "empirical",
   measure = "permutation",
   holdout = 1 / 3,
   loss_function = NULL,
@@ -75,7 +82,6 @@ null_importance <- function(
     threads
   )
   study$measure <- check_choice(measure, c("permutation", intrinsic_measures))
-  check_choice(null_fit, c("empirical", "normal", "lognormal", "gamma"))
   unused <- intersect(
     names(match.call()),
     c("holdout", "loss_function", "N", "B", "variables", "variable_groups", "engine")
@@ -90,41 +96,55 @@ null_importance <- function(
   }
   check_clusters_move(study)
   seeds <- refit_seeds(study, check_count(refits, min = 2, max = limits$rounds - 1) + 1)
-  plan <- Map(
-    function(seed, shuffle) list(seed = seed, shuffle = shuffle, holdout = holdout),
-    seeds,
-    seq_along(seeds) > 1
-  )
-  assessed <- run_refits(
-    study,
-    plan,
-    if (measure == "permutation") assess_by_permutation else assess_intrinsic
-  )
-  first <- assessed[[1]]
+  plan <- lapply(seeds, function(seed) list(seed = seed, holdout = holdout))
+  assess <- if (measure == "permutation") assess_by_permutation else assess_intrinsic
+  first <- run_refits(study, plan[1], assess)[[1]]
   caution_left_out(first$left_out %||% 0)
-  values <- importance_matrix(assessed)
-  null <- values[, -1, drop = FALSE]
-  p_value <- checked(.Call(wrap__null_p_values, values[, 1], null, null_fit))
-  if (anyNA(p_value)) {
-    fail(
-      "argument",
-      c(
-        "A {null_fit} distribution cannot fit null values that are not positive.",
-        i = "Use {.val normal} or {.val empirical}."
-      )
-    )
-  }
+  observed <- first$statistics$importance
+  null <- null_values(study, plan[-1], assess, first)
+  p_value <- (rowSums(null >= observed) + 1) / (refits + 1)
   new_result(
     first$label,
     if (measure == "permutation") paste(change_title(first), "after permutation") else first$title,
     paste("Against", counted(refits), "refits with a shuffled target"),
-    new_frame(variable = first$statistics$variable, importance = values[, 1], p_value = p_value),
+    new_frame(variable = first$statistics$variable, importance = observed, p_value = p_value),
     positive = first$positive,
     remark = first$remark,
     rounds = null,
     boxes = "Boxes span the values with a shuffled target.",
-    error = paste("P-values come from the", null_fit, "distribution of the null values.")
+    least_p_value = 1 / (refits + 1),
+    error = "P-values count the null values that reach the importance."
   )
+}
+
+#' The importances with a shuffled target, as a matrix of variables by refits
+#' @param study A study.
+#' @param plan A list of refits.
+#' @param assess A function, as for `run_refits()`.
+#' @param first The details of the fit to the real target.
+#' @noRd
+null_values <- function(study, plan, assess, first) {
+  observed <- first$statistics$importance
+  columns <- study$options$groups[first$statistics$variable]
+  null <- matrix(NA_real_, length(observed), length(plan))
+  is_open <- rep(TRUE, length(observed))
+  matched <- NULL
+  repeat {
+    # A feature such as a principal component has no column of its own, and needs them all shuffled.
+    others <- if (all(lengths(columns[is_open]) > 0)) {
+      setdiff(seq_len(ncol(study$data)), unlist(columns[is_open]))
+    }
+    if (!any(is_open) || identical(as.integer(others), matched)) {
+      return(null)
+    }
+    matched <- as.integer(others)
+    refits <- lapply(plan, c, list(shuffle = TRUE, matched = matched))
+    values <- importance_matrix(c(list(first), run_refits(study, refits, assess)))
+    null[is_open, ] <- values[is_open, -1]
+    # The margin keeps a useless variable from getting a second chance at the least p-value.
+    beyond <- apply(null, 1, function(values) 2 * max(values) - stats::median(values))
+    is_open <- is_open & !(observed > beyond) %in% TRUE
+  }
 }
 
 #' One refit's intrinsic importance, as details

@@ -1,7 +1,8 @@
 # The core of the methods that fit the model again.
 #
 # A study holds the user's `fit`, the data and the target. A refit is a list: the `train` and `test`
-# rows, a `seed`, and perhaps the columns to `drop` or whether to `shuffle` the target.
+# rows, a `seed`, and perhaps the columns to `drop` or whether to `shuffle` the target, with
+# which the `matched` columns then move.
 
 #' Check what all these methods share
 #' @inheritParams cv_importance
@@ -107,6 +108,9 @@ run_refit <- function(study, refit) {
   }
   train <- if (length(test) == n_rows) test else seq_len(n_rows)[-test]
   data <- with_row_values(study$data, NULL)
+  if (length(refit$matched) > 0) {
+    data <- with_moved_columns(data, refit$matched, targets)
+  }
   data <- take_columns(data, setdiff(seq_len(ncol(data)), refit$drop))
   # Weights and offsets belong to the target, and are shuffled with it.
   part <- function(rows) {
@@ -145,6 +149,14 @@ run_refit <- function(study, refit) {
       )
     }
   })
+}
+
+#' @param data A container.
+#' @param columns An integer vector.
+#' @param rows An integer vector: the row from which each row gets those columns.
+#' @noRd
+with_moved_columns <- function(data, columns, rows) {
+  take_rows(data, seq_along(rows), replace(vector("list", ncol(data)), columns, list(rows)))
 }
 
 #' @param explainer The explainer of one refit.

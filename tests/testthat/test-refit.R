@@ -78,40 +78,25 @@ test_that("weights reach the fit and the loss, and missing rows are counted", {
   expect_warning(cv_importance(fit_lm, within(data, y[1:2] <- NA), "y", folds = folds), "2 rows")
 })
 
-test_that("null importance finds the signal, by counting or by a fitted tail", {
-  result <- null_importance(fit_lm, data, "y", B = 2, seed = 1)
-  expect_identical(summary(result)$p_value[1:2], c(0.01, 0.01))
+test_that("null importance counts the null values that reach the importance", {
+  result <- null_importance(fit_lm, data, "y", refits = 19, B = 2, seed = 1)
+  expect_identical(summary(result)$p_value[1:2], c(0.05, 0.05))
+  null <- details_of(result)[[1]]$rounds[3, ]
+  expect_equal(
+    result$p_value[result$variable == "c"],
+    mean(c(TRUE, null >= importance_of(result, "c")))
+  )
   expect_draws(plot(result))
-  fit <- function(data, y) ranger::ranger(x = data, y = y, num.trees = 10, importance = "impurity")
-  tails <- list(
-    normal = function(x, null) pnorm(x, mean(null), sd(null), FALSE),
-    lognormal = function(x, null) plnorm(x, mean(log(null)), sd(log(null)), FALSE),
-    gamma = function(x, null) {
-      pgamma(x, mean(null)^2 / var(null), mean(null) / var(null), lower.tail = FALSE)
-    }
-  )
-  for (name in names(tails)) {
-    result <- null_importance(
-      fit,
-      data,
-      "y",
-      refits = 10,
-      measure = "gain",
-      null_fit = name,
-      seed = 1
-    )
-    details <- details_of(result)[[1]]
-    expect_equal(
-      details$statistics$p_value[2],
-      tails[[name]](details$statistics$importance[2], details$rounds[2, ]),
-      tolerance = 1e-6
-    )
-  }
-  expect_fault(
-    null_importance(fit_lm, data, "y", refits = 9, null_fit = "gamma", seed = 1),
-    "argument",
-    "positive"
-  )
+})
+
+test_that("a strong variable does not hide a weaker one from null importance", {
+  wide <- seeded(within(as.data.frame(matrix(rnorm(1800), 300)), {
+    y <- 3 * V1 + 0.7 * V2 + rnorm(300, sd = 0.5)
+  }))
+  fit <- function(data, y) ranger::ranger(x = data, y = y, num.trees = 30, importance = "impurity")
+  result <- null_importance(fit, wide, "y", measure = "gain", refits = 19, seed = 1)
+  expect_identical(result$variable[1:2], c("V1", "V2"))
+  expect_identical(result$p_value[1:2], c(0.05, 0.05))
 })
 
 test_that("null p-values hold their level", {
