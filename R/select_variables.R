@@ -1,7 +1,9 @@
 #' Pick the variables that matter
 #'
 #' A variable is selected if it passes every criterion that is given. With none, it must be
-#' significant at 0.05 or, in a result without p-values, have a positive importance.
+#' significant at 0.05. A result without p-values needs `n` or `threshold`, since noise often has a
+#' positive importance. It is an error if [null_importance()] had too few refits for the test, with
+#' its adjustment, to reject.
 #'
 #' @param x An importance result, of this package or of `DALEX::model_parts()`, or a list of them.
 #' @param threshold A number that the `importance` of [summary()][summary.modelparts] must exceed,
@@ -12,8 +14,8 @@
 #' @return A character vector of variables, strongest first. For several results, a list of them.
 #' @export
 #' @examples
-#' explainer <- as_explainer(lm(mpg ~ wt + hp + drat, mtcars), mtcars, "mpg")
-#' importance <- model_parts(explainer, seed = 1)
+#' fit <- function(data, y) lm(y ~ ., data)
+#' importance <- cv_importance(fit, quakes, "mag", seed = 1)
 #' select_variables(importance, n = 2)
 #' select_variables(importance, alpha = 0.05, adjust = "holm")
 select_variables <- function(x, threshold = NULL, n = NULL, alpha = NULL, adjust = "none") {
@@ -27,27 +29,60 @@ select_variables <- function(x, threshold = NULL, n = NULL, alpha = NULL, adjust
   if (adjust != "none" && is.null(alpha) && !is_default) {
     fail("argument", "{.arg adjust} needs {.arg alpha}.")
   }
+  alpha <- if (is_default) 0.05 else alpha
   select <- function(piece) {
     table <- summarise_details(piece$details, adjust = adjust)
-    has_tests <- !anyNA(table$p_value)
-    if (!is.null(alpha) && !has_tests) {
-      fail(
-        "argument",
-        c(
-          "{.arg alpha} needs p-values, but this result has none.",
-          i = "Use {.arg threshold} or {.arg n}."
-        )
-      )
-    }
-    passes <- if (!is_default) {
-      table$importance > threshold & (is.null(alpha) | table$p_value <= alpha %||% 1)
-    } else if (has_tests) {
-      table$p_value <= 0.05
-    } else {
-      table$importance > piece$details$null
+    passes <- table$importance > threshold
+    if (!is.null(alpha)) {
+      check_has_tests(table, piece$details)
+      check_can_reject(piece$details, alpha, adjust)
+      passes <- passes & table$p_value <= alpha
     }
     utils::head(table$variable[which(passes)], n)
   }
   selected <- lapply(as_pieces(list(x)), select)
   if (length(selected) == 1) selected[[1]] else selected
+}
+
+#' @param table A piece's summary.
+#' @param details Its details.
+#' @noRd
+check_has_tests <- function(table, details) {
+  if (all(is.na(table$p_value))) {
+    fail(
+      "argument",
+      c(
+        "This result has no p-values to select by.",
+        i = if (!is.null(details[["withheld"]])) "{details$withheld}",
+        i = "Give {.arg n} or {.arg threshold}, and no {.arg alpha}."
+      )
+    )
+  }
+}
+
+#' Stop if it is the number of refits that keeps every variable from being selected
+#' @param details A piece's details.
+#' @param alpha A number.
+#' @param adjust A string.
+#' @noRd
+check_can_reject <- function(details, alpha, adjust) {
+  least <- details[["least_p_value"]]
+  if (is.null(least)) {
+    return(invisible())
+  }
+  p_values <- details$statistics$p_value
+  at_best <- if (any(p_values <= least, na.rm = TRUE)) p_values else rep(least, length(p_values))
+  best <- min(stats::p.adjust(at_best, adjust), na.rm = TRUE)
+  if (best > alpha) {
+    penalty <- stats::p.adjust(1e-12, adjust, length(p_values)) / 1e-12
+    needed <- ceiling(round(penalty / alpha, 6)) # nolint: object_usage_linter.
+    fail(
+      "refits",
+      c(
+        "With {round(1 / least) - 1} refits the test cannot reject at {alpha}: its least
+         {if (adjust != 'none') 'adjusted ' else ''}p-value is {signif(best, 2)}.",
+        i = "Run {.fn null_importance} with {.code refits = {as.integer(needed)}} or more."
+      )
+    )
+  }
 }
