@@ -1,13 +1,17 @@
 #' Compare measures or models
 #'
 #' Puts importance results side by side. Each is divided by its strongest variable's importance, so
-#' that all run up to 1; a ratio first has 1 taken from it. Their agreement is Spearman's rank
-#' correlation, over the variables that both have.
+#' that all run up to 1; a ratio first has 1 taken from it.
+#'
+#' The agreement of two results \eqn{a} and \eqn{b} is over the pairs of variables that both have:
+#' \deqn{\frac{\sum (a_i - a_j)(b_i - b_j)}{\sum |a_i - a_j| \, |b_i - b_j|}.}
+#' It is 1 if they put every pair in the same order, and -1 if they reverse every pair. A pair
+#' counts by its gaps, so the chance order of variables near zero hardly matters.
 #'
 #' @param ... At least two importance results, of this package or of `DALEX::model_parts()`. Names
 #'   become their labels. For `plot()`, not used.
 #' @return A data frame with the column `variable` and a column for each result, in the order of the
-#'   mean. Its attribute `agreement` is the matrix of rank correlations.
+#'   mean. Its attribute `agreement` is the matrix of agreements.
 #' @export
 #' @examples
 #' train <- quakes[1:700, ]
@@ -37,12 +41,8 @@ compare_importance <- function(...) {
   }
   scaled <- do.call(cbind, lapply(details, scale))
   colnames(scaled) <- make.unique(c("variable", names(details)), " ")[-1]
-  # A constant result has no ranks to agree on, and gives NA.
-  agreement <- suppressWarnings(stats::cor(
-    scaled,
-    method = "spearman",
-    use = "pairwise.complete.obs"
-  ))
+  columns <- asplit(scaled, 2)
+  agreement <- outer(columns, columns, Vectorize(rank_agreement))
   order <- order(-rowMeans(scaled, na.rm = TRUE))
   table <- cbind(new_frame(variable = variables[order]), scaled[order, , drop = FALSE])
   structure(
@@ -51,6 +51,22 @@ compare_importance <- function(...) {
     agreement = agreement,
     format = result_format
   )
+}
+
+#' Concordant less discordant pairs, as a share of both, each weighted by its gaps
+#' @param a,b Numeric vectors.
+#' @return A number, or `NA` if either is constant.
+#' @noRd
+rank_agreement <- function(a, b) {
+  shared <- which(!is.na(a + b))
+  a <- a[shared]
+  b <- b[shared]
+  of_variable <- function(at) {
+    products <- (a - a[at]) * (b - b[at])
+    c(sum(products), sum(abs(products)))
+  }
+  sums <- rowSums(vapply(seq_along(a), of_variable, numeric(2)))
+  if (isTRUE(sums[2] > 0)) sums[1] / sums[2] else NA_real_
 }
 
 #' @export
@@ -62,7 +78,7 @@ print.modelparts_comparison <- function(x, digits = 3, ...) {
   })
   print(table, ..., row.names = FALSE)
   if (!is.null(attr(x, "agreement"))) {
-    writeLines(c("", "Rank agreement (Spearman)"))
+    writeLines(c("", "Rank agreement"))
     print(round(attr(x, "agreement"), digits))
   }
   invisible(x)

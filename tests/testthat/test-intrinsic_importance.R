@@ -114,10 +114,6 @@ test_that("a comparison scales each result and gives their rank agreement", {
   expect_named(comparison, c("variable", "ratio", "gain", "ranger"))
   rise <- importance_of(ratio, comparison$variable) - 1
   expect_equal(comparison$ratio, rise / max(rise))
-  expect_equal(
-    attr(comparison, "agreement")["ratio", "gain"],
-    cor(importance_of(ratio), importance_of(gain), method = "spearman")
-  )
   expect_output(print(comparison), "Rank agreement")
   expect_draws(plot(comparison))
   expect_draws(plot(gain))
@@ -126,4 +122,22 @@ test_that("a comparison scales each result and gives their rank agreement", {
     c("variable", "ranger", "shap")
   )
   expect_fault(compare_importance(gain), "argument", "two results")
+})
+
+test_that("agreement follows the order of the variables that matter, and not of noise", {
+  agreement <- function(a, b) {
+    result <- function(values) {
+      statistics <- data.frame(variable = paste0("x", seq_along(values)), importance = 1 * values)
+      new_result("model", "Loss", NULL, statistics)
+    }
+    attr(compare_importance(a = result(a), b = result(b)), "agreement")["a", "b"]
+  }
+  noise <- 1:50 / 1e4
+  expect_gt(agreement(c(4, 2, 1, noise), c(9, 3, 1, rev(noise))), 0.999)
+  expect_lt(agreement(c(4, 2, 0, 0, noise), c(0, 0, 4, 2, noise)), 0)
+  expect_equal(agreement(1:4, exp(1:4)), 1)
+  expect_equal(agreement(1:4, 4:1), -1)
+  # The three pairs have the products 2, 2 and -1.
+  expect_equal(agreement(1:3, c(1, 3, 2)), 3 / 5)
+  expect_identical(agreement(1:3, c(1, 1, 1)), NA_real_)
 })
