@@ -12,8 +12,10 @@ intrinsic_measures <- c("gain", "splits", "coefficient", "oob")
 #' * `"splits"`, for trees: how many splits use the variable. xgboost and lightgbm report this and
 #'   the gain as shares of the total, and so does this function.
 #' * `"coefficient"`, for linear models: \eqn{|\beta_j|} times the standard deviation of column
-#'   \eqn{j} in the explainer's data. For a factor, a curve or an interaction, the standard
-#'   deviation of what the variable adds to the linear predictor, which is the same thing.
+#'   \eqn{j} in the explainer's data. For a factor or a curve, the standard deviation of what the
+#'   variable adds to the linear predictor, which is the same thing. An interaction counts in full
+#'   for each of its variables: the measure is the root of half the mean squared change in the
+#'   predictor when a row takes the variable from another.
 #' * `"oob"`, for ranger and randomForest fits with `keep.inbag = TRUE`: the mean over the trees of
 #'   the rise in error when the variable is permuted among the tree's out-of-bag rows. The error is
 #'   the mean of \eqn{(y - f)^2} or, for a classifier, of \eqn{(1 - p)^2} with \eqn{p} the tree's
@@ -123,5 +125,37 @@ contribution_sizes <- function(task, inner, threads) {
   who <- players(inner$source, length(inner$variables))
   found <- checked(.Call(wrap__shap_exact, model, features, features, who, threads))
   spread <- function(values) sqrt(colSums(values^2) / (nrow(values) - 1))
-  Reduce(`+`, lapply(found$values, spread)) / length(found$values)
+  sizes <- Reduce(`+`, lapply(found$values, spread)) / length(found$values)
+  # Shapley values would share an interaction out among its variables.
+  in_products <- lapply(inner$reading$products, function(term) unique(inner$source[term]))
+  interacting <- setdiff(unlist(in_products[lengths(in_products) > 1]), NA)
+  if (length(interacting) > 0) {
+    sizes[interacting] <- interaction_sizes(inner, dense_values(features), interacting, threads)
+  }
+  sizes
+}
+
+#' The spread of a linear predictor as one variable changes, from pairs of rows
+#' @param inner A list from `local_inner_fit()`.
+#' @param features A numeric matrix.
+#' @param variables An integer vector.
+#' @param threads A count.
+#' @noRd
+interaction_sizes <- function(inner, features, variables, threads) {
+  # Rows may be sorted, so neighbours would be no fair donors.
+  n_rows <- min(nrow(features), 20000)
+  features <- take(features, without_draws(sample.int(nrow(features), n_rows), seed = 1))
+  n_donors <- min(n_rows - 1, ceiling(min(1e5, 1e7 / ncol(features)) / n_rows))
+  rows <- rep(seq_len(n_rows), n_donors)
+  donors <- (rows + rep(seq_len(n_donors), each = n_rows) - 1) %% n_rows + 1
+  handle <- local_handle(checked(.Call(wrap__model_without_link, inner$reading$handle)))
+  predict <- function(x) checked(.Call(wrap__model_predict, handle, engine_table(x), 0, threads))
+  own <- take(predict(features), rows)
+  size <- function(variable) {
+    moved <- which(inner$source == variable)
+    mixed <- take(features, rows)
+    mixed[, moved] <- features[donors, moved]
+    mean(sqrt(colMeans((predict(mixed) - own)^2) / 2))
+  }
+  vapply(variables, size, 1)
 }

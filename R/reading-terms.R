@@ -29,7 +29,8 @@ terms_spec <- function(sum) {
 #' @noRd
 read_sum <- function(sum, link, ...) {
   spec <- c(terms_spec(sum), list(offsets = sum$constant, link = link))
-  new_reading(checked(.Call(wrap__read_terms, spec)), sum$encoding, ...)
+  products <- spec$features[lengths(spec$features) > 1]
+  new_reading(checked(.Call(wrap__read_terms, spec)), sum$encoding, products = products, ...)
 }
 
 #' The reading of ordered classes that cut up a latent variable

@@ -13,6 +13,7 @@
 # * `columns`: the engine's outputs that the method returns, in its order.
 # * `classes`: the class of each of the engine's outputs, if the model names them.
 # * `gain`: for each feature, the loss reduction, if the model's dump holds it.
+# * `products`: for a sum, the features of each term that has several.
 # * `tolerance`: how closely the model's own arithmetic can be followed. 0 means to the last bit.
 # * `never_missing`: whether the model predicts whatever is missing.
 # * `blank_rows`: a function of `newdata` that gives further rows for which the method returns NA.

@@ -44,6 +44,18 @@ test_that("coefficients are standardised", {
   expect_measure(model, data, "coefficient", expected)
 })
 
+test_that("an interaction counts in full for each of its variables", {
+  small <- toy(40)
+  model <- glm(y > 0 ~ a * c + g * c + b, binomial, transform(small, y = y + 4 * sin(1:40)))
+  spread <- function(name) {
+    pairs <- subset(expand.grid(row = 1:40, donor = 1:40), row != donor)
+    mixed <- replace(small[pairs$row, ], name, list(small[[name]][pairs$donor]))
+    sqrt(mean((predict(model, mixed) - predict(model)[pairs$row])^2) / 2)
+  }
+  expected <- sapply(c("a", "b", "c", "g"), spread)
+  expect_measure(model, features(small), "coefficient", expected, small$y > 0)
+})
+
 test_that("out-of-bag importance agrees with the packages' own", {
   withr::local_seed(1)
   binary <- transform(data, y = factor(y > 1, labels = c("no", "yes")))
