@@ -3,11 +3,22 @@
 #' [model_parts()] describes one fitted model. `cv_importance()` describes the way of fitting: it
 #' fits the model without each fold in turn, and measures permutation importance on that fold.
 #'
-#' With \eqn{m} refits whose importances have the sample variance \eqn{s^2}, the variance of their
-#' mean is taken as
-#' \deqn{\left(\frac{1}{m} + \frac{n_{test}}{n_{train}}\right) s^2,}
-#' with \eqn{m - 1} degrees of freedom. The second term is Nadeau and Bengio's correction for the
-#' overlap of the training sets. The intervals are approximate.
+#' The interval is for the mean importance of models that are fitted in this way to new data. Its
+#' standard error is the sum of three parts:
+#'
+#' * The sampling of test rows, pooled from the refits' own errors as in [summary.modelparts()].
+#'   Repeats add no rows, and do not shrink it.
+#' * The sampling of training rows: a jackknife over the refits, which are all scored once more on
+#'   the same rows and shuffles.
+#' * Half the importance over the rows or clusters in a fold, which are few donors for each other.
+#'
+#' Each row is both trained and tested on, so the parts move together, and adding their variances
+#' would be too little. The sum errs on the safe side, most of all for models that fit their
+#' training rows closely, such as forests. To find weak variables, use [null_importance()]. There is
+#' no interval if the rows, the clusters or the cases of a class are too few, or if a fold has fewer
+#' than five rows or clusters.
+#'
+#' A ratio is the mean permuted loss over the mean full loss, both over all refits.
 #'
 #' The refits run on the workers of `future::plan()` if one is set. Each has a seed of its own, so
 #' the result does not depend on the workers.
@@ -26,6 +37,8 @@
 #'   the log loss.
 #' @param type A string: `"difference"` or `"ratio"`.
 #' @param N,B Numbers: the rows and rounds for each refit, as in [model_parts()].
+#' @param intervals A flag: whether to find intervals, which scores each refit twice and calls a
+#'   loss of your own on many samples of the predictions.
 #' @param predict_function,positive,label As in [as_explainer()].
 #' @param weights A numeric vector of case weights, or a string: the column that holds them, which
 #'   is then taken out of the data. `NULL` for none.
@@ -40,7 +53,7 @@
 #' @export
 #' @examples
 #' fit <- function(data, y) lm(y ~ ., data)
-#' cv_importance(fit, mtcars[c("mpg", "wt", "hp", "qsec")], "mpg", seed = 1)
+#' cv_importance(fit, quakes, "mag", seed = 1)
 # nolint start: object_name_linter.
 cv_importance <- function(
   fit,
@@ -57,6 +70,7 @@ cv_importance <- function(
   variables = NULL,
   variable_groups = NULL,
   conditional = FALSE,
+  intervals = TRUE,
   predict_function = NULL,
   weights = NULL,
   cluster = NULL,
@@ -99,31 +113,144 @@ cv_importance <- function(
   if (length(sets) < 2) {
     fail("argument", "Cross-validation needs at least two {.arg folds}.")
   }
+  withheld <- if (check_flag(intervals)) {
+    why_too_few_tested(study, sets) %||% why_folds_are_small(study, sets)
+  } else {
+    "No intervals or p-values: intervals = FALSE was asked for."
+  }
+  study$options$intervals <- is.null(withheld)
+  n_common <- if (is.null(withheld)) round(mean(lengths(sets)))
   refits <- Map(
-    function(test, seed) list(test = test, seed = seed),
+    function(test, seed) list(test = test, seed = seed, n_common = n_common),
     sets,
     refit_seeds(study, length(sets))
   )
-  assessed <- run_refits(study, refits, assess_by_permutation)
+  assessed <- run_refits(study, refits, assess_fold)
   caution_left_out(sum(vapply(assessed, `[[`, 1, "left_out")))
   rounds <- importance_matrix(assessed)
   first <- assessed[[1]]
-  statistics <- new_frame(
-    variable = first$statistics$variable,
-    importance = rowMeans(rounds),
-    std_error = checked(.Call(wrap__resampled_std_errors, rounds, test_to_train(sets, study)))
-  )
+  importance <- if (type == "ratio") {
+    sides <- loss_sides(lapply(assessed, `[[`, "means"), first$direction)
+    rowMeans(sides$worse) / rowMeans(sides$better)
+  } else {
+    rowMeans(rounds)
+  }
+  withheld <- withheld %||% why_folds_lack_errors(assessed)
+  spread <- if (is.null(withheld)) cv_spread(assessed, importance, study, sets)
   new_result(
     first$label,
     paste(change_title(first), "after permutation"),
     paste("Held-out rows of", length(sets), "refits on", counted(nrow(study$data)), "rows"),
-    statistics,
-    df = length(sets) - 1,
+    refit_statistics(first$statistics$variable, importance, first$null, spread),
     null = first$null,
+    withheld = withheld,
     positive = first$positive,
     remark = first$remark,
     rounds = rounds,
     boxes = "Boxes span the refits.",
-    error = "Intervals cover refitting on new data, and are approximate."
+    error = if (is.null(withheld)) "Intervals cover refitting on new data."
   )
+}
+
+#' One refit's details, with its mean losses on rows that are `common` to all refits
+#' @inheritParams assess_by_permutation
+#' @noRd
+assess_fold <- function(explainer, study, refit) {
+  details <- assess_by_permutation(explainer, study, refit)
+  if (is.null(refit$n_common)) {
+    return(details)
+  }
+  # Samples of a fold's size cost what the fold did, and keep a loss that is a sum on its scale.
+  options <- study$options
+  options[c("type", "intervals")] <- list("difference", FALSE)
+  options$sample_size <- min(options$sample_size, refit$n_common)
+  options$rounds <- if (is.finite(options$rounds)) max(options$rounds, 10) else 10
+  study$options <- options
+  study$dots[names(row_values(study$data))] <- row_values(study$data)
+  everyone <- new_explainer(
+    explainer$model,
+    with_row_values(study$data, NULL),
+    study$y,
+    study$predict_function,
+    study$weights,
+    held_out = FALSE
+  )
+  everyone$training <- explainer$training
+  c(details, list(common = assess_by_permutation(everyone, study, study["seed"])$means))
+}
+
+#' The losses as matrices of variables by refits, so that `worse` is higher for a useful variable
+#' @param means A list of each refit's `full` and `permuted` losses.
+#' @param direction A string.
+#' @noRd
+loss_sides <- function(means, direction) {
+  permuted <- unname(do.call(cbind, lapply(means, `[[`, "permuted")))
+  full <- matrix(vapply(means, `[[`, 1, "full"), nrow(permuted), ncol(permuted), byrow = TRUE)
+  if (direction == "maximize") {
+    list(worse = full, better = permuted)
+  } else {
+    list(worse = permuted, better = full)
+  }
+}
+
+#' @param assessed A list from `assess_fold()`.
+#' @param importance A numeric vector.
+#' @param study A study.
+#' @param sets A list of test rows.
+#' @noRd
+cv_spread <- function(assessed, importance, study, sets) {
+  first <- assessed[[1]]
+  n_sets <- length(sets)
+  sides <- function(name) loss_sides(lapply(assessed, `[[`, name), first$direction)
+  better <- sides("means")$better
+  common <- sides("common")
+  if (first$type == "ratio") {
+    shares <- better / rowSums(better)
+    moves <- (common$worse - importance * common$better) / rowMeans(better)
+  } else {
+    shares <- array(1 / n_sets, dim(better))
+    moves <- common$worse - common$better
+  }
+  of_fold <- function(at) {
+    own <- assessed[[at]]$statistics
+    list(std_error = own$std_error * shares[, at], df = own$df, skew = own$skew)
+  }
+  times <- times_tested(sets)
+  testing <- add_spreads(lapply(seq_len(n_sets), of_fold))
+  testing <- Map(`*`, testing, c(sqrt(times), 1 / times, sqrt(times)))
+  jackknife <- (1 - 1 / n_sets) / test_to_train(sets, study)
+  training <- spread_between(moves, jackknife, max(n_sets - times, 1))
+  spread <- add_spreads(list(testing, training), power = 1)
+  # A row that is its own donor, or whose cluster is, shows no rise.
+  lost <- abs(importance - first$null) * mean(1 / units_in(sets, study))
+  replace(spread, "std_error", list(spread$std_error + lost / 2))
+}
+
+#' @param sets A list of test rows.
+#' @param study A study.
+#' @noRd
+units_in <- function(sets, study) {
+  units <- row_units(study)
+  vapply(sets, function(rows) length(unique(units[rows])), 1)
+}
+
+#' @inheritParams units_in
+#' @noRd
+why_folds_are_small <- function(study, sets) {
+  if (min(units_in(sets, study)) < 5) {
+    paste0(
+      "No intervals or p-values: a fold has fewer than 5 ",
+      unit_name(study),
+      ". Use fewer folds."
+    )
+  }
+}
+
+#' @param assessed A list of details.
+#' @noRd
+why_folds_lack_errors <- function(assessed) {
+  lacking <- Find(function(details) anyNA(details$statistics$std_error), assessed)
+  if (!is.null(lacking)) {
+    lacking[["withheld"]] %||% "No intervals or p-values: a fold's loss has no standard error."
+  }
 }

@@ -81,6 +81,7 @@ null_importance <- function(
     engine,
     threads
   )
+  study$options$intervals <- FALSE
   study$measure <- check_choice(measure, c("permutation", intrinsic_measures))
   unused <- intersect(
     names(match.call()),

@@ -14,7 +14,7 @@ row_units <- function(study) {
 #' What a study's units are called
 #' @param study A study.
 #' @noRd
-unit_name <- function(study) if (is.null(study$cluster)) "row" else "cluster"
+unit_name <- function(study) if (is.null(study$cluster)) "rows" else "clusters"
 
 #' Each row's class or event status as a code from 1, or `NULL` if the target has no classes
 #' @param y A target.

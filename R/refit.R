@@ -230,14 +230,6 @@ caution_left_out <- function(count) {
   }
 }
 
-#' The size of the test sets over that of the training sets
-#' @param sets A list of test rows.
-#' @param study A study.
-#' @noRd
-test_to_train <- function(sets, study) {
-  mean(lengths(sets)) / (nrow(study$data) - mean(lengths(sets)))
-}
-
 #' What a rise in a loss is called
 #' @param details A list with the loss's `title` and `direction`, and perhaps the `type`.
 #' @noRd

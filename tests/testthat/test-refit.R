@@ -2,21 +2,45 @@ fit_lm <- function(data, y) lm(y ~ ., data)
 data <- toy()
 folds <- rep(1:4, 50)
 
-test_that("cross-validated importance is the mean over folds, with the corrected error", {
+test_that("cross-validated importance is the mean over folds", {
   by_fold <- sapply(1:4, function(fold) {
     explainer <- as_explainer(lm(y ~ ., data[folds != fold, ]), data[folds == fold, ], "y")
     importance_of(model_parts(explainer, B = Inf))
   })
-  result <- cv_importance(fit_lm, data, "y", folds = folds, B = Inf)
+  result <- cv_importance(fit_lm, data, "y", folds = folds, B = Inf, seed = 1)
   table <- summary(result)[order(summary(result)$variable), ]
   expect_equal(table$importance, rowMeans(by_fold))
   expect_equal(
-    table$conf_low,
-    rowMeans(by_fold) - qt(0.975, 3) * sqrt((1 / 4 + 1 / 3) * apply(by_fold, 1, var))
+    cv_importance(fit_lm, data, "y", folds = split(1:200, folds), B = Inf, seed = 1),
+    result
   )
-  expect_equal(cv_importance(fit_lm, data, "y", folds = split(1:200, folds), B = Inf), result)
   expect_draws(plot(result))
   expect_output(print(result), "4 refits")
+})
+
+test_that("a cross-validated ratio is a ratio of means", {
+  losses <- sapply(1:4, function(fold) {
+    explainer <- as_explainer(lm(y ~ ., data[folds != fold, ]), data[folds == fold, ], "y")
+    table <- model_parts(explainer, "mse", B = Inf)
+    table$dropout_loss[match(c("a", "_full_model_"), table$variable)]
+  })
+  result <- cv_importance(
+    fit_lm,
+    data,
+    "y",
+    folds = folds,
+    loss_function = "mse",
+    type = "ratio",
+    B = Inf
+  )
+  expect_equal(importance_of(result, "a"), mean(losses[1, ]) / mean(losses[2, ]))
+})
+
+test_that("repeats add no rows, and small folds give no intervals", {
+  run <- function(...) cv_importance(fit_lm, data, "y", variables = "a", seed = 1, ...)
+  expect_equal(run(repeats = 6)$std_error / run()$std_error, 1, tolerance = 0.15)
+  expect_true(is.na(run(folds = 50)$p_value))
+  expect_output(print(run(cluster = rep(1:50, 4), folds = 20)), "fewer than 5 clusters")
 })
 
 test_that("drawn folds are stratified and follow the seed alone", {
