@@ -4,21 +4,26 @@
 #' other columns make up for it, so a variable that they can stand in for scores near zero. The
 #' method is also called LOCO, for "leave one covariate out".
 #'
-#' In each fold the model is fitted with all columns and without each variable, from the same seed,
-#' and scored on the held-out rows. With \eqn{d_i} the rise in row \eqn{i}'s loss, the importance is
-#' the mean of the \eqn{d_i} and its standard error is theirs. That covers the sampling of the test
-#' rows, for these fits. For a loss with no per-row form, the error comes from the folds, as in
-#' [cv_importance()].
+#' In each fold the model is fitted with all columns, and again from the same seed with each
+#' variable shuffled among the training rows and among the test rows. The importance is the mean
+#' rise in held-out loss. A shuffled column tells nothing, but keeps its place: removing it would
+#' also change settings that depend on the number of columns, such as a forest's `mtry`, and break
+#' code that names it. This takes a refit for each fold and variable.
 #'
-#' This takes a refit for each fold and variable. For one split, give `folds` as a list of one set
-#' of test rows. `fit` must use whichever columns it is given, as `y ~ .` does.
+#' The variance is that of the rows' paired rises in loss, plus that of the folds' mean, which holds
+#' the noise of refitting. For a loss of your own, the folds give both, with Nadeau and Bengio's
+#' correction. There is no interval for a single split, for too few rows, clusters or cases of a
+#' class, or with `remove = TRUE`. A column that only repeats a useful one can still help a model
+#' that draws its columns at random.
 #'
+#' @param remove A flag: whether to take the columns out of the data, and not shuffle them. `fit`
+#'   must then use whichever columns it is given, as `y ~ .` does.
 #' @inheritParams cv_importance
 #' @inherit cv_importance return
 #' @export
 #' @examples
 #' fit <- function(data, y) lm(y ~ ., data)
-#' drop_column_importance(fit, mtcars[c("mpg", "wt", "hp", "qsec")], "mpg", seed = 1)
+#' drop_column_importance(fit, quakes, "mag", seed = 1)
 drop_column_importance <- function(
   fit,
   data,
@@ -26,6 +31,7 @@ drop_column_importance <- function(
   ...,
   folds = 5,
   stratify = TRUE,
+  remove = FALSE,
   loss_function = NULL,
   variables = NULL,
   variable_groups = NULL,
@@ -53,7 +59,7 @@ drop_column_importance <- function(
     threads
   )
   groups <- resolve_groups(column_names(study$data), variables, variable_groups)
-  if (any(lengths(groups) == ncol(study$data))) {
+  if (check_flag(remove) && any(lengths(groups) == ncol(study$data))) {
     fail(
       "variables",
       "Dropping {.val {names(groups)[which.max(lengths(groups))]}} leaves no column to fit on."
@@ -61,44 +67,76 @@ drop_column_importance <- function(
   }
   sets <- test_sets(study, folds, 1, stratify)
   in_fold <- function(test, seed) {
-    lapply(c(list(NULL), unname(groups)), function(drop) {
-      list(test = test, seed = seed, drop = drop)
+    lapply(c(list(NULL), unname(groups)), function(columns) {
+      list(test = test, seed = seed, drop = if (remove) columns, blind = if (!remove) columns)
     })
   }
   refits <- unlist(Map(in_fold, sets, refit_seeds(study, length(sets))), recursive = FALSE)
   assessed <- run_refits(study, refits, predict_held_out)
   check_one_loss(vapply(assessed, function(fit) fit$losses[[1]]$title, ""))
-  compared <- lapply(split(assessed, rep(seq_along(sets), each = length(groups) + 1)), compare_fits)
-  field <- function(name) do.call(cbind, lapply(unname(compared), `[[`, name))
+  by_fold <- unname(split(assessed, rep(seq_along(sets), each = length(groups) + 1)))
+  compared <- Map(compare_fits, by_fold, sets)
+  field <- function(name) do.call(cbind, lapply(compared, `[[`, name))
   n_rows <- drop(field("n_rows"))
   caution_left_out(sum(lengths(sets) - n_rows))
   shares <- n_rows / sum(n_rows)
-  # Folds that share rows are not independent tests.
-  is_paired <- !anyNA(field("std_error")) && !anyDuplicated(unlist(sets))
-  std_error <- if (is_paired) {
-    sqrt(field("std_error")^2 %*% shares^2)
-  } else {
-    checked(.Call(wrap__resampled_std_errors, field("rise"), test_to_train(sets, study)))
-  }
+  withheld <- why_drops_are_untested(study, sets, remove, compared)
+  spread <- if (is.null(withheld)) drop_spread(compared, shares, study, sets)
   new_result(
     assessed[[1]]$label,
     paste(change_title(assessed[[1]]$losses[[1]]), "without the variable"),
-    paste("Held-out rows of", length(refits), "refits on", counted(nrow(study$data)), "rows"),
-    new_frame(
-      variable = names(groups),
-      importance = drop(field("rise") %*% shares),
-      std_error = as.vector(std_error)
+    paste0(
+      "Held-out rows of ",
+      length(refits),
+      " refits on ",
+      counted(nrow(study$data)),
+      " rows, with each variable ",
+      if (remove) "removed" else "shuffled"
     ),
-    df = if (is_paired) sum(n_rows - 1) else length(sets) - 1,
+    refit_statistics(names(groups), drop(field("rise") %*% shares), 0, spread),
+    withheld = withheld,
     rounds = field("rise"),
     positive = assessed[[1]]$layout$positive,
     boxes = "Boxes span the folds.",
-    error = if (is_paired) {
-      "Intervals cover the sampling of test rows, for these fits."
-    } else {
-      "Intervals come from the folds, and are approximate."
-    }
+    error = if (is.null(withheld)) "Intervals cover refitting on new data."
   )
+}
+
+#' Why there can be no intervals, or `NULL`
+#' @param study A study.
+#' @param sets A list of test rows.
+#' @param remove A flag.
+#' @param compared A list from `compare_fits()`.
+#' @noRd
+why_drops_are_untested <- function(study, sets, remove, compared) {
+  why <- if (remove) {
+    "removing even a useless column can change the fit. Use remove = FALSE."
+  } else if (length(sets) == 1) {
+    "one split does not show the noise of refitting. Use several folds."
+  } else if (is.null(compared[[1]]$influences) && times_tested(sets) > 1) {
+    "this loss needs folds that share no rows."
+  }
+  if (is.null(why)) why_too_few_tested(study, sets) else paste("No intervals or p-values:", why)
+}
+
+#' @param compared A list from `compare_fits()`.
+#' @param shares A numeric vector: each fold's share in the importance.
+#' @param study A study.
+#' @param sets A list of test rows.
+#' @noRd
+drop_spread <- function(compared, shares, study, sets) {
+  rises <- do.call(cbind, lapply(compared, `[[`, "rise"))
+  times <- times_tested(sets)
+  of_mean <- times * sum(shares^2)
+  df <- max(length(sets) - times, 1)
+  if (is.null(compared[[1]]$influences)) {
+    return(spread_between(rises, of_mean + test_to_train(sets, study), df))
+  }
+  influences <- Map(function(fold, share) fold$influences * share, compared, shares)
+  units <- row_units(study)[unlist(lapply(compared, `[[`, "rows"))]
+  of_rows <- spread_of(do.call(rbind, influences), match(units, unique(units)))
+  # The rows count twice on purpose: folds that train on each other can double their variance.
+  add_spreads(list(of_rows, spread_between(rises, of_mean, df)))
 }
 
 #' One refit's predictions, with as much of its task as scoring them needs
@@ -125,8 +163,9 @@ predict_held_out <- function(explainer, study, refit) {
 
 #' Compare one fold's full fit with the others, on the rows that all of them predict
 #' @param fits A list from `predict_held_out()`, the full fit first.
+#' @param test An integer vector: the fold's rows.
 #' @noRd
-compare_fits <- function(fits) {
+compare_fits <- function(fits, test) {
   rows <- which(Reduce(`&`, lapply(fits, function(fit) stats::complete.cases(fit$predicted))))
   loss <- fits[[1]]$losses[[1]]
   score <- function(fit) {
@@ -142,13 +181,14 @@ compare_fits <- function(fits) {
       c("{loss$title} is not a number in one of the folds.", i = "Use fewer, larger folds.")
     )
   }
-  full <- scores[[1]]$influence
-  std_error <- function(score) {
-    if (is.null(full)) NA_real_ else .Call(wrap__paired_std_error, score$influence, full)
-  }
+  sign <- if (loss$direction == "maximize") -1 else 1
+  paired <- function(score) sign * (score$influence - scores[[1]]$influence)
   list(
-    rise = orient(unname(losses[-1] - losses[1]), list(direction = loss$direction, null = 0)),
-    std_error = vapply(scores[-1], std_error, 1),
+    rise = sign * unname(losses[-1] - losses[1]),
+    influences = if (!is.null(scores[[1]]$influence)) {
+      vapply(scores[-1], paired, numeric(length(rows)))
+    },
+    rows = test[rows],
     n_rows = length(rows)
   )
 }

@@ -128,3 +128,14 @@ shuffled_rows <- function(study) {
   sizes <- tabulate(units)[units]
   replace(units, order(sizes, units), order(sizes, sample.int(max(units))[units]))
 }
+
+#' A shuffle within the training rows and within the test rows, so that each keeps its levels
+#' @param train,test Integer vectors that together hold every row.
+#' @param refit A refit.
+#' @noRd
+blinding_rows <- function(train, test, refit) {
+  rows <- c(train, test)
+  # The fit must start from the same draws as the full one, and these must differ from them.
+  seed <- without_draws(sample.int(.Machine$integer.max, 1), refit$seed)
+  replace(rows, rows, without_draws(c(sample(train), sample(test)), seed))
+}

@@ -1,8 +1,8 @@
 # The core of the methods that fit the model again.
 #
-# A study holds the user's `fit`, the data and the target. A refit is a list: the `train` and `test`
-# rows, a `seed`, and perhaps the columns to `drop` or whether to `shuffle` the target, with
-# which the `matched` columns then move.
+# A study holds the user's `fit`, the data and the target. A refit is a list: a `seed`, and the
+# `test` rows or the share to `holdout`. It may name columns to `drop`, or to `blind` by shuffling.
+# Or it may `shuffle` the target, with which the `matched` columns then move.
 
 #' Check what all these methods share
 #' @inheritParams cv_importance
@@ -110,6 +110,9 @@ run_refit <- function(study, refit) {
   data <- with_row_values(study$data, NULL)
   if (length(refit$matched) > 0) {
     data <- with_moved_columns(data, refit$matched, targets)
+  }
+  if (length(refit$blind) > 0) {
+    data <- with_moved_columns(data, refit$blind, blinding_rows(train, test, refit))
   }
   data <- take_columns(data, setdiff(seq_len(ncol(data)), refit$drop))
   # Weights and offsets belong to the target, and are shuffled with it.

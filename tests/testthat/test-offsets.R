@@ -111,7 +111,8 @@ test_that("refits get the offset of their own rows", {
     counts,
     "y",
     offset = "log_time",
-    folds = list(test)
+    folds = list(test),
+    remove = TRUE
   )
   rmse <- function(formula) {
     model <- glm(formula, poisson, counts[-test, ], offset = log_time)

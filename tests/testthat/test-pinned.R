@@ -110,11 +110,11 @@ test_that("cross-validated importance keeps its numbers", {
 
 test_that("drop-column importance keeps its numbers", {
   expect_pinned(
-    statistics(drop_column_importance(fit_lm, numbers, "y", seed = 42)),
+    statistics(drop_column_importance(fit_lm, numbers, "y", remove = TRUE, seed = 42)),
     c(0.673279632, 0.391767396, 0.0901681352)
   )
   expect_pinned(
-    statistics(drop_column_importance(fit_glm, classes, "y", seed = 42)),
+    statistics(drop_column_importance(fit_glm, classes, "y", remove = TRUE, seed = 42)),
     c(0.121785714, -0.025974026, -0.0415584416)
   )
 })

@@ -61,20 +61,56 @@ test_that("drawn folds are stratified and follow the seed alone", {
 test_that("drop-column importance is the paired rise in held-out loss", {
   test <- 1:80
   errors <- function(formula) (data$y[test] - predict(lm(formula, data[-test, ]), data[test, ]))^2
-  paired <- t.test(errors(y ~ a + g) - errors(y ~ .), alternative = "greater")
   result <- drop_column_importance(
     fit_lm,
     data,
     "y",
     folds = list(test),
+    remove = TRUE,
     loss_function = "mse",
     variable_groups = list(bc = c("b", "c"))
   )
+  expect_equal(result$importance, mean(errors(y ~ a + g) - errors(y ~ .)))
+  expect_true(is.na(result$p_value))
+  expect_output(print(result), "remove = FALSE")
+  expect_output(print(drop_column_importance(fit_lm, data, "y", folds = list(test))), "one split")
+})
+
+test_that("the drop-column variance is that of the rows plus that of the folds", {
+  # This model ignores a column that has been shuffled, so the rises are known.
+  paired <- transform(data, copy = a)
+  fit <- function(data, y) {
+    slope <- 2 * identical(data$a, data$copy)
+    function(newdata) slope * newdata$a + newdata$b
+  }
+  rises <- (data$y - data$b)^2 - (data$y - data$b - 2 * data$a)^2
+  run <- function(...) {
+    drop_column_importance(
+      fit,
+      paired,
+      "y",
+      folds = folds,
+      loss_function = "mse",
+      variables = "a",
+      ...
+    )
+  }
+  centred <- (rises - ave(rises, folds)) / 200
+  of_folds <- var(tapply(rises, folds, mean)) / 4
+  expect_equal(run()$importance, mean(rises))
+  expect_equal(run()$std_error^2, sum(centred^2) + of_folds, tolerance = 0.01)
+  id <- folds + 4 * ave(rises, folds, FUN = function(x) ceiling(rank(x) / 2))
   expect_equal(
-    unlist(summary(result)[c(2, 3, 6)]),
-    c(paired$estimate, paired$stderr, paired$p.value),
-    ignore_attr = TRUE
+    run(cluster = id)$std_error^2,
+    sum(rowsum(centred, id)^2) + of_folds,
+    tolerance = 0.02
   )
+})
+
+test_that("a forest's mtry does not pass for importance", {
+  noise <- transform(data, y = 2 * a + sin(1:200))
+  fit <- function(data, y) ranger::ranger(x = data, y = y, num.trees = 30)
+  expect_identical(select_variables(drop_column_importance(fit, noise, "y", seed = 1)), "a")
 })
 
 test_that("drop-column importance is half the conditional value", {
@@ -93,10 +129,16 @@ test_that("weights reach the fit and the loss, and missing rows are counted", {
     w <- rep(c(1, 1, 1, 1, 0), 40)
     y[w == 0] <- 100
   })
-  run <- function(...) importance_of(drop_column_importance(..., folds = list(1:80)))
+  run <- function(...) importance_of(drop_column_importance(..., folds = list(1:80), remove = TRUE))
   expect_equal(
     run(weighted, spoilt, "y", weights = "w"),
-    importance_of(drop_column_importance(fit_lm, data[spoilt$w > 0, ], "y", folds = list(1:64)))
+    importance_of(drop_column_importance(
+      fit_lm,
+      data[spoilt$w > 0, ],
+      "y",
+      folds = list(1:64),
+      remove = TRUE
+    ))
   )
   expect_warning(run(fit_lm, within(data, a[1:3] <- NA), "y"), "3 held-out rows")
   expect_warning(cv_importance(fit_lm, within(data, y[1:2] <- NA), "y", folds = folds), "2 rows")
@@ -141,7 +183,11 @@ test_that("bad arguments are refused before any fit", {
     "argument",
     "one loss"
   )
-  expect_fault(drop_column_importance(never, data[c("a", "y")], "y"), "variables", "no column")
+  expect_fault(
+    drop_column_importance(never, data[c("a", "y")], "y", remove = TRUE),
+    "variables",
+    "no column"
+  )
   expect_fault(
     null_importance(never, data, "y", measure = "gain", B = 3),
     "argument",
