@@ -38,20 +38,13 @@ oob_importance <- function(task, inner, seed, threads) {
     threads
   ))
   rises <- rises[, !is.na(rises[1, ]), drop = FALSE]
-  statistics <- new_frame(
-    variable = inner$variables,
-    importance = rowMeans(rises),
-    std_error = checked(.Call(wrap__resampled_std_errors, rises, 0)),
-    p_value = NA_real_
-  )
   new_result(
     task$label,
     "Out-of-bag error, rise after permutation",
     paste("Mean over", counted(ncol(rises)), "trees"),
-    statistics,
-    df = ncol(rises) - 1,
-    positive = task$positive,
-    error = "Intervals cover the choice of trees only, and shrink as trees are added."
+    new_frame(variable = inner$variables, importance = rowMeans(rises)),
+    withheld = "No intervals or p-values: the trees share their rows. Use cv_importance().",
+    positive = task$positive
   )
 }
 

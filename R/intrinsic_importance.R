@@ -19,7 +19,8 @@ intrinsic_measures <- c("gain", "splits", "coefficient", "oob")
 #' * `"oob"`, for ranger and randomForest fits with `keep.inbag = TRUE`: the mean over the trees of
 #'   the rise in error when the variable is permuted among the tree's out-of-bag rows. The error is
 #'   the mean of \eqn{(y - f)^2} or, for a classifier, of \eqn{(1 - p)^2} with \eqn{p} the tree's
-#'   share for the true class. The explainer must hold the training rows, in order.
+#'   share for the true class. The explainer must hold the training rows, in order. There is no
+#'   interval: the spread over the trees shrinks as trees are added, though no rows are.
 #'
 #' Dummies and other features made from one column count as that column. A feature that is made from
 #' several, such as a principal component, is listed under its own name.

@@ -54,25 +54,14 @@ mean_absolute_shap <- function(x) {
   weights <- weights / mean(weights)
   sizes <- t(sizes[rows, , drop = FALSE])
   importance <- drop(sizes %*% weights) / length(rows)
-  std_error <- checked(.Call(
-    wrap__resampled_std_errors,
-    (sizes - importance) * rep(weights, each = nrow(sizes)),
-    0
-  ))
   new_result(
     about$label,
     paste0("Mean absolute Shapley value, on the ", attr(matrices[[1]], "scale"), " scale"),
     paste("Over", counted(length(rows)), "rows"),
-    new_frame(
-      variable = rownames(sizes),
-      importance = importance,
-      std_error = std_error,
-      p_value = NA_real_
-    ),
-    df = length(rows) - 1,
+    new_frame(variable = rownames(sizes), importance = importance),
+    withheld = "No intervals or p-values: the rows' values depend on one shared background.",
     positive = if (length(matrices) == 1) attr(x, "output"),
-    remark = about$remark,
-    error = "Intervals cover the sampling of rows, for this fitted model."
+    remark = about$remark
   )
 }
 

@@ -37,7 +37,8 @@
 #'   explains the positive one; with more, it returns a list with a matrix for each class. A row
 #'   that the model cannot predict is `NA`.
 #'
-#'   `shap_importance()` returns an importance result, in which several classes are averaged.
+#'   `shap_importance()` returns an importance result, in which several classes are averaged. It
+#'   has no intervals, since the spread over the rows misses the error of their shared background.
 #' @seealso [plot.modelparts_shap()].
 #' @export
 #' @examples

@@ -153,3 +153,11 @@ test_that("agreement follows the order of the variables that matter, and not of 
   expect_equal(agreement(1:3, c(1, 3, 2)), 3 / 5)
   expect_identical(agreement(1:3, c(1, 1, 1)), NA_real_)
 })
+
+test_that("the spread over trees or Shapley values is never shown as an interval", {
+  explainer <- as_explainer(fit_ranger(data, keep.inbag = TRUE), data, "y")
+  for (result in list(intrinsic_importance(explainer, "oob"), shap_importance(explainer, N = 20))) {
+    expect_true(all(is.na(summary(result)[c("std_error", "conf_low", "p_value")])))
+    expect_output(print(result), "No intervals")
+  }
+})
