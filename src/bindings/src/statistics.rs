@@ -49,23 +49,6 @@ fn blocks_of_rows(units: Robj, rows: Robj) -> Robj {
     })
 }
 
-/// One standard error for each row of `values`.
-#[extendr]
-fn resampled_std_errors(values: Robj, test_to_train: f64) -> Robj {
-    reply(|| {
-        let (values, width) = value(&values).rows()?;
-        Ok(values
-            .chunks(width)
-            .map(|row| inference::resampled_std_error(row, test_to_train))
-            .collect::<Vec<_>>())
-    })
-}
-
-#[extendr]
-fn paired_std_error(changed: &[f64], full: &[f64]) -> f64 {
-    inference::paired_std_error(changed, full)
-}
-
 /// One p-value for each row of `null`.
 #[extendr]
 fn null_p_values(observed: &[f64], null: Robj, fit: Robj) -> Robj {
@@ -129,8 +112,6 @@ extendr_module! {
     mod statistics;
     fn spreads_of_sums;
     fn blocks_of_rows;
-    fn resampled_std_errors;
-    fn paired_std_error;
     fn null_p_values;
     fn column_associations;
     fn neighbourhoods_new;

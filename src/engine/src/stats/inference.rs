@@ -1,14 +1,7 @@
-//! Errors and tests for refits.
+//! Tests against values under the null hypothesis.
 
 use statrs::distribution::{ContinuousCDF, Gamma, Normal};
 use statrs::statistics::Statistics;
-
-/// The standard error of the mean of `values`, which come from resamples whose test sets are
-/// `test_to_train` times the size of their training sets (Nadeau and Bengio's correction).
-/// With 0, that is the usual standard error.
-pub fn resampled_std_error(values: &[f64], test_to_train: f64) -> f64 {
-    (values.variance() * ((values.len() as f64).recip() + test_to_train)).sqrt()
-}
 
 /// How a p-value is read from the values under the null hypothesis.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,11 +30,4 @@ pub fn null_p_value(observed: f64, null: &[f64], fit: NullFit) -> f64 {
             .map_or(f64::NAN, |fit| fit.sf(observed)),
         _ => Normal::new(mean, variance.sqrt()).map_or(f64::NAN, |fit| fit.sf(observed)),
     }
-}
-
-/// The standard error of the difference of two losses on the same rows, given their influences.
-pub fn paired_std_error(changed: &[f64], full: &[f64]) -> f64 {
-    let n = full.len() as f64;
-    let squares: f64 = changed.iter().zip(full).map(|(a, b)| (a - b).powi(2)).sum();
-    (squares * n / (n - 1.0)).sqrt()
 }
