@@ -6,7 +6,8 @@
 #'
 #' With \eqn{S} refits, of which \eqn{k} give at least the observed importance, the p-value is
 #' \eqn{(k + 1) / (S + 1)}. It cannot be below \eqn{1 / (S + 1)}, so Holm's adjustment for \eqn{p}
-#' variables needs \eqn{20 p} refits to reject at 5%.
+#' variables needs \eqn{20 p} refits to reject at 5%. For a variable beyond all its null values, a
+#' distribution fitted to them reaches further into the tail, if they follow it.
 #'
 #' A shuffle turns a strong variable's effect into noise, which would hide the weaker ones. So
 #' variables that lie far beyond all their null values are set aside, and the rest are tested again
@@ -20,6 +21,8 @@
 #' rows. The test then cannot find a column that has the same values in every cluster.
 #'
 #' @param refits A whole number: the refits with a shuffled target, in each step.
+#' @param null_fit A string: `"empirical"`, or the distribution to fit by its moments: `"normal"`,
+#'   `"lognormal"` or `"gamma"`. The last two need positive values, such as gains.
 #' @param measure A string: `"permutation"`, or a measure of [intrinsic_importance()].
 #' @param holdout A number below 1: the share of the rows that each fit leaves out to measure
 #'   permutation importance on. With 0, the training rows are used.
@@ -37,6 +40,7 @@ null_importance <- function(
   y,
   ...,
   refits = 99,
+  null_fit = "empirical",
   measure = "permutation",
   holdout = 1 / 3,
   loss_function = NULL,
@@ -83,6 +87,7 @@ null_importance <- function(
   )
   study$options$intervals <- FALSE
   study$measure <- check_choice(measure, c("permutation", intrinsic_measures))
+  check_choice(null_fit, c("empirical", "normal", "lognormal", "gamma"))
   unused <- intersect(
     names(match.call()),
     c("holdout", "loss_function", "N", "B", "variables", "variable_groups", "engine")
@@ -103,7 +108,7 @@ null_importance <- function(
   caution_left_out(first$left_out %||% 0)
   observed <- first$statistics$importance
   null <- null_values(study, plan[-1], assess, first)
-  p_value <- (rowSums(null >= observed) + 1) / (refits + 1)
+  p_value <- null_p_values(observed, null, null_fit)
   new_result(
     first$label,
     if (measure == "permutation") paste(change_title(first), "after permutation") else first$title,
@@ -113,9 +118,33 @@ null_importance <- function(
     remark = first$remark,
     rounds = null,
     boxes = "Boxes span the values with a shuffled target.",
-    least_p_value = 1 / (refits + 1),
-    error = "P-values count the null values that reach the importance."
+    least_p_value = if (null_fit == "empirical") 1 / (refits + 1),
+    error = paste0(
+      "P-values count the null values that reach the importance",
+      if (null_fit != "empirical") paste(", or else come from a", null_fit, "fit to them"),
+      "."
+    )
   )
+}
+
+#' @param observed A numeric vector.
+#' @param null A matrix from `null_values()`.
+#' @inheritParams null_importance
+#' @noRd
+null_p_values <- function(observed, null, null_fit) {
+  fitted <- checked(.Call(wrap__null_p_values, observed, null, null_fit))
+  if (anyNA(fitted)) {
+    fail(
+      "argument",
+      c(
+        "A {null_fit} distribution cannot fit null values that are not positive.",
+        i = "Use {.val normal} or {.val empirical}."
+      )
+    )
+  }
+  # Counting holds its level whatever the distribution, so the fit only extends its reach.
+  counted <- checked(.Call(wrap__null_p_values, observed, null, "empirical"))
+  ifelse(counted > 1 / (ncol(null) + 1), counted, fitted)
 }
 
 #' The importances with a shuffled target, as a matrix of variables by refits

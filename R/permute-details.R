@@ -47,8 +47,8 @@ permutation_details <- function(scores, measure, label, job, attempt) {
 #' @noRd
 why_withheld <- function(scores, job) {
   why <- if (isTRUE(job$is_training)) {
-    "the model was fitted on these rows. Use held-out rows, cv_importance(), or
-     intrinsic_importance(measure = \"oob\") for a forest."
+    "the model was fitted on these rows. Use held-out rows or cv_importance(). For a forest,
+     intrinsic_importance(measure = \"oob\") gives honest values."
   } else if (isFALSE(job$intervals)) {
     "intervals = FALSE was asked for."
   } else if (isFALSE(scores$is_resampled)) {

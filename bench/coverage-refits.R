@@ -164,6 +164,15 @@ report(
       refits = 19,
       B = 2
     ),
-    case("null", "ranger, gain", forest, design(200), refits = 19, measure = "gain")
+    case("null", "ranger, gain", forest, design(200), refits = 19, measure = "gain"),
+    case(
+      "null",
+      "ranger, gain, gamma",
+      forest,
+      design(200),
+      refits = 19,
+      measure = "gain",
+      null_fit = "gamma"
+    )
   )
 )

@@ -262,3 +262,44 @@ test_that("the target is shuffled by whole clusters, or not at all", {
   uneven <- rep(1:5, c(20, 30, 40, 50, 60))
   expect_fault(null_importance(fit_lm, data, "y", cluster = uneven), "argument", "size")
 })
+
+test_that("a fitted tail extends the count beyond the null values", {
+  fit <- function(data, y) ranger::ranger(x = data, y = y, num.trees = 10, importance = "impurity")
+  tails <- list(
+    normal = function(x, null) pnorm(x, mean(null), sd(null), FALSE),
+    lognormal = function(x, null) plnorm(x, mean(log(null)), sd(log(null)), FALSE),
+    gamma = function(x, null) {
+      pgamma(x, mean(null)^2 / var(null), mean(null) / var(null), lower.tail = FALSE)
+    }
+  )
+  for (name in names(tails)) {
+    result <- null_importance(
+      fit,
+      data,
+      "y",
+      refits = 10,
+      measure = "gain",
+      null_fit = name,
+      seed = 1
+    )
+    found <- details_of(result)[[1]]$statistics
+    null <- details_of(result)[[1]]$rounds
+    n_as_large <- rowSums(null >= found$importance)
+    tail <- vapply(
+      seq_along(n_as_large),
+      function(at) tails[[name]](found$importance[at], null[at, ]),
+      1
+    )
+    expect_equal(
+      found$p_value,
+      ifelse(n_as_large > 0, (n_as_large + 1) / 11, tail),
+      tolerance = 1e-6
+    )
+    expect_setequal(n_as_large > 0, c(TRUE, FALSE))
+  }
+  expect_fault(
+    null_importance(fit_lm, data, "y", refits = 9, null_fit = "gamma", seed = 1),
+    "argument",
+    "positive"
+  )
+})
