@@ -91,6 +91,8 @@ run_attempt <- function(job, attempt) {
   }
   if (is.infinite(job$rounds)) {
     score_all_pairs(job, attempt)
+  } else if (job$conditional) {
+    permute_conditionally(job, attempt)
   } else {
     permute_in_parts(job, attempt)
   }

@@ -13,7 +13,6 @@ permute <- function(job, attempt, is_own = TRUE) {
   run <- describe_run(job, attempt, is_own)
   size <- batch_size(predictor, run)
   plan <- plan_run(job, attempt, run, size)
-  local_handle(plan$neighbourhoods)
   handle <- local_handle(checked(.Call(wrap__run_new, plan, engine_scoring(job, attempt))))
   custom <- new_custom_scores(job, attempt, is_one_by_one(predictor))
   record <- function(predictions) add_custom_scores(custom, handle, batch, predictions)
@@ -47,7 +46,7 @@ plan_run <- function(job, attempt, run, size) {
     keys = joined_names(job$groups, enc2utf8(column_names(data)), "\t"),
     active = run$is_active,
     strata = attempt$strata,
-    neighbourhoods = if (job$conditional) find_neighbourhoods(job, attempt$task),
+    neighbourhoods = attempt$neighbourhoods,
     predict_draws = attempt$predictor$draws,
     predicts_first = run$predicts_first,
     seed = job$seed,
@@ -55,24 +54,4 @@ plan_run <- function(job, attempt, run, size) {
     batch = size,
     variance_bytes = 2^25 + data_bytes(data) / 4
   )
-}
-
-#' For each group, the rows among which a conditional permutation moves it
-#' @param job A job.
-#' @param task A task.
-#' @noRd
-find_neighbourhoods <- function(job, task) {
-  data <- task$data
-  check_limit(prod(dim(data)), "dense_cells", "cells", "Explain a sample of the rows.")
-  coded <- coded_table(data)
-  # Given the target, a column would look more predictable than it is.
-  given <- setdiff(seq_len(ncol(data)), target_columns(task))
-  checked(.Call(
-    wrap__neighbourhoods_new,
-    coded$table,
-    coded$is_categorical,
-    job$groups,
-    given,
-    job$threads
-  ))
 }

@@ -6,6 +6,7 @@
 mod all_pairs;
 mod attribution;
 mod borrow;
+mod conditional;
 mod convert;
 mod fault;
 mod handle;
@@ -26,6 +27,7 @@ extendr_module! {
     mod modelparts;
     use all_pairs;
     use attribution;
+    use conditional;
     use handle;
     use models;
     use neighbours;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use extendr_api::prelude::*;
 use extendr_ffi::{GetRNGstate, PutRNGstate, R_unif_index, Rf_runif};
 use modelparts_engine::loss::Predicted;
-use modelparts_engine::methods::conditional::Neighbourhoods;
 use modelparts_engine::methods::permutation::questions::{EqualRows, Questions};
 use modelparts_engine::methods::permutation::run::{all_predictions, Run, Source};
 use modelparts_engine::methods::permutation::scoreboard::{Scoreboard, Scores};
@@ -15,6 +14,7 @@ use modelparts_engine::plan::{
 };
 use modelparts_engine::{Cancel, Result};
 
+use crate::conditional::read_neighbourhoods;
 use crate::convert::{indices, matrix, matrix_of_rows, rows, value, Value};
 use crate::fault::{invalid, reply};
 use crate::handle::{held, held_mut, hold, Handle};
@@ -99,7 +99,7 @@ fn batching(spec: &Value) -> Result<Batching> {
 }
 
 fn design(plan: &Record) -> Result<Design> {
-    let neighbourhoods = |spec: &Value| held::<Vec<Arc<Neighbourhoods>>>(&spec.handle()?).cloned();
+    let neighbourhoods = |spec: &Value| spec.each(read_neighbourhoods);
     let draws = plan.optional("predict_draws", Value::numbers)?.unwrap_or_default();
     Ok(Design {
         n_rows: plan.get("n_rows")?.count()?,
@@ -172,7 +172,7 @@ fn run_rounds(run: Handle) -> Robj {
             index = round.index as i32 + 1,
             rows = rows(&round.rows),
             baseline = baseline,
-            donors = List::from_values(round.donors.iter().map(|donors| rows(donors)))
+            donors = List::from_values((0..round.donors.len()).map(|at| rows(round.partners(at))))
         )
     };
     reply(|| Ok(List::from_values(held::<Run>(&run)?.batch()?.rounds.iter().map(describe))))

@@ -1,10 +1,7 @@
 //! Intervals, tests and measures of dependence.
 
-use std::sync::Arc;
-
 use extendr_api::prelude::*;
 use modelparts_engine::data::Table;
-use modelparts_engine::methods::conditional::Neighbourhoods;
 use modelparts_engine::stats::association::associations;
 use modelparts_engine::stats::coded::Coded;
 use modelparts_engine::stats::inference::{self, NullFit};
@@ -14,7 +11,6 @@ use rayon::prelude::*;
 
 use crate::convert::{indices, matrix, value};
 use crate::fault::reply;
-use crate::handle::hold;
 use crate::scoring::read_units;
 use crate::workers::work;
 
@@ -67,7 +63,7 @@ fn null_p_values(observed: &[f64], null: Robj, fit: Robj) -> Robj {
     })
 }
 
-fn coded(table: &Table, is_categorical: &[bool], cancel: &Cancel) -> Result<Vec<Coded>> {
+pub fn coded(table: &Table, is_categorical: &[bool], cancel: &Cancel) -> Result<Vec<Coded>> {
     let code = |(column, &is_categorical): (usize, &bool)| {
         let code = if is_categorical { Coded::categorical } else { Coded::numeric };
         cancel.check().map(|()| code(&table.dense(column)))
@@ -85,34 +81,10 @@ fn column_associations(table: Robj, is_categorical: Robj, threads: usize) -> Rob
     })
 }
 
-#[extendr]
-fn neighbourhoods_new(
-    table: Robj,
-    is_categorical: Robj,
-    groups: Robj,
-    given: Robj,
-    threads: usize,
-) -> Robj {
-    reply(|| {
-        let (table, is_categorical) = (value(&table).table()?, value(&is_categorical).flags()?);
-        let (groups, given) = (value(&groups).index_lists()?, value(&given).indices()?);
-        let found = work(threads, |cancel| {
-            Neighbourhoods::for_groups(
-                &coded(&table, &is_categorical, cancel)?,
-                &groups,
-                &given,
-                cancel,
-            )
-        })?;
-        Ok(hold(found.into_iter().map(Arc::new).collect::<Vec<_>>()))
-    })
-}
-
 extendr_module! {
     mod statistics;
     fn spreads_of_sums;
     fn blocks_of_rows;
     fn null_p_values;
     fn column_associations;
-    fn neighbourhoods_new;
 }

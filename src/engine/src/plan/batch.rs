@@ -19,6 +19,8 @@ pub struct Round {
     pub baseline: Option<Vec<u32>>,
     /// For each of the batch's groups and each position, the position that gives its values.
     pub donors: Vec<Vec<u32>>,
+    /// The same for the position that gives its residual, for a group of which only that moves.
+    pub residual_donors: Vec<Option<Vec<u32>>>,
 }
 
 impl Round {
@@ -32,7 +34,13 @@ impl Round {
             opens: true,
             baseline: None,
             donors: vec![],
+            residual_donors: vec![],
         }
+    }
+
+    /// For each position, the other one on whose row its result in `shuffle` depends.
+    pub fn partners(&self, shuffle: usize) -> &[u32] {
+        self.residual_donors.get(shuffle).and_then(Option::as_ref).unwrap_or(&self.donors[shuffle])
     }
 }
 

@@ -6,6 +6,7 @@
 mod batch;
 mod generator;
 pub mod keyed;
+mod neighbourhoods;
 #[cfg(test)]
 mod tests;
 mod twister;
@@ -18,15 +19,18 @@ use rayon::prelude::*;
 pub(crate) use batch::parts;
 pub use batch::{Batch, Round};
 pub use generator::{sample, Generator, PredictDraw};
+pub use neighbourhoods::{Neighbourhoods, Shift};
 pub use twister::Twister;
 
 use crate::error::valid_if;
-use crate::methods::conditional::Neighbourhoods;
 use crate::{Cancel, Result};
 
 const ROWS_STEP: usize = 0;
 const BASELINE_STEP: usize = 1;
 const FIRST_GROUP_STEP: usize = 2;
+
+/// One group's entries of [`Round::donors`] and [`Round::residual_donors`].
+type Shuffle = (Vec<u32>, Option<Vec<u32>>);
 
 /// Columns that are permuted together.
 #[derive(Debug, Clone)]
@@ -60,8 +64,8 @@ pub struct Design {
     pub groups: Vec<Group>,
     /// Empty for simple random samples.
     pub strata: Vec<Stratum>,
-    /// For each group, the rows among which it may move. Empty for plain shuffles.
-    pub neighbourhoods: Vec<Arc<Neighbourhoods>>,
+    /// For each group, the rows among which it may move. Empty or `None` for plain shuffles.
+    pub neighbourhoods: Vec<Option<Arc<Neighbourhoods>>>,
     /// What one call of the predict function takes from the generator, in order.
     pub predict_draws: Vec<PredictDraw>,
     /// Whether the baseline predicts before it shuffles.
@@ -135,7 +139,8 @@ impl Plan {
             if steps.contains(&BASELINE_STEP) {
                 round.baseline = Some(self.shuffle_target(index, &mut draws));
             }
-            round.donors = self.shuffle_groups(&round, all_groups.clone(), &mut draws, cancel)?;
+            let shuffles = self.shuffle_groups(&round, all_groups.clone(), &mut draws, cancel)?;
+            (round.donors, round.residual_donors) = shuffles.into_iter().unzip();
             rounds.push(round);
         }
         let frame = frame.take().unwrap_or_else(|| self.frame_for(&mut rounds));
@@ -144,8 +149,8 @@ impl Plan {
             self.round += n_rounds;
         } else {
             let (rows, members) = (rounds[0].rows.clone(), rounds[0].members.clone());
-            let rest =
-                Round { rows, members, opens: false, baseline: None, donors: vec![], ..rounds[0] };
+            let opening = Round::opening(rounds[0].index, rows, rounds[0].uses_all_rows);
+            let rest = Round { members, opens: false, ..opening };
             self.unfinished = Some((frame.clone(), rest));
         }
         let done = self.round as f64 + self.step as f64 / self.n_steps() as f64;
@@ -216,13 +221,13 @@ impl Plan {
         groups: Range<usize>,
         draws: &mut Draws,
         cancel: &Cancel,
-    ) -> Result<Vec<Vec<u32>>> {
+    ) -> Result<Vec<Shuffle>> {
         let Design { sample_size, ref predict_draws, .. } = self.design;
         let is_active = |&group: &usize| self.design.groups[group].active;
         let restrict = |group: usize, shuffle: Vec<u32>| match self.design.neighbourhoods.get(group)
         {
-            Some(neighbourhoods) => neighbourhoods.restrict(&round.rows, shuffle),
-            None => shuffle,
+            Some(Some(neighbourhoods)) => neighbourhoods.restrict(&round.rows, shuffle),
+            _ => (shuffle, None),
         };
         let draw = |group: usize, draws: &mut Draws| {
             let name = format!("group {}", self.design.groups[group].key);

@@ -129,6 +129,15 @@ impl Coded {
             .collect()
     }
 
+    /// Arbitrary standardised scores that tell apart the levels which [`Coded::responses`] omits.
+    pub(crate) fn level_scores(&self) -> Vec<Vec<f32>> {
+        let is_needed = !self.is_numeric() && self.counts.len() > 1 + MAX_RESPONSE_LEVELS;
+        let scores =
+            |step: usize| (0..self.counts.len()).map(|x| (x * step % 257) as f64).collect();
+        let steps = [98, 159, 71].into_iter().filter(|_| is_needed);
+        steps.filter_map(|step| self.standardise(scores(step))).map(|x| self.expand(&x)).collect()
+    }
+
     /// How many of the leading [responses](Coded::responses) together give the column's mean.
     pub(crate) fn n_means(&self) -> usize {
         if self.is_numeric() {

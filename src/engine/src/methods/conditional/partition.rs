@@ -75,29 +75,43 @@ impl NodeSample {
     }
 }
 
-/// Halves `rows` along whichever of `columns` they spread most in, unless that leaves too few.
-fn halve(rows: &[u32], columns: &[&Coded]) -> Option<(Vec<u32>, Vec<u32>)> {
+/// A numeric column in which the rows of a leaf should be close.
+#[derive(Clone, Copy)]
+pub(super) struct Guide<'a> {
+    pub column: &'a Coded,
+    pub weight: f64,
+}
+
+impl<'a> Guide<'a> {
+    pub fn new(column: &'a Coded) -> Self {
+        Self { column, weight: 1.0 }
+    }
+}
+
+/// Halves `rows` along whichever of `guides` they spread most in, unless that leaves too few.
+fn halve(rows: &[u32], guides: &[Guide]) -> Option<(Vec<u32>, Vec<u32>)> {
     let sorted_codes = |column: &Coded| {
         let mut codes: Vec<u8> = rows.iter().map(|&row| column.codes[row as usize]).collect();
         codes.sort_unstable();
         codes
     };
-    let halves = |column: &&Coded| {
+    let halves = |&Guide { column, weight }: &Guide| {
         let codes = sorted_codes(column);
         let [low, middle, high] = [1, 4, 7].map(|eighths| codes[codes.len() * eighths / 8]);
         let last_left = if middle == high { middle.checked_sub(1)? } else { middle };
         let (left, right): (Vec<u32>, Vec<u32>) =
             rows.iter().partition(|&&row| column.codes[row as usize] <= last_left);
-        (left.len().min(right.len()) as f64 >= MIN_LEAF).then_some((high - low, (left, right)))
+        let spread = weight * f64::from(high - low) / column.counts.len() as f64;
+        (left.len().min(right.len()) as f64 >= MIN_LEAF).then_some((spread, (left, right)))
     };
-    columns.iter().filter_map(halves).max_by_key(|(spread, _)| *spread).map(|(_, halves)| halves)
+    guides.iter().filter_map(halves).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, halves)| halves)
 }
 
 /// A node that is yet to be split.
 struct Open<'a> {
     rows: Vec<u32>,
-    /// The numeric columns that were cut on the way here.
-    relevant: Vec<&'a Coded>,
+    /// The given guides, and the numeric columns that were cut on the way here.
+    relevant: Vec<Guide<'a>>,
     is_tested: bool,
 }
 
@@ -106,17 +120,18 @@ struct Open<'a> {
 /// Cuts that are chosen by the responses stop while some dependence is left, or they would fit
 /// noise. Below them, halving along the columns that proved relevant removes the rest: it does not
 /// look at the responses, so it cannot overfit.
-pub(super) fn leaves(
+pub(super) fn leaves<'a>(
     n_rows: usize,
     responses: &[Vec<f32>],
-    columns: &[&Coded],
+    columns: &[&'a Coded],
+    guides: Vec<Guide<'a>>,
     cancel: &Cancel,
 ) -> Result<Vec<u32>> {
     // The best of this many useless cuts reaches about this statistic by chance.
     let chance = 2.0 * ((columns.len() * responses.len()).max(1) as f64).ln() + 9.0;
     let (mut leaves, mut n_leaves) = (vec![0; n_rows], 0);
     let mut open =
-        vec![Open { rows: (0..n_rows as u32).collect(), relevant: vec![], is_tested: true }];
+        vec![Open { rows: (0..n_rows as u32).collect(), relevant: guides, is_tested: true }];
     while let Some(Open { rows, mut relevant, is_tested }) = open.pop() {
         cancel.check()?;
         let cut = is_tested.then(|| NodeSample::new(&rows, responses)).and_then(|sample| {
@@ -127,9 +142,8 @@ pub(super) fn leaves(
         let parts = match &cut {
             Some(Cut { column, goes_left, .. }) => {
                 let column = columns[*column];
-                if column.is_numeric() && !relevant.iter().any(|&other| std::ptr::eq(other, column))
-                {
-                    relevant.push(column);
+                if column.is_numeric() && !relevant.iter().any(|x| std::ptr::eq(x.column, column)) {
+                    relevant.push(Guide::new(column));
                 }
                 Some(
                     rows.iter()

@@ -242,7 +242,7 @@ impl RoundScorer<'_> {
                 record.losses[round.index] = loss;
                 reference.scorer.spread_to_positions(influence, round.rows.len());
                 influence.iter_mut().zip(&reference.influence).for_each(|(own, full)| *own -= full);
-                let donors = &round.donors[shuffle];
+                let donors = round.partners(shuffle);
                 record.shares.add(places, influence, donors, scratch);
                 if measure.is_ratio {
                     record.full_shares.add(places, &reference.influence, donors, scratch);

@@ -1,0 +1,85 @@
+# Conditional permutation: each group is drawn given the other columns that the model reads.
+
+#' One attempt at a job with `conditional`
+#' @param job A job.
+#' @param attempt An attempt.
+#' @return As for `permute()`. Each measure also has a `caveat` if an interval is withheld.
+#' @noRd
+permute_conditionally <- function(job, attempt) {
+  read <- read_columns(attempt$predictor, attempt$task$data)
+  samplers <- fit_samplers(job, attempt, read)
+  attempt$neighbourhoods <- lapply(samplers, `[[`, "neighbourhoods")
+  n_rows <- min(nrow(attempt$task$data), job$sample_size * job$rounds)
+  widening <- vapply(samplers, sampler_widening, 1, n_rows)
+  lapply(permute_in_parts(job, attempt), widen_scores, widening, names(job$groups))
+}
+
+#' For each group the engine's sampler, or `NULL` if a plain shuffle will do
+#' @inheritParams permute_conditionally
+#' @param read An integer vector: the columns that the model reads.
+#' @noRd
+fit_samplers <- function(job, attempt, read) {
+  data <- attempt$task$data
+  places <- replace(integer(ncol(data)), read, seq_along(read))
+  groups <- lapply(unname(job$groups), function(group) setdiff(places[group], 0L))
+  has_others <- lengths(groups) > 0 & lengths(groups) < length(read)
+  samplers <- vector("list", length(groups))
+  if (!any(has_others)) {
+    return(samplers)
+  }
+  check_limit(nrow(data) * as.double(length(read)), "dense_cells", "cells", "Explain fewer rows.")
+  coded <- coded_table(take_columns(data, read))
+  coded$table$blocks <- c(coded$table$blocks, list(as.double(attempt$target$y)[seq_len(nrow(data))]))
+  samplers[has_others] <- checked(.Call(
+    wrap__conditional_samplers,
+    coded$table,
+    c(coded$is_categorical, job$layout$scale == "class"),
+    groups[has_others],
+    min(job$sample_size, nrow(data)),
+    job$threads
+  ))
+  samplers
+}
+
+#' The factor by which a standard error must grow to allow for a sampler's faults
+#'
+#' A fault that is a share of the change biases the importance by about that share of its scale,
+#' whereas the standard error is about that scale over the root of the rows.
+#' @param sampler An element of the list from `fit_samplers()`.
+#' @param n_rows A count: the distinct rows that the run scores.
+#' @noRd
+sampler_widening <- function(sampler, n_rows) {
+  if (is.null(sampler)) {
+    return(1)
+  }
+  # A mismatch moves the estimate towards rejection; overfitting moves it towards zero.
+  (1 + 0.6 * sampler$mismatch * sqrt(n_rows)) * sqrt(1 + sampler$overfit^2 * n_rows / 4)
+}
+
+# Beyond this, the rough size of a bias is no basis for an interval.
+max_widening <- 3
+
+#' @param scores One measure's scores.
+#' @param widening A numeric vector with a factor for each group.
+#' @param names A character vector: the groups' names.
+#' @noRd
+widen_scores <- function(scores, widening, names) {
+  is_withheld <- widening > max_widening
+  scores$std_error <- replace(scores$std_error * widening, is_withheld, NA)
+  if (any(is_withheld)) {
+    scores$caveat <- c(scores$caveat, sampler_caveat(names[is_withheld]))
+  }
+  scores
+}
+
+#' @param names A character vector: the groups whose intervals are withheld.
+#' @noRd
+sampler_caveat <- function(names) {
+  paste0(
+    "No interval or p-value for ",
+    toString(quoted(utils::head(names, 5))),
+    if (length(names) > 5) paste(" and", length(names) - 5, "more"),
+    ": the shuffle does not follow the dependence on the other columns closely enough. ",
+    "Group related columns, or give `conditional` a sampler."
+  )
+}

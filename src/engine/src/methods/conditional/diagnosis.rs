@@ -1,0 +1,142 @@
+//! How much of what a conditional shuffle changes could have been told from the other columns.
+//!
+//! That share of the change is no draw given the others, and so it biases the importance.
+
+use super::given::{standardise, Given};
+use super::{some_rows, Response};
+use crate::plan::{keyed, Neighbourhoods};
+
+/// Trial shuffles move at least this many values.
+const TRIAL_CELLS: usize = 4_000;
+/// Nearest neighbours are sought among this many rows, in so many of the leading variables.
+const MAX_ROWS: usize = 1_500;
+const DIMENSIONS: [usize; 5] = [1, 2, 3, 4, 6];
+/// The standard errors by which neighbours must be more alike than the rows of a leaf.
+const SIGNIFICANT: f64 = 3.5;
+/// Outliers count as this many standard deviations.
+const CLIP: f64 = 2.5;
+
+/// The share that is due to a trend which differs between a row and its donor.
+pub(super) fn unmatched_trend(
+    neighbourhoods: &Neighbourhoods,
+    responses: &[Response],
+    sample_size: usize,
+) -> f64 {
+    let leaves = &neighbourhoods.leaves;
+    let mut pairs = vec![];
+    for round in 0..TRIAL_CELLS.div_ceil(sample_size) {
+        let stream = &mut keyed::stream(0, round, "trial");
+        let rows = keyed::sample(stream, leaves.len(), sample_size);
+        let donors = neighbourhoods.partners(&rows, (0..sample_size as u32).collect());
+        let row_of = |position: u32| rows[position as usize] as usize;
+        pairs.extend((0..).zip(donors).map(|(own, donor)| (row_of(own), row_of(donor))));
+    }
+    let share = |Response { values, fitted, .. }: &Response| {
+        // Where a leaf holds one value, its trend is beside the point.
+        let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); leaves.len()];
+        for (&leaf, &value) in leaves.iter().zip(values) {
+            let (low, high) = &mut ranges[leaf as usize];
+            (*low, *high) = (low.min(value), high.max(value));
+        }
+        let is_mixed = |row: usize| ranges[leaves[row] as usize].0 < ranges[leaves[row] as usize].1;
+        let (mut of_trend, mut whole) = (0.0, 0.0);
+        for &(row, donor) in &pairs {
+            let change = values[donor] - values[row];
+            if change.is_finite() && (change != 0.0 || is_mixed(row)) {
+                of_trend += (fitted[donor] - fitted[row]).powi(2);
+                whole += change * change;
+            }
+        }
+        if whole > 0.0 {
+            (of_trend / whole).min(1.0)
+        } else {
+            0.0
+        }
+    };
+    responses.iter().map(share).sum::<f64>() / responses.len().max(1) as f64
+}
+
+/// The share by which rows that are close in the `leading` variables are more alike in what is
+/// `shuffled` than the rows of a leaf are. It is 0 unless that is beyond chance.
+pub(super) fn missed_dependence(
+    leaves: &[u32],
+    shuffled: &[Vec<f64>],
+    given: &Given,
+    leading: &[usize],
+) -> f64 {
+    let rows = some_rows(leaves.len(), MAX_ROWS);
+    let mut pairings = nearest_neighbours(&rows, given, leading);
+    // Only a variable's own order tells apart the levels that share its last code.
+    for &at in leading.iter().filter(|&&at| given.variables[at].coded.counts.len() > 255).take(4) {
+        let mut order = given.rows.clone();
+        let value = |row: usize| given.variables[at].values.get(row);
+        order.sort_by(|&a, &b| value(a).total_cmp(&value(b)));
+        pairings.push(order.windows(2).map(|pair| (pair[0], pair[1])).collect());
+    }
+    let mut missed = 0.0f64;
+    for values in shuffled {
+        let values: Vec<f64> = standardise(values).iter().map(|x| x.clamp(-CLIP, CLIP)).collect();
+        let in_leaf = distances_in_leaves(leaves, &values);
+        for pairs in &pairings {
+            let (mut whole, mut sum, mut squares) = (0.0, 0.0, 0.0);
+            for &(row, other) in pairs {
+                let expected = (in_leaf[row] + in_leaf[other]) / 2.0;
+                let excess = expected - (values[row] - values[other]).powi(2);
+                (whole, sum, squares) = (whole + expected, sum + excess, squares + excess * excess);
+            }
+            // Most pairs are met from both ends.
+            if sum > SIGNIFICANT * (1.7 * squares).sqrt() + 1e-9 {
+                missed = missed.max(sum / whole);
+            }
+        }
+    }
+    missed
+}
+
+/// For each row, the mean squared difference from the other rows of its leaf.
+fn distances_in_leaves(leaves: &[u32], values: &[f64]) -> Vec<f64> {
+    let mut moments = vec![[0.0; 3]; leaves.iter().max().map_or(0, |&last| last as usize + 1)];
+    for (&leaf, value) in leaves.iter().zip(values) {
+        crate::add_to(&mut moments[leaf as usize], &[1.0, *value, value * value]);
+    }
+    let distance = |(&leaf, value): (&u32, &f64)| {
+        let [count, sum, squares] = moments[leaf as usize];
+        (squares - 2.0 * value * sum + count * value * value) / (count - 1.0).max(1.0)
+    };
+    leaves.iter().zip(values).map(distance).collect()
+}
+
+/// For each of the [`DIMENSIONS`], each of `rows` with the nearest other.
+fn nearest_neighbours(
+    rows: &[usize],
+    given: &Given,
+    leading: &[usize],
+) -> Vec<Vec<(usize, usize)>> {
+    let leading = &leading[..leading.len().min(DIMENSIONS[DIMENSIONS.len() - 1])];
+    let places = |&at: &usize| -> (Vec<i32>, i32) {
+        let coded = &given.variables[at].coded;
+        let (step, most) =
+            if coded.is_numeric() { (256 / coded.counts.len(), 256) } else { (99, 99) };
+        (rows.iter().map(|&row| i32::from(coded.codes[row]) * step as i32).collect(), most)
+    };
+    let places: Vec<_> = leading.iter().map(places).collect();
+    let mut pairings = vec![vec![]; leading.len()];
+    let mut distances = vec![0; rows.len()];
+    for (own, &row) in rows.iter().enumerate() {
+        distances.fill(0);
+        distances[own] = i32::MAX / 2;
+        for (at, (places, most)) in places.iter().enumerate() {
+            for (distance, place) in distances.iter_mut().zip(places) {
+                *distance += (place - places[own]).abs().min(*most);
+            }
+            if DIMENSIONS.contains(&(at + 1)) || at + 1 == leading.len() {
+                // Among equals the next is taken, or one row would be the neighbour of them all.
+                let least = distances.iter().min();
+                let mut onwards = (own..rows.len()).chain(0..own);
+                let nearest = onwards.find(|&other| Some(&distances[other]) == least);
+                pairings[at].extend(nearest.map(|other| (row, rows[other])));
+            }
+        }
+    }
+    pairings
+}
