@@ -21,6 +21,7 @@ new_attempt <- function(job, task, predictor, is_scanned = FALSE) {
   }
   measures <- list_measures(job, levels(subgroups))
   n_asked <- min(job$sample_size, nrow(task$data)) * job$rounds * length(job$groups)
+  predictor <- for_rows(predictor, task, n_asked, is.null(job$seed) && is.finite(job$rounds))
   list(
     task = task,
     is_scanned = is_scanned,
@@ -28,7 +29,7 @@ new_attempt <- function(job, task, predictor, is_scanned = FALSE) {
     subgroups = subgroups,
     measures = measures,
     strata = NULL,
-    predictor = for_rows(predictor, task, n_asked, is.null(job$seed) && is.finite(job$rounds))
+    predictor = if (is.null(job$sampler)) predictor else for_own_sampler(predictor)
   )
 }
 

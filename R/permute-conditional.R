@@ -7,6 +7,10 @@
 #' @noRd
 permute_conditionally <- function(job, attempt) {
   read <- read_columns(attempt$predictor, attempt$task$data)
+  if (!is.null(job$sampler)) {
+    attempt$predictor$redraw <- new_redraw(job, attempt$task$data, read)
+    return(permute(job, attempt))
+  }
   samplers <- fit_samplers(job, attempt, read)
   attempt$neighbourhoods <- lapply(samplers, `[[`, "neighbourhoods")
   n_rows <- min(nrow(attempt$task$data), job$sample_size * job$rounds)

@@ -24,7 +24,8 @@ check_options <- function(
     rounds = check_rounds(rounds),
     sample_size = check_sample_size(sample_size),
     groups = resolve_groups(column_names(data), variables, variable_groups),
-    conditional = check_flag(conditional),
+    conditional = check_conditional(conditional),
+    sampler = if (is.function(conditional)) conditional,
     per_class = check_flag(per_class),
     by = resolve_subgroups(by, data),
     seed = check_seed(seed),
@@ -35,12 +36,23 @@ check_options <- function(
     fail("argument", "Use {.arg per_class} or {.arg by}, not both.")
   }
   if (options$conditional && is.infinite(options$rounds)) {
-    fail("argument", "{.code conditional = TRUE} needs a finite {.arg B}.")
+    fail("argument", "{.arg conditional} needs a finite {.arg B}.")
   }
   options
 }
 
 importance_types <- c("raw", "ratio", "difference", "variable_importance")
+
+#' Check `conditional`, and return whether the importance is conditional
+#' @param conditional Any object.
+#' @noRd
+check_conditional <- function(conditional) {
+  parameters <- if (is.function(conditional)) names(formals(args(conditional)))
+  if (!rlang::is_bool(conditional) && length(parameters) < 2 && !"..." %in% parameters) {
+    fail_argument(conditional, "conditional", "TRUE, FALSE or a function(data, columns)")
+  }
+  !isFALSE(conditional)
+}
 
 #' Check the number of rounds, and return it as DALEX rounds it
 #' @param rounds Any object: `B` as the user gave it.

@@ -50,6 +50,9 @@ call_model <- function(predictor, run, frame) {
     sources <- vector("list", ncol(run$data))
     sources[unlist(run$groups[group])] <- list(frame_rows[donors])
     data <- take_rows(run$data, frame_rows[rows], sources)
+    if (!is.null(group) && !is.null(predictor$redraw)) {
+      data <- predictor$redraw(data, frame_rows[rows], group)
+    }
     if (is.null(run$seed) && !isTRUE(predictor$reseeds)) {
       predict_once(predictor, data)
     } else {

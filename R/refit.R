@@ -78,6 +78,7 @@ run_refits <- function(study, refits, assess) {
   check_limit(length(refits), "rounds", "refits", "Use fewer folds, repeats or variables.")
   study$assess <- assess
   functions <- c(list(study$fit, study$predict_function), lapply(study$losses, `[[`, "source"))
+  functions <- c(functions, study$options$sampler)
   pool <- new_pool(study, study$threads, functions, list(study$data))
   # Each wave has a cost, so workers take a few large ones.
   size <- if (pool$size == 0) 1 else ceiling(length(refits) / (4 * pool$size))
