@@ -9,7 +9,7 @@ permute_conditionally <- function(job, attempt) {
   read <- read_columns(attempt$predictor, attempt$task$data)
   if (!is.null(job$sampler)) {
     attempt$predictor$redraw <- new_redraw(job, attempt$task$data, read)
-    return(permute(job, attempt))
+    return(lapply(permute(job, attempt), allow_for_fitting, job, nrow(attempt$task$data)))
   }
   samplers <- fit_samplers(job, attempt, read)
   attempt$neighbourhoods <- lapply(samplers, `[[`, "neighbourhoods")
@@ -33,7 +33,10 @@ fit_samplers <- function(job, attempt, read) {
   }
   check_limit(nrow(data) * as.double(length(read)), "dense_cells", "cells", "Explain fewer rows.")
   coded <- coded_table(take_columns(data, read))
-  coded$table$blocks <- c(coded$table$blocks, list(as.double(attempt$target$y)[seq_len(nrow(data))]))
+  coded$table$blocks <- c(
+    coded$table$blocks,
+    list(as.double(attempt$target$y)[seq_len(nrow(data))])
+  )
   samplers[has_others] <- checked(.Call(
     wrap__conditional_samplers,
     coded$table,
@@ -57,7 +60,7 @@ sampler_widening <- function(sampler, n_rows) {
     return(1)
   }
   # A mismatch moves the estimate towards rejection; overfitting moves it towards zero.
-  (1 + 0.6 * sampler$mismatch * sqrt(n_rows)) * sqrt(1 + sampler$overfit^2 * n_rows / 4)
+  (1 + sampler$mismatch * sqrt(n_rows)) * sqrt(1 + sampler$overfit^2 * n_rows / 4)
 }
 
 # Beyond this, the rough size of a bias is no basis for an interval.

@@ -11,6 +11,8 @@ const TRIAL_CELLS: usize = 4_000;
 /// Nearest neighbours are sought among this many rows, in so many of the leading variables.
 const MAX_ROWS: usize = 1_500;
 const DIMENSIONS: [usize; 5] = [1, 2, 3, 4, 6];
+/// So many variables also pair each row with the next in their order.
+const MAX_ORDERS: usize = 4;
 /// The standard errors by which neighbours must be more alike than the rows of a leaf.
 const SIGNIFICANT: f64 = 3.5;
 /// Outliers count as this many standard deviations.
@@ -56,41 +58,57 @@ pub(super) fn unmatched_trend(
     responses.iter().map(share).sum::<f64>() / responses.len().max(1) as f64
 }
 
-/// The share by which rows that are close in the `leading` variables are more alike in what is
-/// `shuffled` than the rows of a leaf are. It is 0 unless that is beyond chance.
-pub(super) fn missed_dependence(
-    leaves: &[u32],
-    shuffled: &[Vec<f64>],
-    given: &Given,
-    leading: &[usize],
-) -> f64 {
-    let rows = some_rows(leaves.len(), MAX_ROWS);
-    let mut pairings = nearest_neighbours(&rows, given, leading);
-    // Only a variable's own order tells apart the levels that share its last code.
-    for &at in leading.iter().filter(|&&at| given.variables[at].coded.counts.len() > 255).take(4) {
-        let mut order = given.rows.clone();
-        let value = |row: usize| given.variables[at].values.get(row);
-        order.sort_by(|&a, &b| value(a).total_cmp(&value(b)));
-        pairings.push(order.windows(2).map(|pair| (pair[0], pair[1])).collect());
+/// Pairs of rows that are close in the `leading` variables, in several senses.
+pub(super) struct ClosePairs(Vec<Vec<(usize, usize)>>);
+
+impl ClosePairs {
+    pub fn new(given: &Given, leading: &[usize]) -> Self {
+        let mut pairings = nearest_neighbours(&some_rows(given.n_rows(), MAX_ROWS), given, leading);
+        // Only a variable's own order tells apart the values that share a code.
+        let is_coarse = |&&at: &&usize| given.variables[at].coded.counts.len() > 200;
+        for &at in leading.iter().filter(is_coarse).take(MAX_ORDERS) {
+            let mut order = given.rows.clone();
+            let value = |row: usize| given.variables[at].values.get(row);
+            order.sort_by(|&a, &b| value(a).total_cmp(&value(b)));
+            pairings.push(order.windows(2).map(|pair| (pair[0], pair[1])).collect());
+        }
+        Self(pairings)
     }
-    let mut missed = 0.0f64;
-    for values in shuffled {
+
+    /// The share of the change in `values` that the leaves miss, if that is beyond chance.
+    pub fn missed_in_values(&self, leaves: &[u32], values: &[f64]) -> f64 {
+        let shares = self.closer_than_leaves(leaves, values).into_iter();
+        let is_significant = |&(share, std_error): &(f64, f64)| share > SIGNIFICANT * std_error;
+        shares.filter(is_significant).map(|(share, _)| share).fold(0.0, f64::max)
+    }
+
+    /// The same for residuals. If they depend on the variables at all, the leaves are sure to miss
+    /// some of that, and get no benefit of the doubt.
+    pub fn missed_in_residuals(&self, leaves: &[u32], residuals: &[f64]) -> f64 {
+        if self.missed_in_values(&vec![0; leaves.len()], residuals) == 0.0 {
+            return self.missed_in_values(leaves, residuals);
+        }
+        let shares = self.closer_than_leaves(leaves, residuals).into_iter();
+        shares.map(|(share, std_error)| share + std_error).fold(0.0, f64::max)
+    }
+
+    /// For each pairing, the share by which it differs less in `values` than the rows of a leaf do,
+    /// and the standard error of that.
+    fn closer_than_leaves(&self, leaves: &[u32], values: &[f64]) -> Vec<(f64, f64)> {
         let values: Vec<f64> = standardise(values).iter().map(|x| x.clamp(-CLIP, CLIP)).collect();
         let in_leaf = distances_in_leaves(leaves, &values);
-        for pairs in &pairings {
+        let share = |pairs: &Vec<(usize, usize)>| {
             let (mut whole, mut sum, mut squares) = (0.0, 0.0, 0.0);
             for &(row, other) in pairs {
                 let expected = (in_leaf[row] + in_leaf[other]) / 2.0;
                 let excess = expected - (values[row] - values[other]).powi(2);
                 (whole, sum, squares) = (whole + expected, sum + excess, squares + excess * excess);
             }
-            // Most pairs are met from both ends.
-            if sum > SIGNIFICANT * (1.7 * squares).sqrt() + 1e-9 {
-                missed = missed.max(sum / whole);
-            }
-        }
+            // Most pairs are met from both ends, which adds to the variance.
+            (whole > 1e-6).then(|| (sum / whole, (1.7 * squares).sqrt() / whole))
+        };
+        self.0.iter().filter_map(share).collect()
     }
-    missed
 }
 
 /// For each row, the mean squared difference from the other rows of its leaf.
@@ -113,30 +131,39 @@ fn nearest_neighbours(
     leading: &[usize],
 ) -> Vec<Vec<(usize, usize)>> {
     let leading = &leading[..leading.len().min(DIMENSIONS[DIMENSIONS.len() - 1])];
-    let places = |&at: &usize| -> (Vec<i32>, i32) {
+    let places = |&at: &usize| -> (Vec<i16>, i16) {
         let coded = &given.variables[at].coded;
         let (step, most) =
             if coded.is_numeric() { (256 / coded.counts.len(), 256) } else { (99, 99) };
-        (rows.iter().map(|&row| i32::from(coded.codes[row]) * step as i32).collect(), most)
+        (rows.iter().map(|&row| i16::from(coded.codes[row]) * step as i16).collect(), most)
     };
     let places: Vec<_> = leading.iter().map(places).collect();
     let mut pairings = vec![vec![]; leading.len()];
     let mut distances = vec![0; rows.len()];
     for (own, &row) in rows.iter().enumerate() {
         distances.fill(0);
-        distances[own] = i32::MAX / 2;
+        distances[own] = i16::MAX / 2;
         for (at, (places, most)) in places.iter().enumerate() {
+            let (centre, most) = (places[own], *most);
             for (distance, place) in distances.iter_mut().zip(places) {
-                *distance += (place - places[own]).abs().min(*most);
+                *distance += (place - centre).abs().min(most);
             }
             if DIMENSIONS.contains(&(at + 1)) || at + 1 == leading.len() {
                 // Among equals the next is taken, or one row would be the neighbour of them all.
-                let least = distances.iter().min();
-                let mut onwards = (own..rows.len()).chain(0..own);
-                let nearest = onwards.find(|&other| Some(&distances[other]) == least);
+                let least = distances.iter().copied().fold(i16::MAX, i16::min);
+                let nearest = (find(&distances[own..], least).map(|later| own + later))
+                    .or_else(|| find(&distances, least));
                 pairings[at].extend(nearest.map(|other| (row, rows[other])));
             }
         }
     }
     pairings
+}
+
+/// The first place of `wanted`. Whole blocks are compared at once.
+fn find(values: &[i16], wanted: i16) -> Option<usize> {
+    const BLOCK: usize = 64;
+    let holds = |block: &[i16]| block.iter().fold(false, |found, &x| found | (x == wanted));
+    let start = BLOCK * values.chunks(BLOCK).position(holds)?;
+    values[start..].iter().position(|&value| value == wanted).map(|at| start + at)
 }

@@ -15,6 +15,7 @@ mod trend;
 
 use rayon::prelude::*;
 
+use diagnosis::ClosePairs;
 use given::Given;
 pub use given::Variable;
 use partition::Guide;
@@ -28,6 +29,10 @@ use crate::{Cancel, Result};
 const MAX_TRENDS: usize = 8;
 /// A column with fewer distinct values cannot follow a small shift.
 const MIN_SHIFTED_VALUES: usize = 12;
+/// A trend that is so much stronger than its noise leaves only rounding errors.
+const EXACT_STRENGTH: f64 = 1e7;
+/// The diagnosis looks at so many of the numbers that describe a group.
+const MAX_DIAGNOSED: usize = 32;
 /// In more curved variables than this, no rows are close.
 const MAX_CURVED: usize = 3;
 
@@ -138,53 +143,69 @@ fn leading(responses: &[Response]) -> Vec<usize> {
 impl Sampler {
     fn new(given: &Given, group: &[usize], sample_size: usize, cancel: &Cancel) -> Result<Self> {
         let mut responses = responses(given, group, cancel)?;
-        let coded = |&at: &usize| &given.variables[at].coded;
-        // One donor gives all of a group's values, so only a lone number can be shifted.
-        let is_shifted = matches!(group, [at]
-            if coded(at).is_numeric() && coded(at).counts.len() > MIN_SHIFTED_VALUES);
-        let (described, shuffled) = if is_shifted {
-            let residuals = responses[0].residuals();
-            let is_exact = responses[0].strength() > 1e7;
-            let described = if is_exact { vec![] } else { Coded::numeric(&residuals).responses() };
-            (described, if is_exact { vec![] } else { vec![residuals] })
-        } else {
-            let described: Vec<Vec<f32>> = group
-                .iter()
-                .map(coded)
-                .flat_map(|x| [x.responses(), x.level_scores()])
-                .flatten()
-                .collect();
-            let step = described.len().div_ceil(4 * MAX_TRENDS).max(1);
-            let shuffled = described.iter().step_by(step).map(|x| widened(x)).collect();
-            (described, shuffled)
-        };
-
-        let leading = leading(&responses);
-        let trends: Vec<Coded> = responses.iter().map(|x| Coded::numeric(&x.fitted)).collect();
-        let columns: Vec<&Coded> = leading.iter().map(coded).chain(&trends).collect();
-        let mut guides = vec![];
-        for (response, column) in responses.iter().zip(&trends) {
-            if !is_shifted {
-                guides.push(Guide { column, weight: response.strength() });
-            } else if response.trend.is_found {
-                let curved = Some(response.trend.curved()).filter(|all| all.len() <= MAX_CURVED);
-                let columns = curved.iter().flatten().map(coded).filter(|x| x.is_numeric());
-                guides.extend(columns.chain([column]).map(Guide::new));
+        let trends = || responses.iter().map(|response| &response.trend);
+        let left_out = trends().map(|trend| trend.left_out).fold(0.0, f64::max);
+        let n_terms = trends().map(Trend::n_terms).sum::<usize>();
+        let overfit = n_terms as f64 / (responses.len().max(1) * given.rows.len()) as f64;
+        let coded: Vec<&Coded> = group.iter().map(|&at| &given.variables[at].coded).collect();
+        let (neighbourhoods, missed) = match coded[..] {
+            // One donor gives all of a group's values, so only a lone number can be shifted.
+            [one] if one.is_numeric() && one.counts.len() > MIN_SHIFTED_VALUES => {
+                moving_residuals(given, responses.remove(0), cancel)?
             }
-        }
-        let leaves = partition::leaves(given.n_rows(), &described, &columns, guides, cancel)?;
-
-        let mut mismatch = diagnosis::missed_dependence(&leaves, &shuffled, given, &leading);
-        mismatch += responses.iter().map(|x| x.trend.left_out).fold(0.0, f64::max);
-        let n_terms = responses.iter().map(|x| x.trend.n_terms()).sum::<usize>() as f64;
-        let overfit = n_terms / (responses.len().max(1) * given.rows.len()) as f64;
-        let mut neighbourhoods = Neighbourhoods { leaves, shift: None };
-        if is_shifted {
-            let Response { values, fitted, .. } = responses.remove(0);
-            neighbourhoods.shift = Some(Shift { values, trend: fitted });
-        } else {
-            mismatch += diagnosis::unmatched_trend(&neighbourhoods, &responses, sample_size);
-        }
-        Ok(Self { neighbourhoods, mismatch, overfit })
+            _ => moving_values(given, &coded, &responses, sample_size, cancel)?,
+        };
+        Ok(Self { neighbourhoods, mismatch: missed + left_out, overfit })
     }
+}
+
+/// Neighbourhoods for the residuals of one number, and their mismatch.
+fn moving_residuals(
+    given: &Given,
+    response: Response,
+    cancel: &Cancel,
+) -> Result<(Neighbourhoods, f64)> {
+    let (mut leaves, mut missed) = (vec![0; given.n_rows()], 0.0);
+    if response.strength() < EXACT_STRENGTH {
+        let (trend, fitted) = (&response.trend, Coded::numeric(&response.fitted));
+        let coded = |&at: &usize| &given.variables[at].coded;
+        let columns: Vec<&Coded> = trend.leading.iter().map(coded).chain([&fitted]).collect();
+        // A curve is seldom of just the right shape, so its variables keep the rows close as well.
+        let curved = Some(trend.curved()).filter(|curved| curved.len() <= MAX_CURVED);
+        let guides = curved.iter().flatten().map(coded).filter(|column| column.is_numeric());
+        let guides = guides.chain(trend.is_found.then_some(&fitted)).map(Guide::new).collect();
+        let residuals = response.residuals();
+        let described = Coded::numeric(&residuals).responses();
+        leaves = partition::leaves(given.n_rows(), &described, &columns, guides, cancel)?;
+        missed = ClosePairs::new(given, &trend.leading).missed_in_residuals(&leaves, &residuals);
+    }
+    let shift = Some(Shift { values: response.values, trend: response.fitted });
+    Ok((Neighbourhoods { leaves, shift }, missed))
+}
+
+/// Neighbourhoods for the whole values of a `group`, and their mismatch.
+fn moving_values(
+    given: &Given,
+    group: &[&Coded],
+    responses: &[Response],
+    sample_size: usize,
+    cancel: &Cancel,
+) -> Result<(Neighbourhoods, f64)> {
+    let leading = leading(responses);
+    let trends: Vec<Coded> = responses.iter().map(|one| Coded::numeric(&one.fitted)).collect();
+    let columns: Vec<&Coded> =
+        leading.iter().map(|&at| &given.variables[at].coded).chain(&trends).collect();
+    let guides = (trends.iter().zip(responses))
+        .map(|(column, response)| Guide { column, weight: response.strength() })
+        .collect();
+    let described: Vec<Vec<f32>> =
+        group.iter().flat_map(|one| [one.responses(), one.level_scores()]).flatten().collect();
+    let leaves = partition::leaves(given.n_rows(), &described, &columns, guides, cancel)?;
+    let pairs = ClosePairs::new(given, &leading);
+    let missed = (described.iter().step_by(described.len().div_ceil(MAX_DIAGNOSED).max(1)))
+        .map(|values| pairs.missed_in_values(&leaves, &widened(values)))
+        .fold(0.0, f64::max);
+    let neighbourhoods = Neighbourhoods { leaves, shift: None };
+    let unmatched = diagnosis::unmatched_trend(&neighbourhoods, responses, sample_size);
+    Ok((neighbourhoods, missed + unmatched))
 }
