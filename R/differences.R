@@ -36,7 +36,7 @@
 #' * **Positions or flags as `variables`, or a loss that returns a named number.** DALEX garbles the
 #'   variables' names.
 #'
-#' With `seed`, `conditional = TRUE` or `B = Inf`, the permutations are not DALEX's.
+#' With `seed`, `conditional` or `B = Inf`, the permutations are not DALEX's.
 #' [as_explainer()] can also set a model up in another way than `DALEX::explain()`: it recognises
 #' more classifiers, and predicts from glmnet and gbm at their cross-validated settings.
 #'

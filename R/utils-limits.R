@@ -11,7 +11,7 @@
 #' | Threads | 1,024 |
 #' | Rows for a predict function, with `B = Inf`, SHAP or LIME | 200,000,000 |
 #' | Steps in the engine, with `B = Inf` | 500,000,000,000 |
-#' | Rows times columns, with `conditional = TRUE` or LIME | 1,000,000,000 |
+#' | Rows times columns, with LIME or (those read) `conditional = TRUE` | 1,000,000,000 |
 #' | Columns in [correlated_groups()] | 10,000 |
 #'
 #' A tree with more than 2,000 levels or 2 billion nodes is not read into the engine. Its model is
