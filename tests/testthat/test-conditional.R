@@ -1,7 +1,10 @@
 rises <- function(simulate, truth, ..., n = 3000) {
   data <- seeded(simulate(n))
   y <- truth(data) + seeded(rnorm(n, sd = 0.2), 2)
-  importance_of(model_parts(as_explainer(truth, data, y), "mse", conditional = TRUE, seed = 1, ...))
+  # The model must read a column for it to be conditioned on.
+  as_number <- function(x) if (is.numeric(x)) x else match(tolower(x), letters)
+  model <- function(d) truth(d) + 1e-6 * Reduce(`+`, lapply(d, as_number))
+  importance_of(model_parts(as_explainer(model, data, y), "mse", conditional = TRUE, seed = 1, ...))
 }
 
 normals <- function(n) data.frame(x1 = rnorm(n), x2 = rnorm(n), x3 = rnorm(n))
@@ -58,6 +61,96 @@ test_that("both engines agree, and a target left in the data is not conditioned 
   leaky <- as_explainer(explainer$model, data, data$y)
   run <- function(explainer) model_parts(explainer, conditional = TRUE, variables = "b", seed = 1)
   expect_same_table(run(leaky), run(explainer))
+})
+
+test_that("columns that the model does not read change nothing, on any route", {
+  data <- seeded(transform(normals(300), x2 = x1 + x2))
+  y <- 2 * data$x1 + data$x2 + seeded(rnorm(300, sd = 0.3), 2)
+  fit <- lm(y ~ x1 + x2, data)
+  cluttered <- cbind(price = exp(y), data, .pred = fitted(fit), id = paste(1:300))
+  run <- function(model, data, ...) {
+    explainer <- as_explainer(model, data, y)
+    model_parts(explainer, conditional = TRUE, variables = c("x1", "x2"), seed = 1, ...)
+  }
+  expected <- run(fit, data[1:2])$dropout_loss
+  expect_equal(run(fit, cluttered)$dropout_loss, expected)
+  expect_equal(run(fit, cluttered, engine = "predict")$dropout_loss, expected)
+  expect_equal(run(function(d) predict(fit, d[order(names(d))]), cluttered)$dropout_loss, expected)
+})
+
+test_that("survival times left in the data change nothing", {
+  data <- seeded(transform(normals(200), time = rexp(200, exp(x1)), status = rbinom(200, 1, 0.8)))
+  fit <- survival::coxph(survival::Surv(time, status) ~ x1 + x2, data)
+  run <- function(columns) {
+    explainer <- as_explainer(fit, data[columns], survival::Surv(data$time, data$status))
+    model_parts(explainer, conditional = TRUE, variables = "x1", seed = 1)
+  }
+  expect_same_table(run(1:5), run(1:2))
+})
+
+test_that("a column is read if it matters in few rows, or cancels with its copy", {
+  data <- seeded(data.frame(matrix(rnorm(40000), 1000)))
+  data$X2 <- data$X1
+  data$X30 <- replace(numeric(1000), c(7, 500), 1)
+  task <- new_task(as_explainer(function(d) d$X1 - d$X2 + d$X30, data, data$X3))
+  predictor <- for_rows(local_plain_predictor(task, "auto", 1), task, 1000, FALSE)
+  expect_equal(read_columns(predictor, data), c(1, 2, 30))
+})
+
+# The summary for a proxy of `signal`, on which the model leans though it adds nothing.
+proxy_summary <- function(data, signal, noise = 0.3) {
+  data$proxy <- signal(data) + rnorm(nrow(data), sd = noise)
+  y <- signal(data) + rnorm(nrow(data), sd = 0.5)
+  explainer <- as_explainer(function(d) (signal(d) + d$proxy) / 2, data, y)
+  summary(model_parts(explainer, "mse", conditional = TRUE, variables = "proxy", B = 4))
+}
+
+test_that("a useless proxy is rejected no more often than the level allows", {
+  signals <- list(
+    product = function(d) d$X1 * d$X2,
+    ratio = function(d) (5 + d$X1) / (1 + d$X2 / 10)^2,
+    sum = function(d) rowSums(d[1:12]) / 3,
+    levels = function(d) sin(2.3 * as.integer(d$level))
+  )
+  p_value <- function(signal) {
+    data <- data.frame(matrix(rnorm(3600), 300), level = factor(sample(30, 300, TRUE)))
+    proxy_summary(data, signal)$p_value
+  }
+  p_values <- seeded(vapply(rep(signals, 15), p_value, 1))
+  expect_lte(sum(is.na(p_values)), 3)
+  expect_lte(sum(p_values <= 0.05, na.rm = TRUE), 6)
+})
+
+test_that("a column that the others fix has no importance", {
+  data <- seeded(data.frame(weight = rnorm(300, 75, 12), height = rnorm(300, 1.7, 0.1)))
+  expect_equal(seeded(proxy_summary(data, function(d) d$weight / d$height^2, 0))$importance, 0)
+  expect_equal(seeded(proxy_summary(data, function(d) d$weight, 0))$importance, 0)
+})
+
+test_that("a dependence that the shuffle misses gives no interval, and a line says why", {
+  table <- seeded(proxy_summary(normals(1000), function(d) sin(3 * d$x1 * d$x2), 0.1))
+  expect_true(all(is.na(table[c("std_error", "conf_low", "conf_high", "p_value")])))
+  expect_match(attr(table, "notes"), "No interval or p-value for \"proxy\"", all = FALSE)
+})
+
+test_that("intervals cover the known value", {
+  covers <- function() {
+    data <- transform(normals(300), x2 = 0.9 * x1 + sqrt(0.19) * x2)
+    explainer <- as_explainer(function(d) 2 * d$x1 + 1e-6 * d$x2, data, 2 * data$x1 + data$x3)
+    bounds <- confint(model_parts(explainer, "mse", conditional = TRUE, variables = "x1"))
+    bounds[1] < 1.52 && 1.52 < bounds[2]
+  }
+  expect_gte(sum(seeded(replicate(60, covers()))), 53)
+})
+
+test_that("gaps, infinities, constants and very few rows are no trouble", {
+  data <- seeded(transform(normals(200), x2 = x1 + x2 / 5, one = 1, none = NA_real_))
+  data$x1[c(3, 50, 51)] <- c(NA, Inf, NA)
+  model <- function(d) rowSums(atan(as.matrix(d)), na.rm = TRUE)
+  for (rows in list(1:2, 1:5, 1:200)) {
+    explainer <- as_explainer(model, data[rows, ], model(data[rows, ]) + rows %% 2)
+    expect_false(anyNA(model_parts(explainer, conditional = TRUE, seed = 1)$dropout_loss))
+  }
 })
 
 test_that("associations equal their definitions, and group what goes together", {
