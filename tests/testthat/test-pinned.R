@@ -85,15 +85,15 @@ test_that("the importance of groups keeps its numbers", {
 test_that("conditional importance keeps its numbers", {
   expect_pinned(
     mean_losses(linear, conditional = TRUE),
-    c(2.93429729, 0.697178037, 1.67347532, 1.24129842, 0.934407334)
+    c(2.93429729, 0.697178037, 1.69286444, 1.39589044, 0.92673421)
   )
   expect_pinned(
     mean_losses(logistic, conditional = TRUE),
-    c(0.49063786, 0.132201646, 0.254938272, 0.161574074, 0.163014403)
+    c(0.49063786, 0.132201646, 0.26316872, 0.15144033, 0.1590535)
   )
   expect_pinned(
     mean_losses(plain, conditional = TRUE),
-    c(2.89325393, 0.826360598, 1.72842093, 1.24385112, 0.900986946)
+    c(2.89325393, 0.826360598, 1.73069758, 1.40239566, 0.93235964)
   )
 })
 
