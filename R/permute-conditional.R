@@ -3,7 +3,8 @@
 #' One attempt at a job with `conditional`
 #' @param job A job.
 #' @param attempt An attempt.
-#' @return As for `permute()`. Each measure also has a `caveat` if an interval is withheld.
+#' @return As for `permute()`. Each measure may also say which group `has_caveat`, and so no
+#'   standard error, with the `caveat` as a line.
 #' @noRd
 permute_conditionally <- function(job, attempt) {
   read <- read_columns(attempt$predictor, attempt$task$data)
@@ -72,11 +73,35 @@ max_widening <- 3
 #' @noRd
 widen_scores <- function(scores, widening, names) {
   is_withheld <- widening > max_widening
-  scores$std_error <- replace(scores$std_error * widening, is_withheld, NA)
-  if (any(is_withheld)) {
-    scores$caveat <- c(scores$caveat, sampler_caveat(names[is_withheld]))
-  }
+  scores$spreads <- widen_spreads(scores$spreads, replace(widening, is_withheld, NA))
+  scores$has_caveat <- is_withheld
+  scores$caveat <- if (any(is_withheld)) sampler_caveat(names[is_withheld])
   scores
+}
+
+#' Widen the standard errors, since a sampler may have learnt its spread from these very rows
+#'
+#' An importance grows with the variance of the draws. A normal variance has the relative variance
+#' 2 / n, a quarter of which the receiving rows show already.
+#' @param scores One measure's scores.
+#' @param job A job.
+#' @param n_rows A count.
+#' @noRd
+allow_for_fitting <- function(scores, job, n_rows) {
+  full <- mean(scores$full)
+  rise <- (rowMeans(scores$permuted) - full) / if (job$type == "ratio") full else 1
+  widening <- sqrt(1 + 1.5 * (rise / scores$spreads$std_error)^2 / n_rows)
+  scores$spreads <- widen_spreads(scores$spreads, replace(widening, !is.finite(widening), 1))
+  scores
+}
+
+#' @param spreads One measure's spreads.
+#' @param widening A numeric vector with a factor for each group.
+#' @noRd
+widen_spreads <- function(spreads, widening) {
+  spreads$std_error <- spreads$std_error * widening
+  spreads$blocks <- Map(`*`, spreads$blocks, widening)
+  spreads
 }
 
 #' @param names A character vector: the groups whose intervals are withheld.

@@ -38,6 +38,7 @@ permutation_details <- function(scores, measure, label, job, attempt) {
     positive = job$layout$positive,
     remark = attempt$predictor$remark,
     error = paste0("Intervals cover the sampling of ", unit, ", for this fitted model."),
+    caveat = scores[["caveat"]],
     withheld = why_withheld(scores, job) %||% why_too_few(counts[1], counts[2], unit)
   )
 }
@@ -53,7 +54,7 @@ why_withheld <- function(scores, job) {
     "intervals = FALSE was asked for."
   } else if (isFALSE(scores$is_resampled)) {
     "resampling this loss would take long. Pass intervals = TRUE to do so."
-  } else if (!all(is.finite(scores$spreads$std_error))) {
+  } else if (!all(is.finite(scores$spreads$std_error) | scores[["has_caveat"]] %||% FALSE)) {
     "the loss is not a number for some samples of the rows."
   }
   if (!is.null(why)) paste("No intervals or p-values:", gsub("\n +", " ", why))

@@ -32,21 +32,6 @@ new_redraw <- function(job, data, read) {
   }
 }
 
-#' Widen the standard errors, since a sampler may have learnt its spread from these very rows
-#'
-#' An importance grows with the variance of the draws. A normal variance has the relative variance
-#' 2 / n, a quarter of which the receiving rows show already.
-#' @param scores One measure's scores.
-#' @param job A job.
-#' @param n_rows A count.
-#' @noRd
-allow_for_fitting <- function(scores, job, n_rows) {
-  full <- mean(scores$full)
-  rise <- (rowMeans(scores$permuted) - full) / if (job$type == "ratio") full else 1
-  scores$std_error <- sqrt(scores$std_error^2 + 1.5 * rise^2 / n_rows)
-  scores
-}
-
 #' A sampler's answer as a list with the wanted columns
 #' @param drawn Any object.
 #' @param names A character vector: those columns.

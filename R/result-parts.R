@@ -133,7 +133,7 @@ rename_repeats <- function(pieces) {
 #' @param details A list: the details of each.
 #' @noRd
 withheld_lines <- function(details) {
-  lines <- lapply(details, `[[`, "withheld")
+  lines <- lapply(details, function(one) one[["withheld"]] %||% one[["caveat"]])
   if (length(unique(lines)) == 1) {
     return(lines[[1]])
   }

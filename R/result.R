@@ -5,7 +5,8 @@
 # * `statistics`: a data frame of `variable`, `importance`, `std_error` and, if a test other than
 #   Student's was used, `p_value`. It may also have each variable's `df` and `skew`.
 # * `df`, `null`: the degrees of freedom otherwise, and the importance of a useless variable.
-# * `withheld`: a line that says why no interval or p-value may be shown.
+# * `withheld`: a line that says why no interval or p-value may be shown. `caveat`: one that says
+#   why some variables have none.
 # * `blocks`, `rows_key`: for each variable, the influences of random blocks of rows on its
 #   importance; and a string that is the same for results on the same rows.
 # * `rounds`, `boxes`: for a result that is not a permutation table, a matrix of variables by

@@ -100,7 +100,8 @@ difference_table <- function(sides, chosen, level) {
   }
   difference <- do.call(`-`, field("importance"))
   spread <- spread_of(do.call(`-`, Map(influences, sides, chosen)))
-  is_withheld <- length(withheld_lines(sides)) > 0 | is.na(do.call(`+`, field("std_error")))
+  has_none <- any(lengths(lapply(sides, `[[`, "withheld")) > 0)
+  is_withheld <- has_none | is.na(do.call(`+`, field("std_error")))
   std_error <- replace(spread$std_error, is_withheld, NA)
   df <- pmin(spread$df, sides[[1]]$df, sides[[2]]$df)
   df[is_withheld] <- NA

@@ -16,7 +16,7 @@ run_sampler <- function(sampler, ..., explainer = correlated_explainer, seed = 1
 
 test_that("an exact sampler gives the known values, on every engine", {
   native <- run_sampler(draw_exactly, engine = "native")
-  expect_equal(unname(importance_of(native)[c("x1", "x2", "x3")]), c(1.52, 0, 2), tolerance = 0.05)
+  expect_equal(importance_of(native, c("x1", "x2", "x3")), c(1.52, 0, 2), tolerance = 0.05)
   expect_same_table(run_sampler(draw_exactly, engine = "predict"), native)
   unseeded <- function(engine) seeded(run_sampler(draw_exactly, engine = engine, seed = NULL))
   expect_same_table(unseeded("predict"), unseeded("native"))
@@ -29,7 +29,7 @@ test_that("a seed fixes a variable's draws, and leaves R's generator alone", {
     expect_identical(random_state(), state)
   })
   alone <- run_sampler(draw_exactly, variables = "x3", N = NULL)
-  expect_equal(importance_of(alone)[["x3"]], importance_of(all)[["x3"]])
+  expect_equal(importance_of(alone, "x3"), importance_of(all, "x3"))
   expect_equal(anyDuplicated(alone$dropout_loss[alone$variable == "x3"]), 0)
 })
 
@@ -45,7 +45,7 @@ test_that("a group's draw replaces its columns by name, in every container", {
       N = NULL,
       B = 1
     )
-    expect_equal(importance_of(found)[["both"]], mean(4 * x[, "x1"]^2))
+    expect_equal(importance_of(found, "both"), mean(4 * x[, "x1"]^2))
   }
 })
 
@@ -53,7 +53,7 @@ test_that("levels may come as strings, and unread columns are not asked for", {
   data <- data.frame(g = factor(rep(c("a", "b"), 10)), unread = 1:20)
   explainer <- as_explainer(function(d) as.double(d$g), data, as.double(data$g) + 1)
   all_b <- function(data, columns) if (columns == "g") rep("b", 20) else stop("not needed")
-  expect_equal(importance_of(run_sampler(all_b, explainer = explainer))[["g"]], -0.5)
+  expect_equal(importance_of(run_sampler(all_b, explainer = explainer), "g"), -0.5)
   all_c <- function(data, columns) rep("c", 20)
   expect_fault(run_sampler(all_c, explainer = explainer), "sampler", "no level")
 })
@@ -69,7 +69,7 @@ test_that("a sampler works in cross-validation", {
     B = 2,
     seed = 1
   )
-  expect_equal(unname(importance_of(found)[c("x1", "x2", "x3")]), c(1.52, 0, 2), tolerance = 0.05)
+  expect_equal(importance_of(found, c("x1", "x2", "x3")), c(1.52, 0, 2), tolerance = 0.05)
 })
 
 test_that("a bad sampler is refused", {

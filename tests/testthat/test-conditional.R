@@ -128,9 +128,18 @@ test_that("a column that the others fix has no importance", {
 })
 
 test_that("a dependence that the shuffle misses gives no interval, and a line says why", {
-  table <- seeded(proxy_summary(normals(1000), function(d) sin(3 * d$x1 * d$x2), 0.1))
-  expect_true(all(is.na(table[c("std_error", "conf_low", "conf_high", "p_value")])))
+  data <- seeded(transform(normals(1000), proxy = sin(3 * x1 * x2) + rnorm(1000, sd = 0.1)))
+  data$x4 <- seeded(rnorm(1000), 2)
+  explainer <- as_explainer(function(d) rowSums(d), data, rowSums(data) + seeded(rnorm(1000), 3))
+  result <- model_parts(explainer, conditional = TRUE, variables = names(data)[3:5], seed = 1)
+  table <- summary(result)
+  for (column in c("std_error", "conf_low", "conf_high", "p_value")) {
+    expect_equal(table$variable[is.na(table[[column]])], "proxy")
+  }
   expect_match(attr(table, "notes"), "No interval or p-value for \"proxy\"", all = FALSE)
+  expect_message(confint(result), "proxy")
+  expect_true(is.na(test_difference(result, variables = c("x3", "proxy"))$p_value))
+  expect_false(is.na(test_difference(result, variables = c("x3", "x4"))$p_value))
 })
 
 test_that("intervals cover the known value", {
