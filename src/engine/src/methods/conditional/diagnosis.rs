@@ -89,7 +89,7 @@ impl ClosePairs {
             return self.missed_in_values(leaves, residuals);
         }
         let shares = self.closer_than_leaves(leaves, residuals).into_iter();
-        shares.map(|(share, std_error)| share + std_error).fold(0.0, f64::max)
+        shares.map(|(share, std_error)| share.max(0.0) + std_error).fold(0.0, f64::max)
     }
 
     /// For each pairing, the share by which it differs less in `values` than the rows of a leaf do,

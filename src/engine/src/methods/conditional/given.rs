@@ -15,6 +15,8 @@ pub struct Variable<'a> {
     pub(super) values: Column<'a>,
     pub(super) coded: Coded,
     pub(super) is_positive: bool,
+    /// That of the finite values.
+    pub(super) mean: f64,
 }
 
 impl<'a> Variable<'a> {
@@ -22,11 +24,9 @@ impl<'a> Variable<'a> {
     pub fn new(values: Column<'a>, coded: Coded) -> Self {
         let is_varied = coded.is_numeric() && coded.counts.len() > 3;
         let is_positive = is_varied && !(0..coded.len()).any(|row| values.get(row) <= 0.0);
-        Self { values, coded, is_positive }
-    }
-
-    pub(super) fn mean(&self) -> f64 {
-        self.coded.means[0]
+        let finite = (0..coded.len()).map(|row| values.get(row)).filter(|value| value.is_finite());
+        let (sum, count) = finite.fold((0.0, 0.0), |(sum, count), x| (sum + x, count + 1.0));
+        Self { values, coded, is_positive, mean: sum / count }
     }
 }
 

@@ -25,7 +25,7 @@ impl Shapes {
             if !is_defined {
                 return vec![];
             }
-            let centre = transform(variable.mean());
+            let centre = transform(variable.mean);
             let centred = |&row: &usize| transform(variable.values.get(row)) - centre;
             rows.iter().map(centred).map(|x| if x.is_finite() { x } else { 0.0 }).collect()
         };
@@ -82,7 +82,7 @@ fn curves(variable: &Variable) -> Vec<Shape> {
     let (coded, ranks) = (&variable.coded, variable.coded.ranks());
     let hinge = |share: &f64| {
         let code = (1..ranks.len()).find(|&code| ranks[code] >= *share)?;
-        Some(Shape::Hinge(coded.means[code] - variable.mean()))
+        Some(Shape::Hinge(coded.means[code] - variable.mean))
     };
     let mut curves: Vec<Shape> = KNOTS.iter().filter_map(hinge).collect();
     curves.dedup();
