@@ -31,6 +31,9 @@ const MAX_TRENDS: usize = 8;
 const MIN_SHIFTED_VALUES: usize = 12;
 /// A trend that is so much stronger than its noise leaves only rounding errors.
 const EXACT_STRENGTH: f64 = 1e7;
+/// A round has few real values to deal out, so they miss the wishes: by about this, in rows' worth
+/// of the change. It was set by simulation.
+const DEALING_MISMATCH: f64 = 1.5;
 /// The diagnosis looks at so many of the numbers that describe a group.
 const MAX_DIAGNOSED: usize = 32;
 /// In more curved variables than this, no rows are close.
@@ -151,7 +154,7 @@ impl Sampler {
         let (neighbourhoods, missed) = match coded[..] {
             // One donor gives all of a group's values, so only a lone number can be shifted.
             [one] if one.is_numeric() && one.counts.len() > MIN_SHIFTED_VALUES => {
-                moving_residuals(given, responses.remove(0), cancel)?
+                moving_residuals(given, responses.remove(0), sample_size, cancel)?
             }
             _ => moving_values(given, &coded, &responses, sample_size, cancel)?,
         };
@@ -163,6 +166,7 @@ impl Sampler {
 fn moving_residuals(
     given: &Given,
     response: Response,
+    sample_size: usize,
     cancel: &Cancel,
 ) -> Result<(Neighbourhoods, f64)> {
     let (mut leaves, mut missed) = (vec![0; given.n_rows()], 0.0);
@@ -178,6 +182,8 @@ fn moving_residuals(
         let described = Coded::numeric(&residuals).responses();
         leaves = partition::leaves(given.n_rows(), &described, &columns, guides, cancel)?;
         missed = ClosePairs::new(given, &trend.leading).missed_in_residuals(&leaves, &residuals);
+        let explained = 1.0 - 1.0 / (1.0 + response.strength().powi(2));
+        missed += DEALING_MISMATCH * explained / sample_size as f64;
     }
     let shift = Some(Shift { values: response.values, trend: response.fitted });
     Ok((Neighbourhoods { leaves, shift }, missed))
