@@ -144,6 +144,7 @@ cv_importance <- function(
     refit_statistics(first$statistics$variable, importance, first$null, spread),
     null = first$null,
     withheld = withheld,
+    caveat = caveat_of_folds(assessed),
     positive = first$positive,
     remark = first$remark,
     rounds = rounds,
@@ -249,8 +250,21 @@ why_folds_are_small <- function(study, sets) {
 #' @param assessed A list of details.
 #' @noRd
 why_folds_lack_errors <- function(assessed) {
-  lacking <- Find(function(details) anyNA(details$statistics$std_error), assessed)
+  lacks <- function(details) is.null(details[["caveat"]]) && anyNA(details$statistics$std_error)
+  lacking <- Find(lacks, assessed)
   if (!is.null(lacking)) {
     lacking[["withheld"]] %||% "No intervals or p-values: a fold's loss has no standard error."
   }
+}
+
+#' The line on the variables that a conditional shuffle failed in any fold, or `NULL`
+#' @param assessed A list of details.
+#' @noRd
+caveat_of_folds <- function(assessed) {
+  failed <- function(details) {
+    statistics <- details$statistics
+    if (!is.null(details[["caveat"]])) statistics$variable[is.na(statistics$std_error)]
+  }
+  names <- unique(unlist(lapply(assessed, failed)))
+  if (length(names) > 0) sampler_caveat(names)
 }

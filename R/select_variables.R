@@ -36,6 +36,9 @@ select_variables <- function(x, threshold = NULL, n = NULL, alpha = NULL, adjust
     if (!is.null(alpha)) {
       check_has_tests(table, piece$details)
       check_can_reject(piece$details, alpha, adjust)
+      if (!is.null(piece$details[["caveat"]])) {
+        caution("withheld", c("Untested variables are not selected.", i = "{piece$details$caveat}"))
+      }
       passes <- passes & table$p_value <= alpha
     }
     utils::head(table$variable[which(passes)], n)

@@ -140,6 +140,12 @@ test_that("a dependence that the shuffle misses gives no interval, and a line sa
   expect_message(confint(result), "proxy")
   expect_true(is.na(test_difference(result, variables = c("x3", "proxy"))$p_value))
   expect_false(is.na(test_difference(result, variables = c("x3", "x4"))$p_value))
+  expect_warning(select_variables(result), "proxy")
+
+  fit <- function(data, y) lm(y ~ ., data)
+  folded <- summary(cv_importance(fit, data, explainer$y, folds = 2, conditional = TRUE, seed = 1))
+  expect_equal(is.na(folded$p_value[match(c("proxy", "x3"), folded$variable)]), c(TRUE, FALSE))
+  expect_match(attr(folded, "notes"), "\"proxy\"", all = FALSE)
 })
 
 test_that("intervals cover the known value", {
