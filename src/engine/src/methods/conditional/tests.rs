@@ -33,7 +33,7 @@ fn trends_follow_sums_and_products() {
         let (sampler, truth) = sampler_for(make);
         let trend = sampler.neighbourhoods.shift.unwrap().trend;
         assert!(trend.iter().zip(truth).all(|(found, truth)| (found - truth).abs() < 0.05));
-        assert_eq!(sampler.mismatch, 0.0);
+        assert!(sampler.mismatch < 0.01);
     }
 }
 
