@@ -169,3 +169,32 @@ is_underconfident <- function(predicted, y, oob) {
   mean(doubts) > least_doubt &&
     stats::ppois(sum((labels != y)[is_close]), 0.8 * sum(doubts[is_close])) < 0.01
 }
+
+#' A fit's target, coded as `comparable_target()` codes the task's
+#' @param y A vector, a matrix or a `Surv`.
+#' @param layout A layout.
+#' @noRd
+comparable_labels <- function(y, layout) {
+  if (layout$scale != "class" || NCOL(y) > 1) {
+    return(first_numbers(y))
+  }
+  distinct <- if (is.factor(y)) levels(y) else sort(unique(as.vector(y)))
+  codes <- match(distinct, layout$classes)
+  if (sum(!is.na(codes)) < min(length(distinct), length(layout$classes))) {
+    codes <- seq_along(distinct)
+  }
+  codes[if (is.factor(y)) unclass(y) else match(y, distinct)] - 1
+}
+
+#' @param y A vector, or a container such as a `Surv`, whose first column is taken.
+#' @noRd
+first_numbers <- function(y) {
+  y <- if (is.data.frame(y)) {
+    y[[1]]
+  } else if (is.matrix(y)) {
+    unclass(y)[, 1]
+  } else {
+    y
+  }
+  as.double(if (is.character(y)) factor(y) else unname(y))
+}
