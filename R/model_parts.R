@@ -24,8 +24,9 @@
 #' @section Conditional importance:
 #' With `conditional = TRUE`, a variable is drawn given the other columns that the model reads, so
 #' the importance is that of what it adds to them. A column counts as read if moving it changes a
-#' prediction on up to some 2,000 rows. Any other, such as a leftover target, plays no part. This
-#' needs a finite `B`.
+#' prediction on up to some 2,000 rows. Any other, such as a leftover target, plays no part. If the
+#' model is a plain function, up to 60 other columns count too, unless they mirror the target or the
+#' predictions. This needs a finite `B`.
 #'
 #' A regression finds the variable's trend in the others, among sums, curves, products, ratios and
 #' level means, on the log scale if that fits better. For a numeric column, the residuals move among

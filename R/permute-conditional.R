@@ -25,15 +25,17 @@ permute_conditionally <- function(job, attempt) {
 #' @noRd
 fit_samplers <- function(job, attempt, read) {
   data <- attempt$task$data
-  places <- replace(integer(ncol(data)), read, seq_along(read))
+  given <- if (is.function(attempt$task$model_call$model)) with_inputs(read, job, attempt) else read
+  places <- replace(integer(ncol(data)), given, seq_along(given))
   groups <- lapply(unname(job$groups), function(group) setdiff(places[group], 0L))
-  has_others <- lengths(groups) > 0 & lengths(groups) < length(read)
+  is_read <- vapply(job$groups, function(group) any(group %in% read), NA)
+  has_others <- is_read & lengths(groups) < length(given)
   samplers <- vector("list", length(groups))
   if (!any(has_others)) {
     return(samplers)
   }
-  check_limit(nrow(data) * as.double(length(read)), "dense_cells", "cells", "Explain fewer rows.")
-  coded <- coded_table(take_columns(data, read))
+  check_limit(nrow(data) * as.double(length(given)), "dense_cells", "cells", "Explain fewer rows.")
+  coded <- coded_table(take_columns(data, given))
   coded$table$blocks <- c(
     coded$table$blocks,
     list(as.double(attempt$target$y)[seq_len(nrow(data))])
@@ -47,6 +49,38 @@ fit_samplers <- function(job, attempt, read) {
     job$threads
   ))
   samplers
+}
+
+#' The columns that a plain function reads, and the others that it is given as inputs
+#'
+#' A function names no inputs, so the data stand for them, but for copies of the target or of the
+#' predictions.
+#' @inheritParams fit_samplers
+#' @noRd
+with_inputs <- function(read, job, attempt) {
+  data <- attempt$task$data
+  others <- setdiff(seq_len(ncol(data)), read)
+  if (length(others) == 0 || length(read) == 0) {
+    return(read)
+  }
+  rows <- spread_rows(nrow(data), 1000)
+  predicted <- suppressWarnings(predict_rows(attempt$predictor, data, rows))
+  targets <- lapply(list(attempt$target$y, attempt$target$events %||% attempt$target$y), `[`, rows)
+  known <- coded_table(take_columns(take_rows(data, rows), read))
+  known$table$blocks <- c(targets, list(predicted[, 1]), known$table$blocks)
+  # Each call compares all its columns with each other.
+  strengths <- lapply(chunks(length(others), 50), function(at) {
+    coded <- coded_table(take_columns(take_rows(data, rows), others[at]))
+    table <- replace(coded$table, "blocks", list(c(coded$table$blocks, known$table$blocks)))
+    is_class <- rep(job$layout$scale == "class", 2)
+    kinds <- c(coded$is_categorical, is_class, FALSE, known$is_categorical)
+    found <- checked(.Call(wrap__column_associations, table, kinds, job$threads))
+    found[seq_along(at), -seq_along(at), drop = FALSE]
+  })
+  strengths <- do.call(rbind, strengths)
+  is_copy <- pmax(strengths[, 1], strengths[, 2]) > 0.98 | strengths[, 3] > 0.9999
+  closest <- order(-apply(strengths[, -(1:3), drop = FALSE], 1, max))
+  sort(c(read, utils::head(others[closest][!is_copy[closest] %in% TRUE], 60)))
 }
 
 #' The factor by which a standard error must grow to allow for a sampler's faults

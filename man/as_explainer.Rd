@@ -89,6 +89,27 @@ another order cannot be detected. randomForest knows strings in the same way, so
 training data they must be a factor, with the sorted strings of training as its levels.
 }
 
+\section{Training rows}{
+
+A model does too well on the rows that it was fitted on, so these give no intervals or p-values.
+Unless \code{held_out} is given, they are recognised from what the model keeps of them:
+\itemize{
+\item In any order, in part, or among other rows: models that keep their data or their fitted values,
+such as lm, glm, gam, mixed and survival models, SVMs, gbm, nnet, caret models and most
+workflows. Mostly also trees, forests, xgboost and lightgbm, given 100 rows or more and some
+columns of unrounded numbers.
+\item Only whole, alone or just before or after other rows: glmnet, lda, qda and naiveBayes. A glmnet
+classifier must be used at one of the penalties of its path.
+\item Not at all: a plain function of no known fit, xgboost's linear and vector-leaf boosters, and a
+fit that was stripped of these records.
+}
+
+They may be missed if they are few, if the data are so coarse that many rows are alike, or if the
+columns are transformed before they reach the fit. Then set \code{held_out = FALSE}. New rows that
+repeat the columns of training rows, or that a forest finds far easier, may be taken for them.
+Then set \code{held_out = TRUE}. For an explainer from DALEX, set \code{explainer$held_out}.
+}
+
 \section{Transformed targets}{
 
 If the model was fitted to a function of the target, as with \code{log(price) ~ .} or a recipe's
@@ -108,8 +129,10 @@ name, or else as the argument \code{offset} of the function that gets them.
 }
 
 \examples{
-model <- glm(factor(am, labels = c("automatic", "manual")) ~ wt + hp, binomial, mtcars)
-explainer <- as_explainer(model, mtcars[c("wt", "hp")], model$model[[1]])
+train <- quakes[1:700, ]
+test <- quakes[701:1000, ]
+model <- glm(mag > 5 ~ stations + depth, binomial, train)
+explainer <- as_explainer(model, test[c("stations", "depth")], test$mag > 5)
 explainer
 model_parts(explainer, seed = 1)
 }

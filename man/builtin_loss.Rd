@@ -68,6 +68,8 @@ be written for 0 and 1 or for the labels of your target. To be used with case we
 upper_tail <- builtin_loss("pinball", quantile = 0.9)
 upper_tail(c(1, 2, 3), c(2, 2, 2))
 
-explainer <- as_explainer(lm(mpg ~ wt + hp, mtcars), mtcars[c("wt", "hp")], mtcars$mpg)
+train <- quakes[1:700, ]
+test <- quakes[701:1000, ]
+explainer <- as_explainer(lm(mag ~ ., train), test, "mag")
 model_parts(explainer, upper_tail, seed = 1)
 }

@@ -23,15 +23,22 @@ shows up to 20, and \code{Inf} all.}
 }
 \value{
 A data frame with the column \code{variable} and a column for each result, in the order of the
-mean. Its attribute \code{agreement} is the matrix of rank correlations.
+mean. Its attribute \code{agreement} is the matrix of agreements.
 }
 \description{
 Puts importance results side by side. Each is divided by its strongest variable's importance, so
-that all run up to 1; a ratio first has 1 taken from it. Their agreement is Spearman's rank
-correlation, over the variables that both have.
+that all run up to 1; a ratio first has 1 taken from it.
+}
+\details{
+The agreement of two results \eqn{a} and \eqn{b} is over the pairs of variables that both have:
+\deqn{\frac{\sum (a_i - a_j)(b_i - b_j)}{\sum |a_i - a_j| \, |b_i - b_j|}.}
+It is 1 if they put every pair in the same order, and -1 if they reverse every pair. A pair
+counts by its gaps, so the chance order of variables near zero hardly matters.
 }
 \examples{
-explainer <- as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg")
+train <- quakes[1:700, ]
+test <- quakes[701:1000, ]
+explainer <- as_explainer(lm(mag ~ ., train), test, "mag")
 comparison <- compare_importance(
   permutation = model_parts(explainer, seed = 1),
   shap = shap_importance(explainer),

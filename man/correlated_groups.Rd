@@ -44,10 +44,12 @@ missing level is a level. The columns are clustered by average linkage on one mi
 association.
 }
 \examples{
-groups <- correlated_groups(mtcars[-1], threshold = 0.8)
+train <- quakes[1:700, ]
+test <- quakes[701:1000, ]
+groups <- correlated_groups(train[names(train) != "depth"], threshold = 0.7)
 groups
 plot(groups)
 
-explainer <- as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg")
+explainer <- as_explainer(lm(depth ~ ., train), test, "depth")
 model_parts(explainer, variable_groups = groups, seed = 1)
 }

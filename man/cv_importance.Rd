@@ -19,8 +19,10 @@ cv_importance(
   variables = NULL,
   variable_groups = NULL,
   conditional = FALSE,
+  intervals = TRUE,
   predict_function = NULL,
   weights = NULL,
+  cluster = NULL,
   positive = NULL,
   label = NULL,
   seed = NULL,
@@ -30,7 +32,8 @@ cv_importance(
 }
 \arguments{
 \item{fit}{A \verb{function(data, y)} that returns a model, of any kind that \code{\link[=as_explainer]{as_explainer()}} takes.
-If it has a \code{weights} argument, it gets the case weights too.}
+With case weights, it must have a \code{weights} argument too. A formula looks in \code{data} first, so
+if a predictor is called \code{y}, give the second argument another name.}
 
 \item{data}{A data frame, tibble, data.table, or dense or sparse matrix.}
 
@@ -58,12 +61,20 @@ the log loss.}
 \item{variable_groups}{A named list of character vectors, or \code{NULL}: columns to permute together,
 in place of \code{variables}. See \code{\link[=correlated_groups]{correlated_groups()}}.}
 
-\item{conditional}{A flag: whether to permute each variable given the others.}
+\item{conditional}{A flag: whether to permute each variable given the others. Or a
+\verb{function(data, columns)} that draws those columns given the others: see \code{\link[=model_parts]{model_parts()}}.}
+
+\item{intervals}{A flag: whether to find intervals, which scores each refit twice and calls a
+loss of your own on many samples of the predictions.}
 
 \item{predict_function, positive, label}{As in \code{\link[=as_explainer]{as_explainer()}}.}
 
 \item{weights}{A numeric vector of case weights, or a string: the column that holds them, which
 is then taken out of the data. \code{NULL} for none.}
+
+\item{cluster}{A vector that is equal in rows that belong together, such as one patient's, or a
+string: the column that holds it, which is then taken out of the data. No cluster is split
+between training and test rows, and inference counts clusters. \code{NULL} for independent rows.}
 
 \item{seed}{A whole number, which leaves R's generator alone, or \code{NULL} to draw one from it.}
 
@@ -82,16 +93,28 @@ refits.
 fits the model without each fold in turn, and measures permutation importance on that fold.
 }
 \details{
-With \eqn{m} refits whose importances have the sample variance \eqn{s^2}, the variance of their
-mean is taken as
-\deqn{\left(\frac{1}{m} + \frac{n_{test}}{n_{train}}\right) s^2,}
-with \eqn{m - 1} degrees of freedom. The second term is Nadeau and Bengio's correction for the
-overlap of the training sets. The intervals are approximate.
+The interval is for the mean importance of models that are fitted in this way to new data. Its
+standard error is the sum of three parts:
+\itemize{
+\item The sampling of test rows, pooled from the refits' own errors as in \code{\link[=summary.modelparts]{summary.modelparts()}}.
+Repeats add no rows, and do not shrink it.
+\item The sampling of training rows: a jackknife over the refits, which are all scored once more on
+the same rows and shuffles.
+\item Half the importance over the rows or clusters in a fold, which are few donors for each other.
+}
+
+Each row is both trained and tested on, so the parts move together, and adding their variances
+would be too little. The sum errs on the safe side, most of all for models that fit their
+training rows closely, such as forests. To find weak variables, use \code{\link[=null_importance]{null_importance()}}. There is
+no interval if the rows, the clusters or the cases of a class are too few, or if a fold has fewer
+than five rows or clusters.
+
+A ratio is the mean permuted loss over the mean full loss, both over all refits.
 
 The refits run on the workers of \code{future::plan()} if one is set. Each has a seed of its own, so
 the result does not depend on the workers.
 }
 \examples{
 fit <- function(data, y) lm(y ~ ., data)
-cv_importance(fit, mtcars[c("mpg", "wt", "hp", "qsec")], "mpg", seed = 1)
+cv_importance(fit, quakes, "mag", seed = 1)
 }

@@ -42,7 +42,7 @@ are put as they were in training.
 variables' names.
 }
 
-With \code{seed}, \code{conditional = TRUE} or \code{B = Inf}, the permutations are not DALEX's.
+With \code{seed}, \code{conditional} or \code{B = Inf}, the permutations are not DALEX's.
 \code{\link[=as_explainer]{as_explainer()}} can also set a model up in another way than \code{DALEX::explain()}: it recognises
 more classifiers, and predicts from glmnet and gbm at their cross-validated settings.
 }

@@ -11,11 +11,13 @@ drop_column_importance(
   ...,
   folds = 5,
   stratify = TRUE,
+  remove = FALSE,
   loss_function = NULL,
   variables = NULL,
   variable_groups = NULL,
   predict_function = NULL,
   weights = NULL,
+  cluster = NULL,
   positive = NULL,
   label = NULL,
   seed = NULL,
@@ -24,7 +26,8 @@ drop_column_importance(
 }
 \arguments{
 \item{fit}{A \verb{function(data, y)} that returns a model, of any kind that \code{\link[=as_explainer]{as_explainer()}} takes.
-If it has a \code{weights} argument, it gets the case weights too.}
+With case weights, it must have a \code{weights} argument too. A formula looks in \code{data} first, so
+if a predictor is called \code{y}, give the second argument another name.}
 
 \item{data}{A data frame, tibble, data.table, or dense or sparse matrix.}
 
@@ -38,6 +41,9 @@ test rows.}
 
 \item{stratify}{A flag: whether drawn folds keep the shares of the classes.}
 
+\item{remove}{A flag: whether to take the columns out of the data, and not shuffle them. \code{fit}
+must then use whichever columns it is given, as \code{y ~ .} does.}
+
 \item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}. With more than two classes, the default is
 the log loss.}
 
@@ -50,6 +56,10 @@ in place of \code{variables}. See \code{\link[=correlated_groups]{correlated_gro
 
 \item{weights}{A numeric vector of case weights, or a string: the column that holds them, which
 is then taken out of the data. \code{NULL} for none.}
+
+\item{cluster}{A vector that is equal in rows that belong together, such as one patient's, or a
+string: the column that holds it, which is then taken out of the data. No cluster is split
+between training and test rows, and inference counts clusters. \code{NULL} for independent rows.}
 
 \item{seed}{A whole number, which leaves R's generator alone, or \code{NULL} to draw one from it.}
 
@@ -66,16 +76,19 @@ other columns make up for it, so a variable that they can stand in for scores ne
 method is also called LOCO, for "leave one covariate out".
 }
 \details{
-In each fold the model is fitted with all columns and without each variable, from the same seed,
-and scored on the held-out rows. With \eqn{d_i} the rise in row \eqn{i}'s loss, the importance is
-the mean of the \eqn{d_i} and its standard error is theirs. That covers the sampling of the test
-rows, for these fits. For a loss with no per-row form, the error comes from the folds, as in
-\code{\link[=cv_importance]{cv_importance()}}.
+In each fold the model is fitted with all columns, and again from the same seed with each
+variable shuffled among the training rows and among the test rows. The importance is the mean
+rise in held-out loss. A shuffled column tells nothing, but keeps its place: removing it would
+also change settings that depend on the number of columns, such as a forest's \code{mtry}, and break
+code that names it. This takes a refit for each fold and variable.
 
-This takes a refit for each fold and variable. For one split, give \code{folds} as a list of one set
-of test rows. \code{fit} must use whichever columns it is given, as \code{y ~ .} does.
+The variance is that of the rows' paired rises in loss, plus that of the folds' mean, which holds
+the noise of refitting. For a loss of your own, the folds give both, with Nadeau and Bengio's
+correction. There is no interval for a single split, for too few rows, clusters or cases of a
+class, or with \code{remove = TRUE}. A column that only repeats a useful one can still help a model
+that draws its columns at random.
 }
 \examples{
 fit <- function(data, y) lm(y ~ ., data)
-drop_column_importance(fit, mtcars[c("mpg", "wt", "hp", "qsec")], "mpg", seed = 1)
+drop_column_importance(fit, quakes, "mag", seed = 1)
 }

@@ -35,12 +35,15 @@ missing values, on which its gains are wrong.
 \item \code{"splits"}, for trees: how many splits use the variable. xgboost and lightgbm report this and
 the gain as shares of the total, and so does this function.
 \item \code{"coefficient"}, for linear models: \eqn{|\beta_j|} times the standard deviation of column
-\eqn{j} in the explainer's data. For a factor, a curve or an interaction, the standard
-deviation of what the variable adds to the linear predictor, which is the same thing.
+\eqn{j} in the explainer's data. For a factor or a curve, the standard deviation of what the
+variable adds to the linear predictor, which is the same thing. An interaction counts in full
+for each of its variables: the measure is the root of half the mean squared change in the
+predictor when a row takes the variable from another.
 \item \code{"oob"}, for ranger and randomForest fits with \code{keep.inbag = TRUE}: the mean over the trees of
 the rise in error when the variable is permuted among the tree's out-of-bag rows. The error is
 the mean of \eqn{(y - f)^2} or, for a classifier, of \eqn{(1 - p)^2} with \eqn{p} the tree's
-share for the true class. The explainer must hold the training rows, in order.
+share for the true class. The explainer must hold the training rows, in order. There is no
+interval: the spread over the trees shrinks as trees are added, though no rows are.
 }
 
 Dummies and other features made from one column count as that column. A feature that is made from

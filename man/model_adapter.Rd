@@ -40,6 +40,9 @@ without any offset, and \code{inverse}, the function from there to what \code{pr
 \item \code{curves}: a \verb{function(model, newdata, times, ...)} that gives a matrix of survival
 probabilities, with a column for each time.
 \item \code{strata}: a \verb{function(data)} that gives each row's stratum, if risks compare only within those.
+\item \code{record}: a \verb{function(model)} that gives what the model keeps of its training rows, so that
+they are recognised: a list of their target \code{y} and, if known, their columns \code{x}, their
+\code{fitted} values and their \code{names}. By default they come from the model frame or the residuals.
 }
 }
 \description{

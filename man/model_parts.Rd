@@ -80,7 +80,8 @@ explainer's.}
 \item{positive}{A value of the target: the positive one of two classes. \code{NULL} keeps the
 explainer's.}
 
-\item{conditional}{A flag: whether to permute each variable given the others.}
+\item{conditional}{A flag: whether to permute each variable given the others. Or a
+\verb{function(data, columns)} that draws those columns given the others: see \code{\link[=model_parts]{model_parts()}}.}
 
 \item{per_class}{A flag: whether to give a result for each class. A loss over rows is scored on
 the rows of the class; one that compares classes, such as AUC, on the class against the rest.}
@@ -136,10 +137,27 @@ the engine does not read is asked about each row with each distinct value, up to
 
 \section{Conditional importance}{
 
-With \code{conditional = TRUE}, a variable's values move only among rows that are alike in the other
-columns, so the importance is that of what the variable adds to them. Rows are alike if they
-share a leaf of a tree that predicts the variable from the other columns and from an additive fit
-to them. A variable that the others do not predict is shuffled as usual. This needs a finite \code{B}.
+With \code{conditional = TRUE}, a variable is drawn given the other columns that the model reads, so
+the importance is that of what it adds to them. A column counts as read if moving it changes a
+prediction on up to some 2,000 rows. Any other, such as a leftover target, plays no part. If the
+model is a plain function, up to 60 other columns count too, unless they mirror the target or the
+predictions. This needs a finite \code{B}.
+
+A regression finds the variable's trend in the others, among sums, curves, products, ratios and
+level means, on the log scale if that fits better. For a numeric column, the residuals move among
+rows that a tree finds alike, and the real values are dealt out in the order that results. For a
+factor, a column with few values or a group, whole values move among such rows.
+
+What the shuffle misses would pass for importance. So the standard error is widened by as much as
+the other columns still predict the change, and past threefold the variable gets no interval or
+p-value. That is common for a group that depends strongly on the rest. A dependence too faint or
+intricate to be seen on 1,500 rows can go unnoticed.
+
+To draw the values yourself, as with knockoffs, give a \verb{function(data, columns)}. It gets all the
+explainer's rows and columns, and the names of the columns to draw. It returns a new draw of
+those for every row, given the others: a data frame or a matrix, or a vector for one column. It
+is called once in each round for each variable that the model reads, from a seed that \code{seed}
+fixes. It must not use the target, and the tests are only as right as its draws.
 }
 
 \section{Engines}{
@@ -153,8 +171,9 @@ parsnip, workflows, caret, mlr3 and your own predict function. It is checked aga
 }
 
 \examples{
-model <- lm(mpg ~ wt + hp + qsec, mtcars)
-explainer <- as_explainer(model, mtcars[c("wt", "hp", "qsec", "mpg")], "mpg")
+train <- quakes[1:700, ]
+test <- quakes[701:1000, ]
+explainer <- as_explainer(lm(mag ~ ., train), test, "mag")
 importance <- model_parts(explainer, seed = 1)
 importance
 summary(importance)

@@ -16,7 +16,7 @@ Input past a limit is refused at once, with an error of class \code{modelparts_e
    Threads \tab 1,024 \cr
    Rows for a predict function, with \code{B = Inf}, SHAP or LIME \tab 200,000,000 \cr
    Steps in the engine, with \code{B = Inf} \tab 500,000,000,000 \cr
-   Rows times columns, with \code{conditional = TRUE} or LIME \tab 1,000,000,000 \cr
+   Rows times columns, with LIME or (those read) \code{conditional = TRUE} \tab 1,000,000,000 \cr
    Columns in \code{\link[=correlated_groups]{correlated_groups()}} \tab 10,000 \cr
 }
 

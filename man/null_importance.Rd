@@ -20,6 +20,7 @@ null_importance(
   variable_groups = NULL,
   predict_function = NULL,
   weights = NULL,
+  cluster = NULL,
   positive = NULL,
   label = NULL,
   seed = NULL,
@@ -29,7 +30,8 @@ null_importance(
 }
 \arguments{
 \item{fit}{A \verb{function(data, y)} that returns a model, of any kind that \code{\link[=as_explainer]{as_explainer()}} takes.
-If it has a \code{weights} argument, it gets the case weights too.}
+With case weights, it must have a \code{weights} argument too. A formula looks in \code{data} first, so
+if a predictor is called \code{y}, give the second argument another name.}
 
 \item{data}{A data frame, tibble, data.table, or dense or sparse matrix.}
 
@@ -38,7 +40,7 @@ taken out of the data.}
 
 \item{...}{Named arguments of the predict function, or of the \code{predict()} method behind it.}
 
-\item{refits}{A whole number: the refits with a shuffled target.}
+\item{refits}{A whole number: the refits with a shuffled target, in each step.}
 
 \item{null_fit}{A string: \code{"empirical"}, or the distribution to fit by its moments: \code{"normal"},
 \code{"lognormal"} or \code{"gamma"}. The last two need positive values, such as gains.}
@@ -63,6 +65,10 @@ in place of \code{variables}. See \code{\link[=correlated_groups]{correlated_gro
 \item{weights}{A numeric vector of case weights, or a string: the column that holds them, which
 is then taken out of the data. \code{NULL} for none.}
 
+\item{cluster}{A vector that is equal in rows that belong together, such as one patient's, or a
+string: the column that holds it, which is then taken out of the data. No cluster is split
+between training and test rows, and inference counts clusters. \code{NULL} for independent rows.}
+
 \item{seed}{A whole number, which leaves R's generator alone, or \code{NULL} to draw one from it.}
 
 \item{engine}{A string. \code{"auto"} reads the model where it can, \code{"native"} stops where it
@@ -80,10 +86,21 @@ shuffled, the model is fitted again and the importance is measured, \code{refits
 also called PIMP. It suits measures that are biased, such as a forest's gain.
 }
 \details{
-With \eqn{S} refits, of which \eqn{k} give at least the observed importance, the empirical
-p-value is \eqn{(k + 1) / (S + 1)}. It cannot be below \eqn{1 / (S + 1)}; a distribution fitted
-to the null values reaches further into the tail, if they follow it. The null hypothesis is that
-the target is unrelated to every column, so a column that merely goes with a useful one can pass.
+With \eqn{S} refits, of which \eqn{k} give at least the observed importance, the p-value is
+\eqn{(k + 1) / (S + 1)}. It cannot be below \eqn{1 / (S + 1)}, so Holm's adjustment for \eqn{p}
+variables needs \eqn{20 p} refits to reject at 5\%. For a variable beyond all its null values, a
+distribution fitted to them reaches further into the tail, if they follow it.
+
+A shuffle turns a strong variable's effect into noise, which would hide the weaker ones. So
+variables that lie far beyond all their null values are set aside, and the rest are tested again
+with those still matched to the target, until no more stand out. Each such step takes \code{refits}
+refits. Columns that are not tested always stay matched to the target.
+
+The null hypothesis is that the shuffled columns are unrelated to the target and to the other
+columns, so a column that merely goes with a useful one can pass.
+
+With \code{cluster}, clusters of the same size trade their targets as wholes, in the order of their
+rows. The test then cannot find a column that has the same values in every cluster.
 }
 \examples{
 fit <- function(data, y) lm(y ~ ., data)

@@ -67,8 +67,10 @@ the full model's loss to the loss after permutation, and a box spans the rounds:
 their least and greatest values.
 }
 \examples{
-small <- as_explainer(lm(mpg ~ wt + hp, mtcars), mtcars, "mpg", label = "small")
-large <- as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg", label = "large")
-plot(model_parts(small, seed = 1), model_parts(large, seed = 1), max_vars = 4)
+train <- quakes[1:700, ]
+test <- quakes[701:1000, ]
+small <- as_explainer(lm(mag ~ depth + long, train), test, "mag", label = "small")
+large <- as_explainer(lm(mag ~ ., train), test, "mag", label = "large")
+plot(model_parts(small, seed = 1), model_parts(large, seed = 1), max_vars = 3)
 plot(model_parts(large, seed = 1), show_intervals = TRUE)
 }

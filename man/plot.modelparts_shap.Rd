@@ -27,7 +27,9 @@ A beeswarm has a point for each row and variable, coloured by the rank of the va
 Categorical variables are grey. Up to 2,000 rows are drawn.
 }
 \examples{
-values <- shap_values(as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg"))
+train <- quakes[1:700, ]
+test <- quakes[701:1000, ]
+values <- shap_values(as_explainer(lm(mag ~ ., train), test, "mag"))
 plot(values)
 plot(values, type = "bar")
 }

@@ -23,11 +23,13 @@ A character vector of variables, strongest first. For several results, a list of
 }
 \description{
 A variable is selected if it passes every criterion that is given. With none, it must be
-significant at 0.05 or, in a result without p-values, have a positive importance.
+significant at 0.05. A result without p-values needs \code{n} or \code{threshold}, since noise often has a
+positive importance. It is an error if \code{\link[=null_importance]{null_importance()}} had too few refits for the test, with
+its adjustment, to reject.
 }
 \examples{
-explainer <- as_explainer(lm(mpg ~ wt + hp + drat, mtcars), mtcars, "mpg")
-importance <- model_parts(explainer, seed = 1)
+fit <- function(data, y) lm(y ~ ., data)
+importance <- cv_importance(fit, quakes, "mag", seed = 1)
 select_variables(importance, n = 2)
 select_variables(importance, alpha = 0.05, adjust = "holm")
 }

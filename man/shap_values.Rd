@@ -57,7 +57,8 @@ cannot, and \code{"predict"} always calls the model's own \code{predict()}.}
 explains the positive one; with more, it returns a list with a matrix for each class. A row
 that the model cannot predict is \code{NA}.
 
-\code{shap_importance()} returns an importance result, in which several classes are averaged.
+\code{shap_importance()} returns an importance result, in which several classes are averaged. It
+has no intervals, since the spread over the rows misses the error of their shared background.
 }
 \description{
 \code{shap_values()} splits each prediction into one contribution for each variable.
@@ -86,9 +87,10 @@ model whose interactions involve at most two variables; the standard error cover
 orders. Dummies and other features made from one column count as that column.
 }
 \examples{
-cars <- mtcars[c("mpg", "wt", "hp", "qsec")]
-explainer <- as_explainer(lm(mpg ~ wt * hp + qsec, cars), cars, "mpg")
-values <- shap_values(explainer, mtcars[1:3, ])
+train <- quakes[1:700, ]
+test <- quakes[701:1000, ]
+explainer <- as_explainer(lm(mag ~ stations * depth + long, train), test, "mag")
+values <- shap_values(explainer, test[1:3, ])
 values
 rowSums(values) + attr(values, "baseline")
 

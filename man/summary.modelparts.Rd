@@ -52,12 +52,13 @@ which row \eqn{i} has either role, the variance is
 \deqn{\sum_i S_i^2 - \sum z^2.}
 This holds for every built-in loss, with weights, with \code{N} below the number of rows, and for
 ratios. With a \code{cluster}, \eqn{S} is summed over each cluster. On very large data the variance is
-estimated from a subset of at least 2,000 rows. For a loss of your own, \eqn{S} comes from scoring
-random blocks of the rows again, which gives somewhat wider intervals. It must then change
-smoothly with the rows, as a maximum does not.
+estimated from a subset of at least 2,000 rows. For a loss of your own, \eqn{S} comes from
+scoring random blocks of the rows again, which gives somewhat wider intervals. The loss must then
+change smoothly with the rows, as a maximum does not.
 
 Intervals are Student's, with fewer degrees of freedom where a few rows make up most of the
-variance, and are widened on the side to which the \eqn{S_i} are skewed.
+variance, and are widened on the side to which the \eqn{S_i} are skewed. Even so, on 50
+rows of columns as skewed as a lognormal, the upper limit can be too low one time in ten.
 
 There are no intervals or p-values, and a line says why, for the model's training rows (see
 \code{\link[=as_explainer]{as_explainer()}}), for fewer than 20 rows or clusters, and for fewer than 15 with an event or, if

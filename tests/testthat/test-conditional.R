@@ -1,7 +1,6 @@
 rises <- function(simulate, truth, ..., n = 3000) {
   data <- seeded(simulate(n))
   y <- truth(data) + seeded(rnorm(n, sd = 0.2), 2)
-  # The model must read a column for it to be conditioned on.
   as_number <- function(x) if (is.numeric(x)) x else match(tolower(x), letters)
   model <- function(d) truth(d) + 1e-6 * Reduce(`+`, lapply(d, as_number))
   importance_of(model_parts(as_explainer(model, data, y), "mse", conditional = TRUE, seed = 1, ...))
@@ -75,7 +74,8 @@ test_that("columns that the model does not read change nothing, on any route", {
   expected <- run(fit, data[1:2])$dropout_loss
   expect_equal(run(fit, cluttered)$dropout_loss, expected)
   expect_equal(run(fit, cluttered, engine = "predict")$dropout_loss, expected)
-  expect_equal(run(function(d) predict(fit, d[order(names(d))]), cluttered)$dropout_loss, expected)
+  leftovers <- cluttered[c("price", "x1", "x2", ".pred")]
+  expect_equal(run(function(d) predict(fit, d[order(names(d))]), leftovers)$dropout_loss, expected)
 })
 
 test_that("survival times left in the data change nothing", {
@@ -186,4 +186,16 @@ test_that("associations equal their definitions, and group what goes together", 
   expect_output(print(groups), "Together: a, a2")
   explainer <- as_explainer(function(d) d$a, data, toy()$y)
   expect_parity(explainer, variable_groups = groups, B = 2, engines = "predict")
+})
+
+test_that("a plain function's inputs are the data's columns, but for the target's copies", {
+  data <- seeded(data.frame(a = rnorm(2000), noise = rnorm(2000), error = rnorm(2000)))
+  x <- with(data, data.frame(a, b = 0.9 * a + sqrt(0.19) * noise))
+  y <- 2 * x$a + data$error
+  rise <- function(x) {
+    explainer <- as_explainer(function(d) 2 * d$a, x, y)
+    summary(model_parts(explainer, "mse", conditional = TRUE, variables = "a", seed = 1))$importance
+  }
+  expect_equal(rise(x), 8 * 0.19, tolerance = 0.15)
+  expect_identical(rise(cbind(x, price = exp(y), .pred = 2 * x$a)), rise(x))
 })
