@@ -165,9 +165,9 @@ is_underconfident <- function(predicted, y, oob) {
   doubts <- 1 - true_class_shares(predicted, labels)
   # The third of the trees that have not seen a training row err on it as they do out of bag.
   least_doubt <- 0.3 * oob$error * if (is.factor(oob$predicted)) 1 else 1.6
-  is_close <- doubts > 0.25
+  is_close <- doubts > 0.1
   mean(doubts) > least_doubt &&
-    stats::ppois(sum((labels != y)[is_close]), 0.8 * sum(doubts[is_close])) < 0.01
+    stats::ppois(sum((labels != y)[is_close]), 0.6 * sum(doubts[is_close])) < 0.01
 }
 
 #' A fit's target, coded as `comparable_target()` codes the task's
