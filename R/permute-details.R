@@ -76,7 +76,7 @@ count_units <- function(measure, job, attempt) {
   count <- function(is_counted) {
     is_counted <- rep_len(is_counted & is_scored, nrow(task$data))
     n_rows <- round(seen * sum(is_counted))
-    if (is.null(task$cluster)) n_rows else min(n_rows, length(unique(task$cluster[is_counted])))
+    if (is.null(task$cluster)) n_rows else min(n_rows, count_clusters(task$cluster[is_counted]))
   }
   y <- attempt$target$y
   rarest <- if (job$layout$scale == "survival") {

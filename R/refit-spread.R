@@ -66,8 +66,8 @@ why_too_few_tested <- function(study, sets) {
   if (inherits(study$y, "Surv")) {
     kinds <- replace(rep(1, length(rows)), unclass(study$y)[rows, ncol(study$y)] == 0, NA)
   }
-  n_rarest <- if (is.null(kinds)) Inf else min(lengths(lapply(split(units, kinds), unique)))
-  why_too_few(length(unique(units)), n_rarest, unit_name(study))
+  n_rarest <- if (is.null(kinds)) Inf else min(vapply(split(units, kinds), count_clusters, 1))
+  why_too_few(count_clusters(units), n_rarest, unit_name(study))
 }
 
 #' The size of the test sets over that of the training sets

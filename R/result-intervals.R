@@ -10,12 +10,22 @@ least_rarest <- 15
 #' @param unit A string: what is counted.
 #' @noRd
 why_too_few <- function(n_units, n_rarest = Inf, unit = "rows") {
-  line <- "No intervals or p-values: they need %d %s, but there are %d."
+  line <- "No intervals or p-values: they need %d %s, but these count as %d."
   if (n_units < least_units) {
     sprintf(line, least_units, unit, as.integer(n_units))
   } else if (n_rarest < least_rarest) {
     sprintf(line, least_rarest, paste(unit, "of each class or with an event"), as.integer(n_rarest))
   }
+}
+
+#' The number of clusters, or fewer if some outweigh the rest
+#'
+#' Influences are centred, so a cluster that makes up much of the data shows little of its error.
+#' @param cluster A vector: each row's cluster.
+#' @noRd
+count_clusters <- function(cluster) {
+  sizes <- tabulate(match(cluster, unique(cluster)))
+  if (length(cluster) == 0) 0 else min(length(sizes), floor(1.5 * sum(sizes)^2 / sum(sizes^2)))
 }
 
 #' The spreads of some estimates
