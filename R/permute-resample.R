@@ -44,7 +44,10 @@ finish_custom_scores <- function(custom, job, attempt) {
   if (!any(custom$is_custom)) {
     return(custom$scores)
   }
-  n_blocks <- c(10, 20, 60)[if (isTRUE(job$intervals)) 3 else 1 + sum(job$rounds >= c(20, 60))]
+  # A block needs enough rows for the loss to mean what it does on all of them.
+  most <- min(nrow(attempt$task$data), job$sample_size * job$rounds) / 15
+  most <- if (isTRUE(job$intervals)) most else min(most, job$rounds)
+  n_blocks <- c(10, 20, 60)[1 + sum(most >= c(20, 60))]
   # Each block takes two calls, and each cell is in two blocks.
   is_affordable <- function(n_rounds) {
     extra <- custom$seconds * max(2 * n_blocks, 4 * n_rounds) / job$rounds
@@ -119,7 +122,10 @@ block_influences <- function(loss_of, cells, job) {
     values[shares > 0] <- guarded(vapply(members[shares > 0], importance, 1))[seq_len(sum(
       shares > 0
     ))]
-    shares * (values - stats::weighted.mean(values, shares))
+    # A few blocks may lack a class. The others then stand for them.
+    is_scored <- is.finite(values) | mean(is.finite(values)) < 0.7
+    centre <- stats::weighted.mean(values[is_scored], shares[is_scored])
+    ifelse(is_scored, shares * (values - centre) / mean(is_scored), 0)
   }
   lapply(seq_along(job$groups), of_group)
 }

@@ -6,8 +6,8 @@
 #'
 #' A result of [model_parts()] keeps the influence of each of 60 random blocks of rows, or of
 #' clusters, on each importance. The standard error is that of the blocks' differences. It errs on
-#' the large side with few rounds. A loss of your own has 10 blocks unless it has 20 rounds or more,
-#' or `intervals = TRUE`.
+#' the large side with few rounds. A loss of your own has from 10 to 60 blocks, by its rows and
+#' rounds.
 #'
 #' @param x A result of [model_parts()].
 #' @param y Another such result, with the same rows and loss, or `NULL`.
