@@ -25,7 +25,12 @@ yardstick_loss <- function(metric, label, reference = NULL) {
     }
   }
   is_maximised <- xor(direction == "maximize", !is.null(reference))
-  name <- if (nzchar(label)) label else "metric"
+  is_it <- function(name) identical(metric, asNamespace("yardstick")[[name]])
+  name <- if (nzchar(label)) {
+    label
+  } else {
+    Find(is_it, sort(getNamespaceExports("yardstick"))) %||% "metric"
+  }
   list(
     name = name,
     title = name,
