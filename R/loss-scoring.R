@@ -47,6 +47,7 @@ score_in_r <- function(loss, task, layout, rows, predicted) {
 fit_loss <- function(loss, task, layout, probe) {
   if (!is.null(loss$source)) {
     loss$takes_labels <- wants_labels(loss, layout)
+    loss$takes_codes <- wants_codes(loss, task, layout)
     loss$takes_given <- wants_given_scale(loss, task, layout, probe)
     loss <- observe_loss(loss, task, layout, probe)
   }
@@ -90,6 +91,19 @@ wants_labels <- function(loss, layout) {
   works[2] && (!works[1] || sign(gaps[1]) == sign(gaps[2]) && is_worse)
 }
 
+#' Whether a custom loss gets a refit's two classes as 0 and 1, as it would from `as_explainer()`
+#' @inheritParams fit_loss
+#' @noRd
+wants_codes <- function(loss, task, layout) {
+  codes <- c("0", "1")
+  !is.null(task$n_classes) &&
+    length(layout$classes) == 2 &&
+    !layout$gives_labels &&
+    !setequal(layout$values, codes) &&
+    !wants_labels(loss, replace(layout, "values", list(codes))) &&
+    !is.na(try_loss(loss, rep(0:1, 10), cbind(1:20 / 21), NULL, layout))
+}
+
 #' Whether a custom loss compares the model's predictions with the untransformed target by itself
 #' @inheritParams fit_loss
 #' @noRd
@@ -115,6 +129,9 @@ wants_given_scale <- function(loss, task, layout, probe) {
 #' @noRd
 observed_for <- function(loss, task, layout, rows) {
   y <- take(if (isTRUE(loss$takes_given)) task$given_y else task$y, rows)
+  if (isTRUE(loss$takes_codes)) {
+    return(class_codes(y, layout$values))
+  }
   if (isTRUE(loss$takes_labels)) layout$y_values[class_codes(y, layout$values) + 1] else y
 }
 

@@ -154,3 +154,19 @@ test_that("a formula that names the modelled class is believed, however weak the
     expect_equal(found, mean((fitted(model) - (data$y == "bad"))^2))
   }
 })
+
+test_that("refits take a loss for 0 and 1, or for the labels", {
+  data <- toy_classes(factor(c("no", "yes")))
+  fit <- function(data, y) glm(y ~ ., binomial, data)
+  losses <- list(
+    function(observed, predicted) mean(((observed == 1) - predicted)^2),
+    function(observed, predicted) mean((observed - predicted)^2),
+    function(observed, predicted) mean(((observed == "yes") - predicted)^2)
+  )
+  for (method in c(cv_importance, drop_column_importance)) {
+    run <- function(loss) method(fit, data, "y", loss_function = loss, seed = 1)$importance
+    for (loss in losses) {
+      expect_equal(run(loss), run("brier"))
+    }
+  }
+})

@@ -65,7 +65,10 @@ test_that("an interval that cannot hold is withheld everywhere, with a line that
     expect_match(plot(result, show_intervals = TRUE)$labels$caption, why)
   }
   expect_withheld(model_parts(leaning(1, 15)), "need 20 rows")
-  expect_withheld(model_parts(leaning(1, size = 20)), "need 20 clusters, but there are 10")
+  expect_withheld(model_parts(leaning(1, size = 20)), "need 20 clusters, but these count as 10")
+  one <- leaning(1, 400)
+  uneven <- as_explainer(one$model, one$data, one$y, cluster = pmax(1:400, 370))
+  expect_withheld(model_parts(uneven), "need 20 clusters")
   expect_withheld(model_parts(leaning(1, 24, "class")), "need 15 rows of each class")
   expect_withheld(model_parts(leaning(1), intervals = FALSE), "was asked for")
   picky <- function(observed, predicted) {
@@ -162,4 +165,18 @@ test_that("a difference needs the same rows and loss", {
   few <- test_difference(model_parts(leaning(1, 12)), variables = c("a", "z"))
   expect_true(is.na(few$p_value))
   expect_output(print(few), "need 20 rows")
+})
+
+test_that("a metric that some blocks cannot give still has intervals, and its name", {
+  metrics <- list(yardstick::mcc, yardstick::kap)
+  results <- model_parts(leaning(1, 80, "class"), metrics, B = 3, intervals = TRUE, seed = 1)
+  expect_named(results, c("mcc", "kap"))
+  expect_false(anyNA(summary(results)))
+})
+
+test_that("a hundred of a classification forest's training rows give no p-values", {
+  x <- seeded(as.data.frame(matrix(rnorm(4000), 1000)))
+  y <- seeded(factor(sample(c("no", "yes"), 1000, TRUE)), 2)
+  model <- ranger::ranger(x = x, y = y, num.trees = 100, seed = 1)
+  expect_output(print(summary(model_parts(as_explainer(model, x[1:100, ], y[1:100])))), "fitted on")
 })
