@@ -96,8 +96,8 @@ Unless \code{held_out} is given, they are recognised from what the model keeps o
 \itemize{
 \item In any order, in part, or among other rows: models that keep their data or their fitted values,
 such as lm, glm, gam, mixed and survival models, SVMs, gbm, nnet, caret models and most
-workflows. Mostly also trees, forests, xgboost and lightgbm, given 100 rows or more and some
-columns of unrounded numbers.
+workflows. Mostly also trees, forests, xgboost and lightgbm, given some columns of unrounded
+numbers, and 100 rows or, for a probability ranger, several hundred.
 \item Only whole, alone or just before or after other rows: glmnet, lda, qda and naiveBayes. A glmnet
 classifier must be used at one of the penalties of its path.
 \item Not at all: a plain function of no known fit, xgboost's linear and vector-leaf boosters, and a

@@ -62,7 +62,7 @@ rows of columns as skewed as a lognormal, the upper limit can be too low one tim
 
 There are no intervals or p-values, and a line says why, for the model's training rows (see
 \code{\link[=as_explainer]{as_explainer()}}), for fewer than 20 rows or clusters, and for fewer than 15 with an event or, if
-the loss compares classes, in a class.
+the loss compares classes, in a class. Clusters of very uneven sizes count as fewer.
 
 Other results say on their own pages what their intervals cover.
 }

@@ -30,8 +30,8 @@ err together.
 \details{
 A result of \code{\link[=model_parts]{model_parts()}} keeps the influence of each of 60 random blocks of rows, or of
 clusters, on each importance. The standard error is that of the blocks' differences. It errs on
-the large side with few rounds. A loss of your own has 10 blocks unless it has 20 rounds or more,
-or \code{intervals = TRUE}.
+the large side with few rounds. A loss of your own has from 10 to 60 blocks, by its rows and
+rounds.
 }
 \examples{
 train <- quakes[1:500, ]
