@@ -29,6 +29,7 @@ permutation_details <- function(scores, measure, label, job, attempt) {
       df = pmin(spreads$df, min(counts) - 1),
       skew = spreads$skew
     ),
+    n_rows = nrow(attempt$task$data),
     means = means,
     blocks = stats::setNames(spreads$blocks, names(job$groups))[lengths(spreads$blocks) > 0],
     rows_key = job$rows_key,

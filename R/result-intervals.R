@@ -44,13 +44,14 @@ spread_of <- function(influences, cluster = NULL) {
 #' @param estimate,std_error,df Numeric vectors.
 #' @param skew A numeric vector, or `NULL` if the errors do not come from influences.
 #' @param null,level Numbers.
+#' @param n_rows A count: the rows that were scored, or `Inf` if that is not known.
 #' @noRd
-t_inference <- function(estimate, std_error, df, skew, null, level) {
+t_inference <- function(estimate, std_error, df, skew, null, level, n_rows = Inf) {
   # The first term is Edgeworth's, enlarged. The second was set by simulation: a sample that lacks
   # the largest values of a heavy tail also understates its skew.
   bend <- function(skew) (1.5 * pmax(skew, 0) + 10 * pmax(skew, 0)^3) / 6
   # Such values would nearly always raise an importance, and show only as few degrees of freedom.
-  stretch <- if (is.null(skew)) 1 else 1 + 7 / df
+  stretch <- if (is.null(skew)) 1 else 1 + (7 + 800 / n_rows) / df
   skew <- skew %||% 0
   quantile <- stats::qt(0.5 + level / 2, df)
   margin <- function(bend) std_error * (quantile + bend * (2 * quantile^2 + 1))

@@ -16,8 +16,9 @@
 #' change smoothly with the rows, as a maximum does not.
 #'
 #' Intervals are Student's, with fewer degrees of freedom where a few rows make up most of the
-#' variance, and are widened on the side to which the \eqn{S_i} are skewed. Even so, on 50
-#' rows of columns as skewed as a lognormal, the upper limit can be too low one time in ten.
+#' variance, and are widened on the side to which the \eqn{S_i} are skewed. The upper limit is
+#' raised further on few rows, which may lack a heavy tail's largest values. The widening was set
+#' for columns as skewed as a lognormal; no interval can allow for every tail.
 #'
 #' There are no intervals or p-values, and a line says why, for the model's training rows (see
 #' [as_explainer()]), for fewer than 20 rows or clusters, and for fewer than 15 with an event or, if

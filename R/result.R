@@ -11,8 +11,8 @@
 #   importance; and a string that is the same for results on the same rows.
 # * `rounds`, `boxes`: for a result that is not a permutation table, a matrix of variables by
 #   repeats, and a line that says what those are.
-# * `type`, `direction`, `means`: for a permutation table. The last has the `full` loss and each
-#   variable's `permuted` one.
+# * `type`, `direction`, `n_rows`, `means`: for a permutation table. The last has the `full` loss
+#   and each variable's `permuted` one.
 # * `method`, `error`: lines that say how the result, and its standard errors, came about.
 # * `positive`: the positive one of two classes.
 # * `remark`: a line that says why a model of a kind that the engine reads was not read.
@@ -90,7 +90,8 @@ summarise_details <- function(details, level = 0.95, adjust = "none") {
     replace(df, which(df <= 0), NA),
     statistics[["skew"]],
     details$null,
-    level
+    level,
+    details[["n_rows"]] %||% Inf
   )
   p_value <- statistics[["p_value"]] %||% as.double(found$p_value)
   numbers <- list(

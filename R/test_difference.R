@@ -106,7 +106,7 @@ difference_table <- function(sides, chosen, level) {
   df <- pmin(spread$df, sides[[1]]$df, sides[[2]]$df)
   df[is_withheld] <- NA
   # Either importance may lack a heavy tail's largest values.
-  widened <- std_error * (1 + 2 / df)
+  widened <- std_error * (1 + (2 + 450 / sides[[1]]$n_rows) / df)
   above <- t_inference(difference, widened, df, spread$skew, 0, level)
   below <- t_inference(-difference, widened, df, -spread$skew, 0, level)
   list(
