@@ -48,6 +48,7 @@ dependencies:
   # Containers and workers
   - r-bit64
   - r-data.table
+  - r-dplyr
   - r-future
   - r-matrix
   - r-tibble
