@@ -9,7 +9,7 @@ source("bench/timing.R")
 library(modelparts)
 
 arguments <- commandArgs(TRUE)
-n_runs <- as.integer(c(arguments, 100)[1])
+n_runs <- as.integer(c(arguments, 300)[1])
 
 normals <- function(n, p, prefix = "z") {
   stats::setNames(as.data.frame(matrix(rnorm(n * p), n)), paste0(prefix, seq_len(p)))

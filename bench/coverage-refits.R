@@ -8,7 +8,7 @@ source("bench/timing.R")
 library(modelparts)
 options(ranger.num.threads = 1)
 
-n_runs <- as.integer(c(commandArgs(TRUE), 20)[1])
+n_runs <- as.integer(c(commandArgs(TRUE), 60)[1])
 pattern <- c(commandArgs(TRUE)[-1], "")[1]
 
 # Each design makes a sample: `a` is strong, `b` is weak, and `z1` to `z3` are useless.

@@ -37,7 +37,7 @@ chart <- ggplot2::ggplot(
     space = "free_y",
     labeller = ggplot2::label_wrap_gen(10)
   ) +
-  ggplot2::scale_x_log10(expand = ggplot2::expansion(c(0.01, 0.08))) +
+  ggplot2::scale_x_log10(expand = ggplot2::expansion(c(0.01, 0.12))) +
   ggplot2::labs(x = "Times faster than the fastest peer, whole call (log scale)", y = NULL) +
   ggplot2::theme_minimal() +
   ggplot2::theme(strip.text.y = ggplot2::element_text(angle = 0, hjust = 0))
