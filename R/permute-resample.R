@@ -4,8 +4,6 @@
 # scored on just the cells whose receiver or donor is in the block, with the rounds stacked.
 
 #' @noRd
-now <- function() proc.time()[["elapsed"]]
-
 #' How many rounds' predictions to keep
 #' @param job A job.
 #' @param attempt An attempt.

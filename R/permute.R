@@ -19,7 +19,9 @@ permute <- function(job, attempt, is_own = TRUE) {
   score <- batch_scorer(predictor, c(run, record = record), environment())
   progress <- local_progress("Permuting")
   done <- 0
+  rows <- NULL
   while (!is.null(batch <- checked(.Call(wrap__run_advance, handle, predictor$threads)))) {
+    batch$rows <- rows <- batch$frame %||% rows
     score(handle, batch, function(share) progress(done + share * (batch$progress - done)))
     done <- batch$progress
     progress(done)

@@ -34,14 +34,12 @@ batch_scorer.modelparts_combined <- function(predictor, run, frame) {
   model <- local_chosen_model(predictor, frame)
   own <- unname(dense_values(shortcut$features))
   wide <- replace(run, "groups", list(lapply(run$groups, union, shortcut$mixed)))
-  frame_rows <- NULL
   function(handle, batch, progress) {
-    frame_rows <<- batch$frame %||% frame_rows
     questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
     asked <- list(
       group = questions$group,
-      row = frame_rows[questions$row],
-      donor = frame_rows[questions$donor]
+      row = batch$rows[questions$row],
+      donor = batch$rows[questions$donor]
     )
     first <- first_combinations(asked, run, shortcut$mixed)
     new <- which(first == seq_along(first) & asked$group > 0)

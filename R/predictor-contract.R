@@ -15,7 +15,8 @@ batch_size <- function(predictor, run) UseMethod("batch_size")
 #' A function that has the engine score the current batch
 #' @inheritParams batch_size
 #' @param frame The environment of the function on whose return its memory is freed.
-#' @return A `function(handle, batch, progress)` that ends in `run$record()`.
+#' @return A `function(handle, batch, progress)` that ends in `run$record()`. The batch has the
+#'   data's `rows` that are in use, and these again as its `frame` if they are not the last batch's.
 #' @noRd
 batch_scorer <- function(predictor, run, frame) UseMethod("batch_scorer")
 

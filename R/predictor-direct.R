@@ -144,9 +144,8 @@ local_binder <- function(predictor, run, frame) {
 batch_scorer.modelparts_direct <- function(predictor, run, frame) {
   bind <- local_binder(predictor, run, frame)
   threads <- predictor$threads
-  rows <- NULL
   function(handle, batch, progress) {
-    rows <<- batch$frame %||% rows
+    rows <- batch$rows
     if (is.null(predictor$shortcut$finish)) {
       return(run$record(checked(.Call(wrap__run_native, handle, bind(rows), run$keeps, threads))))
     }

@@ -23,9 +23,9 @@ batch_size.modelparts_stepwise <- function(predictor, run) NULL
 batch_scorer.modelparts_stepwise <- function(predictor, run, frame) {
   call <- if (is.null(predictor$shortcut)) call_model else call_engine
   predict <- call(predictor, run, frame)
-  frame_rows <- own <- early <- NULL
+  own <- early <- NULL
   function(handle, batch, progress) {
-    frame_rows <<- batch$frame %||% frame_rows
+    frame_rows <- batch$rows
     questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
     rows <- questions$row[questions$group == 0]
     predicted <- if (batch$opens) {

@@ -81,12 +81,12 @@ answer_calls <- function(state, parts, share, progress) {
         pool_map(state$pool, parts[rest], answer_blocks, share == 1, advance)
       ))
     }
-    start <- proc.time()[["elapsed"]]
+    start <- now()
     answers[[at]] <- answer_blocks(state$asking, parts[[at]])
     collect_garbage(state$asking$frame, length(parts[[at]]$cells))
     if (
       is.null(state$pool) &&
-        is_long(1e9 * (proc.time()[["elapsed"]] - start) * length(parts) / share)
+        is_long(1e9 * (now() - start) * length(parts) / share)
     ) {
       state$pool <- predictor_pool(state$asking, state$asking$frame)
     }

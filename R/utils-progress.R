@@ -1,3 +1,5 @@
+now <- function() proc.time()[["elapsed"]]
+
 #' A progress bar that appears once a run has proved long, and never while knitting
 #' @param name A string.
 #' @param frame The environment of the function whose return ends the bar.
@@ -5,10 +7,10 @@
 #' @noRd
 local_progress <- function(name, frame = parent.frame()) {
   force(frame)
-  shows_at <- proc.time()[["elapsed"]] + getOption("cli.progress_show_after", 2)
+  shows_at <- now() + getOption("cli.progress_show_after", 2)
   bar <- NULL
   function(share) {
-    if (isTRUE(getOption("knitr.in.progress")) || proc.time()[["elapsed"]] < shows_at) {
+    if (isTRUE(getOption("knitr.in.progress")) || now() < shows_at) {
       return(invisible())
     }
     is_new <- is.null(bar)
