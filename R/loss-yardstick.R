@@ -25,11 +25,10 @@ yardstick_loss <- function(metric, label, reference = NULL) {
     }
   }
   is_maximised <- xor(direction == "maximize", !is.null(reference))
-  is_it <- function(name) identical(metric, asNamespace("yardstick")[[name]])
   name <- if (nzchar(label)) {
     label
   } else {
-    Find(is_it, sort(getNamespaceExports("yardstick"))) %||% "metric"
+    metric_name(metric, sort(getNamespaceExports("yardstick"))) %||% "metric"
   }
   list(
     name = name,
@@ -60,6 +59,14 @@ yardstick_twins <- c(
   f_meas = "one_minus_f1"
 )
 
+#' Which of yardstick's metrics a function is, or `NULL`
+#' @param metric A function.
+#' @param names A character vector of the candidates.
+#' @noRd
+metric_name <- function(metric, names) {
+  Find(function(name) identical(metric, asNamespace("yardstick")[[name]]), names)
+}
+
 #' A loss that runs in the engine, if it is one of yardstick's metrics with a built-in twin
 #' @param loss A loss.
 #' @param layout A layout.
@@ -71,10 +78,9 @@ with_builtin_twin <- function(loss, layout, has_weights) {
   ) {
     return(loss)
   }
-  is_it <- function(name) identical(loss$metric, asNamespace("yardstick")[[name]])
   # With more than two classes, yardstick defines the others in ways of its own.
-  name <- Find(
-    is_it,
+  name <- metric_name(
+    loss$metric,
     if (length(layout$classes) > 2) c("accuracy", "mn_log_loss") else names(yardstick_twins)
   )
   # Its Brier score weights a row by the exponential of its weight.
