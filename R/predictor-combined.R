@@ -34,6 +34,7 @@ batch_scorer.modelparts_combined <- function(predictor, run, frame) {
   model <- local_chosen_model(predictor, frame)
   own <- unname(dense_values(shortcut$features))
   wide <- replace(run, "groups", list(lapply(run$groups, union, shortcut$mixed)))
+  first_alike <- new_combiner(run, shortcut$mixed)
   function(handle, batch, progress) {
     questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
     asked <- list(
@@ -41,7 +42,7 @@ batch_scorer.modelparts_combined <- function(predictor, run, frame) {
       row = batch$rows[questions$row],
       donor = batch$rows[questions$donor]
     )
-    first <- first_combinations(asked, run, shortcut$mixed)
+    first <- first_alike(asked)
     new <- which(first == seq_along(first) & asked$group > 0)
     sources <- question_sources(lapply(asked, `[`, new), run$groups, ncol(run$data))
     data <- take_rows(run$data, asked$row[new], sources, keep_names = FALSE)
@@ -61,27 +62,31 @@ batch_scorer.modelparts_combined <- function(predictor, run, frame) {
   }
 }
 
-#' For each question, the first of its group with the same values in that and in the mixed columns
-#' @param asked A list of questions, as for `answer_questions()`, about the data's rows.
+#' A function that gives each question the first of its group that makes the same features
+#'
+#' Those are the questions with the same values in the group and in the mixed columns.
 #' @param run As for `batch_size()`.
 #' @param mixed An integer vector.
+#' @return A function of a list of questions, as for `answer_questions()`, about the data's rows.
 #' @noRd
-first_combinations <- function(asked, run, mixed) {
-  kinds <- function(columns) {
-    values <- dense_values(coded_table(take_columns(run$data, columns))$table)
-    keys <- row_keys(lapply(seq_len(ncol(values)), function(at) values[, at]))
+new_combiner <- function(run, mixed) {
+  n_rows <- nrow(run$data)
+  columns <- union(mixed, unlist(run$groups[run$is_active]))
+  values <- dense_values(coded_table(take_columns(run$data, columns))$table)
+  kinds <- function(chosen) {
+    keys <- row_keys(lapply(match(chosen, columns), function(at) values[, at])) %||% integer(n_rows)
     match(keys, keys)
   }
-  first <- seq_along(asked$row)
-  for (group in setdiff(asked$group, 0)) {
-    at <- which(asked$group == group)
-    moved <- run$groups[[group]]
-    stays <- setdiff(mixed, moved)
-    keys <- row_keys(list(
-      kinds(moved)[asked$donor[at]],
-      if (length(stays) > 0) kinds(stays)[asked$row[at]] else 0
-    ))
-    first[at] <- at[match(keys, keys)]
+  sides <- function(moved) list(donor = kinds(moved), row = kinds(setdiff(mixed, moved)))
+  of_group <- replace(run$groups, run$is_active, lapply(run$groups[run$is_active], sides))
+  function(asked) {
+    first <- seq_along(asked$row)
+    for (group in setdiff(unique(asked$group), 0)) {
+      at <- which(asked$group == group)
+      kind <- of_group[[group]]
+      keys <- kind$donor[asked$donor[at]] + as.double(n_rows) * kind$row[asked$row[at]]
+      first[at] <- at[match(keys, keys)]
+    }
+    first
   }
-  first
 }
