@@ -160,8 +160,9 @@ predict_rows <- function(
 #' @param data A container.
 #' @noRd
 call_rows <- function(data) {
-  # Larger calls are no faster, and forests hold a number for each row and tree while they predict.
-  min(max(2^25 / (data_bytes(data) / nrow(data) + 1), 1000), 10000) %/% 1
+  row_bytes <- data_bytes(data) / nrow(data) + 1
+  # Only narrow rows gain from larger calls, and a forest holds a number for each row and tree.
+  min(max(2^25 / row_bytes, 1000), max(2^21 / row_bytes, 10000), 18000) %/% 1
 }
 
 #' The rows among `rows` whose prediction is missing
