@@ -1,7 +1,7 @@
 //! Linear models: a sum of terms, each a product of features and a coefficient.
 
+mod coalitions;
 mod predictor;
-mod shap;
 #[cfg(test)]
 mod tests;
 
@@ -126,7 +126,7 @@ impl Model for Additive {
         players: &Players,
         cancel: &Cancel,
     ) -> Result<Attribution> {
-        shap::attribute(self, rows, background, players, cancel)
+        coalitions::attribute(self, rows, background, players, cancel)
     }
 
     fn cost(&self) -> f64 {

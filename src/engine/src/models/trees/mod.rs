@@ -14,11 +14,11 @@ mod flat;
 mod forks;
 pub mod oob;
 mod ordered_sums;
+mod path_shap;
 mod predictor;
 mod row_numbers;
 mod row_set;
 mod row_steps;
-mod shap;
 mod slices;
 mod sorted;
 mod steps;
@@ -153,7 +153,7 @@ impl Model for Ensemble {
         players: &Players,
         cancel: &Cancel,
     ) -> Result<Attribution> {
-        shap::attribute(self, rows, background, players, cancel)
+        path_shap::attribute(self, rows, background, players, cancel)
     }
 
     /// Features and values on either side of the first trees' root thresholds.
