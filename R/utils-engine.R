@@ -16,6 +16,20 @@ checked <- function(reply) {
       rlang::interrupt()
       fail("interrupt", "The computation was interrupted.")
     },
+    memory = fail(
+      "memory",
+      c(
+        "There is not enough memory: {reply$message}.",
+        i = "Free some memory, or ask for fewer rows, variables or {.arg threads}."
+      )
+    ),
+    threads = fail(
+      "threads",
+      c(
+        "{reply$value} thread{?s} could not be started: {reply$message}.",
+        i = "Ask for fewer {.arg threads}, or raise the system's limits on processes and memory."
+      )
+    ),
     invalid = fail("engine", "The engine refused its input: {reply$message}."),
     stop(light_condition(c("modelparts_bad_prediction", "error"), reply$message, fault = reply))
   )

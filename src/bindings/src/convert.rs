@@ -2,9 +2,10 @@
 
 use extendr_api::prelude::*;
 use modelparts_engine::data::{Column, Table};
-use modelparts_engine::{Error, Result};
+use modelparts_engine::{memory, Error, Result};
 use ndarray::ArrayView2;
 
+use crate::allocate::vector;
 use crate::borrow;
 use crate::fault::invalid;
 use crate::handle::Handle;
@@ -62,7 +63,12 @@ impl<'a> Value<'a> {
     }
 
     pub fn numbers(&self) -> Result<Vec<f64>> {
-        Ok(self.column()?.map(|number| number).into_values())
+        self.converted(|number| number)
+    }
+
+    fn converted<T>(&self, convert: impl Fn(f64) -> T) -> Result<Vec<T>> {
+        let column = self.column()?;
+        memory::collect((0..self.robj.len()).map(|at| convert(column.get(at))))
     }
 
     pub fn number(&self) -> Result<f64> {
@@ -79,7 +85,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn flags(&self) -> Result<Vec<bool>> {
-        Ok(self.column()?.map(|flag| flag == 1.0).into_values())
+        self.converted(|flag| flag == 1.0)
     }
 
     pub fn flag(&self) -> Result<bool> {
@@ -88,12 +94,12 @@ impl<'a> Value<'a> {
 
     /// Anything below 1 becomes an index that is out of every range.
     pub fn indices(&self) -> Result<Vec<usize>> {
-        Ok(self.column()?.map(|index| (index as usize).wrapping_sub(1)).into_values())
+        self.converted(|index| (index as usize).wrapping_sub(1))
     }
 
     /// As [`Value::indices`], in the width that the engine uses for rows.
     pub fn row_indices(&self) -> Result<Vec<u32>> {
-        Ok(self.column()?.map(|index| (index as u32).wrapping_sub(1)).into_values())
+        self.converted(|index| (index as u32).wrapping_sub(1))
     }
 
     pub fn index_lists(&self) -> Result<Vec<Vec<usize>>> {
@@ -125,7 +131,7 @@ impl<'a> Value<'a> {
         };
         let width = if self.robj.is_matrix() { self.robj.ncols() } else { 1 };
         let columns = ArrayView2::from_shape((width, values.len() / width.max(1)), values);
-        Ok((columns.map_err(|_| invalid("a matrix"))?.t().iter().copied().collect(), width))
+        Ok((memory::collect(columns.map_err(|_| invalid("a matrix"))?.t().iter().copied())?, width))
     }
 
     /// What `engine_table()` makes: `n_rows`, and `blocks` of one or more columns each.
@@ -169,17 +175,19 @@ impl<'a> Value<'a> {
 }
 
 pub fn matrix(values: ArrayView2<f64>) -> Robj {
-    RMatrix::new_matrix(values.nrows(), values.ncols(), |row, column| values[(row, column)]).into()
+    let mut matrix = vector(values.t().iter().copied());
+    let shape = [values.nrows() as i32, values.ncols() as i32];
+    matrix.set_attrib(dim_symbol(), shape).expect("the shape fits the values");
+    matrix
 }
 
 /// The inverse of [`Value::rows`].
 pub fn matrix_of_rows(values: &[f64], width: usize) -> Robj {
-    RMatrix::new_matrix(values.len() / width, width, |row, column| values[row * width + column])
-        .into()
+    matrix(ArrayView2::from_shape((values.len() / width, width), values).expect("the rows fit"))
 }
 
 pub fn indices(indices: impl ExactSizeIterator<Item = usize>) -> Robj {
-    indices.map(|index| index as i32 + 1).collect_robj()
+    vector(indices.map(|index| index as i32 + 1))
 }
 
 pub fn rows(rows: &[u32]) -> Robj {

@@ -4,6 +4,7 @@
 //! a value, which `R/utils-engine.R` turns into a classed condition.
 
 mod all_pairs;
+mod allocate;
 mod attribution;
 mod borrow;
 mod conditional;
@@ -26,6 +27,7 @@ use extendr_api::prelude::*;
 extendr_module! {
     mod modelparts;
     use all_pairs;
+    use allocate;
     use attribution;
     use conditional;
     use handle;

@@ -10,6 +10,8 @@ use modelparts_engine::{Cancel, Error, Result, STACK_BYTES};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 const POLL: Duration = Duration::from_millis(50);
+/// The address space that glibc asks for at a thread's first allocation.
+const THREAD_HEAP_BYTES: usize = 128 << 20;
 
 extern "C" {
     fn R_CheckUserInterrupt();
@@ -29,6 +31,23 @@ fn is_interrupted() -> bool {
 /// The last pool, with the id of the process that owns its threads.
 static POOL: Mutex<Option<(u32, Arc<ThreadPool>)>> = Mutex::new(None);
 
+fn start_pool(threads: usize) -> Result<Arc<ThreadPool>> {
+    let refusal = |reason: String| Error::NoThreads { count: threads, reason };
+    // A thread that gets its stack and then no heap would abort, so each needs room for both.
+    let check_room = || modelparts_engine::memory::check_room(STACK_BYTES + THREAD_HEAP_BYTES);
+    let spawn = |thread: rayon::ThreadBuilder| {
+        check_room().map_err(std::io::Error::other)?;
+        let (sender, started) = channel();
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+            drop(sender.send(Box::new(0_u8)));
+            thread.run();
+        })?;
+        started.recv().map(drop).map_err(std::io::Error::other)
+    };
+    let pool = ThreadPoolBuilder::new().num_threads(threads).spawn_handler(spawn).build();
+    pool.map(Arc::new).map_err(|fault| refusal(fault.to_string()))
+}
+
 fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
     let mut last = POOL.lock().unwrap_or_else(PoisonError::into_inner);
     let pool = match last.take() {
@@ -39,10 +58,7 @@ fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
         }
         other => other.map(|(_, pool)| pool).filter(|pool| pool.current_num_threads() == threads),
     };
-    let build = || {
-        ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build().map(Arc::new)
-    };
-    let pool = pool.map_or_else(build, Ok).map_err(|fault| Error::Invalid(fault.to_string()))?;
+    let pool = pool.map_or_else(|| start_pool(threads), Ok)?;
     *last = Some((std::process::id(), pool.clone()));
     Ok(pool)
 }

@@ -17,6 +17,11 @@ pub enum Error {
     MissingPrediction { group: Option<usize> },
     #[error("the loss needs {needs}")]
     OutOfRange { group: Option<usize>, value: f64, needs: &'static str },
+    #[error("the system would not give {} MB more", bytes.div_ceil(1 << 20))]
+    OutOfMemory { bytes: usize },
+    /// `reason` is the system's.
+    #[error("{reason}")]
+    NoThreads { count: usize, reason: String },
     #[error("interrupted")]
     Cancelled,
 }

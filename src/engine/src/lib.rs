@@ -13,6 +13,7 @@ mod error;
 pub mod formats;
 mod kernel;
 pub mod loss;
+pub mod memory;
 pub mod methods;
 pub mod models;
 pub mod origins;
