@@ -1,15 +1,14 @@
-//! Shapley values, local surrogates and the measures that are particular to trees.
+//! Shapley values and the measures that are particular to trees.
 
 use extendr_api::prelude::*;
 use modelparts_engine::loss::Predicted;
-use modelparts_engine::methods::lime::{Lime, LocalFit, Variable};
 use modelparts_engine::methods::shapley::{self, Walks};
 use modelparts_engine::models::attribution::Players;
 use modelparts_engine::models::trees::{oob, Ensemble};
 use modelparts_engine::models::Model;
 use modelparts_engine::{FittedModel, Result};
 
-use crate::convert::{indices, matrix, matrix_of_rows, rows, value};
+use crate::convert::{matrix, matrix_of_rows, rows, value};
 use crate::fault::{invalid, reply};
 use crate::handle::{held, hold, Handle};
 use crate::workers::work;
@@ -112,61 +111,6 @@ fn walks_attribute(walks: Handle, own: &[f64], background: Robj, mixed: Robj) ->
     })
 }
 
-/// The first `n_donors` rows of `table` are the data, and the others are the rows to explain.
-#[extendr]
-fn lime_new(
-    table: Robj,
-    is_categorical: Robj,
-    n_donors: usize,
-    n_neighbours: usize,
-    bandwidth: f64,
-    seed: f64,
-) -> Robj {
-    reply(|| {
-        let (table, is_categorical) = (value(&table).table()?, value(&is_categorical).flags()?);
-        let variable = |(column, is_categorical)| {
-            Variable::new(table.dense(column).into_owned(), n_donors, is_categorical)
-        };
-        let variables = is_categorical.into_iter().enumerate().map(variable).collect();
-        Ok(hold(Lime::new(variables, n_neighbours, bandwidth, seed as i64 as u64)))
-    })
-}
-
-#[extendr]
-fn lime_neighbours(lime: Handle, row: usize, threads: usize) -> Robj {
-    reply(|| {
-        let lime = held::<Lime>(&lime)?;
-        let neighbours = work(threads, |_| Ok(lime.neighbours(row - 1)))?;
-        Ok(list!(
-            sources = List::from_values(neighbours.iter().map(|sources| rows(sources))),
-            handle = hold(neighbours)
-        ))
-    })
-}
-
-#[extendr]
-fn lime_fit(
-    lime: Handle,
-    row: usize,
-    neighbours: Handle,
-    predicted: &[f64],
-    max_variables: usize,
-) -> Robj {
-    reply(|| {
-        let neighbours = held::<Vec<Vec<u32>>>(&neighbours)?;
-        let LocalFit { variables, weights, slopes, intercept, r_squared } =
-            held::<Lime>(&lime)?.fit(row - 1, neighbours, predicted.into(), max_variables);
-        let column = indices(variables.into_iter());
-        Ok(list!(
-            column = column,
-            weight = weights,
-            slope = slopes,
-            intercept = intercept,
-            r_squared = r_squared
-        ))
-    })
-}
-
 extendr_module! {
     mod attribution;
     fn split_counts;
@@ -177,7 +121,4 @@ extendr_module! {
     fn walks_new;
     fn walks_sources;
     fn walks_attribute;
-    fn lime_new;
-    fn lime_neighbours;
-    fn lime_fit;
 }

@@ -11,6 +11,7 @@ mod conditional;
 mod convert;
 mod fault;
 mod handle;
+mod lime;
 mod models;
 mod neighbours;
 mod network;
@@ -31,6 +32,7 @@ extendr_module! {
     use attribution;
     use conditional;
     use handle;
+    use lime;
     use models;
     use neighbours;
     use network;
