@@ -44,6 +44,7 @@
 #' }
 #' model_adapter(glm(am ~ wt, binomial, mtcars))$type
 model_adapter <- function(model, ...) {
+  survive_fork()
   UseMethod("model_adapter")
 }
 
@@ -94,6 +95,7 @@ curves_by_adapter <- function(model, newdata, times, ...) {
 #' @param model A fitted model.
 #' @noRd
 adapter_of <- function(model) {
+  survive_fork()
   for (package in model_support(model)$package) {
     if (!isNamespaceLoaded(package)) {
       rlang::check_installed(package, "to predict from this model.")

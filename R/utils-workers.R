@@ -31,6 +31,7 @@ new_pool <- function(
   pack = identity,
   unpack = NULL
 ) {
+  survive_fork()
   pool <- list2env(
     list(payload = payload, pack = pack, size = count_workers(), is_sent = FALSE),
     parent = emptyenv()
@@ -96,6 +97,9 @@ pool_map <- function(pool, inputs, work, is_last = TRUE, progress = function(sha
 run_wave <- function(pool, inputs, work, keep) {
   # The user chose to send the model, however large.
   rlang::local_options(future.globals.maxSize = Inf)
+  if (inherits(future::plan(), "multicore")) {
+    prepare_for_fork()
+  }
   launch <- function(input, with_payload) {
     order <- list(id = pool$parcel$id, work = work, input = input, keep = keep)
     if (with_payload) {
@@ -155,7 +159,8 @@ serve_order <- function(order) {
   # The user's functions look for their globals here, as in any future.
   rlang::local_bindings(!!!parcel$globals, .env = globalenv())
   rlang::local_options(ranger.num.threads = parcel$threads)
-  if (isNamespaceLoaded("lightgbm")) {
+  survive_fork()
+  if (isNamespaceLoaded("lightgbm") && !is_fork()) {
     lightgbm::setLGBMthreads(parcel$threads)
   }
   if (worker_store$is_packed && !is.null(parcel$unpack)) {

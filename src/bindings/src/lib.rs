@@ -15,6 +15,7 @@ mod lime;
 mod models;
 mod neighbours;
 mod network;
+mod openmp;
 mod origins;
 mod record;
 mod run;
@@ -36,6 +37,7 @@ extendr_module! {
     use models;
     use neighbours;
     use network;
+    use openmp;
     use origins;
     use run;
     use scoring;
