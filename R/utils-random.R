@@ -19,7 +19,16 @@ set_random_state <- function(state) {
 #' @noRd
 without_draws <- function(code, seed = NULL) {
   state <- random_state()
-  on.exit(set_random_state(state))
+  # Without a state to record them, R keeps the kinds of generator that were last used.
+  kinds <- if (is.null(state)) RNGkind()
+  on.exit({
+    if (!is.null(kinds) && !identical(kinds, RNGkind())) {
+      suppressWarnings(RNGkind(kinds[1], kinds[2], kinds[3]))
+    }
+    set_random_state(state)
+    # This reads the kinds from the state, so that they outlast its removal.
+    RNGkind()
+  })
   if (!is.null(seed)) {
     set.seed(seed, "Mersenne-Twister", "Inversion", "Rejection")
   }
