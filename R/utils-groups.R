@@ -88,7 +88,10 @@ resolve_subgroups <- function(by, data) {
     "Cut a numeric {.arg by} into a few ranges."
   )
   subgroups <- factor(values, exclude = NULL)
-  levels(subgroups)[is.na(levels(subgroups))] <- "NA"
+  names <- levels(subgroups)
+  # Missing values are not the text "NA".
+  candidates <- c("NA", utils::tail(make.unique(c(names[!is.na(names)], "<NA>"), " "), 1))
+  levels(subgroups)[is.na(names)] <- setdiff(candidates, names)[1]
   subgroups
 }
 
