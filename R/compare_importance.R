@@ -69,17 +69,20 @@ rank_agreement <- function(a, b) {
   if (isTRUE(sums[2] > 0)) sums[1] / sums[2] else NA_real_
 }
 
+#' @rdname print.modelparts
 #' @export
-print.modelparts_comparison <- function(x, digits = 3, ...) {
+print.modelparts_comparison <- function(x, digits = 3, ..., max_vars = 30, n = 10) {
   writeLines("Importance as a share of the strongest variable's")
-  table <- plain_frame(x)
+  table <- utils::head(plain_frame(x), c(check_count(max_vars), check_count(n) + 1))
   table[] <- lapply(table, function(column) {
     if (is.numeric(column)) round(column, digits) else column
   })
   print(table, ..., row.names = FALSE)
+  write_omitted(nrow(x) - max_vars, "variable", "max_vars")
+  write_omitted(ncol(x) - 1 - n, "result", "n")
   if (!is.null(attr(x, "agreement"))) {
     writeLines(c("", "Rank agreement"))
-    print(round(attr(x, "agreement"), digits))
+    print(round(utils::head(attr(x, "agreement"), c(n, n)), digits))
   }
   invisible(x)
 }

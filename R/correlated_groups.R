@@ -68,17 +68,27 @@ correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
 #' @noRd
 cluster_columns <- function(association) stats::hclust(stats::as.dist(1 - association), "average")
 
+#' @rdname print.modelparts
 #' @export
-print.modelparts_groups <- function(x, ...) {
-  is_alone <- lengths(x) == 1
-  lines <- c(
-    vapply(x[!is_alone], function(group) paste("Together:", toString(group)), ""),
-    if (any(is_alone)) paste("Alone:", toString(unlist(x[is_alone])))
-  )
+print.modelparts_groups <- function(x, ..., max_vars = 30, n = 10) {
+  check_count(max_vars)
+  together <- unclass(x)[lengths(x) > 1]
+  if (length(together) > check_count(n)) {
+    mean_association <- function(group) {
+      (sum(attr(x, "association")[group, group]) / length(group) - 1) / (length(group) - 1)
+    }
+    together <- together[order(-vapply(together, mean_association, 1))]
+  }
+  shown <- utils::head(together, n)
+  alone <- unlist(x[lengths(x) == 1])
+  listed <- function(names, heading) paste(heading, toString(utils::head(names, max_vars)))
+  lines <- c(vapply(shown, listed, "", "Together:"), if (length(alone) > 0) listed(alone, "Alone:"))
   writeLines(c(
     paste("Columns grouped at an association of", attr(x, "threshold")),
     strwrap(lines, exdent = 2)
   ))
+  write_omitted(sum(pmax(c(lengths(shown), length(alone)) - max_vars, 0)), "column", "max_vars")
+  write_omitted(length(together) - n, "group", "n")
   invisible(x)
 }
 
