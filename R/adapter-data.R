@@ -188,6 +188,6 @@ recode_columns <- function(data, levels, recode) {
 #' @param probabilities,labels Expressions.
 #' @noRd
 probabilities_or_labels <- function(probabilities, labels) {
-  found <- tryCatch(suppressWarnings(probabilities), error = function(error) NULL)
+  found <- try_or(suppressWarnings(probabilities))
   if (all(is.na(found))) labels else found
 }

@@ -107,5 +107,5 @@ with_zero_offset <- function(data) {
 model_formula <- function(model, adapter) {
   adapter[["formula"]] %||%
     (if (is.list(model) && is.object(model)) unclass(model)[["terms"]]) %||%
-    if (is.object(model)) tryCatch(stats::formula(model), error = function(error) NULL)
+    if (is.object(model)) try_or(stats::formula(model))
 }

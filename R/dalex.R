@@ -47,7 +47,7 @@ check_dalex_predicts <- function(task, losses) {
     identical(find_method("yhat", model, "DALEX"), asNamespace("DALEX")$yhat.default)
   predict <- function() {
     rows <- take_rows(task$data, spread_rows(nrow(task$data), 10))
-    without_draws(tryCatch(stats::predict(model, rows), error = function(error) NULL))
+    without_draws(try_or(stats::predict(model, rows)))
   }
   if (could_be_codes && is.factor(predict())) {
     fail(

@@ -63,7 +63,7 @@ fit_loss <- function(loss, task, layout, probe) {
 #' @noRd
 try_loss <- function(loss, ...) {
   attempt <- function() as.double(without_draws(suppressMessages(loss$fun(...)), seed = 1))[1]
-  tryCatch(attempt(), error = function(error) NA_real_, warning = function(warning) NA_real_)
+  tryCatch(try_or(attempt(), NA_real_), warning = function(warning) NA_real_)
 }
 
 #' Whether a custom loss was written for the user's own two classes, and not for 0 and 1
@@ -158,7 +158,7 @@ observe_loss <- function(loss, task, layout, probe) {
   }
   # If the loss is at fault, and not these few rows, it fails again in the run.
   quietly <- function() {
-    tryCatch(suppressMessages(suppressWarnings(trial())), error = function(error) NULL)
+    try_or(suppressMessages(suppressWarnings(trial())))
   }
   loss$draws <- !took_draws(observe_draws(quietly()), numeric())
   loss$predicts_first <- identical(order[1], "predicted")

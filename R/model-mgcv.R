@@ -230,9 +230,9 @@ smooth_values <- function(smooth, model, values) {
     attributes(values[[name]]) <- if (is.factor(trained)) attributes(trained)[c("levels", "class")]
   }
   # The model's own predict() then meets the same fault, and reports it in its own words.
-  basis <- tryCatch(
+  basis <- try_or(
     mgcv::PredictMat(smooth, values, size),
-    error = function(error) unreadable("a smooth fails on these data")
+    unreadable("a smooth fails on these data")
   )
   beta <- model$coefficients[smooth$first.para:smooth$last.para]
   as.vector(basis %*% beta) + (attr(basis, "offset") %||% 0)

@@ -137,7 +137,7 @@ coxph_training <- function(model) {
     list(model$strata)
   }
   if (is.null(y) || is.null(parts)) {
-    frame <- tryCatch(stats::model.frame(model), error = function(error) NULL)
+    frame <- try_or(stats::model.frame(model))
     is_same <- NROW(frame) == length(model$linear.predictors) &&
       (is.null(y) || isTRUE(all.equal(c(unclass(y)), c(unclass(frame[[1]])), 1e-6)))
     if (!is_same) {

@@ -141,6 +141,6 @@ model_adapter.function <- function(model, ...) {
 #' @noRd
 inner_adapter <- function(fit) {
   # It only helps, and may fail on a fit that the framework has trimmed.
-  adapter <- tryCatch(adapter_of(fit), error = function(error) list(guessed = TRUE))
+  adapter <- try_or(adapter_of(fit), list(guessed = TRUE))
   c(adapter, has_own_rule = isTRUE(adapter$guessed) || !is.null(adapter$decide))
 }

@@ -93,7 +93,7 @@ block_influences <- function(loss_of, cells, job) {
   score <- function(predicted, at) loss_of(predicted[at, , drop = FALSE], cells$rows[at])
   guarded <- function(code) {
     quietly <- function() without_draws(suppressMessages(suppressWarnings(code)))
-    tryCatch(quietly(), error = function(error) rep(NA_real_, cells$n_blocks))
+    try_or(quietly(), rep(NA_real_, cells$n_blocks))
   }
   # A sum grows with the number of rows, and a mean does not.
   first <- seq_len(cells$size)

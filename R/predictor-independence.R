@@ -18,7 +18,7 @@ predict_part <- function(predictor, rows, n_given = -1) {
   probe <- predictor$probe
   data <- take_rows(probe$data, rows, keep_names = length(rows) == nrow(probe$data))
   predict <- function() suppressMessages(suppressWarnings(predict_once(predictor, data)))
-  observed <- observe_draws(tryCatch(predict(), error = identity), telling_seeds[2])
+  observed <- observe_draws(tryCatch(predict(), error = stop_if_exhausted), telling_seeds[2])
   found <- observed$value
   if (inherits(found, "modelparts_error_native") || !is.null(predictor$desk$fault)) {
     stop(found)

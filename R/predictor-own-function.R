@@ -20,7 +20,7 @@ read_own_function <- function(model_call) {
     c(data_name, others)
   ))
   held <- if (!is_model) stats::setNames(list(model_call$model), parameters[1])
-  evaluate <- function(code) tryCatch(eval(code, held, environment(f)), error = function(e) NULL)
+  evaluate <- function(code) try_or(eval(code, held, environment(f)))
   walk <- list2env(list(kinds = kinds, env = environment(f), evaluate = evaluate, models = list()))
   kind <- expression_kind(without_last_return(body(f)), walk)
   if (is.language(kind) && length(walk$models) == 1) {

@@ -53,6 +53,7 @@ probe_function <- function(task, size) {
     return(probe(size))
   }
   tryCatch(probe(size), error = function(error) {
+    stop_if_exhausted(error)
     if (inherits(error, "modelparts_error")) stop(error) else probe(Inf)
   })
 }
@@ -65,6 +66,7 @@ first_prediction <- function(task, data) {
     return(predict_raw(task$model_call, data))
   }
   withCallingHandlers(predict_raw(task$model_call, data), error = function(error) {
+    stop_if_exhausted(error)
     if (!inherits(error, "modelparts_error")) {
       fail(
         "predict",
@@ -94,7 +96,10 @@ probe_engine <- function(task, engine_call, desk, size) {
   probe <- tryCatch(
     new_probe(task, rows, predict, n_mixed, if (is.null(structure)) extreme_rows(task$data, 32)),
     # Any other fault comes again from the real model, or else the stand-ins caused it.
-    error = function(error) if (!is.null(desk$fault)) stop(error)
+    error = function(error) {
+      stop_if_exhausted(error)
+      if (!is.null(desk$fault)) stop(error)
+    }
   )
   if (is.null(probe)) {
     return(list(reason = desk$reason %||% "the predict function fails on a copy of the model"))

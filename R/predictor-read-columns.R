@@ -50,6 +50,7 @@ change_test <- function(predictor, data, rows) {
         without_draws(predict_rows(predictor, data, rows, sources), seed = 1)
       )),
       error = function(error) {
+        stop_if_exhausted(error)
         if (inherits(error, c("modelparts_unreadable", "modelparts_error_native"))) stop(error)
       }
     )

@@ -95,9 +95,12 @@ new_asking <- function(predictor, run, rows) {
 #' @noRd
 predict_stacked <- function(predictor, data, known, block_rows = 0) {
   predict <- function(seed) observe_draws(predict_once(predictor, data, block_rows), seed)
-  # A fault that stacking did not cause comes again, intact, when the rows go in DALEX's way.
   observed <- tryCatch(predict(nrow(data)), error = function(error) {
-    if (inherits(error, "modelparts_error_native") || !is.null(predictor$desk$fault)) {
+    stop_if_exhausted(error)
+    is_ours <- inherits(error, "modelparts_error_native") || !is.null(predictor$desk$fault)
+    # Stacking did not cause a fault that passes. One that the values cause comes again, intact,
+    # when the rows go in DALEX's way.
+    if (is_ours || !is.null(try_or(suppressWarnings(predict(nrow(data)))))) {
       stop(error)
     }
     retry("stepwise", why = "it fails on stacked rows", error = error)

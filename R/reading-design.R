@@ -31,7 +31,7 @@ design_encoding <- function(
       }
       stats::model.matrix(terms, frame, contrasts.arg = contrasts)
     }
-    tryCatch(make(), error = function(error) unreadable("its formula fails on these data"))
+    try_or(make(), unreadable("its formula fails on these data"))
   }
   first <- design(take_rows(data, spread_rows(nrow(data), 100)))
   kept <- seq_len(ncol(first))[columns(colnames(first))]

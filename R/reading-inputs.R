@@ -59,9 +59,9 @@ formula_inputs <- function(expressions, data, env) {
 #' @noRd
 evaluate_terms <- function(expressions, data, env) {
   # The model's own predict() then meets the same fault, and reports it in its own words.
-  values <- tryCatch(
+  values <- try_or(
     eval(as.call(c(list, unname(expressions))), data, env),
-    error = function(error) unreadable("a term of its formula fails on these data")
+    unreadable("a term of its formula fails on these data")
   )
   if (any(vapply(values, NROW, 1L) != nrow(data))) {
     unreadable("a term of its formula does not give a value for each row")

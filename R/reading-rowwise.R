@@ -50,7 +50,7 @@ is_rowwise_call <- function(expression, columns, env, is_outermost = FALSE) {
   # A longer constant would be recycled along the rows.
   is_scalar <- function(x) {
     parts <- if (rlang::is_call(x, "~")) as.list(x)[-1] else list(x)
-    all(lengths(tryCatch(lapply(parts, eval, env), error = function(error) list(NULL))) == 1)
+    all(lengths(try_or(lapply(parts, eval, env), list(NULL))) == 1)
   }
   is_known <- if (name %in% rowwise_functions) {
     all(vapply(arguments[!uses_column], is_scalar, NA))

@@ -68,6 +68,6 @@ check_target_use <- function(study, model, is_read, is_shuffled) {
 #' @param model Any object.
 #' @noRd
 response_names <- function(model) {
-  terms <- tryCatch(stats::terms(model), error = function(error) NULL)
+  terms <- try_or(stats::terms(model))
   if (inherits(terms, "formula") && length(terms) == 3) all.vars(terms[[2]])
 }

@@ -16,9 +16,9 @@ checked_reading <- function(call, support, threads) {
   }
   rows <- trial_rows(reading, call$newdata)
   found <- without_draws(suppressWarnings(predict_reading(reading, rows, threads)), seed = 1)
-  real <- tryCatch(
+  real <- try_or(
     predict_really(call, rows),
-    error = function(error) unreadable("its own predict() fails on some of the rows")
+    unreadable("its own predict() fails on some of the rows")
   )
   candidate <- c(reading, list(fit = call$fit, template = real))
   expected <- values_within(real, reading)

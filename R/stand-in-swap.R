@@ -86,7 +86,7 @@ swap_in_function <- function(f, swap, desk) {
   ) {
     here <- names[vapply(names, exists, NA, envir = env, inherits = FALSE)]
     # An argument of the function's maker may be missing.
-    values[here] <- lapply(here, function(name) tryCatch(env[[name]], error = function(error) NULL))
+    values[here] <- lapply(here, function(name) try_or(env[[name]]))
     names <- setdiff(names, here)
     env <- parent.env(env)
   }

@@ -172,12 +172,12 @@ understand_call <- function(fit, given, support, is_lenient) {
   if (!home_package(method) %in% c(support$package, "modelparts")) {
     unreadable("its predict() method is not its package's own")
   }
-  positions <- tryCatch(
+  positions <- try_or(
     match.call(
       method,
       as.call(c(quote(predict), 0L, stats::setNames(seq_along(given), names(given))))
     ),
-    error = function(error) unreadable("predict() cannot take its arguments")
+    unreadable("predict() cannot take its arguments")
   )
   positions <- unlist(as.list(positions)[-(1:2)])
   given <- stats::setNames(given[positions], names(positions))

@@ -52,7 +52,7 @@ uses_column <- function(explainer, name, arguments) {
   attempt <- function(data) {
     data <- take_rows(with_row_values(data, arguments$per_row), rows)
     code <- function() suppressWarnings(predict_raw(model_call, data))
-    tryCatch(without_draws(code(), seed = 1), error = function(error) NULL)
+    try_or(without_draws(code(), seed = 1))
   }
   without <- attempt(without_column(explainer$data, name))
   with <- attempt(explainer$data)

@@ -294,12 +294,11 @@ recognise_classes <- function(task, probe) {
   adapter <- task$adapter
   is_first <- seq_len(nrow(probe$data)) <= 50
   data <- take_rows(probe$data, which(is_first))
-  own <- tryCatch(
+  own <- try_or(
     unwrap_predictions(
       without_draws(suppressWarnings(predict_by_adapter(task$model_call$model, data))),
       nrow(data)
-    ),
-    error = function(error) NULL
+    )
   )
   if (!is.numeric(own)) {
     return(NULL)

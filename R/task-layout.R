@@ -33,6 +33,7 @@ find_layout <- function(task, probe, losses) {
   if (length(needs) > 0 && all(needs == "anything")) {
     # Only the loss knows what its arguments mean.
     return(tryCatch(strict_layout(task, probe, layout, needs), modelparts_error = function(error) {
+      stop_if_exhausted(error)
       if (inherits(error, "modelparts_error_positive")) stop(error) else free_layout(layout, raw)
     }))
   }

@@ -33,7 +33,7 @@ outcome_values <- function(outcome, task, rows) {
   run <- function() {
     outcome$transform(task$y[rows], frame_of(with_row_values(task$data, NULL), rows))
   }
-  tryCatch(as.vector(without_draws(suppressWarnings(run()))), error = function(error) NULL)
+  try_or(as.vector(without_draws(suppressWarnings(run()))))
 }
 
 #' The left side of a model's formula, if it is a call

@@ -45,7 +45,7 @@ new_task <- function(
   origin <- predict_origin(model_call$predict, model)
   # With the user's own function, the adapter only helps, and may fail on a model that it misjudges.
   adapter <- if (origin == "user") {
-    tryCatch(adapter_of(model), error = function(e) NULL)
+    try_or(adapter_of(model))
   } else {
     adapter_of(model)
   }

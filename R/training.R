@@ -59,7 +59,7 @@ task_records <- function(task, predictor) {
 records_of <- function(model, read = NULL) {
   read <- read %||% model_support(model)[["record"]] %||% frame_record
   # A fit may have been trimmed of whatever its predictions do not need.
-  record <- tryCatch(Filter(length, read(model)), error = function(error) NULL)
+  record <- try_or(Filter(length, read(model)))
   if (length(record) > 0) c(list(record), unlist(lapply(record[["fits"]], records_of), FALSE))
 }
 
@@ -92,9 +92,9 @@ judge_record <- function(record, task, predictor, is_alone) {
 judge_errors <- function(record, y, task, predictor, is_alone) {
   predict <- function(rows) {
     # Whatever the model has to say, it says again in the run.
-    tryCatch(
+    try_or(
       suppressMessages(suppressWarnings(predict_rows(predictor, task$data, rows))),
-      error = function(error) matrix(NA_real_, length(rows), ncol(predictor$probe$predicted))
+      matrix(NA_real_, length(rows), ncol(predictor$probe$predicted))
     )
   }
   is_forest <- !is.null(record[["oob"]]) && is_alone && gives_fits_predictions(task)

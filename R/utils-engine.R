@@ -13,7 +13,12 @@ checked <- function(reply) {
     unreadable = unreadable(reply$message),
     corrupt = check_intact(FALSE, reply$message),
     interrupt = {
-      rlang::interrupt()
+      error <- .Call(wrap__take_stopping_error)
+      if (is.null(error)) {
+        rlang::interrupt()
+      } else {
+        stop(error)
+      }
       fail("interrupt", "The computation was interrupted.")
     },
     memory = fail(

@@ -1,11 +1,13 @@
 //! Runs the engine on a thread pool while R's thread watches for Ctrl-C.
 
+use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
 use std::sync::mpsc::{channel, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use extendr_api::prelude::*;
+use extendr_ffi::SEXP;
 use modelparts_engine::{Cancel, Error, Result, STACK_BYTES};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -16,16 +18,47 @@ const THREAD_HEAP_BYTES: usize = 128 << 20;
 extern "C" {
     fn R_CheckUserInterrupt();
     fn R_ToplevelExec(run: extern "C" fn(*mut c_void), data: *mut c_void) -> c_int;
+    fn R_tryCatchError(
+        body: extern "C" fn(*mut c_void) -> SEXP,
+        body_data: *mut c_void,
+        handler: extern "C" fn(SEXP, *mut c_void) -> SEXP,
+        handler_data: *mut c_void,
+    ) -> SEXP;
 }
 
-/// Consumes a pending interrupt, which must then be signalled again.
+thread_local! {
+    /// The error, such as of a time limit, for which the last job was cancelled.
+    static STOPPING_ERROR: RefCell<Option<Robj>> = const { RefCell::new(None) };
+}
+
+/// Consumes a pending interrupt or an expired time limit, which must then be signalled again.
 fn is_interrupted() -> bool {
-    extern "C" fn check(_: *mut c_void) {
-        // SAFETY: this runs on R's thread, and the jump on an interrupt crosses no destructor.
-        unsafe { R_CheckUserInterrupt() }
+    extern "C" fn check(_: *mut c_void) -> SEXP {
+        // SAFETY: this runs on R's thread, and a jump out of it crosses no destructor.
+        unsafe {
+            R_CheckUserInterrupt();
+            extendr_ffi::R_NilValue
+        }
     }
-    // SAFETY: called on R's thread. `R_ToplevelExec` stops the jump, and reports it as 0.
-    unsafe { R_ToplevelExec(check, std::ptr::null_mut()) == 0 }
+    extern "C" fn keep(error: SEXP, _: *mut c_void) -> SEXP {
+        // SAFETY: R hands its handler a live object.
+        STOPPING_ERROR.set(Some(unsafe { Robj::from_sexp(error) }));
+        error
+    }
+    extern "C" fn check_or_keep(unused: *mut c_void) {
+        // SAFETY: as for `check`. Neither callback reads its data.
+        unsafe { R_tryCatchError(check, unused, keep, unused) };
+    }
+    STOPPING_ERROR.set(None);
+    // SAFETY: called on R's thread. `R_ToplevelExec` stops an interrupt's jump, and reports it as 0.
+    let has_jumped = unsafe { R_ToplevelExec(check_or_keep, std::ptr::null_mut()) == 0 };
+    has_jumped || STOPPING_ERROR.with_borrow(Option::is_some)
+}
+
+/// The error for which the last job was cancelled, or `NULL` if the user interrupted it.
+#[extendr]
+fn take_stopping_error() -> Robj {
+    STOPPING_ERROR.take().unwrap_or_else(|| ().into())
 }
 
 /// The last pool, with the id of the process that owns its threads.
@@ -63,7 +96,7 @@ fn pool(threads: usize) -> Result<Arc<ThreadPool>> {
     Ok(pool)
 }
 
-/// Runs `job` on `threads` threads, and cancels it if the user interrupts.
+/// Runs `job` on `threads` threads, and cancels it if the user interrupts or time runs out.
 pub fn work<T: Send>(threads: usize, job: impl FnOnce(&Cancel) -> Result<T> + Send) -> Result<T> {
     let (cancel, (sender, receiver)) = (&Cancel::default(), channel());
     pool(threads)?.in_place_scope(|scope| {
@@ -91,4 +124,5 @@ fn available_cores() -> i32 {
 extendr_module! {
     mod workers;
     fn available_cores;
+    fn take_stopping_error;
 }
