@@ -1,5 +1,7 @@
 options(ranger.num.threads = 2, cli.progress_show_after = Inf)
-lgr::get_logger("mlr3")$set_threshold("warn")
+if (!"lgr" %in% absent_packages) {
+  lgr::get_logger("mlr3")$set_threshold("warn")
+}
 
 # `a` is strong, `b` is weaker, `c` is noise and `g` is a factor with an effect.
 toy <- function(n = 200, seed = 1) {
