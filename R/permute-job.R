@@ -118,6 +118,7 @@ revise_attempt <- function(job, attempt, lesson) {
   } else if (is.infinite(job$rounds)) {
     fail_dependent_rows(lesson$why, "Use a finite {.arg B}.")
   }
+  note_idle_workers(lesson$why)
   replace(attempt, "predictor", list(one_by_one(attempt$predictor)))
 }
 

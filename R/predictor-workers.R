@@ -10,7 +10,7 @@ predictor_pool <- function(payload, data) {
   new_pool(
     payload,
     predictor$threads,
-    functions = c(model_call$predict, model_code(model_call$model)),
+    functions = c(model_call$predict, model_code(model_call$model, colnames(data))),
     objects = list(model_call$model, data),
     pack = pack_predictor,
     unpack = unpack_predictor
@@ -53,18 +53,24 @@ unpack_predictor <- function(payload, threads) {
   `[[<-`(payload, "predictor", predictor)
 }
 
-#' Functions whose globals are the user's own code that a model runs: in its formula, or as a method
+#' Functions whose globals are the user's own that a model needs: in its formula, or as a method
 #' @param model Any object.
+#' @param columns A character vector: the data's column names.
 #' @noRd
-model_code <- function(model) {
+model_code <- function(model, columns) {
   formula <- model_formula(model, NULL)
-  calls <- if (inherits(formula, "formula")) setdiff(all.names(formula), all.vars(formula))
+  home <- attr(formula, ".Environment") %||% globalenv()
+  needs <- if (inherits(formula, "formula")) {
+    constants <- setdiff(all.vars(formula[[length(formula)]]), columns)
+    is_found <- vapply(constants, exists, NA, envir = home)
+    c(setdiff(all.names(formula), all.vars(formula)), constants[is_found])
+  }
   using <- function(names, env) {
     as.function(list(as.call(c(quote(list), lapply(names, as.name)))), env)
   }
   list(
     if (is.function(model)) model,
-    using(calls, attr(formula, ".Environment") %||% globalenv()),
+    using(needs, home),
     using(intersect(paste0("predict.", class(model)), names(globalenv())), globalenv())
   )
 }

@@ -121,22 +121,71 @@ run_wave <- function(pool, inputs, work, keep) {
       is_new <- vapply(replies, is.null, NA)
       replace(replies, is_new, collect(which(is_new), TRUE))
     },
-    FutureError = function(error) {
-      fail(
-        "worker",
-        parent = error,
-        c(
-          "A worker stopped before it had finished, so there is no result.",
-          i = "It may have run out of memory, or lack a package. Use fewer workers, or call
-             {.fn future::plan} again to restart them."
-        )
-      )
-    }
+    error = fail_wave
   ))
   pool$is_sent <- TRUE
-  lapply(replies, function(reply) {
+  unwrap <- function(reply, input) {
+    if (inherits(reply$value, "modelparts_retry") && !is.null(reply$value$error)) {
+      # If stacking caused the fault, it comes again here and asks for the retry itself.
+      work(pool$payload, input)
+      fail_only_on_worker(reply$value$error)
+    }
     if (inherits(reply$value, "condition")) stop(reply$value) else reply$value
-  })
+  }
+  unname(Map(unwrap, replies, inputs))
+}
+
+#' Name the cause of an error from launching or collecting futures
+#' @param error A condition.
+#' @noRd
+fail_wave <- function(error) {
+  stop_if_exhausted(error)
+  if (grepl("future.globals.maxSize|maximum allowed size", conditionMessage(error))) {
+    fail(
+      "worker",
+      parent = error,
+      c(
+        "The model and data are too large to send to the workers, by the plan's size limit.",
+        i = "Raise {.code options(future.globals.maxSize = )} and call {.fn future::plan} again, or
+             use {.code future::plan(\"sequential\")}."
+      )
+    )
+  }
+  if (!inherits(error, "FutureError")) {
+    stop(error)
+  }
+  fail(
+    "worker",
+    parent = error,
+    c(
+      "A worker stopped before it had finished, so there is no result.",
+      i = "It may have run out of memory, or lack a package. Use fewer workers, or call
+           {.fn future::plan} again to restart them."
+    )
+  )
+}
+
+#' @param error A condition from a worker.
+#' @noRd
+fail_only_on_worker <- function(error) {
+  fail(
+    "worker",
+    parent = error,
+    c(
+      "The model predicts in this process, but fails on a worker.",
+      i = "Workers may lack an object or a package that it needs, or it may hold a pointer, which
+           cannot be sent. Use {.code future::plan(\"sequential\")} to do without them."
+    )
+  )
+}
+
+#' Say why the workers of a plan, if there is one, are left idle
+#' @param why A string.
+#' @noRd
+note_idle_workers <- function(why) {
+  if (count_workers() > 0) {
+    note("workers", "The workers are not used, and the model is called in turn here: ", why, ".")
+  }
 }
 
 #' Do one piece of work on a worker

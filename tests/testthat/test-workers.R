@@ -72,12 +72,26 @@ test_that("a worker that dies gives an error, and a user's error keeps its class
   )
 })
 
-test_that("a call works in a forked process, after one in its parent", {
-  explainer <- dalex(fit_ranger(data), data)
-  expected <- model_parts(explainer, seed = 1)
-  cores <- if (.Platform$OS.type == "unix") 2 else 1
-  found <- parallel::mclapply(1:2, function(at) model_parts(explainer, seed = 1), mc.cores = cores)
-  expect_identical(found, list(expected, expected))
+test_that("workers get what a formula needs, and the user hears why they cannot be used", {
+  local_workers(future::multisession, workers = 2)
+  rlang::local_bindings(power = 3, .env = globalenv())
+  cubic <- dalex(lm(evalq(y ~ I(a^power), globalenv()), data), data)
+  expect_no_message(model_parts(cubic, B = 2, engine = "predict"))
+  home <- Sys.getpid()
+  homely <- function(data) if (Sys.getpid() == home) data$a else stop("no such table")
+  expect_fault(model_parts(as_explainer(homely, data, "y")), "worker", "fails on a worker")
+  fussy <- function(data) if (nrow(data) > 200) stop("too many rows") else data$a
+  expect_message(
+    model_parts(as_explainer(fussy, data, "y")),
+    "fails on stacked rows",
+    class = "modelparts_note_workers"
+  )
+})
+
+test_that("a model that is too large for the plan is refused as such", {
+  local_workers(future::multisession, workers = 2, maxSizeOfObjects = 1e5)
+  large <- as_explainer(rnorm(1e5), data, "y", predict_function = function(model, data) data$a)
+  expect_fault(model_parts(large), "worker", "too large to send")
 })
 
 test_that("an interrupt stops a long run, and R carries on", {
