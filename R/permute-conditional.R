@@ -35,7 +35,7 @@ fit_samplers <- function(job, attempt, read) {
     return(samplers)
   }
   check_limit(nrow(data) * as.double(length(given)), "dense_cells", "cells", "Explain fewer rows.")
-  coded <- coded_table(take_columns(data, given))
+  coded <- coded_table(on_moderate_scale(take_columns(data, given)))
   coded$table$blocks <- c(
     coded$table$blocks,
     list(as.double(attempt$target$y)[seq_len(nrow(data))])

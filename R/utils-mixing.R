@@ -120,3 +120,28 @@ stack_rows <- function(first, second) {
 frame_of <- function(data, rows) {
   if (length(rows) == nrow(data)) data else take_rows(data, rows)
 }
+
+#' Data whose huge or tiny columns are rescaled, so that their squares are numbers
+#' @param data A container.
+#' @noRd
+on_moderate_scale <- function(data) {
+  unit_of <- function(values) {
+    largest <- if (rlang::is_bare_double(values)) max(abs(values[is.finite(values)]), 0) else 0
+    # A power of two changes no digit.
+    if (largest > 1e30 || largest > 0 && largest < 1e-30) 2^floor(log2(largest)) else 1
+  }
+  if (is.data.frame(data)) {
+    rescale <- function(values) if (unit_of(values) == 1) values else values / unit_of(values)
+    return(frame_like(lapply(data, rescale), data, .row_names_info(data, 0L)))
+  }
+  # Taking every column of a sparse matrix in turn would be slow.
+  suspects <- if (is_sparse(data)) {
+    cells <- as_compressed(data)
+    unique(rep.int(seq_len(ncol(data)), diff(cells@p))[which(abs(log10(abs(cells@x))) > 30)])
+  }
+  for (at in suspects %||% seq_len(ncol(data))) {
+    unit <- unit_of(get_column(data, at))
+    if (unit != 1) data[, at] <- data[, at] / unit
+  }
+  data
+}
