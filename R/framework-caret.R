@@ -76,8 +76,7 @@ is_rowwise_caret <- function(model, data) {
     "center", "scale", "range", "BoxCox", "YeoJohnson", "expoTrans", "medianImpute", "ignore",
     "remove"
   )
-  model$method %in%
-    methods &&
+  isTRUE(model[["method"]] %in% methods) &&
     all(names(model$preProcess$method) %in% steps) &&
     all(is.na(model$control$predictionBounds) | is.logical(model$control$predictionBounds)) &&
     !any(model$control$predictionBounds, na.rm = TRUE) &&

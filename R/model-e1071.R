@@ -30,7 +30,8 @@ model_support.svm <- function(model) {
   list(
     package = "e1071",
     record = svm_record,
-    lacks_probabilities = !model$compprob,
+    parts = c("compprob", "gamma", "degree", "coef0"),
+    lacks_probabilities = isFALSE(model$compprob),
     classes = c("svm", "svm.formula svm"),
     read = read_svm,
     honoured = c("probability", "decision.values"),
@@ -191,7 +192,7 @@ model_support.naiveBayes <- function(model) {
     mean_of <- function(table) sum(table[, 1] * counts, na.rm = TRUE) / sum(counts)
     list(n = sum(counts), means = vapply(model$tables[model$isnumeric], mean_of, 1))
   }
-  list(package = "e1071", record = record)
+  list(package = "e1071", record = record, parts = "tables")
 }
 
 #' @param model An `svm`.

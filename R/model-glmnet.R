@@ -69,6 +69,7 @@ model_support.glmnet <- function(model) {
   families <- c("elnet", "lognet", "fishnet", "coxnet", "multnet", "mrelnet", "glmnetfit")
   list(
     package = "glmnet",
+    parts = if (inherits(model, "cv.glmnet")) "lambda.1se",
     record = glmnet_record,
     classes = c(
       paste(families, "glmnet"),

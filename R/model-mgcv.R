@@ -113,6 +113,7 @@ predict_gam_mean <- function(model, newdata, type = "response", ...) {
 model_support.gam <- function(model) {
   list(
     package = "mgcv",
+    parts = if (length(model$coefficients) > sum(model$nsdf)) "smooth",
     classes = c("gam glm lm", "bam gam glm lm", "gam"),
     read = read_gam,
     honoured = c("type", "discrete", "na.action"),

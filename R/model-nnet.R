@@ -44,6 +44,7 @@ model_adapter.multinom <- function(model, ...) {
 model_support.nnet <- function(model) {
   list(
     package = "nnet",
+    parts = "nsunits",
     record = nnet_record,
     classes = c("nnet", "nnet.formula nnet", "multinom nnet"),
     read = read_nnet,

@@ -30,6 +30,11 @@ model_adapter.randomForest <- function(model, ...) {
 model_support.randomForest <- function(model) {
   list(
     package = "randomForest",
+    parts = if (!is.null(model$forest)) {
+      is_regression <- identical(model$type, "regression")
+      children <- if (is_regression) c("leftDaughter", "rightDaughter") else "treemap"
+      paste0("forest$", c("nodestatus", "bestvar", "xbestsplit", "nodepred", "ncat", children))
+    },
     record = random_forest_record,
     classes = c("randomForest", "randomForest.formula randomForest"),
     read = read_random_forest,

@@ -161,6 +161,7 @@ model_support.ranger <- function(model) {
   }
   list(
     package = "ranger",
+    parts = if (is.factor(model$predictions) && !is.null(model$forest)) "forest$levels",
     record = ranger_record,
     classes = paste0(c("", paste0("modelparts_", c("votes ", "risks ", "curves "))), "ranger"),
     read = read_ranger,
@@ -345,12 +346,16 @@ ranger_gains <- function(reading) {
       )
     )
   }
+  check_intact(!is.null(fit$variable.importance), "it lacks its importance")
   fit$variable.importance[reading$features]
 }
 
 #' @param model A `ranger`.
 #' @noRd
 ranger_record <- function(model) {
+  if (is.null(model[["num.samples"]])) {
+    return(NULL)
+  }
   forest <- model$forest
   if (model$treetype == "Survival") {
     return(list(y = forest$unique.death.times, is_partial = TRUE))

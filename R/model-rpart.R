@@ -58,6 +58,8 @@ model_support.rpart <- function(model) {
     honoured = "type",
     plain_call = function(call) list(fit = call$fit, arguments = list()),
     gains = function(reading) {
+      has_gains <- nrow(model$frame) == 1 || !is.null(model$variable.importance)
+      check_intact(has_gains, "it lacks its importance")
       gains <- c(numeric(), model$variable.importance)[reading$columns_split]
       replace(gains, is.na(gains), 0)
     }

@@ -6,6 +6,8 @@
 #'
 #' * `package`: a string. A model read from a file does not load its package.
 #' * `record`: a `function(model)` that gives what it keeps of its training rows. See `training.R`.
+#' * `parts`: a character vector. The elements, as in `"forest$ncat"`, without which `predict()`
+#'   would hang or be wrong, and not fail.
 #' * `lacks_probabilities`: a flag. Whether a classifier was fitted to give labels only.
 #'
 #' For a fit that the engine reads:
@@ -41,11 +43,42 @@
 #' `dalex.R` describes the elements that begin with `dalex_`.
 #' @noRd
 model_support <- function(model) {
-  UseMethod("model_support")
+  dispatch <- function(model) UseMethod("model_support")
+  blaming_model(model, dispatch(model))
 }
 
 #' @export
 model_support.default <- function(model) list()
+
+#' Check a fit's `parts`, and then run code of ours that takes it apart
+#' @inheritParams blaming_model
+#' @noRd
+with_intact_model <- function(model, code) {
+  for (part in model_support(model)[["parts"]]) {
+    found <- Reduce(.subset2, strsplit(part, "$", fixed = TRUE)[[1]], model)
+    check_intact(!is.null(found), paste("it lacks", quoted(part)))
+  }
+  blaming_model(model, code)
+}
+
+#' Run code that can only fail if a fit lacks what its package puts there
+#' @param model A fitted model.
+#' @param code An expression.
+#' @noRd
+blaming_model <- function(model, code) {
+  withCallingHandlers(code, simpleError = function(error) {
+    stop_if_exhausted(error)
+    fail(
+      "model",
+      parent = error,
+      c(
+        "This {.cls {class(model)[1]}} lacks a part, or has one of an unknown form.",
+        i = "It may have been trimmed, or saved by another version of its package. Fit it again, or
+             load it from an intact file."
+      )
+    )
+  })
+}
 
 #' Whether the engine reads fits of this very class
 #' @param model Any object.

@@ -58,6 +58,7 @@ xgboost_facts <- function(model) {
     }
     c(config$learner$learner_train_param, config$learner$learner_model_param)[[name]]
   }
+  check_intact(isTRUE(nzchar(setting("objective"), keepNA = TRUE)), "it records no objective")
   list(
     objective = setting("objective"),
     n_classes = as.integer(setting("num_class")),

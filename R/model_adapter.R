@@ -102,7 +102,8 @@ adapter_of <- function(model) {
       loadNamespace(package)
     }
   }
-  adapter <- model_adapter(model)
+  is_ours <- home_package(find_method("model_adapter", model, "modelparts")) == "modelparts"
+  adapter <- if (is_ours) with_intact_model(model, model_adapter(model)) else model_adapter(model)
   if (!is.list(adapter) || !is.function(adapter$predict)) {
     fail("model", "{.fn model_adapter} must return a list whose {.field predict} is a function.")
   }

@@ -222,8 +222,9 @@ reading_for <- function(desk, call, support) {
     if (length(desk$known) >= 10 * desk$n_fits) {
       unreadable("the model or its columns change from call to call")
     }
+    read <- function() with_intact_model(call$fit, checked_reading(call, support, desk$threads))
     entry <- tryCatch(
-      list(key = key, reading = without_draws(checked_reading(call, support, desk$threads))),
+      list(key = key, reading = without_draws(read())),
       modelparts_unreadable = function(error) list(key = key, reason = conditionMessage(error))
     )
     desk$known <- c(desk$known, list(entry))
