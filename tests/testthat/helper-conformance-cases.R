@@ -5,7 +5,10 @@ conformance_containers <- list(
   tibble = function(x) tibble::as_tibble(x),
   data.table = function(x) data.table::as.data.table(x),
   dense = function(x) as.matrix(x),
-  sparse = function(x) methods::as(as.matrix(x), "CsparseMatrix")
+  sparse = function(x) {
+    loadNamespace("Matrix")
+    methods::as(as.matrix(x), "CsparseMatrix")
+  }
 )
 
 conformance_data <- function(task, is_numeric, seed) {

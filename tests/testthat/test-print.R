@@ -11,7 +11,7 @@ test_that("long results show their strongest variables, and say how to see the o
     expect_match(printed(x), "and 10 more .*max_vars = Inf", all = FALSE)
     expect_setequal(variables_in(printed(x, max_vars = Inf)), names(wide))
     expect_no_match(printed(x, max_vars = Inf), "shows all")
-    expect_fault(print(x, max_vars = 0), "argument")
+    expect_fault(printed(x, max_vars = 0), "argument")
   }
 })
 

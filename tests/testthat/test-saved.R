@@ -1,6 +1,7 @@
 # Objects that the first release saved, beside what each then gave. Never write this file again.
 saved <- readRDS(test_path("fixtures", "saved-format-1.rds"))
 # A saved model does not load its package.
+needs("ranger")
 loadNamespace("ranger")
 
 for (name in names(saved$explainers)) {

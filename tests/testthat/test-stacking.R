@@ -75,6 +75,7 @@ test_that("progress shows on long runs, but not while knitting", {
   )
   explainer <- toy_explainer()
   expect_match(paste(capture_messages(model_parts(explainer)), collapse = ""), "Permuting")
+  needs("knitr")
   withr::local_options(knitr.in.progress = TRUE)
   expect_silent(model_parts(explainer))
 })
