@@ -31,7 +31,7 @@ test_that("workers give the result of one process, for every kind of model", {
   }
   expected <- run()
   local_workers(future::multisession, workers = 2)
-  expect_equal(run(), expected, tolerance = 1e-12)
+  expect_equal(suppressMessages(run()), expected, tolerance = 1e-12)
 })
 
 test_that("a cluster gets the model once, and can share a native run", {

@@ -18,6 +18,8 @@ const THREAD_HEAP_BYTES: usize = 128 << 20;
 extern "C" {
     fn R_CheckUserInterrupt();
     fn R_ToplevelExec(run: extern "C" fn(*mut c_void), data: *mut c_void) -> c_int;
+    // The lint overlooks that a `SEXP` is only ever a pointer.
+    #[allow(improper_ctypes)]
     fn R_tryCatchError(
         body: extern "C" fn(*mut c_void) -> SEXP,
         body_data: *mut c_void,
