@@ -63,7 +63,7 @@
 #'   of an unused variable vary when `N` is below the number of rows.
 #'   [summary()][summary.modelparts] pairs each round with its own.
 #' * Cross entropy is a sum, and grows with `N`. `"log_loss"` is the mean.
-#' * Scores that agree to 15 significant digits tie under AUC.
+#' * Scores that agree to 15 significant digits tie under AUC and concordance.
 #' * A target that is left in the data is listed as a variable, with a note.
 #' * A DALEX explainer keeps the task that it states, and so its default loss.
 #' * The table is in ascending order of the loss, even for accuracy. Summaries and plots put the

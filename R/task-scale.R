@@ -137,6 +137,7 @@ report_off_scale <- function(task, y, predicted) {
         i = "If the model was fitted to a transformed target, give {.arg y} on that scale. If it has
              a link, pass {.code type = \"response\"} to {.fn as_explainer}. If it has an offset,
              pass {.arg offset}.",
+        i = "A booster with very few rounds can look so too.",
         i = "With a {.arg predict_function} of your own, this is only a warning."
       )
     )
