@@ -8,7 +8,7 @@
 #' @noRd
 family_adapter <- function(predict, family, response, ...) {
   if (!isTRUE(family$family %in% c("binomial", "quasibinomial"))) {
-    return(new_adapter(predict, ...))
+    return(new_adapter(predict, link = family_link(family), ...))
   }
   if (NCOL(response) == 2) {
     response <- response[, 1] / rowSums(response)
@@ -19,7 +19,7 @@ family_adapter <- function(predict, family, response, ...) {
   } else if (length(response) > 0 && all(response %in% c(0, 1, NA, NaN))) {
     0:1
   }
-  new_adapter(predict, classes, is_binomial = TRUE, ...)
+  new_adapter(predict, classes, is_binomial = TRUE, link = family_link(family), ...)
 }
 
 #' A predict function that gives one type, whichever the user asks for

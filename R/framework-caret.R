@@ -36,6 +36,7 @@ model_adapter.train <- function(model, ...) {
       if (is_plain) fit[["levels"]] else lapply(model$recipe$orig_lvls, `[[`, "values"),
     numeric = if (is_plain) fit[["numeric"]],
     outcome = recipe_outcome(model$recipe),
+    link = outer_link(fit),
     # caret's predict() passes no offset on.
     lacks_offset = if (!is.null(fit$lacks_offset)) function(data) fit$lacks_offset(NULL),
     decide = if (is_classifier && fit$has_own_rule) decide

@@ -34,8 +34,9 @@ model_adapter.Learner <- function(model, ...) {
   }
   levels <- stats::setNames(task$col_info$levels, task$col_info$id)
   levels <- levels[setdiff(names(levels), task$target_names)]
+  link <- outer_link(inner_adapter(only_fit(model)))
   if (model$task_type != "classif") {
-    return(new_adapter(predict, levels = levels))
+    return(new_adapter(predict, levels = levels, link = link))
   }
   has_own_rule <- !is_plain_learner(model) || inner_adapter(learner_fit(model))$has_own_rule
   new_adapter(
@@ -44,6 +45,7 @@ model_adapter.Learner <- function(model, ...) {
     sort(task$class_names),
     positive = if (!is.na(task$positive)) task$positive,
     levels = levels,
+    link = link,
     decide = if (has_own_rule) decide
   )
 }
@@ -118,9 +120,10 @@ holds_label_model <- function(learner) {
   is_found
 }
 
-#' @param learner An mlr3 `Learner`.
+#' The fits and learners in a learner's state
+#' @param learner A `Learner`.
 #' @noRd
-learner_record <- function(learner) {
+inner_fits <- function(learner) {
   fits <- list()
   map_state(learner$state$model, function(fit) {
     if (length(model_support(fit)) > 0) {
@@ -128,5 +131,17 @@ learner_record <- function(learner) {
     }
     fit
   })
-  list(fits = fits, is_processed = !is_plain_learner(learner))
+  fits
+}
+
+#' The fit that makes a learner's predictions, or `NULL` unless there is just one
+#' @inheritParams inner_fits
+#' @noRd
+only_fit <- function(learner) {
+  fits <- inner_fits(learner)
+  if (length(fits) == 1) fits[[1]]
+}
+
+learner_record <- function(learner) {
+  list(fits = inner_fits(learner), is_processed = !is_plain_learner(learner))
 }

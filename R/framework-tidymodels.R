@@ -7,6 +7,7 @@ model_adapter.model_fit <- function(model, ...) {
     list(
       prepare = model_support(model$fit)$recode,
       training_rows = inner$training_rows,
+      link = outer_link(inner),
       levels = model$preproc$xlevels %||% if (is.null(terms)) inner[["levels"]],
       numeric = if (is.null(terms)) {
         inner[["numeric"]]
@@ -26,6 +27,7 @@ model_adapter.workflow <- function(model, ...) {
     check_workflow_strings(model)
     data
   }
+  inner <- inner_adapter(fit$fit)
   is_postprocessed <- length(model$post$actions) > 0
   seen <- c(
     lapply(blueprint$ptypes$predictors, levels),
@@ -33,9 +35,10 @@ model_adapter.workflow <- function(model, ...) {
     blueprint$levels
   )
   c(
-    tidymodels_adapter(fit, is_postprocessed || inner_adapter(fit$fit)$has_own_rule),
+    tidymodels_adapter(fit, is_postprocessed || inner$has_own_rule),
     list(
       prepare = prepare,
+      link = outer_link(inner),
       levels = Filter(is.character, seen),
       formula = model$pre$actions$formula$formula %||% model$fit$actions$model$formula,
       outcome = recipe_outcome(blueprint$recipe)

@@ -25,6 +25,7 @@ model_adapter.earth <- function(model, ...) {
       predict,
       classes,
       is_binomial = if (default != "class") TRUE,
+      link = if (length(classes) == 2) family_link(glm$family),
       lacks_offset = lacks_offset
     )
   }

@@ -33,6 +33,7 @@ model_adapter.gbm <- function(model, ...) {
     levels = levels,
     numeric = numeric,
     formula = if (!is.null(model$Terms)) stats::formula(model$Terms),
+    link = gbm_link(distribution),
     offset = list(link = link, inverse = gbm_inverse(distribution)),
     # predict() adds no offset, not even that of a formula.
     lacks_offset = function(data) {
@@ -40,7 +41,7 @@ model_adapter.gbm <- function(model, ...) {
     }
   )
   if (distribution == "coxph") {
-    adapter$type <- "survival"
+    adapter[c("type", "risk")] <- list("survival", "the log of the relative hazard")
   }
   adapter
 }
@@ -74,6 +75,20 @@ gbm_inverse <- function(distribution) {
     poisson = exp,
     multinomial = softmax,
     identity
+  )
+}
+
+#' The `link` of a model's adapter
+#' @param distribution A string.
+#' @noRd
+gbm_link <- function(distribution) {
+  switch(
+    distribution,
+    bernoulli = ,
+    pairwise = new_link("logit", "link"),
+    adaboost = new_link("half logit", "link", function(share) stats::qlogis(share) / 2),
+    poisson = new_link("log", "link"),
+    multinomial = new_link("softmax", "link")
   )
 }
 

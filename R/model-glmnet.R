@@ -17,11 +17,12 @@ model_adapter.glmnet <- function(model, ...) {
     is_binomial = is_binomial,
     # Unlike a family object, family = "binomial" models the second of two columns.
     success_column = if (inherits(fit, "lognet")) 2L,
+    link = glmnet_link(fit),
     offset = list(link = link, inverse = glmnet_inverse(fit), argument = "newoffset"),
     lacks_offset = function(data) isTRUE(fit$offset)
   )
   if (inherits(fit, "coxnet")) {
-    adapter$type <- "survival"
+    adapter[c("type", "risk")] <- list("survival", "the relative hazard")
   }
   adapter
 }
@@ -58,6 +59,14 @@ without_glmnet_offset <- function(model) {
 glmnet_inverse <- function(fit) {
   inverses <- list(lognet = stats::plogis, fishnet = exp, coxnet = exp, multnet = softmax)
   c(fit$family$linkinv, inverses[intersect(class(fit), names(inverses))], identity)[[1]]
+}
+
+#' The `link` of a fit's adapter
+#' @param fit A `glmnet`.
+#' @noRd
+glmnet_link <- function(fit) {
+  names <- list(lognet = "logit", fishnet = "log", coxnet = "log", multnet = "softmax")
+  family_link(fit$family) %||% new_link(unlist(names[class(fit)], use.names = FALSE), "link")
 }
 
 #' @param fit A `glmnet`.

@@ -15,6 +15,7 @@ model_adapter.lgb.Booster <- function(model, ...) {
     predict,
     model$data_processor$factor_levels %||% codes,
     features = header$feature_names,
+    link = lightgbm_link(header$objective, if (is.null(header$average_output)) "raw"),
     # A random forest cannot be fitted with an offset, and its raw scores are not yet averaged.
     offset = if (is.null(header$average_output)) {
       list(link = link, inverse = lightgbm_inverse(header$objective))
@@ -51,7 +52,7 @@ predict_lightgbm_3 <- function(model, newdata, type, ...) {
 #' @param objective A character vector: the words of the header's line, or `NULL` for a custom one.
 #' @noRd
 lightgbm_inverse <- function(objective) {
-  slope <- as.numeric(sub("sigmoid:", "", grep("^sigmoid:", objective, value = TRUE)))
+  slope <- sigmoid_slope(objective)
   switch(
     c(objective, "custom")[1],
     binary = ,
@@ -64,6 +65,34 @@ lightgbm_inverse <- function(objective) {
     tweedie = exp,
     if ("sqrt" %in% objective) function(score) score * abs(score) else identity
   )
+}
+
+#' The `link` of a booster's adapter
+#' @inheritParams lightgbm_inverse
+#' @param type A string, or `NULL`.
+#' @noRd
+lightgbm_link <- function(objective, type) {
+  slope <- sigmoid_slope(objective)
+  switch(
+    c(objective, "custom")[1],
+    binary = ,
+    multiclassova = new_link(
+      if (slope == 1) "logit" else "scaled logit",
+      type,
+      function(share) stats::qlogis(share) / slope
+    ),
+    cross_entropy = new_link("logit", type),
+    cross_entropy_lambda = new_link("inverse softplus", type, function(rate) log(expm1(rate))),
+    multiclass = new_link("softmax", type),
+    poisson = ,
+    gamma = ,
+    tweedie = new_link("log", type),
+    if ("sqrt" %in% objective) new_link("sqrt", type, function(y) sign(y) * sqrt(abs(y)))
+  )
+}
+
+sigmoid_slope <- function(objective) {
+  as.numeric(sub("sigmoid:", "", grep("^sigmoid:", objective, value = TRUE)))
 }
 
 #' Whether the training set, which a booster keeps unless it is loaded from text, has an offset

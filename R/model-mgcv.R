@@ -7,15 +7,19 @@ model_adapter.gam <- function(model, ...) {
   adapter <- switch(
     family$family,
     "Cox PH" = gam_cox_adapter(model),
-    "multinom" = new_adapter(predict_type("response"), 0:length(terms)),
+    "multinom" = new_adapter(predict_type("response"), 0:length(terms), link = new_link("softmax")),
     if (startsWith(family$family, "Ordered Categorical")) {
       gam_ordinal_adapter(family$getTheta(TRUE))
     } else if (inherits(family, "general.family")) {
       new_adapter(predict_gam_mean)
     } else {
       # A family with its own predict() has more than a link between the predictor and the mean.
-      offset <- if (is.null(family$predict)) list(link = gam_link, inverse = family$linkinv)
-      family_adapter(predict_type("response"), family, model$model[[1]], offset = offset)
+      if (is.null(family$predict)) {
+        offset <- list(link = gam_link, inverse = family$linkinv)
+        family_adapter(predict_type("response"), family, model$model[[1]], offset = offset)
+      } else {
+        new_adapter(predict_type("response"))
+      }
     }
   )
   if (is.list(model$formula)) {
@@ -86,6 +90,7 @@ gam_cox_adapter <- function(model) {
   new_adapter(
     predict,
     type = "survival",
+    risk = "the log of the relative hazard",
     offset = list(link = gam_link, inverse = identity),
     curves = curves,
     strata = strata

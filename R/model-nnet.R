@@ -36,6 +36,7 @@ model_adapter.multinom <- function(model, ...) {
   new_adapter(
     predict,
     if (length(model$lev) > 0) model$lev else model$lab,
+    link = new_link("softmax"),
     lacks_offset = function(data) has_offset
   )
 }

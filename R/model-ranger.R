@@ -22,7 +22,12 @@ model_adapter.ranger <- function(model, ...) {
       columns = if (is.null(forest$levels)) ranger_classes(forest, forest$class.values)
     ),
     Classification = new_adapter(predict, classes),
-    Survival = new_adapter(predict, type = "survival", curves = ranger_curves),
+    Survival = new_adapter(
+      predict,
+      type = "survival",
+      risk = "the summed cumulative hazard",
+      curves = ranger_curves
+    ),
     new_adapter(predict)
   )
   adapter$formula <- ranger_formula(model$call)

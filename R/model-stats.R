@@ -13,7 +13,12 @@ model_adapter.glm <- function(model, ...) {
     if (nlevels(response) == 2) levels(response) else 0:1
   }
   c(
-    new_adapter(predict_type("response"), classes, is_binomial = is_binomial),
+    new_adapter(
+      predict_type("response"),
+      classes,
+      is_binomial = is_binomial,
+      link = family_link(model$family)
+    ),
     formula_offset(model, model$family$linkinv, "link")
   )
 }

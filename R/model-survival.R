@@ -5,6 +5,7 @@ model_adapter.coxph <- function(model, ...) {
   new_adapter(
     predict_coxph,
     type = "survival",
+    risk = "the log of the relative hazard",
     offset = list(link = survival_link, inverse = identity),
     lacks_offset = function(data) is_offset_outside(model$terms, data),
     # survfit() has no curves for new rows of a frailty model.
@@ -199,6 +200,7 @@ model_adapter.survreg <- function(model, ...) {
   new_adapter(
     predict,
     type = "survival",
+    risk = "minus the linear predictor of the time",
     offset = list(link = survival_link, inverse = function(link) -link),
     lacks_offset = function(data) is_offset_outside(model$terms, data),
     curves = if (is.character(model$dist)) survreg_curves,

@@ -20,11 +20,13 @@ model_adapter.xgb.Booster <- function(model, ...) {
     attr(model, "metadata")$y_levels %||% codes,
     features = facts$features,
     prepare = function(data) check_xgboost_types(data, facts),
+    link = xgboost_link(objective),
     offset = xgboost_offset(model, facts),
     lacks_offset = function(data) passes_base_margin(attr(model, "call") %||% model[["call"]])
   )
   if (startsWith(objective, "survival:")) {
     adapter$type <- "survival"
+    adapter$risk <- if (objective == "survival:aft") "minus the time" else "the relative hazard"
   } else if (objective == "reg:logistic") {
     # Its target may be classes or shares.
     adapter$type <- NULL
@@ -140,6 +142,25 @@ predict_xgboost <- function(model, newdata, type, ...) {
 #' @export
 predict.modelparts_softmax <- function(object, newdata, ...) {
   softmax(predict_xgboost(without_class(object, "modelparts_softmax"), newdata, "raw", ...))
+}
+
+#' The `link` of a booster's adapter
+#' @param objective A string.
+#' @noRd
+xgboost_link <- function(objective) {
+  switch(
+    objective,
+    "binary:logistic" = ,
+    "binary:logitraw" = ,
+    "reg:logistic" = new_link("logit", "raw"),
+    "count:poisson" = ,
+    "reg:gamma" = ,
+    "reg:tweedie" = ,
+    "survival:cox" = new_link("log", "raw"),
+    "survival:aft" = new_link("log", "raw", function(risk) -log(-risk), is_negated = TRUE),
+    "multi:softprob" = ,
+    "multi:softmax" = new_link("softmax", "raw")
+  )
 }
 
 #' The `offset` of a booster's adapter, or `NULL` if its objective is unknown

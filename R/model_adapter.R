@@ -26,6 +26,10 @@
 #'   `success_column` is 2 if the failures come first.
 #' * `decide`: a `function(model, newdata, ...)` that gives class labels, if the model's own rule
 #'   can differ from taking the most probable class.
+#' * `link`: if the predictions come from a linear predictor or a margin, a list of the link's
+#'   `name`, the `linkfun` that takes them back there and, if `predict` can give it, the `type` that
+#'   asks for it. [shap_values()] works on that scale.
+#' * `risk`: a string that says what a survival model's score is.
 #' * `offset`: a list of `link`, a `function(model, newdata, ...)` that gives the linear predictor
 #'   without any offset, and `inverse`, the function from there to what `predict` gives. Its
 #'   `argument` may name the argument in which the model's package takes an offset.

@@ -32,6 +32,10 @@ transformed outcome.
 \code{success_column} is 2 if the failures come first.
 \item \code{decide}: a \verb{function(model, newdata, ...)} that gives class labels, if the model's own rule
 can differ from taking the most probable class.
+\item \code{link}: if the predictions come from a linear predictor or a margin, a list of the link's
+\code{name}, the \code{linkfun} that takes them back there and, if \code{predict} can give it, the \code{type} that
+asks for it. \code{\link[=shap_values]{shap_values()}} works on that scale.
+\item \code{risk}: a string that says what a survival model's score is.
 \item \code{offset}: a list of \code{link}, a \verb{function(model, newdata, ...)} that gives the linear predictor
 without any offset, and \code{inverse}, the function from there to what \code{predict} gives. Its
 \code{argument} may name the argument in which the model's package takes an offset.
