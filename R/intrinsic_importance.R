@@ -25,8 +25,10 @@ intrinsic_measures <- c("gain", "splits", "coefficient", "oob")
 #' Dummies and other features made from one column count as that column. A feature that is made from
 #' several, such as a principal component, is listed under its own name.
 #'
+#' @param explainer An explainer, from [as_explainer()] or `DALEX::explain()`.
 #' @param measure A string: `"gain"`, `"splits"`, `"coefficient"` or `"oob"`. The default (`NULL`)
 #'   is the gain for trees and the coefficient for linear models.
+#' @inheritParams shap_values
 #' @inheritParams model_parts
 #' @inheritParams cv_importance
 #' @return An importance result: a data frame with the columns of
@@ -35,29 +37,39 @@ intrinsic_measures <- c("gain", "splits", "coefficient", "oob")
 #' @examples
 #' explainer <- as_explainer(lm(mpg ~ wt + hp + qsec, mtcars), mtcars, "mpg")
 #' intrinsic_importance(explainer, "coefficient")
-intrinsic_importance <- function(explainer, measure = NULL, seed = NULL, threads = NULL) {
+intrinsic_importance <- function(
+  explainer,
+  measure = NULL,
+  seed = NULL,
+  threads = NULL,
+  variable_groups = NULL
+) {
   if (!is.null(measure)) {
     check_choice(measure, intrinsic_measures)
   }
   task <- new_task(explainer, needs_y = identical(measure, "oob"))
-  measure_model(task, measure, check_seed(seed), resolve_threads(threads))
+  measure_model(task, measure, check_seed(seed), resolve_threads(threads), variable_groups)
 }
 
 #' @param task A task.
 #' @param measure A string, or `NULL`.
 #' @param seed A whole number, or `NULL`.
 #' @param threads A count.
+#' @param variable_groups A list, or `NULL`.
 #' @noRd
-measure_model <- function(task, measure, seed, threads) {
-  tryCatch(measure_fit(task, measure, seed, threads), modelparts_unreadable = function(error) {
-    fail(
-      "measure",
-      c(
-        "This model has no measure of its own here: {conditionMessage(error)}.",
-        i = "{.fn model_parts} works on any model."
+measure_model <- function(task, measure, seed, threads, variable_groups = NULL) {
+  tryCatch(
+    measure_fit(task, measure, seed, threads, variable_groups),
+    modelparts_unreadable = function(error) {
+      fail(
+        "measure",
+        c(
+          "This model has no measure of its own here: {conditionMessage(error)}.",
+          i = "{.fn model_parts} works on any model."
+        )
       )
-    )
-  })
+    }
+  )
 }
 
 # The measures that suit each family of models, the default first.
@@ -65,8 +77,12 @@ family_measures <- list(trees = c("gain", "splits", "oob"), terms = "coefficient
 
 #' @inheritParams measure_model
 #' @noRd
-measure_fit <- function(task, measure, seed, threads) {
+measure_fit <- function(task, measure, seed, threads, variable_groups) {
   inner <- local_inner_fit(task, threads)
+  if (!is.null(variable_groups)) {
+    groups <- resolve_players(inner$variables, variable_groups)
+    inner[c("variables", "source")] <- list(names(groups), group_of_columns(groups)[inner$source])
+  }
   reading <- inner$reading
   suited <- family_measures[[reading$family]] %||%
     unreadable("it is neither trees nor a linear model")
@@ -80,7 +96,7 @@ measure_fit <- function(task, measure, seed, threads) {
   }
   is_share <- !is.null(reading$gain)
   by_variable <- function(values) {
-    totals <- vapply(split_by_index(unname(values), inner$source, length(inner$variables)), sum, 1)
+    totals <- sums_by(values, inner$source, length(inner$variables))
     new_frame(
       variable = inner$variables,
       importance = if (is_share && any(totals > 0)) totals / sum(totals) else totals
@@ -124,7 +140,15 @@ contribution_sizes <- function(task, inner, threads) {
     features <- inner$encode(take_rows(rows, which(is_finite)))
   }
   who <- players(inner$source, length(inner$variables))
-  found <- checked(.Call(wrap__shap_exact, model, features, features, who, threads))
+  shares <- rep(1 / features$n_rows, features$n_rows)
+  spec <- list(
+    method = "marginal",
+    shares = shares,
+    rows = seq_along(shares),
+    part = 1,
+    n_parts = 1
+  )
+  found <- checked(.Call(wrap__shap_exact, model, features, who, spec, threads))
   spread <- function(values) sqrt(colSums(values^2) / (nrow(values) - 1))
   sizes <- Reduce(`+`, lapply(found$values, spread)) / length(found$values)
   # Shapley values would share an interaction out among its variables.

@@ -17,6 +17,30 @@ score_loss <- function(loss, task, layout, predicted) {
   )
 }
 
+#' A function that gives the loss of some of a task's rows, from a matrix of predictions for all
+#' @param rows An integer vector.
+#' @inheritParams score_loss
+#' @noRd
+new_scorer <- function(rows, loss, task, layout) {
+  if (!is.null(loss$fun)) {
+    return(function(predicted) {
+      without_draws(score_in_r(loss, task, layout, rows, take(predicted, rows)))
+    })
+  }
+  target <- code_target(task, layout, list(loss))
+  per_row <- setdiff(names(target), c("times", "censoring_at"))
+  target[per_row] <- lapply(target[per_row], `[`, rows)
+  spec <- loss[c("name", "parameter")]
+  function(predicted) {
+    reply <- .Call(wrap__loss_score, spec, target, take(predicted, rows))
+    if (isTRUE(reply$kind %in% c("missing", "range"))) {
+      fail_prediction(reply)
+    } else {
+      checked(reply)$loss
+    }
+  }
+}
+
 #' A loss that runs in R, on some of a task's rows
 #' @param loss A loss with a `fun`.
 #' @param task A task.

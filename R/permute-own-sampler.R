@@ -90,18 +90,3 @@ check_drawn_column <- function(drawn, own, name) {
   }
   if (is.null(dim(own))) unname(drop(drawn)) else drawn
 }
-
-#' A container with other values in some columns
-#' @param data A container.
-#' @param columns An integer vector.
-#' @param values A list with a vector for each of them.
-#' @noRd
-with_columns <- function(data, columns, values) {
-  if (is.data.frame(data)) {
-    all <- replace(.subset(data, seq_along(data)), columns, values)
-    return(frame_like(all, data, .row_names_info(data, 0L)))
-  }
-  kept <- row_values(data)
-  data[, columns] <- do.call(cbind, values)
-  with_row_values(data, kept)
-}

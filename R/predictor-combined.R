@@ -71,11 +71,8 @@ batch_scorer.modelparts_combined <- function(predictor, run, frame) {
 #' @noRd
 new_combiner <- function(run, mixed) {
   n_rows <- nrow(run$data)
-  columns <- union(mixed, unlist(run$groups[run$is_active]))
-  values <- dense_values(coded_table(take_columns(run$data, columns))$table)
-  kinds <- function(chosen) {
-    keys <- row_keys(lapply(match(chosen, columns), function(at) values[, at])) %||% integer(n_rows)
-    match(keys, keys)
+  kinds <- function(columns) {
+    if (length(columns) > 0) first_alike_rows(run$data, columns) else integer(n_rows)
   }
   sides <- function(moved) list(donor = kinds(moved), row = kinds(setdiff(mixed, moved)))
   of_group <- replace(run$groups, run$is_active, lapply(run$groups[run$is_active], sides))

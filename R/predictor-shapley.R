@@ -1,36 +1,59 @@
-# Exact Shapley values, which need the direct route.
+# Exact Shapley values, which need the engine to mix the features.
 
-#' Exact Shapley values, or `NULL` if the predictor cannot give them
-#' @param predictor A predictor.
-#' @param data,rows Containers without unpredictable rows: the background, and those to explain.
-#' @return A list: the `values` and the `baseline` of each output, and their `scale`.
+#' Whether a mixer's predictions are sums that may have exact Shapley values
+#' @param mixer A mixer.
 #' @noRd
-exact_shapley <- function(predictor, data, rows) {
-  if (is.null(predictor$structure)) {
-    return(NULL)
+has_exact_values <- function(mixer) {
+  !is.null(mixer$weights) &&
+    length(mixer$shortcut$mixed) == 0 &&
+    mixer$shortcut$reading$family %in% c("trees", "terms")
+}
+
+#' Hand over exact Shapley values in blocks of rows, or signal `unreadable()`
+#' @param mixer A mixer, whose data are the background and then the rows to explain.
+#' @param shares A numeric vector: the background's weights, which sum to 1.
+#' @param groups A list of integer vectors of columns, one for each player.
+#' @param method `"marginal"` or `"tree_path"`.
+#' @param use A function of some rows' places among those to explain, the `players` that matter, and
+#'   a list of their `values` and `baseline`: matrices of rows by players for each output, and one
+#'   of rows by outputs.
+#' @param progress A function of the share that is done.
+#' @noRd
+exact_shapley <- function(mixer, shares, groups, method, use, progress) {
+  reading <- mixer$shortcut$reading
+  of_feature <- replace(group_of_columns(groups)[mixer$shortcut$source], !reading$used, NA)
+  active <- sort(unique(of_feature))
+  who <- players(match(of_feature, active), max(length(active), 1))
+  n_rows <- nrow(mixer$data) - length(shares)
+  is_trees <- reading$family == "trees"
+  cells <- (if (is_trees) 2^20 else 2^22) / (who$count * reading$n_outputs)
+  for (rows in chunks(n_rows, ceiling(min(cells, if (is_trees) 4096)))) {
+    # A part is about a second's work, and has enough trees for the threads.
+    steps <- reading$size * (length(shares) + 4 * length(rows))
+    n_parts <- ceiling(min(steps / 2^29, (reading$n_trees %||% 0) / 16 + 1))
+    found <- NULL
+    for (part in seq_len(max(n_parts, 1))) {
+      spec <- list(
+        method = method,
+        shares = shares,
+        rows = length(shares) + rows,
+        part = part,
+        n_parts = n_parts
+      )
+      threads <- mixer$predictor$threads
+      new <- checked(.Call(wrap__shap_exact, mixer$model, mixer$features, who, spec, threads))
+      found <- list(
+        values = if (part == 1) new$values else Map(`+`, found$values, new$values),
+        baseline = new$baseline + found$baseline %||% 0
+      )
+      progress((rows[1] - 1 + length(rows) * part / max(n_parts, 1)) / n_rows)
+    }
+    baseline <- matrix(found$baseline %*% mixer$weights, length(rows), ncol(mixer$weights), TRUE)
+    values <- lapply(asplit(mixer$weights, 2), function(weights) {
+      summed <- Reduce(`+`, Map(`*`, found$values[weights != 0], weights[weights != 0]))
+      if (length(active) > 0) summed else summed[, 0, drop = FALSE]
+    })
+    shifts <- take(mixer$shifts, length(shares) + rows) %||% 0
+    use(rows, active, list(values = values, baseline = baseline + shifts))
   }
-  reading <- predictor$probe$answers[[1]]$reading
-  # Trees need the rows only for the share that takes each branch.
-  data <- frame_of(data, spread_rows(nrow(data), if (reading$family == "trees") 1e4 else Inf))
-  # A feature that is constant in the background may vary in the other rows.
-  is_named <- !is.null(named_sources(predictor$structure, predictor$probe$answers[[1]], data))
-  traced <- if (is_named || identical(rows, data)) data else stack_rows(data, rows)
-  predictor <- as_direct(predictor, traced, Inf)
-  if (is.null(predictor)) {
-    return(NULL)
-  }
-  model <- local_chosen_model(predictor)
-  who <- players(predictor$shortcut$source, ncol(data))
-  tryCatch(modelparts_unreadable = function(error) NULL, {
-    features <- lapply(list(rows, data), direct_features, predictor = predictor)
-    found <- checked(.Call(
-      wrap__shap_exact,
-      model,
-      features[[1]],
-      features[[2]],
-      who,
-      predictor$threads
-    ))
-    c(found, scale = if (reading$is_linear) "response" else "link")
-  })
 }

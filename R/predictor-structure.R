@@ -28,7 +28,8 @@ is_known_code <- function(task) {
 #' * `may_hide_draws`: whether the outer code may put R's generator back after the fit's draws.
 #' * `mixed_columns`: as in `model_support()`.
 #' * `finish`: `NULL` if the fit's predictions are at most picked or complemented. Otherwise a
-#'   `function(values, offset)` that is applied to them first.
+#'   `function(values, offset)` that is applied to them first. `hides_link`: whether that is the
+#'   user's.
 #' @noRd
 call_structure <- function(task) {
   is_known <- is_known_code(task)
@@ -43,6 +44,8 @@ call_structure <- function(task) {
   inverse <- if (identical(values, "offset") && task$origin == "adapter" && is_bare) {
     task$adapter$offset$inverse
   }
+  is_negated <- task$origin == "adapter" && isTRUE(task$adapter[["link"]]$is_negated)
+  negation <- if (is_negated) function(values, offset) -values
   knows_values <- is.null(values) || !is.null(inverse)
   if (is_usual && knows_values && hides_draws && is_rowwise(model, task$data)) {
     list(
@@ -51,7 +54,8 @@ call_structure <- function(task) {
       keeps_order = is_bare && is_known,
       may_hide_draws = task$origin == "adapter",
       mixed_columns = support$mixed_columns,
-      finish = if (is.null(inverse)) own$finish else with_offset_added(inverse)
+      finish = if (!is.null(inverse)) with_offset_added(inverse) else own$finish %||% negation,
+      hides_link = !is.null(own$finish)
     )
   }
 }

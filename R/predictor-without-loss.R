@@ -30,3 +30,50 @@ output_names <- function(predictor) {
     layout$classes %||%
     if (width > 1) layout$names %||% as.character(seq_len(width))
 }
+
+#' A task with a sample of the rows that its model can predict and that have weight
+#'
+#' Without a `seed`, the rows are those that DALEX and hstats draw.
+#' @param task A task.
+#' @param predictor Its predictor.
+#' @param size A count, or `Inf`.
+#' @param seed A number, or `NULL`.
+#' @noRd
+with_sampled_rows <- function(task, predictor, size, seed) {
+  task <- with_predictable_rows(task, predictor)
+  caution_dropped_rows(task)
+  task <- without_rows(task, which(task$weights == 0))
+  n_rows <- nrow(task$data)
+  if (size < n_rows) {
+    draw <- function() sample.int(n_rows, size)
+    kept <- if (is.null(seed)) draw() else without_draws(draw(), seed)
+    task <- with_rows(task, sort(kept))
+  }
+  task
+}
+
+#' Each row's share of a task's weight
+#' @param task A task.
+#' @noRd
+row_shares <- function(task) proportions(task$weights %||% rep(1, nrow(task$data)))
+
+#' The rows that a method used, in words
+#' @param task A task from `with_sampled_rows()`.
+#' @noRd
+describe_rows <- function(task) {
+  n_rows <- nrow(task$data)
+  paste0(
+    if (n_rows < task$n_given) paste(counted(n_rows), "of ") else "all ",
+    counted(task$n_given),
+    if (!is.null(task$weights)) " weighted",
+    " rows"
+  )
+}
+
+#' The columns that a method shows unless it is told which: all but copies of the target
+#' @param task A task.
+#' @noRd
+default_columns <- function(task) {
+  columns <- setdiff(seq_len(ncol(task$data)), target_columns(task))
+  if (length(columns) > 0) columns else seq_len(ncol(task$data))
+}

@@ -142,18 +142,20 @@ predict_once <- function(predictor, data, block_rows = 0) {
 #' @param predictor A predictor.
 #' @param data A container.
 #' @param rows,sources As for `take_rows()`.
+#' @param size A count: the most rows for one call.
 #' @noRd
 predict_rows <- function(
   predictor,
   data,
   rows = seq_len(nrow(data)),
-  sources = vector("list", ncol(data))
+  sources = vector("list", ncol(data)),
+  size = call_rows(data)
 ) {
   predict <- function(at) {
     mixed <- take_rows(data, rows[at], lapply(sources, `[`, at), keep_names = FALSE)
     without_draws(predict_once(predictor, mixed))
   }
-  do.call(rbind, lapply(chunks(length(rows), call_rows(data)), predict))
+  do.call(rbind, lapply(chunks(length(rows), size), predict))
 }
 
 #' The most rows to put in one call

@@ -1,6 +1,7 @@
 # A reading is the engine's version of one kind of call to a fit's predict() method. It is a list:
 #
-# * `handle`, `used`, `n_outputs`, `is_linear`, `family`, `cost`: the engine's model, and its facts.
+# * `handle`, `used`, `n_outputs`, `is_linear`, `family`, `cost`, `size`: the engine's model, and
+#   its facts.
 # * `encode`: a function from `newdata` to the engine's table of features. It must treat the data
 #   just as the method does, or signal `unreadable()`.
 # * `source`: for each feature, the column of `newdata` that it is made from row by row. NA if there

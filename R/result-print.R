@@ -36,7 +36,7 @@ print.modelparts <- function(x, digits = NULL, ..., max_vars = 30, n = 10) {
       paste0(details$label, ": ", axis_title(details)),
       details$method,
       details$remark,
-      if (!is_table) details$withheld
+      if (!is_table) details[["withheld"]] %||% details[["caveat"]]
     ))
     table <- strongest_rows(printed_table(pieces[[at]]$table), details$statistics, max_vars)
     print_rows(table, digits %||% if (!is_table) 4, ...)

@@ -1,23 +1,33 @@
 #' The matrix, or the list of matrices, that `shap_values()` returns
-#' @param found A list from `exact_shap()` or `sampled_shap()`.
-#' @param about A list: the `label`, the rows' `weights` and numeric `values`, and the dim`names`.
-#' @param outputs A character vector, or `NULL`.
+#'
+#' Each has an attribute `about`, a list:
+#' * `label`, `labels`, `weights`, `remark`: the task's and the predictor's.
+#' * `quantity`: what is explained, in words, or `NULL` for a plain prediction.
+#' * `values`: the explained rows, as a container.
+#' * `columns`: for each variable its column among those, or `NA` for a group. Without it, they are
+#'   in the same order.
+#' @param whole A list of the `values` and any `std_error`, with a matrix for each output, and the
+#'   `baseline` as a matrix of rows by outputs.
+#' @param job A job.
 #' @noRd
-shap_result <- function(found, about, outputs) {
-  named <- function(values) if (!is.null(values)) structure(values, dimnames = about$names)
+shap_result <- function(whole, job) {
+  outputs <- output_names(job$predictor)
+  columns <- replace(vapply(job$groups, min, 1L, USE.NAMES = FALSE), lengths(job$groups) > 1, NA)
+  about <- c(job$about, list(values = with_row_values(job$rows, NULL), columns = columns))
   of_output <- function(at) {
+    baseline <- whole$baseline[, at]
     structure(
-      named(found$values[[at]]),
-      baseline = found$baseline[[at]],
-      scale = found$scale,
-      std_error = named(found$std_error[[at]]),
+      whole$values[[at]],
+      baseline = if (is.null(row_values(job$rows))) baseline[!is.na(baseline)][1] else baseline,
+      scale = job$scale,
+      std_error = whole$std_error[[at]],
       output = outputs[at],
-      about = about[c("label", "weights", "values", if (!is.null(about$remark)) "remark")],
+      about = about,
       format = result_format,
       class = c("modelparts_shap", "matrix", "array")
     )
   }
-  matrices <- lapply(seq_along(found$values), of_output)
+  matrices <- lapply(seq_along(whole$values), of_output)
   if (length(matrices) == 1) {
     matrices[[1]]
   } else {
@@ -36,33 +46,59 @@ shap_heading <- function(x) {
   paste0(attr(x, "about")$label, if (!is.null(output)) paste(", class", quoted(output)))
 }
 
-#' @param x The result of `shap_values()`.
+#' The weighted sums of absolute values, averaged over the outputs
+#' @param matrices A list of matrices of rows by variables.
+#' @param weights A numeric vector, or `NULL`.
+#' @return A list: the `sums`, and the number `n_rows` and the total `weight` of the rows with
+#'   values.
 #' @noRd
+sum_sizes <- function(matrices, weights) {
+  sizes <- Reduce(`+`, lapply(matrices, function(values) abs(unclass(values)))) / length(matrices)
+  rows <- which(!is.na(rowSums(sizes)))
+  weights <- weights[rows] %||% rep(1, length(rows))
+  sizes <- if (length(rows) < nrow(sizes)) take(sizes, rows) else sizes
+  list(sums = drop(weights %*% sizes), n_rows = length(rows), weight = sum(weights))
+}
+
 mean_absolute_shap <- function(x) {
   matrices <- shap_matrices(x)
-  about <- attr(matrices[[1]], "about")
-  sizes <- Reduce(`+`, lapply(matrices, function(values) abs(unclass(values)))) /
-    length(matrices)
-  rows <- which(stats::complete.cases(sizes))
-  if (length(rows) == 0) {
+  first <- matrices[[1]]
+  about <- c(attr(first, "about"), scale = attr(first, "scale"))
+  about$output <- if (length(matrices) == 1) attr(first, "output")
+  importance_of_sizes(sum_sizes(matrices, about$weights), colnames(first), nrow(first), about)
+}
+
+#' The importance result for the sizes of Shapley values
+#' @param sizes A list from `sum_sizes()`, or `NULL` for no rows.
+#' @param variables A character vector.
+#' @param n_given A count: the rows that were to be explained.
+#' @param about As in `shap_result()`, with the `scale` and any positive class as `output`.
+#' @noRd
+importance_of_sizes <- function(sizes, variables, n_given, about) {
+  if (!isTRUE(sizes$weight > 0)) {
     fail("prediction_missing", "The model cannot predict any of the rows.")
   }
-  if (length(rows) < nrow(sizes)) {
-    caution("missing", "Left out {nrow(sizes) - length(rows)} row{?s} whose prediction is missing.")
+  if (sizes$n_rows < n_given) {
+    caution("missing", "Left out {n_given - sizes$n_rows} row{?s} whose prediction is missing.")
   }
-  weights <- about$weights[rows] %||% rep(1, length(rows))
-  weights <- weights / mean(weights)
-  sizes <- t(sizes[rows, , drop = FALSE])
-  importance <- drop(sizes %*% weights) / length(rows)
   new_result(
     about$label,
-    paste0("Mean absolute Shapley value, on the ", attr(matrices[[1]], "scale"), " scale"),
-    paste("Over", counted(length(rows)), "rows"),
-    new_frame(variable = rownames(sizes), importance = importance),
+    paste0("Mean absolute Shapley value, ", scale_text(about$scale, about$quantity)),
+    paste("Over", counted(sizes$n_rows), "rows"),
+    new_frame(variable = variables, importance = sizes$sums / sizes$weight),
     withheld = "No intervals or p-values: the rows' values depend on one shared background.",
-    positive = if (length(matrices) == 1) attr(x, "output"),
-    remark = about$remark
+    positive = about$output,
+    remark = about$remark,
+    labels = about[["labels"]]
   )
+}
+
+#' On what scale values are, in words
+#' @param scale A string.
+#' @param quantity A string, or `NULL`.
+#' @noRd
+scale_text <- function(scale, quantity) {
+  paste0("on the ", scale, " scale", if (!is.null(quantity)) paste0(": ", quantity))
 }
 
 #' @export
@@ -72,9 +108,8 @@ print.modelparts_shap <- function(x, digits = 4, ...) {
       paste0(
         "Shapley values of ",
         shap_heading(values),
-        ", on the ",
-        attr(values, "scale"),
-        " scale"
+        ", ",
+        scale_text(attr(values, "scale"), attr(values, "about")$quantity)
       ),
       paste(
         "Baseline:",
@@ -165,7 +200,7 @@ swarm_points <- function(x, shown) {
     bin <- round(value / step)
     # Within a bin, points go up and down from the middle in turn.
     place <- stats::ave(bin, bin, FUN = function(same) seq_along(same) %/% 2 * (-1)^seq_along(same))
-    ranks <- rank(attr(x, "about")$values[rows, column], na.last = "keep")
+    ranks <- rank(shap_colours(attr(x, "about"), rows, column), na.last = "keep")
     spread <- range(ranks, (length(rows) + 1) / 2, na.rm = TRUE)
     new_frame(
       value = value,
@@ -175,4 +210,9 @@ swarm_points <- function(x, shown) {
     )
   }
   do.call(rbind, lapply(seq_along(shown), swarm))
+}
+
+shap_colours <- function(about, rows, variable) {
+  column <- about$columns[variable] %||% variable
+  if (is.na(column)) NA * rows else numeric_values(take_columns(take(about$values, rows), column))
 }

@@ -3,7 +3,8 @@
 #
 # * `label`, `title`: the model, and what was measured.
 # * `statistics`: a data frame of `variable`, `importance`, `std_error` and, if a test other than
-#   Student's was used, `p_value`. It may also have each variable's `df` and `skew`.
+#   Student's was used, `p_value`. It may also have each variable's `df`, `skew` and `h2`.
+# * `pairs`: if the variables are pairs, a data frame of each `variable`'s `first` and `second`.
 # * `df`, `null`: the degrees of freedom otherwise, and the importance of a useless variable.
 # * `withheld`: a line that says why no interval or p-value may be shown. `caveat`: one that says
 #   why some variables have none.
@@ -103,6 +104,7 @@ summarise_details <- function(details, level = 0.95, adjust = "none") {
   )
   list2DF(c(
     list(variable = statistics$variable),
-    lapply(numbers, function(x) replace(x, is.nan(x), NA))
+    lapply(numbers, function(x) replace(x, is.nan(x), NA)),
+    statistics[names(statistics) == "h2"]
   ))
 }

@@ -1,102 +1,103 @@
 # Shapley values from random orders of the variables.
 
-#' @inheritParams exact_shap
-#' @param options A list: `n_background`, `repeats`, `seed` and `threads`.
-#' @return As for `exact_shap()`, with a `std_error` for each output.
+#' Hand over sampled Shapley values in blocks of rows
+#' @param mixer A mixer, whose data are the background and then the rows to explain.
+#' @param background A background.
+#' @param options A list with `repeats` and `seed`.
+#' @inheritParams exact_shapley
 #' @noRd
-sampled_shap <- function(predictor, task, rows, options) {
-  check_independent_rows(predictor, task)
-  options$seed <- seed_or_draw(options$seed)
-  size <- min(options$n_background, nrow(task$data))
-  n_mixed <- nrow(rows) * size * options$repeats * 2 * (ncol(rows) - 1)
-  check_limit(
-    n_mixed,
-    "predictions",
-    "predictions",
-    "Explain fewer rows, or lower {.arg n_background}."
-  )
-  background <- take_rows(
-    task$data,
-    sort(without_draws(sample.int(nrow(task$data), size), options$seed))
-  )
-  frame <- stack_rows(background, rows)
-  payload <- list(
-    predictor = predictor,
-    frame = frame,
-    n_background = size,
-    predicted = predict_rows(predictor, frame),
-    options = options
-  )
-  if (anyNA(payload$predicted[seq_len(size), ])) {
-    fail_prediction(list(kind = "missing", group = NA))
+sampled_shapley <- function(mixer, background, groups, options, use, progress) {
+  active <- seq_along(groups)
+  # Beside a few variables, finding the unused ones costs more than it saves.
+  if (length(groups) > 20) {
+    is_read <- seq_len(ncol(mixer$data)) %in% read_columns(mixer$predictor, mixer$data)
+    active <- which(vapply(groups, function(group) any(is_read[group]), NA))
   }
-  pool <- predictor_pool(payload, frame)
-  shares <- chunks(nrow(rows), ceiling(nrow(rows) / max(pool$size, min(n_mixed / 1e5, 20), 1)))
-  by_row <- unlist(
-    pool_map(pool, shares, walk_rows, progress = local_progress("Explaining")),
-    recursive = FALSE
-  )
-  outputs <- seq_len(ncol(payload$predicted))
-  field <- function(name) {
-    lapply(outputs, function(at) do.call(rbind, lapply(by_row, function(row) row[[name]][, at])))
-  }
-  list(
-    values = field("values"),
-    std_error = field("std_error"),
-    scale = "response",
-    baseline = lapply(outputs, function(at) {
-      baselines <- vapply(by_row, function(row) row$baseline[at], 1)
-      if (is.null(row_values(rows))) baselines[1] else baselines
-    })
-  )
+  # A variable that matters for a rare mix of rows shows in the sum, and brings all of them back.
+  walk_players(mixer, background, groups, active, options, use, progress) ||
+    walk_players(mixer, background, groups, seq_along(groups), options, use, progress)
 }
 
-#' Each row's sampled values. All rows share the orders, so none depends on the others.
-#' @param payload A list from `sampled_shap()`.
-#' @param rows An integer vector.
+#' The same for the `active` groups, with the others as one more player
+#' @inheritParams sampled_shapley
+#' @param active An integer vector.
+#' @return `FALSE` if that player turns out to matter.
 #' @noRd
-walk_rows <- function(payload, rows) {
-  options <- payload$options
-  size <- payload$n_background
-  walks <- local_handle(.Call(
-    wrap__walks_new,
-    ncol(payload$frame),
-    size,
-    options$repeats,
-    options$seed
-  ))
-  per_row <- size * options$repeats * 2 * (ncol(payload$frame) - 1)
-  background <- payload$predicted[seq_len(size), , drop = FALSE]
-  explain <- function(rows) {
-    mixed <- lapply(chunks(length(rows) * per_row, call_rows(payload$frame)), function(steps) {
-      sources <- checked(.Call(wrap__walks_sources, walks, size + rows, steps[1], length(steps)))
-      predict_rows(
-        payload$predictor,
-        payload$frame,
-        size + rows[(steps - 1) %/% per_row + 1],
-        sources
-      )
-    })
-    mixed <- do.call(rbind, c(list(background[0, , drop = FALSE]), mixed))
-    lapply(seq_along(rows), function(at) {
-      own <- payload$predicted[size + rows[at], ]
-      # The background takes the explained row's offset, like every row between the two.
-      if (!is.null(row_values(payload$frame))) {
-        sources <- rep(list(seq_len(size)), ncol(payload$frame))
-        background <- predict_rows(
-          payload$predictor,
-          payload$frame,
-          rep(size + rows[at], size),
-          sources
-        )
-      }
-      steps <- take(mixed, (at - 1) * per_row + seq_len(per_row))
-      c(
-        checked(.Call(wrap__walks_attribute, walks, own, background, steps)),
-        list(baseline = colMeans(background))
-      )
-    })
+walk_players <- function(mixer, background, groups, active, options, use, progress) {
+  rest <- unlist(groups[setdiff(seq_along(groups), active)], use.names = FALSE)
+  groups <- c(unname(groups[active]), if (length(rest) > 0) list(rest))
+  size <- length(background$shares)
+  n_rows <- nrow(mixer$data) - size
+  per_row <- size * options$repeats * 2 * (length(groups) - 1)
+  advice <- "Explain fewer rows, or lower {.arg n_background}."
+  check_mixed_rows(mixer, list(unlist(groups)), n_rows * per_row, advice)
+  check_limit(n_rows * per_row * length(groups), "engine_steps", "steps", advice)
+  check_memory(16 * per_row * (1 + ncol(mixer$predictor$probe$predicted)), mixer$data, advice)
+  predicted <- predict_mixed(mixer, seq_len(nrow(mixer$data)))
+  if (anyNA(predicted[seq_len(size), ])) {
+    fail_prediction(list(kind = "missing", group = NA))
   }
-  blocks <- chunks(length(rows), ceiling(1e5 / (per_row + 1)))
-  unlist(lapply(blocks, function(at) explain(rows[at])), recursive = FALSE)
+  payload <- list(
+    groups = groups,
+    background = background[c("shares", "is_sample")],
+    predicted = predicted,
+    options = options
+  )
+  pool <- new_mixing_pool(mixer, groups, payload)
+  blocks <- chunks(n_rows, ceiling(min(2^17 / (per_row + 1), n_rows / max(pool$size, 1))))
+  for (at in chunks(length(blocks), max(pool$size, 1))) {
+    found <- pool_map(pool, blocks[at], walk_rows, is_last = max(at) == length(blocks))
+    for (place in seq_along(at)) {
+      block <- found[[place]]
+      largest <- function(values, columns) max(abs(values[, columns]), 0, na.rm = TRUE)
+      of_rest <- if (length(rest) > 0) max(vapply(block$values, largest, 1, length(groups))) else 0
+      if (of_rest > 1e-9 * diff(range(predicted, na.rm = TRUE))) {
+        return(FALSE)
+      }
+      for (name in c("values", "std_error")) {
+        block[[name]] <- lapply(block[[name]], function(x) x[, seq_along(active), drop = FALSE])
+      }
+      use(blocks[[at[place]]], active, block)
+    }
+    progress(max(at) / length(blocks))
+  }
+  TRUE
+}
+
+#' Some rows' sampled values. All rows share the orders, so none depends on the others.
+#' @param mixer A mixer with the payload of `walk_players()`.
+#' @param rows An integer vector: places among the rows to explain.
+#' @noRd
+walk_rows <- function(mixer, rows) {
+  groups <- mixer$groups
+  background <- mixer$background
+  size <- length(background$shares)
+  options <- mixer$options
+  walks <- local_handle(.Call(wrap__walks_new, length(groups), size, options$repeats, options$seed))
+  per_row <- size * options$repeats * 2 * (length(groups) - 1)
+  predict <- function(steps) {
+    sources <- checked(.Call(wrap__walks_sources, walks, size + rows, steps[1], length(steps)))
+    predict_mixed(mixer, size + rows[(steps - 1) %/% per_row + 1], groups, sources)
+  }
+  mixed <- lapply(chunks(length(rows) * per_row, ceiling(2^21 / length(groups))), predict)
+  mixed <- do.call(rbind, c(list(take(mixer$predicted, 0)), mixed))
+  of_row <- function(at) {
+    # The background takes the explained row's offset, like every row between the two.
+    background$predicted <- if (is.null(row_values(mixer$data))) {
+      take(mixer$predicted, seq_len(size))
+    } else {
+      predict_mixed(mixer, rep(size + rows[at], size), list(unlist(groups)), list(seq_len(size)))
+    }
+    own <- mixer$predicted[size + rows[at], ]
+    steps <- take(mixed, (at - 1) * per_row + seq_len(per_row))
+    found <- checked(.Call(wrap__walks_attribute, walks, own, background, steps))
+    c(found, list(baseline = background$shares %*% background$predicted))
+  }
+  by_row <- lapply(seq_along(rows), of_row)
+  field <- function(name) {
+    of_output <- function(at) do.call(rbind, lapply(by_row, function(row) row[[name]][, at]))
+    lapply(seq_len(ncol(mixed)), of_output)
+  }
+  baseline <- do.call(rbind, lapply(by_row, `[[`, "baseline"))
+  list(values = field("values"), std_error = field("std_error"), baseline = baseline)
 }

@@ -3,43 +3,55 @@
 #' `shap_values()` splits each prediction into one contribution for each variable.
 #' `shap_importance()` gives their mean absolute values.
 #'
-#' With \eqn{v(S)} the mean prediction when only the variables in \eqn{S} have the row's values,
+#' Let \eqn{v(S)} be the mean prediction over the explainer's rows, with its weights, when the
+#' variables in \eqn{S} are given the values of the row to explain. Then
 #' \deqn{\phi_j = \sum_{S \not\ni j} \frac{|S|! \, (p - |S| - 1)!}{p!} \, (v(S \cup \{j\}) - v(S)).}
-#' A row's values and the baseline add up to its prediction. How the mean is taken depends on the
-#' model:
+#' A row's values and the baseline add up to its prediction. Dummies and other features made from
+#' one column count as that column. The engine and the framework never change what is estimated.
 #'
-#' | Model | Method | Scale |
-#' |---|---|---|
-#' | Trees that the engine reads | Exact TreeSHAP, as in xgboost and lightgbm | Before the link |
-#' | Sums of terms that it reads | Exact, over all of the explainer's rows | Before the link |
-#' | Any other, or `engine = "predict"` | Random orders over `n_background` rows | Response |
+#' @section Scale:
+#' A model with a link, such as a glm or a booster, is explained before that link. For a softmax,
+#' that is the log of a class's probability less its mean over the classes. Forests, SVMs, networks
+#' with a hidden layer and ordinal models have no link, and your own predict function is explained
+#' as it is. A survival model is explained by its risk score, which is higher for an earlier event;
+#' the result says what that score is.
 #'
-#' Exact values need each of the model's features to be made from one column. Your own predict
-#' function is explained as it is, by random orders, unless you ask for `engine = "native"` and it
-#' does no more than call `predict()`.
+#' @section Exact and sampled values:
+#' Values are exact for trees and sums of terms that the engine reads, on the scale before any link,
+#' if each feature is made from one column. Trees use up to 10,000 background rows.
 #'
-#' TreeSHAP weights a tree's branches by the training rows that took them. Where the model does not
-#' keep those counts, as in randomForest and by default in ranger, they come from up to 10,000 rows
-#' of the explainer's data. Each random order is walked forwards and backwards, which is exact for a
-#' model whose interactions involve at most two variables; the standard error covers the choice of
-#' orders. Dummies and other features made from one column count as that column.
+#' Any other values come from random orders of the variables, against 100 background rows that are
+#' spread over the predictions. Each order is walked forwards and backwards, which leaves no
+#' error from the orders if interactions involve at most two variables. The attribute `std_error`
+#' covers the choice of both the orders and the background rows, though not a value so rare that
+#' none of those holds it.
+#'
+#' `method = "tree_path"` gives xgboost's and lightgbm's own values, for any trees that the engine
+#' reads. An unknown variable then follows the training rows down each split, so the values also
+#' reflect how those rows were correlated. Where a model does not keep their counts, as in
+#' randomForest and by default in ranger, they come from the background.
 #'
 #' @param explainer An explainer, from [as_explainer()] or `DALEX::explain()`. `shap_importance()`
 #'   also takes the result of `shap_values()`.
-#' @param new_data A data frame or a matrix: the rows to explain. `NULL` uses the explainer's.
-#' @param n_background A whole number: the background rows for random orders.
-#' @param B A whole number of at least 2: the random orders for each background row.
-#' @param N A number: the most rows to average over. `NULL` uses all of them.
+#' @param new_data A data frame or a matrix: the rows to explain. `NULL` for the explainer's.
+#' @param method A string: `"marginal"` or `"tree_path"`.
+#' @param scale `"link"`, `"response"`, or `NULL` for the default above.
+#' @param variable_groups A named list of character vectors: columns that count as one variable.
+#'   Groups cannot overlap, and each other column stays a variable of its own.
+#' @param n_background A number: the most background rows, or `Inf` for all. `NULL` for the defaults
+#'   above. Exact values are then exact for that sample.
+#' @param B A number: the random orders for each background row. At least 2.
+#' @param N A number: the most rows to explain, or `NULL` for all.
 #' @inheritParams model_parts
 #' @inheritParams cv_importance
 #' @return `shap_values()` returns a matrix of rows by variables, with the attributes `baseline`,
-#'   `scale` (`"link"` or `"response"`) and, for random orders, `std_error`. With two classes it
+#'   `scale` (`"link"` or `"response"`) and, for sampled values, `std_error`. With two classes it
 #'   explains the positive one; with more, it returns a list with a matrix for each class. A row
 #'   that the model cannot predict is `NA`.
 #'
 #'   `shap_importance()` returns an importance result, in which several classes are averaged. It
 #'   has no intervals, since the spread over the rows misses the error of their shared background.
-#' @seealso [plot.modelparts_shap()].
+#' @seealso [plot.modelparts_shap()], [sage_importance()].
 #' @export
 #' @examples
 #' train <- quakes[1:700, ]
@@ -48,21 +60,44 @@
 #' values <- shap_values(explainer, test[1:3, ])
 #' values
 #' rowSums(values) + attr(values, "baseline")
-#'
-#' shap_importance(explainer)
+#' shap_importance(explainer, variable_groups = list(place = c("lat", "long")))
 # nolint start: object_name_linter.
 shap_values <- function(
   explainer,
   new_data = NULL,
   ...,
-  n_background = 100,
+  method = "marginal",
+  scale = NULL,
+  variable_groups = NULL,
+  n_background = NULL,
   B = 2,
   seed = NULL,
   engine = "auto",
   threads = NULL
 ) {
   given <- task_with_new_rows(explainer, new_data, list(...))
-  explain_rows(given, new_data, Inf, n_background, B, seed, engine, threads)
+  job <- local_shap_job(given, c(as.list(environment()), N = Inf))
+  shape <- c(nrow(job$rows), length(job$groups))
+  width <- ncol(job$predictor$probe$predicted)
+  check_limit(prod(shape, width), "result_rows", "Shapley values", "Explain fewer rows at a time.")
+  blank <- function(...) {
+    matrix(NA_real_, shape[1], shape[2], dimnames = list(job$row_names, names(job$groups)))
+  }
+  whole <- list(
+    values = lapply(seq_len(width), blank),
+    baseline = matrix(NA_real_, shape[1], width)
+  )
+  explain_rows(job, function(rows, players, found) {
+    whole$baseline[rows, ] <<- found$baseline
+    for (name in intersect(c("values", "std_error"), names(found))) {
+      whole[[name]] <<- whole[[name]] %||% lapply(seq_len(width), blank)
+      for (output in seq_len(width)) {
+        whole[[name]][[output]][rows, ] <<- 0
+        whole[[name]][[output]][rows, players] <<- found[[name]][[output]]
+      }
+    }
+  })
+  shap_result(whole, job)
 }
 
 #' @rdname shap_values
@@ -71,8 +106,11 @@ shap_importance <- function(
   explainer,
   new_data = NULL,
   ...,
+  method = "marginal",
+  scale = NULL,
+  variable_groups = NULL,
   N = 1000,
-  n_background = 100,
+  n_background = NULL,
   B = 2,
   seed = NULL,
   engine = "auto",
@@ -84,95 +122,17 @@ shap_importance <- function(
     return(mean_absolute_shap(explainer))
   }
   given <- task_with_new_rows(explainer, new_data, list(...))
-  mean_absolute_shap(explain_rows(
-    given,
-    new_data,
-    check_sample_size(N),
-    n_background,
-    B,
-    seed,
-    engine,
-    threads
-  ))
-}
-
-#' @param given A list from `task_with_new_rows()`.
-#' @param sample_size A count: the most rows to explain.
-#' @param repeats Any object: `B` as the user gave it.
-#' @inheritParams shap_values
-#' @noRd
-explain_rows <- function(
-  given,
-  new_data,
-  sample_size,
-  n_background,
-  repeats,
-  seed,
-  engine,
-  threads
-) {
-  options <- list(
-    n_background = check_count(n_background),
-    repeats = check_count(repeats, 2, limits$rounds, "B"),
-    threads = resolve_threads(threads)
-  )
-  task <- given$task
-  rows <- given$rows
-  predictor <- local_plain_predictor(task, engine, options$threads)
-  # Exact values of all rows need no random numbers, and take none.
-  options$seed <- if (nrow(rows) > sample_size) seed_or_draw(seed) else check_seed(seed)
-  chosen <- if (nrow(rows) > sample_size) {
-    sort(without_draws(sample.int(nrow(rows), sample_size), options$seed))
-  } else {
-    seq_len(nrow(rows))
-  }
-  about <- list(
-    label = task$label,
-    weights = if (is.null(new_data)) task$weights[chosen],
-    names = list(rownames(new_data %||% rows)[chosen], column_names(rows)),
-    remark = predictor$remark
-  )
-  rows <- frame_of(rows, chosen)
-  check_limit(
-    prod(dim(rows), ncol(predictor$probe$predicted)),
-    "result_rows",
-    "Shapley values",
-    "Explain fewer rows at a time."
-  )
-  task <- with_predictable_rows(task, predictor)
-  # The user's own function is explained as it is, and not before the model's link.
-  found <- if (task$origin != "user" || engine == "native") exact_shap(predictor, task, rows)
-  found <- found %||% sampled_shap(predictor, task, rows, options)
-  shap_result(found, c(about, list(values = numeric_values(rows))), output_names(predictor))
-}
-
-#' @param predictor A predictor.
-#' @param task Its task.
-#' @param rows A container: the rows to explain.
-#' @return A list: the `values` and the `baseline` of each output, and their `scale`. `NULL` if the
-#'   predictor has no exact values.
-#' @noRd
-exact_shap <- function(predictor, task, rows) {
-  known <- setdiff(seq_len(nrow(rows)), unpredictable_rows(predictor, rows))
-  found <- exact_shapley(
-    predictor,
-    task$data,
-    if (length(known) > 0) frame_of(rows, known) else take_rows(task$data, 1:2)
-  )
-  if (is.null(found)) {
-    return(NULL)
-  }
-  if (!all(is.finite(found$baseline))) {
-    fail(
-      "prediction_missing",
-      "The model's mean prediction on the explainer's data is not a finite number."
-    )
-  }
-  at <- match(seq_len(nrow(rows)), known)
-  suspects <- known[is.na(rowSums(found$values[[1]]))[seq_along(known)]]
-  at[unpredictable_rows(predictor, rows, suspects)] <- NA
-  if (anyNA(at)) {
-    found$values <- lapply(found$values, take, at)
-  }
-  found
+  job <- local_shap_job(given, as.list(environment()))
+  # The values of wide data are too many to keep.
+  sizes <- NULL
+  last_row <- 0
+  explain_rows(job, function(rows, players, found) {
+    before <- if (rows[1] > last_row) sizes
+    last_row <<- max(rows)
+    new <- sum_sizes(found$values, job$about$weights[rows])
+    new$sums <- replace(numeric(length(job$groups)), players, new$sums)
+    sizes <<- if (is.null(before)) new else Map(`+`, before, new)
+  })
+  about <- c(job$about, list(scale = job$scale, output = job$predictor$layout$positive))
+  importance_of_sizes(sizes, names(job$groups), nrow(job$rows), about)
 }

@@ -48,15 +48,16 @@ align_new_data <- function(new_data, task) {
 #' @param values A column of the new data.
 #' @param column The same column of the explainer's data.
 #' @param name A string.
+#' @param arg A string: the argument that gave the values.
 #' @noRd
-align_column <- function(values, column, name) {
+align_column <- function(values, column, name, arg = "new_data") {
   if (is.factor(column)) {
     codes <- match(as.character(values), levels(column))
     unseen <- unique(as.character(values[is.na(codes) & !is.na(values)]))
     if (length(unseen) > 0) {
       fail(
         "data",
-        "In {.arg new_data}, {.val {name}} has levels that the explainer lacks: {.val {unseen}}."
+        "In {.arg {arg}}, {.val {name}} has levels that the explainer lacks: {.val {unseen}}."
       )
     }
     return(structure(codes, levels = levels(column), class = class(column)))
@@ -68,7 +69,7 @@ align_column <- function(values, column, name) {
   if (mode(values) != mode(column) || is.object(column) && !inherits(values, class(column)[1])) {
     fail(
       "data",
-      "In {.arg new_data}, {.val {name}} is {.obj_type_friendly {values}}, but the model
+      "In {.arg {arg}}, {.val {name}} is {.obj_type_friendly {values}}, but the model
                   has {.obj_type_friendly {column}}."
     )
   }

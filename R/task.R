@@ -173,6 +173,14 @@ without_rows <- function(task, dropped) {
       )
     )
   }
+  with_rows(task, kept)
+}
+
+#' Another task, with some of the rows in some order
+#' @inheritParams without_rows
+#' @param kept An integer vector.
+#' @noRd
+with_rows <- function(task, kept) {
   fields <- as.list(task)
   fields$data <- take_rows(task$data, kept)
   per_row <- c("y", "given_y", "weights", "strata", "cluster", "rows")

@@ -265,3 +265,10 @@ dense_values <- function(table) {
   blocks <- lapply(unname(table$blocks), expand)
   if (length(blocks) == 1) as.matrix(blocks[[1]]) else do.call(cbind, blocks)
 }
+
+#' The sum of the values with each index up to `n`
+#' @param values A numeric vector.
+#' @param index An integer vector, in which `NA` counts for none.
+#' @param n A count.
+#' @noRd
+sums_by <- function(values, index, n) vapply(split_by_index(as.vector(values), index, n), sum, 1)

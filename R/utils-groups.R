@@ -156,3 +156,30 @@ match_columns <- function(columns, names, arg) {
   }
   at
 }
+
+#' The variables that share a whole: each group, and then each column that is in none
+#' @inheritParams resolve_groups
+#' @return A named list of column indices, in which every column occurs once.
+#' @noRd
+resolve_players <- function(names, variable_groups) {
+  groups <- if (!is.null(variable_groups)) resolve_groups(names, NULL, variable_groups)
+  grouped <- unlist(groups, use.names = FALSE)
+  if (anyDuplicated(grouped)) {
+    fail(
+      "variables",
+      c(
+        "{.val {names[grouped[duplicated(grouped)][1]]}} is in more than one group.",
+        i = "Groups that share out a whole cannot overlap."
+      )
+    )
+  }
+  groups <- c(groups, as.list(setdiff(seq_along(names), grouped)))
+  stats::setNames(groups, group_names(groups, names))
+}
+
+#' For each column, the group from `resolve_players()` that holds it
+#' @param groups A list of integer vectors.
+#' @noRd
+group_of_columns <- function(groups) {
+  rep.int(seq_along(groups), lengths(groups))[order(unlist(groups, use.names = FALSE))]
+}

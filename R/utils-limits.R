@@ -8,6 +8,9 @@
 #' | Rounds (`B`), or refits | 1,000,000 |
 #' | Rows of a result, or Shapley values | 100,000,000 |
 #' | Subgroups of `by` | 1,000 |
+#' | Pairs in [interaction_importance()] | 500,000 |
+#' | Points in one grid of [model_effects()] | 100,000 |
+#' | Rows of its result | 5,000,000 |
 #' | Threads | 1,024 |
 #' | Rows for a predict function, with `B = Inf`, SHAP or LIME | 200,000,000 |
 #' | Steps in the engine, with `B = Inf` | 500,000,000,000 |
@@ -25,6 +28,9 @@ limits <- list(
   rounds = 1e6,
   result_rows = 1e8,
   subgroups = 1e3,
+  pairs = 5e5,
+  grid_points = 1e5,
+  effect_rows = 5e6,
   threads = 1024,
   predictions = 2e8,
   engine_steps = 5e11,

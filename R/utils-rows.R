@@ -89,3 +89,13 @@ row_keys <- function(columns) {
   codes <- function(values) match(values, unique(values))
   Reduce(function(a, b) codes(a) + as.double(length(a)) * codes(b), lapply(columns, unclass))
 }
+
+#' For each row, the first that has the same values in some columns
+#' @param data A container.
+#' @param columns An integer vector.
+#' @noRd
+first_alike_rows <- function(data, columns) {
+  values <- dense_values(coded_table(take_columns(data, columns))$table)
+  keys <- row_keys(lapply(seq_len(ncol(values)), function(at) values[, at]))
+  match(keys, keys)
+}

@@ -4,7 +4,13 @@
 \alias{intrinsic_importance}
 \title{Importance that is particular to a kind of model}
 \usage{
-intrinsic_importance(explainer, measure = NULL, seed = NULL, threads = NULL)
+intrinsic_importance(
+  explainer,
+  measure = NULL,
+  seed = NULL,
+  threads = NULL,
+  variable_groups = NULL
+)
 }
 \arguments{
 \item{explainer}{An explainer, from \code{\link[=as_explainer]{as_explainer()}} or \code{DALEX::explain()}.}
@@ -17,6 +23,9 @@ DALEX. With a number, R's generator is left alone, and a variable's result depen
 the model's draws nor the other variables chosen.}
 
 \item{threads}{A whole number, or \code{NULL} for the cores that the process may use.}
+
+\item{variable_groups}{A named list of character vectors: columns that count as one variable.
+Groups cannot overlap, and each other column stays a variable of its own.}
 }
 \value{
 An importance result: a data frame with the columns of

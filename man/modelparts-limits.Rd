@@ -13,6 +13,9 @@ Input past a limit is refused at once, with an error of class \code{modelparts_e
    Rounds (\code{B}), or refits \tab 1,000,000 \cr
    Rows of a result, or Shapley values \tab 100,000,000 \cr
    Subgroups of \code{by} \tab 1,000 \cr
+   Pairs in \code{\link[=interaction_importance]{interaction_importance()}} \tab 500,000 \cr
+   Points in one grid of \code{\link[=model_effects]{model_effects()}} \tab 100,000 \cr
+   Rows of its result \tab 5,000,000 \cr
    Threads \tab 1,024 \cr
    Rows for a predict function, with \code{B = Inf}, SHAP or LIME \tab 200,000,000 \cr
    Steps in the engine, with \code{B = Inf} \tab 500,000,000,000 \cr

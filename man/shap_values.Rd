@@ -9,7 +9,10 @@ shap_values(
   explainer,
   new_data = NULL,
   ...,
-  n_background = 100,
+  method = "marginal",
+  scale = NULL,
+  variable_groups = NULL,
+  n_background = NULL,
   B = 2,
   seed = NULL,
   engine = "auto",
@@ -20,8 +23,11 @@ shap_importance(
   explainer,
   new_data = NULL,
   ...,
+  method = "marginal",
+  scale = NULL,
+  variable_groups = NULL,
   N = 1000,
-  n_background = 100,
+  n_background = NULL,
   B = 2,
   seed = NULL,
   engine = "auto",
@@ -32,13 +38,21 @@ shap_importance(
 \item{explainer}{An explainer, from \code{\link[=as_explainer]{as_explainer()}} or \code{DALEX::explain()}. \code{shap_importance()}
 also takes the result of \code{shap_values()}.}
 
-\item{new_data}{A data frame or a matrix: the rows to explain. \code{NULL} uses the explainer's.}
+\item{new_data}{A data frame or a matrix: the rows to explain. \code{NULL} for the explainer's.}
 
 \item{...}{Named arguments of the predict function, or of the \code{predict()} method behind it.}
 
-\item{n_background}{A whole number: the background rows for random orders.}
+\item{method}{A string: \code{"marginal"} or \code{"tree_path"}.}
 
-\item{B}{A whole number of at least 2: the random orders for each background row.}
+\item{scale}{\code{"link"}, \code{"response"}, or \code{NULL} for the default above.}
+
+\item{variable_groups}{A named list of character vectors: columns that count as one variable.
+Groups cannot overlap, and each other column stays a variable of its own.}
+
+\item{n_background}{A number: the most background rows, or \code{Inf} for all. \code{NULL} for the defaults
+above. Exact values are then exact for that sample.}
+
+\item{B}{A number: the random orders for each background row. At least 2.}
 
 \item{seed}{A whole number, or \code{NULL}. With \code{NULL}, the draws come from R's generator as in
 DALEX. With a number, R's generator is left alone, and a variable's result depends on neither
@@ -49,11 +63,11 @@ cannot, and \code{"predict"} always calls the model's own \code{predict()}.}
 
 \item{threads}{A whole number, or \code{NULL} for the cores that the process may use.}
 
-\item{N}{A number: the most rows to average over. \code{NULL} uses all of them.}
+\item{N}{A number: the most rows to explain, or \code{NULL} for all.}
 }
 \value{
 \code{shap_values()} returns a matrix of rows by variables, with the attributes \code{baseline},
-\code{scale} (\code{"link"} or \code{"response"}) and, for random orders, \code{std_error}. With two classes it
+\code{scale} (\code{"link"} or \code{"response"}) and, for sampled values, \code{std_error}. With two classes it
 explains the positive one; with more, it returns a list with a matrix for each class. A row
 that the model cannot predict is \code{NA}.
 
@@ -65,27 +79,37 @@ has no intervals, since the spread over the rows misses the error of their share
 \code{shap_importance()} gives their mean absolute values.
 }
 \details{
-With \eqn{v(S)} the mean prediction when only the variables in \eqn{S} have the row's values,
+Let \eqn{v(S)} be the mean prediction over the explainer's rows, with its weights, when the
+variables in \eqn{S} are given the values of the row to explain. Then
 \deqn{\phi_j = \sum_{S \not\ni j} \frac{|S|! \, (p - |S| - 1)!}{p!} \, (v(S \cup \{j\}) - v(S)).}
-A row's values and the baseline add up to its prediction. How the mean is taken depends on the
-model:\tabular{lll}{
-   Model \tab Method \tab Scale \cr
-   Trees that the engine reads \tab Exact TreeSHAP, as in xgboost and lightgbm \tab Before the link \cr
-   Sums of terms that it reads \tab Exact, over all of the explainer's rows \tab Before the link \cr
-   Any other, or \code{engine = "predict"} \tab Random orders over \code{n_background} rows \tab Response \cr
+A row's values and the baseline add up to its prediction. Dummies and other features made from
+one column count as that column. The engine and the framework never change what is estimated.
+}
+\section{Scale}{
+
+A model with a link, such as a glm or a booster, is explained before that link. For a softmax,
+that is the log of a class's probability less its mean over the classes. Forests, SVMs, networks
+with a hidden layer and ordinal models have no link, and your own predict function is explained
+as it is. A survival model is explained by its risk score, which is higher for an earlier event;
+the result says what that score is.
 }
 
+\section{Exact and sampled values}{
 
-Exact values need each of the model's features to be made from one column. Your own predict
-function is explained as it is, by random orders, unless you ask for \code{engine = "native"} and it
-does no more than call \code{predict()}.
+Values are exact for trees and sums of terms that the engine reads, on the scale before any link,
+if each feature is made from one column. Trees use up to 10,000 background rows.
 
-TreeSHAP weights a tree's branches by the training rows that took them. Where the model does not
-keep those counts, as in randomForest and by default in ranger, they come from up to 10,000 rows
-of the explainer's data. Each random order is walked forwards and backwards, which is exact for a
-model whose interactions involve at most two variables; the standard error covers the choice of
-orders. Dummies and other features made from one column count as that column.
+Any other values come from random orders of the variables, against 100 background rows that are
+spread evenly over the predictions. Each order is walked forwards and backwards, which leaves no
+error from the orders if interactions involve at most two variables. The attribute \code{std_error}
+covers the choice of both the orders and the background rows.
+
+\code{method = "tree_path"} gives xgboost's and lightgbm's own values, for any trees that the engine
+reads. An unknown variable then follows the training rows down each split, so the values also
+reflect how those rows were correlated. Where a model does not keep their counts, as in
+randomForest and by default in ranger, they come from the background.
 }
+
 \examples{
 train <- quakes[1:700, ]
 test <- quakes[701:1000, ]
@@ -93,9 +117,8 @@ explainer <- as_explainer(lm(mag ~ stations * depth + long, train), test, "mag")
 values <- shap_values(explainer, test[1:3, ])
 values
 rowSums(values) + attr(values, "baseline")
-
-shap_importance(explainer)
+shap_importance(explainer, variable_groups = list(place = c("lat", "long")))
 }
 \seealso{
-\code{\link[=plot.modelparts_shap]{plot.modelparts_shap()}}.
+\code{\link[=plot.modelparts_shap]{plot.modelparts_shap()}}, \code{\link[=sage_importance]{sage_importance()}}.
 }

@@ -84,19 +84,31 @@ expect_shapley <- function(case, explainer, engine) {
   )
   first_row <- function(part) sapply(outputs, function(values) part(values)[1, names(case$x)])
   values <- first_row(unclass)
-  if (!is_exact) {
-    expect_false(is_link)
-    errors <- first_row(function(values) attr(values, "std_error"))
-    excess <- pmax(abs(values - brute_shapley(case$own, case$x, rows[1, ])) - 5 * errors, 0)
-    return(expect_close(excess, 0 * excess, case$entry$tolerance, diff(range(predicted))))
-  }
-  expect_true(all(values["spare", ] == 0))
-  if (case$entry$linear) {
-    terms <- additive_terms(function(x) to_link(case$own(x), case$task), case$x)
-    expected <- do.call(rbind, lapply(terms, function(term) term[1, ]))
-    centred <- if (ncol(values) > 1) values - rowMeans(values) else values
-    expect_close(centred, expected, 10 * case$entry$tolerance)
-  }
+  scaled <- function(x) if (is_link) to_link(case$own(x), case$task) else case$own(x)
+  errors <- if (is_exact) 0 else first_row(function(values) attr(values, "std_error"))
+  excess <- pmax(abs(values - brute_shapley(scaled, case$x, rows[1, ])) - 5 * errors, 0)
+  expect_close(excess, 0 * excess, 10 * case$entry$tolerance, diff(range(scaled(case$x))))
+  expect_true(!is_exact || all(values["spare", ] == 0))
+  # The engine never changes the scale.
+  other <- shap_values(
+    explainer,
+    case$contain(rows[1, ]),
+    n_background = 2,
+    seed = 1,
+    engine = "predict"
+  )
+  expect_identical(
+    attr(if (is.list(other)) other[[1]] else other, "scale"),
+    attr(outputs[[1]], "scale")
+  )
+}
+
+expect_effects <- function(case, explainer) {
+  found <- model_effects(explainer, c("a", "b"), grid = 3)
+  found <- found[found$variable == "b", ]
+  mean_at <- function(value) colMeans(as.matrix(case$own(replace(case$x, "b", value))))
+  expected <- do.call(rbind, lapply(unique(found$value), mean_at))
+  expect_close(found$effect, expected, case$entry$tolerance, diff(range(case$own(case$x))))
 }
 
 expect_lime <- function(case, explainer) {
@@ -154,6 +166,7 @@ conformance_methods <- list(
   "all pairs" = expect_all_pairs,
   "sampled Shapley values" = function(case, explainer) expect_shapley(case, explainer, "predict"),
   "default Shapley values" = function(case, explainer) expect_shapley(case, explainer, "auto"),
+  effects = expect_effects,
   LIME = expect_lime,
   surrogate = expect_surrogate,
   gain = expect_gain,

@@ -143,3 +143,20 @@ deep_state <- function(object) {
   # Version 2 writes compact sequences out, so their bytes do not depend on what has read them.
   serialize(walk(object), NULL, version = 2)
 }
+
+# `worth` takes a flag for each player.
+shapley <- function(worth, n_players) {
+  coalitions <- as.matrix(expand.grid(rep(list(c(FALSE, TRUE)), n_players)))
+  worths <- apply(coalitions, 1, worth)
+  vapply(
+    seq_len(n_players),
+    function(player) {
+      others <- which(!coalitions[, player])
+      sum(
+        (worths[others + 2^(player - 1)] - worths[others]) /
+          (n_players * choose(n_players - 1, rowSums(coalitions)[others]))
+      )
+    },
+    1
+  )
+}

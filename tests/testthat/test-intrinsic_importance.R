@@ -161,3 +161,15 @@ test_that("the spread over trees or Shapley values is never shown as an interval
     expect_output(print(result), "No intervals")
   }
 })
+
+test_that("a group of variables is measured as one", {
+  data <- toy()
+  groups <- list(ab = c("a", "b"))
+  model <- lm(y ~ ., data)
+  found <- intrinsic_importance(as_explainer(model, data, "y"), variable_groups = groups)
+  expect_setequal(found$variable, c("ab", "c", "g"))
+  expect_equal(importance_of(found, "ab"), sd(rowSums(predict(model, type = "terms")[, 1:2])))
+  forest <- fit_ranger(data, importance = "impurity")
+  found <- intrinsic_importance(as_explainer(forest, data, "y"), variable_groups = groups)
+  expect_equal(importance_of(found, "ab"), sum(forest$variable.importance[1:2]))
+})

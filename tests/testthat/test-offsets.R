@@ -87,7 +87,11 @@ test_that("explanations of predictions keep each row's own offset", {
   model <- glm(y ~ a + b + offset(log_time), poisson, counts)
   explainer <- as_explainer(model, counts, "y", offset = "log_time")
   rows <- counts[c(5, 9), ]
-  values <- shap_values(explainer, rows, n_background = 300, seed = 1)
+  values <- shap_values(explainer, rows, scale = "response", n_background = 300, seed = 1)
+  for (engine in c("native", "predict")) {
+    margins <- shap_values(explainer, rows, engine = engine, seed = 1)
+    expect_equal(rowSums(margins) + attr(margins, "baseline"), predict(model, rows))
+  }
   worth <- function(known, row) {
     mixed <- counts
     mixed[c(known, "log_time")] <- rows[row, c(known, "log_time")]

@@ -69,7 +69,7 @@ test_that("a gam's Shapley values are exact before the link, unless a smooth has
   expect_exact_shap(fit, toy(), function(x) c(predict(fit, x)), "response")
   fit <- mgcv::gam(y ~ te(a, b, k = 3), binomial, data)
   sampled <- shap_values(as_explainer(fit, data, "y"), data[1, ], seed = 1)
-  expect_identical(attr(sampled, "scale"), "response")
+  expect_identical(attr(sampled, "scale"), "link")
 })
 
 test_that("earth is read with its products, factors, linear terms, links and offsets", {

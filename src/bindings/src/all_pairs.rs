@@ -52,7 +52,8 @@ fn with_profile<T: Send>(
     let predictor = handle.as_ref().map(held::<Box<dyn Predictor>>).transpose()?;
     work(threads, |cancel| match predictor {
         Some(predictor) => {
-            job(pairs, predictor.profile(group - 1).as_ref(), Some(group - 1), cancel)
+            let profile = predictor.profile(group - 1, predictor.donors(group - 1));
+            job(pairs, profile.as_ref(), Some(group - 1), cancel)
         }
         None => job(pairs, &pairs.baseline(), None, cancel),
     })

@@ -5,7 +5,7 @@
 
 mod all_pairs;
 mod allocate;
-mod attribution;
+mod averages;
 mod borrow;
 mod conditional;
 mod convert;
@@ -22,6 +22,8 @@ mod run;
 mod scoring;
 mod statistics;
 mod svm;
+mod tree_measures;
+mod walks;
 mod workers;
 
 use extendr_api::prelude::*;
@@ -30,7 +32,7 @@ extendr_module! {
     mod modelparts;
     use all_pairs;
     use allocate;
-    use attribution;
+    use averages;
     use conditional;
     use handle;
     use lime;
@@ -43,5 +45,7 @@ extendr_module! {
     use scoring;
     use statistics;
     use svm;
+    use tree_measures;
+    use walks;
     use workers;
 }

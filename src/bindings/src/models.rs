@@ -26,6 +26,7 @@ pub fn describe(fitted: FittedModel) -> List {
         family = model.family(),
         n_trees = Nullable::from(n_trees),
         cost = model.cost(),
+        size = model.size() as f64,
         batch_rows = model.batch_rows() as f64,
         handle = hold(fitted)
     )
@@ -211,6 +212,11 @@ fn model_without_link(model: Handle) -> Robj {
 }
 
 #[extendr]
+fn model_before_link(model: Handle) -> Robj {
+    reply(|| Ok(hold(held::<FittedModel>(&model)?.before_link())))
+}
+
+#[extendr]
 fn model_boundaries(model: Handle) -> Robj {
     reply(|| {
         let (features, values): (Vec<_>, Vec<_>) =
@@ -252,6 +258,7 @@ extendr_module! {
     fn read_terms;
     fn model_select;
     fn model_without_link;
+    fn model_before_link;
     fn model_boundaries;
     fn model_predict;
     fn model_bind;

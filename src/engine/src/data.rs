@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use crate::error::valid_if;
 use crate::Result;
 
@@ -128,6 +130,13 @@ impl<'a> Table<'a> {
         self.columns[column].get(row)
     }
 
+    /// Some rows of the `used` columns. The others are left empty.
+    pub(crate) fn take_rows(&self, rows: &[usize], used: &[bool]) -> Vec<Stored<f64>> {
+        let take =
+            |(column, &used): (&Column, _)| if used { column.take(rows) } else { Stored::UNUSED };
+        self.columns.par_iter().zip(used).map(take).collect()
+    }
+
     /// One column in full.
     pub fn dense(&self, column: usize) -> Cow<'a, [f64]> {
         match self.columns[column] {
@@ -191,6 +200,9 @@ impl<T: Copy> Stored<T> {
 }
 
 impl Stored<f64> {
+    /// Zeros that fit a table of any length, and take no room.
+    pub(crate) const UNUSED: Self = Self::Sparse { rows: vec![], values: vec![], absent: 0.0 };
+
     pub fn column(&self) -> Column<'_> {
         match self {
             Self::Dense(values) => Column::Real(values),

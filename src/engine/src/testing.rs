@@ -3,6 +3,9 @@
 use rand::Rng;
 
 use crate::data::{Column, Stored, Table};
+use crate::methods::grid::{self, Grid};
+use crate::methods::shapley::{Averaged, Method};
+use crate::models::attribution::{Known, Part, Players};
 use crate::models::predictor::{Answers, Predictor};
 use crate::plan::keyed::{self, Stream};
 use crate::plan::{Batch, Batching, Design, Draws, Group, Plan};
@@ -200,7 +203,8 @@ impl Case {
 
     pub fn check_profiles(&self, model: &FittedModel, predictor: &dyn Predictor) {
         for (group, columns) in self.groups.iter().enumerate() {
-            let (profile, row) = (predictor.profile(group), self.n_rows / 2);
+            let (profile, row) =
+                (predictor.profile(group, predictor.donors(group)), self.n_rows / 2);
             let (found, width) = (
                 profile.predict(row..row + 1, &Cancel::default()).unwrap(),
                 model.response().width(),
@@ -214,6 +218,72 @@ impl Case {
                 .collect();
             let pairs: Vec<_> = (0..self.n_rows as u32).map(|donor| (row as u32, donor)).collect();
             assert_close(&by_donor, &self.predict_mixed(model, columns, &pairs));
+
+            let grids = [Grid { group, donors: vec![row as u32, 0, row as u32] }];
+            let found = grid::predict(predictor, &grids, 1..self.n_rows, width, &Cancel::default());
+            let rows = |&donor: &u32| (1..self.n_rows as u32).map(move |row| (row, donor));
+            let pairs: Vec<_> = grids[0].donors.iter().flat_map(rows).collect();
+            let found: Vec<f64> =
+                found.unwrap().remove(0).permuted_axes([1, 2, 0]).into_iter().collect();
+            assert_close(&found, &self.predict_mixed(model, columns, &pairs));
+        }
+    }
+
+    /// Shapley values and partial dependence must be those of a loop over the background.
+    pub fn check_averages(&self, model: &FittedModel, stream: &mut Stream) {
+        let (table, cancel, n_columns) = (self.table(), Cancel::default(), self.columns.len());
+        let most = if stream.random() { 1 } else { 5 };
+        let weights: Vec<f64> =
+            (0..self.n_rows).map(|_| stream.random_range(1..=most).into()).collect();
+        let total: f64 = weights.iter().sum();
+        let shares: Vec<f64> = weights.iter().map(|weight| weight / total).collect();
+        let output = stream.random_range(0..model.response().width());
+        let whole = stream.random_bool(0.5);
+        let (model, output) = match whole {
+            true => (model.clone(), output),
+            false => (model.select(vec![output], stream.random()).unwrap(), 0),
+        };
+        let mean = |row: usize, is_known: &dyn Fn(usize) -> bool| {
+            let known: Vec<usize> = (0..n_columns).filter(|&at| is_known(at)).collect();
+            let pairs: Vec<_> = (0..self.n_rows as u32).map(|other| (other, row as u32)).collect();
+            let predicted = self.predict_mixed(&model, &known, &pairs);
+            let chosen = predicted[output..].iter().step_by(model.response().width());
+            chosen.zip(&shares).map(|(value, share)| value * share).sum::<f64>()
+        };
+        let averaged = Averaged::new(&model, &table, &shares, 0..self.n_rows).unwrap();
+        let row = stream.random_range(0..self.n_rows);
+
+        let count = stream.random_range(n_columns.div_ceil(2)..=n_columns);
+        let players = Players { of_feature: (0..n_columns).map(|at| at % count).collect(), count };
+        let [first, second] = [0, 1].map(|index| {
+            averaged
+                .shapley_values(Method::Marginal, &players, Part { index, count: 2 }, &cancel)
+                .unwrap()
+        });
+        let worth = |known: usize| mean(row, &|at| known >> (at % count) & 1 == 1);
+        let values = (first.values + second.values).slice(ndarray::s![output, .., row]).to_vec();
+        assert_close(&values, &brute_force_shapley(count, worth));
+        assert_close(&[first.baseline[output] + second.baseline[output]], &[worth(0)]);
+
+        let group = &self.groups[0];
+        let questions =
+            [Known::Group, Known::Others, Known::All].map(|known| (group.clone(), known));
+        match averaged.partial_dependence(&questions, &cancel) {
+            Err(error) => assert!(error.to_string().contains("surrogate")),
+            Ok(found) => {
+                // Parts that do not use the group are left out, which leaves these two unchanged.
+                let contrasts = |at: &dyn Fn(usize, usize) -> f64| {
+                    let rest = |row: usize| at(2, row) - at(1, row);
+                    [at(0, row) - at(0, 0), rest(row) - rest(0)]
+                };
+                let expected = |question: usize, row: usize| {
+                    mean(row, &|at| questions[question].1.holds(group.contains(&at)))
+                };
+                assert_close(
+                    &contrasts(&|at, row| found[at][(output, row)]),
+                    &contrasts(&expected),
+                );
+            }
         }
     }
 }

@@ -65,6 +65,25 @@ impl Nodes<Column<'_>> {
     }
 }
 
+impl Nodes<Vec<f64>> {
+    /// A third child has what the other two leave. gbm gives an unused one its parent's weight.
+    fn covers(&self, first_id: usize) -> Option<Vec<f64>> {
+        let stored = self.cover.as_ref()?;
+        let mut covers = stored.clone();
+        let at = |id: f64| (id as usize).wrapping_sub(first_id);
+        let cover = |id: f64| stored.get(at(id)).copied().unwrap_or(f64::NAN);
+        let children = self.left.iter().zip(&self.right).zip(self.missing.iter().flatten());
+        for (((&left, &right), &third), parent) in children.zip(stored) {
+            let is_own = left > 0.0 && third > 0.0 && third != left && third != right;
+            if let Some(third) = covers.get_mut(at(third)).filter(|_| is_own) {
+                let rest = parent - cover(left) - cover(right);
+                *third = if rest > 1e-9 * parent { rest } else { 0.0 };
+            }
+        }
+        Some(covers)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct NodeTable<'a> {
     pub trees: Vec<Nodes<Column<'a>>>,
@@ -107,6 +126,7 @@ impl NodeTable<'_> {
         let n_counted = if self.leaves == Leaves::Shares { n_nodes } else { 0 };
         let leaves_before = totals_before((0..n_counted).map(|node| usize::from(!is_split(node))));
         let outputs = if self.leaves == Leaves::Numbers { turn..turn + 1 } else { 0..n_outputs };
+        let covers = nodes.covers(self.first_id);
         Tree::read(n_nodes, outputs, |node, values| {
             if is_split(node) {
                 return self.split(nodes, node);
@@ -124,7 +144,7 @@ impl NodeTable<'_> {
                     }
                 }
             }
-            Ok(StoredNode::Leaf { cover: optional(&nodes.cover, node)? })
+            Ok(StoredNode::Leaf { cover: optional(&covers, node)? })
         })
     }
 

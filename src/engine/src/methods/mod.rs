@@ -2,6 +2,8 @@
 
 pub mod all_pairs;
 pub mod conditional;
+pub mod grid;
 pub mod lime;
 pub mod permutation;
 pub mod shapley;
+pub mod walks;

@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
+use super::attribution::Players;
 use super::link::Response;
 use super::predictor::Predictor;
 use super::{stacked, Model};
-use crate::data::Table;
+use crate::data::{Stored, Table};
 use crate::error::{readable_if, valid_if};
 use crate::plan::Batch;
 use crate::{Cancel, Result};
@@ -56,6 +59,12 @@ impl FittedModel {
         Self { model: self.model.clone(), response: self.response.without_link() }
     }
 
+    /// The same model, predicting what its inverse link is given.
+    pub fn before_link(&self) -> Self {
+        let response = Response { link_divides: false, ..self.response.clone() }.without_link();
+        Self { model: self.model.clone(), response }
+    }
+
     pub(crate) fn check_features(&self, features: &Table) -> Result<()> {
         readable_if(
             features.columns().len() == self.used_features().len(),
@@ -85,6 +94,33 @@ impl FittedModel {
             &mut values,
         );
         Ok(values)
+    }
+
+    /// Predicts rows whose features come from several rows of a table. `sources` lists those rows
+    /// for each of the `players`.
+    pub fn predict_mixed(
+        &self,
+        features: &Table,
+        players: &Players,
+        sources: &[Vec<usize>],
+        cancel: &Cancel,
+    ) -> Result<Vec<f64>> {
+        self.check_players(features, players)?;
+        let is_known = |rows: &Vec<usize>| rows.iter().all(|&row| row < features.n_rows());
+        valid_if(sources.len() == players.count && sources.iter().all(is_known), "no such row")?;
+        let mix = |(feature, &used): (usize, &bool)| match used {
+            true => features.columns()[feature].take(&sources[players.of_feature[feature]]),
+            false => Stored::UNUSED,
+        };
+        let columns: Vec<_> = self.used_features().par_iter().enumerate().map(mix).collect();
+        let n_rows = sources.first().map_or(0, Vec::len);
+        self.predict(&Table::new(n_rows, columns.iter().map(Stored::column).collect())?, 0, cancel)
+    }
+
+    pub(crate) fn check_players(&self, features: &Table, players: &Players) -> Result<()> {
+        self.check_features(features)?;
+        let is_known = players.of_feature.iter().all(|&player| player < players.count);
+        valid_if(is_known && players.of_feature.len() == features.columns().len(), "no such player")
     }
 
     /// Predicts with no preparation and no shortcuts.

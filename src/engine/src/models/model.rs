@@ -4,7 +4,9 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use super::attribution::{Attribution, Players};
+use ndarray::Array2;
+
+use super::attribution::{Attribution, Game, Known, Part, Players};
 use super::from_scratch::FromScratch;
 use super::link::Response;
 use super::predictor::Predictor;
@@ -42,15 +44,37 @@ pub trait Model: AsAny + Debug + Send + Sync {
         Ok(Box::new(FromScratch::new(predict, response, features, groups)))
     }
 
-    /// The exact Shapley values of the sums.
-    fn shapley_values(
-        &self,
-        _rows: &Table,
-        _background: &Table,
-        _players: &Players,
-        _cancel: &Cancel,
-    ) -> Result<Attribution> {
+    /// The exact Shapley values of the sums, with unknown features taken from the background.
+    fn shapley_values(&self, _: &Game, _: &Players, _: Part, _: &Cancel) -> Result<Attribution> {
         Err(Error::unreadable("the model has no exact Shapley values"))
+    }
+
+    /// The same, with unknown features following the training rows down the trees.
+    fn path_shapley_values(
+        &self,
+        _: &Game,
+        _: &Players,
+        _: Part,
+        _: &Cancel,
+    ) -> Result<Attribution> {
+        Err(Error::unreadable("the model is not made of trees"))
+    }
+
+    /// For each group of features, the mean sums by output and row when only some are known.
+    ///
+    /// Parts of the model that do not use the group are left out. The background is all the rows.
+    fn partial_dependence(
+        &self,
+        _: &Game,
+        _: &[(Vec<usize>, Known)],
+        _: &Cancel,
+    ) -> Result<Vec<Array2<f64>>> {
+        Err(Error::unreadable("the model has no shortcut to its partial dependence"))
+    }
+
+    /// The number of splits or terms.
+    fn size(&self) -> usize {
+        1
     }
 
     /// Features and values at which a misread model is likeliest to show.

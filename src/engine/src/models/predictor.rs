@@ -37,9 +37,10 @@ pub trait Predictor: Send + Sync {
         Ok((values, answers.width()))
     }
 
-    /// Predictions as a function of the row that gives `group` its values.
-    fn profile(&self, group: usize) -> Box<dyn Profile + '_> {
-        Box::new(AskedProfile { predictor: self, group, donors: self.donors(group) })
+    /// Predictions as a function of which of the `donors` gives `group` its values. They come from
+    /// [`Predictor::donors`].
+    fn profile(&self, group: usize, donors: Classes) -> Box<dyn Profile + '_> {
+        Box::new(AskedProfile { predictor: self, group, donors })
     }
 }
 
@@ -125,6 +126,18 @@ impl Classes {
         Self::by_key::<Vec<u64>>(n_rows, |row| {
             features.iter().map(|&feature| order_key(columns[feature].get(row))).collect()
         })
+    }
+
+    /// Only the classes that hold one of `rows`, in their order. Other rows are in no class.
+    pub(crate) fn among(mut self, rows: &[u32]) -> Self {
+        let mut kept: Vec<u32> = rows.iter().map(|&row| self.of_row[row as usize]).collect();
+        kept.sort_unstable();
+        kept.dedup();
+        for class in &mut self.of_row {
+            *class = kept.binary_search(class).map_or(u32::MAX, |at| at as u32);
+        }
+        self.examples = kept.iter().map(|&class| self.examples[class as usize]).collect();
+        self
     }
 
     /// Each of `rows` with each class's example in turn: the rows, and the examples.

@@ -141,7 +141,7 @@ fn pack(
     (table.columns().par_iter().zip(used).zip(blocks))
         .map(|((column, used), blocks)| match used {
             true => take_blocks(column, &blocks, block_rows),
-            false => Stored::Sparse { rows: vec![], values: vec![], absent: 0.0 },
+            false => Stored::UNUSED,
         })
         .collect()
 }

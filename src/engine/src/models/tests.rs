@@ -1,10 +1,10 @@
 //! A model that implements only what it must gets right answers from the defaults.
 
-use super::attribution::Players;
+use super::attribution::{Part, Players};
 use super::link::{Link, Response};
 use super::Model;
 use crate::data::Table;
-use crate::methods::shapley;
+use crate::methods::shapley::{Averaged, Method};
 use crate::testing::{for_cases, Case};
 use crate::{Cancel, Error, FittedModel, Result};
 
@@ -54,7 +54,9 @@ fn a_plain_model_claims_nothing_more() {
     for_cases(1, |case, _| {
         let (fitted, table) = (fitted(case), case.table());
         let players = Players { of_feature: vec![0; case.columns.len()], count: 1 };
-        let found = shapley::exact(&fitted, &table, &table, &players, &Cancel::default());
+        let averaged = Averaged::new(&fitted, &table, &[1.0], 0..1).unwrap();
+        let found =
+            averaged.shapley_values(Method::Marginal, &players, Part::WHOLE, &Cancel::default());
         assert!(matches!(found, Err(Error::Unreadable(_))));
         let model = fitted.model();
         assert!(model.boundaries().is_empty() && model.cost() > 0.0 && model.batch_rows() == 0);

@@ -7,11 +7,13 @@ mod tests;
 
 use std::sync::Arc;
 
+use ndarray::Array2;
+
 pub(super) use predictor::{AdditivePredictor, LazyAnswers, CHUNK};
 
 use crate::data::Table;
 use crate::error::readable_if;
-use crate::models::attribution::{Attribution, Players};
+use crate::models::attribution::{Attribution, Game, Known, Part, Players};
 use crate::models::link::Response;
 use crate::models::predictor::Predictor;
 use crate::models::Model;
@@ -39,22 +41,21 @@ impl Term {
         self.numeric.iter().copied().chain(self.factors.iter().map(|factor| factor.feature))
     }
 
-    /// The product of the numeric features and the coefficient's index, counting only the
-    /// features for which `value` gives one. The index is `None` if a level is unknown.
+    /// The coefficient's index, counting only the factors for which `value` gives one. `None` if a
+    /// level is unknown.
     #[inline]
-    fn parts(&self, value: impl Fn(usize) -> Option<f64>) -> (f64, Option<usize>) {
-        let product = self.numeric.iter().filter_map(|&feature| value(feature)).product();
-        let index = self.factors.iter().rev().try_fold(0, |index, factor| {
+    fn index(&self, value: impl Fn(usize) -> Option<f64>) -> Option<usize> {
+        self.factors.iter().rev().try_fold(0, |index, factor| {
             let level = value(factor.feature).map_or(0, |code| (code as usize).wrapping_sub(1));
             (level < factor.n_levels).then(|| index * factor.n_levels + level)
-        });
-        (product, index)
+        })
     }
 
     /// NaN if a value is missing.
     #[inline]
     fn value(&self, value: impl Fn(usize) -> f64) -> f64 {
-        let (product, index) = self.parts(|feature| Some(value(feature)));
+        let product: f64 = self.numeric.iter().map(|&feature| value(feature)).product();
+        let index = self.index(|feature| Some(value(feature)));
         index.map_or(f64::NAN, |index| product * self.coefficients[index])
     }
 }
@@ -121,12 +122,25 @@ impl Model for Additive {
 
     fn shapley_values(
         &self,
-        rows: &Table,
-        background: &Table,
+        game: &Game,
         players: &Players,
+        part: Part,
         cancel: &Cancel,
     ) -> Result<Attribution> {
-        coalitions::attribute(self, rows, background, players, cancel)
+        coalitions::attribute(part.of(&self.terms), game, players, cancel)
+    }
+
+    fn partial_dependence(
+        &self,
+        game: &Game,
+        questions: &[(Vec<usize>, Known)],
+        cancel: &Cancel,
+    ) -> Result<Vec<Array2<f64>>> {
+        coalitions::partial(self, game, questions, cancel)
+    }
+
+    fn size(&self) -> usize {
+        self.terms.len()
     }
 
     fn cost(&self) -> f64 {

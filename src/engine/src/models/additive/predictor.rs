@@ -203,8 +203,8 @@ impl Predictor for AdditivePredictor {
         Classes::by_values(self.n_rows, &self.columns, &self.groups[group].features)
     }
 
-    fn profile(&self, group: usize) -> Box<dyn Profile + '_> {
-        Box::new(TermProfile { predictor: self, group, donors: self.donors(group) })
+    fn profile(&self, group: usize, donors: Classes) -> Box<dyn Profile + '_> {
+        Box::new(TermProfile { predictor: self, group, donors })
     }
 }
 

@@ -3,8 +3,6 @@
 use rand::Rng;
 
 use super::*;
-use crate::methods::shapley;
-use crate::models::attribution::Players;
 use crate::models::link::{Link, Response};
 use crate::plan::keyed::Stream;
 use crate::testing::{self, assert_close, Case};
@@ -55,23 +53,9 @@ fn a_model_without_its_link_predicts_the_margins() {
 }
 
 #[test]
-fn shapley_values_equal_brute_force() {
+fn averages_over_the_background_equal_brute_force() {
     testing::for_cases(40, |case, stream| {
         let case = &case.without_gaps();
-        let (model, table, count) =
-            (random_model(case, Link::Identity, stream), case.table(), case.columns.len());
-        let players = Players { of_feature: (0..count).collect(), count };
-        let found = shapley::exact(&model, &table, &table, &players, &Cancel::default()).unwrap();
-        let worth = |known: usize| {
-            let known: Vec<usize> =
-                (0..count).filter(|feature| known >> feature & 1 == 1).collect();
-            let pairs: Vec<_> = (0..case.n_rows as u32).map(|background| (background, 0)).collect();
-            let predicted = case.predict_mixed(&model, &known, &pairs);
-            predicted.iter().step_by(model.response().width()).sum::<f64>() / case.n_rows as f64
-        };
-        assert_close(
-            &found.values.slice(ndarray::s![0, .., 0]).to_vec(),
-            &testing::brute_force_shapley(count, worth),
-        );
+        case.check_averages(&random_model(case, Link::Identity, stream), stream);
     });
 }

@@ -96,6 +96,12 @@ impl BinnedTree {
         }
     }
 
+    /// Whether a node has several parents, as one under a surrogate split has.
+    pub fn shares_nodes(&self) -> bool {
+        let children = self.nodes.iter().flat_map(|node| node.children);
+        children.filter(|&child| !is_leaf(child)).count() + 1 > self.nodes.len().max(1)
+    }
+
     /// Each leaf's value for the tree's output `at`.
     #[inline(always)]
     pub fn values(&self, at: usize) -> &[f64] {

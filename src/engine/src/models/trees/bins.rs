@@ -127,19 +127,28 @@ pub(super) struct Bins {
 
 impl Bins {
     pub fn new(ensemble: &Ensemble, features: &Table, cancel: &Cancel) -> Result<Self> {
+        Self::of_trees(&ensemble.trees, &ensemble.used_features, features, cancel)
+    }
+
+    /// The `used` features must hold all those that the trees test.
+    pub fn of_trees(
+        trees: &[Tree],
+        used: &[bool],
+        features: &Table,
+        cancel: &Cancel,
+    ) -> Result<Self> {
         let columns = features.columns();
-        let parts = for_each_thread(&ensemble.trees, |trees| thresholds(trees, columns.len()));
+        let parts = for_each_thread(trees, |trees| thresholds(trees, columns.len()));
         let bin = |feature: usize| {
             let cuts: Option<Vec<_>> = parts.iter().map(|cuts| cuts[feature].as_deref()).collect();
             BinnedFeature::new(&columns[feature], cuts.map(|cuts| cuts.concat()))
         };
         let inputs: Vec<BinnedFeature> = (0..columns.len())
             .into_par_iter()
-            .filter(|&feature| ensemble.used_features[feature])
+            .filter(|&feature| used[feature])
             .map(|feature| cancel.check().map(|()| bin(feature)))
             .collect::<Result<_>>()?;
-        let input_of_feature =
-            totals_before(ensemble.used_features.iter().map(|&used| used.into()));
+        let input_of_feature = totals_before(used.iter().map(|&used| used.into()));
         let first_bins = totals_before(inputs.iter().map(BinnedFeature::n_bins).chain([0]));
         Ok(Self { inputs, input_of_feature, first_bins, n_rows: features.n_rows() })
     }

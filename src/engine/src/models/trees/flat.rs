@@ -96,10 +96,7 @@ impl Codes {
 impl FlatTree {
     /// `None` if the tree does not suit the kernel.
     pub fn new(tree: &BinnedTree, bins: &Bins, layer: &Layer) -> Option<Self> {
-        let children = tree.nodes.iter().flat_map(|node| node.children);
-        let is_shared =
-            children.filter(|&child| !is_leaf(child)).count() + 1 > tree.nodes.len().max(1);
-        if is_shared || tree.nodes.len() >= 1 << MAX_PLANES {
+        if tree.shares_nodes() || tree.nodes.len() >= 1 << MAX_PLANES {
             return None;
         }
         u32::try_from(bins.below_all() + tree.nodes.len()).ok()?;

@@ -9,12 +9,15 @@ mod arithmetic;
 mod binned;
 mod bins;
 mod block;
+mod dependence;
 mod detours;
 mod flat;
 mod forks;
+mod marginal_shap;
 pub mod oob;
 mod ordered_sums;
 mod path_shap;
+mod patterns;
 mod predictor;
 mod row_numbers;
 mod row_set;
@@ -32,6 +35,7 @@ mod walk;
 
 use std::sync::Arc;
 
+use ndarray::Array2;
 use rayon::prelude::*;
 
 pub use tree::{Rule, Side, StoredNode, Test, Tree, MAX_DEPTH};
@@ -41,7 +45,7 @@ use predictor::TreePredictor;
 
 use crate::data::Table;
 use crate::error::{readable_if, sound_if};
-use crate::models::attribution::{Attribution, Players};
+use crate::models::attribution::{Attribution, Game, Known, Part, Players};
 use crate::models::link::Response;
 use crate::models::predictor::Predictor;
 use crate::models::Model;
@@ -60,7 +64,7 @@ pub struct Ensemble {
 
 /// Gives each thread a run of some trees, and returns their results in order.
 fn for_each_thread<R: Send>(trees: &[Tree], work: impl Fn(&[Tree]) -> R + Sync + Send) -> Vec<R> {
-    trees.par_chunks(trees.len().div_ceil(rayon::current_num_threads())).map(work).collect()
+    trees.par_chunks(trees.len().div_ceil(rayon::current_num_threads()).max(1)).map(work).collect()
 }
 
 impl Ensemble {
@@ -148,12 +152,35 @@ impl Model for Ensemble {
 
     fn shapley_values(
         &self,
-        rows: &Table,
-        background: &Table,
+        game: &Game,
         players: &Players,
+        part: Part,
         cancel: &Cancel,
     ) -> Result<Attribution> {
-        path_shap::attribute(self, rows, background, players, cancel)
+        marginal_shap::attribute(self, game, players, part, cancel)
+    }
+
+    fn path_shapley_values(
+        &self,
+        game: &Game,
+        players: &Players,
+        part: Part,
+        cancel: &Cancel,
+    ) -> Result<Attribution> {
+        path_shap::attribute(self, game, players, part, cancel)
+    }
+
+    fn partial_dependence(
+        &self,
+        game: &Game,
+        questions: &[(Vec<usize>, Known)],
+        cancel: &Cancel,
+    ) -> Result<Vec<Array2<f64>>> {
+        dependence::partial(self, game, questions, cancel)
+    }
+
+    fn size(&self) -> usize {
+        self.trees.iter().map(|tree| tree.splits.len()).sum()
     }
 
     /// Features and values on either side of the first trees' root thresholds.

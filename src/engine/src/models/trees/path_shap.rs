@@ -11,8 +11,8 @@ use rayon::prelude::*;
 use super::tour::{Edge, Move, Tour};
 use super::tree::{is_leaf, leaf_index, Rule};
 use super::{Ensemble, Tree};
-use crate::data::Table;
-use crate::models::attribution::{Attribution, Players};
+use crate::data::Column;
+use crate::models::attribution::{Attribution, Game, Part, Players};
 use crate::{Cancel, Result};
 
 /// Rows that are carried side by side.
@@ -44,8 +44,8 @@ fn quadrature(n: usize) -> Vec<(f64, f64)> {
 
 /// [`ROWS_PER_SET`] rows, and their Shapley values so far.
 struct Rows {
-    /// By feature.
-    features: Vec<PerRow>,
+    /// By feature, for those in use.
+    features: Vec<Option<Box<PerRow>>>,
     /// By output and player.
     values: Vec<Vec<PerRow>>,
 }
@@ -61,9 +61,10 @@ struct Stack {
 }
 
 #[inline(always)]
-fn follows(tree: &Tree, edge: &Edge, features: &[PerRow]) -> PerRow {
+fn follows(tree: &Tree, edge: &Edge, features: &[Option<Box<PerRow>>]) -> PerRow {
+    let of_feature = |at: usize| features[at].as_deref().expect("a tested feature is used");
     let split = &tree.splits[edge.split as usize];
-    let values = &features[split.test.feature];
+    let values = of_feature(split.test.feature);
     match split.test.rule {
         Rule::AtMost(threshold) if tree.surrogates(edge.split).is_empty() => {
             let [left, right, missing] = split.children.map(|child| f64::from(child == edge.child));
@@ -76,9 +77,7 @@ fn follows(tree: &Tree, edge: &Edge, features: &[PerRow]) -> PerRow {
                 }
             })
         }
-        _ => crate::array_of(|row| {
-            f64::from(tree.child(edge.split, |feature| features[feature][row]) == edge.child)
-        }),
+        _ => crate::array_of(|row| f64::from(edge.is_taken(tree, |at| of_feature(at)[row]))),
     }
 }
 
@@ -183,15 +182,15 @@ crate::vectorised! {
     }
 }
 
-/// Covers are the model's own where it keeps them, and otherwise counted in `background`.
+/// Covers are the model's own where it keeps them, and otherwise counted in the background.
 pub(super) fn attribute(
     ensemble: &Ensemble,
-    rows: &Table,
-    background: &Table,
+    game: &Game,
     players: &Players,
+    part: Part,
     cancel: &Cancel,
 ) -> Result<Attribution> {
-    let (n_rows, n_outputs) = (rows.n_rows(), ensemble.n_outputs);
+    let (n_rows, n_outputs) = (game.rows.len(), ensemble.n_outputs);
     let task_rows = n_rows
         .div_ceil(rayon::current_num_threads())
         .next_multiple_of(ROWS_PER_SET)
@@ -199,9 +198,9 @@ pub(super) fn attribute(
     let mut values = Array3::zeros((n_outputs, players.count, n_rows));
     let mut baseline = vec![0.0; n_outputs];
     let largest = ensemble.trees.iter().map(Tree::n_leaves).max().unwrap_or(1);
-    for trees in ensemble.trees.chunks(LEAVES_PER_WAVE.div_ceil(largest)) {
+    for trees in part.of(&ensemble.trees).chunks(LEAVES_PER_WAVE.div_ceil(largest)) {
         let tours = (trees.par_iter())
-            .map(|tree| cancel.check().map(|()| Tour::new(tree, background, players)))
+            .map(|tree| cancel.check().and_then(|()| Tour::new(tree, game, players)))
             .collect::<Result<Vec<Tour>>>()?;
         let most_points = tours.iter().map(|tour| tour.order.div_ceil(2)).max().unwrap_or(0);
         let rules: Vec<_> = (0..=most_points).map(quadrature).collect();
@@ -212,7 +211,7 @@ pub(super) fn attribute(
         tasks.into_par_iter().enumerate().with_max_len(1).try_for_each(|(task, mut values)| {
             let starts = (task * task_rows..n_rows).take(task_rows).step_by(ROWS_PER_SET);
             let mut sets: Vec<Rows> =
-                starts.map(|start| Rows::new(rows, start, n_outputs, players.count)).collect();
+                starts.map(|start| Rows::new(ensemble, game, start, players.count)).collect();
             for tour in &tours {
                 cancel.check()?;
                 add_tour(tour, &rules[tour.order.div_ceil(2)], &mut sets);
@@ -223,18 +222,21 @@ pub(super) fn attribute(
             Ok(())
         })?;
     }
-    Ok(Attribution { values, baseline })
+    values.slice_axis_inplace(ndarray::Axis(0), game.outputs.clone().into());
+    Ok(Attribution { values, baseline: baseline[game.outputs.clone()].to_vec() })
 }
 
 impl Rows {
     /// Places past the last row repeat it.
-    fn new(rows: &Table, start: usize, n_outputs: usize, n_players: usize) -> Self {
-        let of_column = |column: &crate::data::Column| {
-            crate::array_of(|row| column.get((start + row).min(rows.n_rows() - 1)))
+    fn new(ensemble: &Ensemble, game: &Game, start: usize, n_players: usize) -> Self {
+        let of_column = |(column, &used): (&Column, &bool)| {
+            let row = |at: usize| (game.rows.start + start + at).min(game.rows.end - 1);
+            used.then(|| Box::new(crate::array_of(|at| column.get(row(at)))))
         };
+        let features = game.features.columns().iter().zip(&ensemble.used_features).map(of_column);
         Self {
-            features: rows.columns().iter().map(of_column).collect(),
-            values: vec![vec![[0.0; ROWS_PER_SET]; n_players]; n_outputs],
+            features: features.collect(),
+            values: vec![vec![[0.0; ROWS_PER_SET]; n_players]; ensemble.n_outputs],
         }
     }
 }

@@ -78,9 +78,7 @@ impl TreePredictor {
         let outputs = needed_outputs(&mut response);
         let scale = fixed_point_scale(ensemble);
         let trees: Vec<BinnedTree> = (ensemble.trees.par_iter())
-            .filter(|tree| {
-                tree.first_output < outputs.end && outputs.start < tree.first_output + tree.width
-            })
+            .filter(|tree| tree.feeds(&outputs))
             .map(|tree| cancel.check().map(|()| BinnedTree::new(tree, &bins, &outputs, scale)))
             .collect::<Result<_>>()?;
         let inputs = |group: &Vec<usize>| {
@@ -230,8 +228,8 @@ impl Predictor for TreePredictor {
         })
     }
 
-    fn profile(&self, group: usize) -> Box<dyn Profile + '_> {
-        Box::new(StepProfile::new(self, &self.groups[group], self.donors(group)))
+    fn profile(&self, group: usize, donors: Classes) -> Box<dyn Profile + '_> {
+        Box::new(StepProfile::new(self, &self.groups[group], donors))
     }
 }
 

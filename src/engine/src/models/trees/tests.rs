@@ -4,8 +4,8 @@ use rand::Rng;
 
 use super::*;
 use crate::methods::permutation::run::all_predictions;
-use crate::methods::shapley;
-use crate::models::attribution::Players;
+use crate::methods::shapley::{Averaged, Method};
+use crate::models::attribution::{Part, Players};
 use crate::models::link::{Link, Response};
 use crate::models::predictor::{Answers, Predictor};
 use crate::plan::keyed::Stream;
@@ -258,7 +258,10 @@ fn expectation(
         let at = output.wrapping_sub(tree.first_output);
         return tree.leaf_values(tree::leaf_index(node)).get(at).copied().unwrap_or(0.0);
     };
-    if known >> split.test.feature & 1 == 1 {
+    // A split is followed only if every test up to the one that decides it is known.
+    let tests = || [&split.test].into_iter().chain(tree.surrogates(node));
+    let n_undecided = tests().take_while(|x| x.rule.side(value(x.feature)) == Side::Undecided);
+    if tests().take(n_undecided.count() + 1).all(|test| known >> test.feature & 1 == 1) {
         return expectation(tree, tree.child(node, value), known, value, output);
     }
     let (total, even) = (cover(tree, node), (split.branches().len() as f64).recip());
@@ -271,21 +274,56 @@ fn expectation(
 }
 
 #[test]
-fn tree_shap_equals_brute_force_shapley_values() {
-    testing::for_cases(25, |case, stream| {
+fn tree_path_values_equal_brute_force() {
+    testing::for_cases(60, |case, stream| {
         let ((ensemble, model), table) = (random_model(case, stream), case.table());
         let players =
             Players { of_feature: (0..case.columns.len()).collect(), count: case.columns.len() };
-        let found = shapley::exact(&model, &table, &table, &players, &Cancel::default()).unwrap();
         let (row, output) = (case.n_rows - 1, ensemble.n_outputs - 1);
+        let averaged = Averaged::new(&model, &table, &[1.0], row..row + 1).unwrap();
+        let found =
+            averaged.shapley_values(Method::TreePath, &players, Part::WHOLE, &Cancel::default());
+        let found = found.unwrap();
         let worth = |known: usize| {
             let of_tree = |tree: &Tree| {
                 expectation(tree, tree.root, known, &|feature| table.get(row, feature), output)
             };
             ensemble.trees.iter().map(of_tree).sum::<f64>() / 2.0 + 0.25
         };
-        let values = found.values.slice(ndarray::s![output, .., row]).to_vec();
+        let values = found.values.slice(ndarray::s![output, .., 0]).to_vec();
         assert_close(&values, &testing::brute_force_shapley(players.count, worth));
         assert_close(&found.baseline[output..], &[worth(0)]);
     });
+}
+
+#[test]
+fn averages_over_the_background_equal_brute_force() {
+    testing::for_cases(120, |case, stream| {
+        case.check_averages(&random_model(case, stream).1, stream);
+    });
+}
+
+#[test]
+fn a_path_shares_its_leaf_evenly_among_many_players() {
+    for count in [9, 17, 40, 64] {
+        let tree = Tree::read(2 * count + 1, 0..1, |node, values| {
+            if node % 2 == 1 || node == 2 * count {
+                values.push(f64::from(node == 2 * count));
+                return Ok(StoredNode::Leaf { cover: None });
+            }
+            let test = Test { feature: node / 2, rule: Rule::AtMost(0.5) };
+            let children = [node + 1, node + 2, node + 1];
+            Ok(StoredNode::Split { test, children, surrogates: vec![] })
+        });
+        let ensemble = Ensemble::new(vec![tree.unwrap()], count, 1).unwrap();
+        let response = Response::new(vec![0.0], 1.0, Link::Identity).unwrap();
+        let (model, columns) =
+            (FittedModel::new(ensemble, response).unwrap(), vec![vec![0.0, 1.0]; count]);
+        let (table, players) =
+            (testing::table_of(&columns), Players { of_feature: (0..count).collect(), count });
+        let averaged = Averaged::new(&model, &table, &[1.0], 1..2).unwrap();
+        let found =
+            averaged.shapley_values(Method::Marginal, &players, Part::WHOLE, &Cancel::default());
+        assert_close(found.unwrap().values.as_slice().unwrap(), &vec![1.0 / count as f64; count]);
+    }
 }

@@ -173,6 +173,10 @@ impl Tree {
         self.first_output..self.first_output + self.width
     }
 
+    pub(crate) fn feeds(&self, outputs: &std::ops::Range<usize>) -> bool {
+        self.first_output < outputs.end && outputs.start < self.outputs().end
+    }
+
     pub(crate) fn n_leaves(&self) -> usize {
         self.values.len() / self.width
     }

@@ -1,0 +1,156 @@
+# The scale on which predictions are explained. A predictor's `link` is that of the task's adapter,
+# with:
+#
+# * `is_flipped`: whether the task's positive class is the first of the model's two.
+# * `arguments`, `weights`: if the model can be asked for its linear predictor, how; and the matrix
+#   that makes the task's outputs of that. Predictions near 0 or 1 have lost it.
+
+#' A predictor whose mixed rows are predicted on a scale
+#' @param predictor A predictor.
+#' @param task Its task.
+#' @param scale `"link"`, `"response"` or `NULL`.
+#' @noRd
+on_scale <- function(predictor, task, scale) {
+  link <- task$adapter[["link"]]
+  type <- task$model_call$arguments[["type"]] %||% "response"
+  is_usual <- is_packages_function(task) &&
+    any(type %in% c("response", "prob", "probs")) &&
+    !isTRUE(task$model_call$arguments[["outputmargin"]])
+  scale <- scale %||% if (is_usual) "link" else "response"
+  if (is.null(link) || scale == "response" || predictor$layout$gives_labels) {
+    return(predictor)
+  }
+  classes <- task$adapter$classes
+  link$is_flipped <- length(classes) == 2 &&
+    identical(match_classes(predictor$layout$positive %||% NA, classes), 1L)
+  weights <- if (!is_usual || !is.null(link$type)) adapter_weights(predictor, task, link)
+  if (!is_usual && is.null(weights)) {
+    fail(
+      "scale",
+      c(
+        "The predict function does not give the model's own response, so it has no link scale.",
+        i = "Leave {.arg scale} out, to explain the predictions as they are."
+      )
+    )
+  }
+  if (!is.null(link$type) && !is.null(weights) && is.null(row_values(task$data))) {
+    link$arguments <- replace(task$model_call$arguments, "type", link$type)
+    link$weights <- weights
+  }
+  `[[<-`(predictor, "link", link)
+}
+
+#' The weights of the adapter's margins, or `NULL` unless the task's predictions are the adapter's
+#' @inheritParams on_scale
+#' @param link A link.
+#' @noRd
+adapter_weights <- function(predictor, task, link) {
+  probe <- predictor$probe
+  rows <- utils::head(which(stats::complete.cases(probe$predicted)), 50)
+  arguments <- if (task$origin == "adapter") task$model_call$arguments
+  model_call <- list(
+    model = task$model_call$model,
+    predict = predict_by_adapter,
+    arguments = as.list(arguments[names(arguments) != "type"])
+  )
+  ask <- function() {
+    raw <- suppressWarnings(predict_raw(model_call, take_rows(probe$data, rows)))
+    as.matrix(unwrap_predictions(raw, length(rows)))
+  }
+  own <- try_or(without_draws(ask(), seed = 1))
+  if (!is.numeric(own)) {
+    return(NULL)
+  }
+  candidates <- if (ncol(own) == 1) cbind(own, 1 - own) else own
+  agrees <- function(own, found) predictions_agree(found, own, 1e-6)
+  place <- function(found) {
+    Position(function(at) agrees(candidates[, at], found), seq_len(ncol(candidates)))
+  }
+  places <- apply(take(probe$predicted, rows), 2, place)
+  if (!anyNA(places) && !anyDuplicated(places)) {
+    is_complement <- ncol(own) == 1 && places[1] == 2
+    margin_weights(link, ncol(own), if (is_complement) 1 else places, is_complement)
+  }
+}
+
+#' The matrix that turns a fit's margins into a task's outputs on the link scale
+#' @param link A link.
+#' @param width A count: the margins.
+#' @param columns,complement As from `find_choice()`.
+#' @noRd
+margin_weights <- function(link, width, columns, complement) {
+  weights <- diag(width)
+  # A softmax fixes its margins only up to their mean.
+  if (link$name == "softmax" && width > 1) {
+    weights <- (weights - 1 / width) * if (length(columns) == 1) 2 else 1
+  }
+  weights[, columns, drop = FALSE] * if (complement) -1 else 1
+}
+
+#' Predictions on a predictor's scale
+#' @inheritParams predict_rows
+#' @noRd
+predict_on_scale <- function(predictor, data, rows, sources) {
+  link <- predictor$link
+  size <- if (predictor$route == "function") call_rows(data) else through_rows(predictor, data)
+  if (is.null(link$weights)) {
+    return(linked_values(predict_rows(predictor, data, rows, sources, size), link))
+  }
+  asking <- list(predict = predict_by_adapter, arguments = link$arguments, output = NULL)
+  for (name in intersect(c("model_call", "engine_call"), names(predictor))) {
+    predictor[[name]][names(asking)] <- asking
+  }
+  width <- nrow(link$weights)
+  predictor$layout <- list(width = width, columns = seq_len(width), flip = FALSE)
+  predict_rows(predictor, data, rows, sources, size) %*% link$weights
+}
+
+#' Take predictions back to the link scale
+#' @param predicted A matrix.
+#' @param link A link, or `NULL` to leave them.
+#' @noRd
+linked_values <- function(predicted, link) {
+  if (is.null(link)) {
+    return(predicted)
+  }
+  apply_link <- function(values) `dim<-`(link$linkfun(values), dim(values))
+  margins <- try_or(
+    suppressWarnings(if (link$is_flipped) -apply_link(1 - predicted) else apply_link(predicted)),
+    predicted * NaN
+  )
+  # R's families stop at this distance from 0 and 1.
+  is_clamped <- predicted %in% c(.Machine$double.eps, 1 - .Machine$double.eps, 1 / (1 + 2^52))
+  if (any(is_clamped | !is.finite(margins) & !is.na(predicted))) {
+    fail(
+      "scale",
+      c(
+        "Some predictions are at or past the ends of their range, and have no {link$name} value.",
+        i = "Use {.code scale = \"response\"}."
+      )
+    )
+  }
+  margins
+}
+
+#' What a predictor's numbers are, in words
+#' @inheritParams on_scale
+#' @return A string, or `NULL` for a plain prediction.
+#' @noRd
+describe_quantity <- function(predictor, task) {
+  link <- predictor$link$name
+  if (predictor$layout$type == "survival") {
+    risk <- if (task$origin == "adapter") task$adapter[["risk"]]
+    if (!is.null(risk) && identical(link, "log")) {
+      risk <- sub("^(minus )?", "\\1the log of ", risk)
+    }
+    paste0("risk score", if (!is.null(risk)) paste0(" (", risk, ")"))
+  } else if (identical(link, "logit") || identical(link, "softmax")) {
+    if (link == "logit" || ncol(predictor$probe$predicted) == 1) {
+      "log-odds"
+    } else {
+      "centred log-probability"
+    }
+  } else if (!is.null(link)) {
+    paste(link, "of the prediction")
+  }
+}

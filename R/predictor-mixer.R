@@ -1,0 +1,133 @@
+# A mixer predicts any mix of one container's rows, on its predictor's scale. It is a list:
+#
+# * `predictor`, `data`.
+# * `model`, `features`, `shortcut`: if the engine can mix the features itself, its model and table,
+#   and the proof.
+# * `finish`: then `NULL`, or a `function(values, rows)` that makes predictions of the engine's.
+# * `weights`: `NULL` unless predictions are the engine's sums times this matrix, plus each row's
+#   `shifts` if there are any.
+
+#' A mixer that is freed when the calling function returns
+#' @param predictor A predictor.
+#' @param task Its task.
+#' @param data A container.
+#' @param frame An environment.
+#' @noRd
+local_mixer <- function(predictor, task, data, frame = parent.frame()) {
+  check_independent_rows(predictor, task)
+  mixer <- list(predictor = predictor, data = data)
+  direct <- as_direct(predictor, data, .Machine$double.xmax)
+  features <- if (!is.null(direct)) {
+    tryCatch(direct_features(direct, data), modelparts_unreadable = function(error) NULL)
+  }
+  if (is.null(features)) {
+    return(mixer)
+  }
+  is_linked <- !is.null(predictor$link) && !predictor$structure$hides_link
+  engine <- if (is_linked) {
+    local_margins(direct, data, frame)
+  } else {
+    local_responses(direct, data, frame)
+  }
+  c(mixer, list(features = features, shortcut = direct$shortcut), engine)
+}
+
+#' A mixer's parts for the engine's model with its link
+#' @param direct A predictor on the direct route.
+#' @inheritParams local_mixer
+#' @noRd
+local_responses <- function(direct, data, frame) {
+  shortcut <- direct$shortcut
+  is_plain <- is.null(shortcut$finish)
+  finish <- function(values, rows) {
+    linked_values(task_values(shortcut, values, take(row_values(data)$offset, rows)), direct$link)
+  }
+  list(
+    model = local_chosen_model(direct, frame),
+    width = length(if (is_plain) shortcut$choice$columns else shortcut$reading$columns),
+    finish = if (!is_plain) finish,
+    weights = if (is_plain && shortcut$reading$is_linear) diag(length(shortcut$choice$columns))
+  )
+}
+
+#' The same, before the link
+#' @inheritParams local_responses
+#' @noRd
+local_margins <- function(direct, data, frame) {
+  reading <- direct$shortcut$reading
+  choice <- direct$shortcut$choice
+  chosen <- local_handle(checked(.Call(wrap__model_select, reading$handle, reading$columns, FALSE)))
+  is_negative <- choice$complement || isTRUE(direct$link$is_negated)
+  weights <- margin_weights(direct$link, length(reading$columns), choice$columns, is_negative)
+  shifts <- if (!is.null(row_values(data))) row_values(data)$offset %*% weights
+  list(
+    model = local_handle(checked(.Call(wrap__model_before_link, chosen)), frame),
+    width = nrow(weights),
+    finish = function(values, rows) values %*% weights + (take(shifts, rows) %||% 0),
+    weights = weights,
+    shifts = shifts
+  )
+}
+
+#' For each group of columns, whether the engine can move it by itself
+#' @param mixer A mixer.
+#' @param groups A list of integer vectors.
+#' @noRd
+is_engines <- function(mixer, groups) {
+  group <- rep.int(seq_along(groups), lengths(groups))
+  is_mixed <- unlist(groups, use.names = FALSE) %in% mixer$shortcut$mixed
+  !is.null(mixer$model) & !seq_along(groups) %in% group[is_mixed]
+}
+
+#' Predict rows of a mixer's data, with some groups of columns from other rows
+#' @inheritParams is_engines
+#' @param rows An integer vector.
+#' @param sources A list with such a vector for each group. The groups share no column.
+#' @return A matrix.
+#' @noRd
+predict_mixed <- function(mixer, rows, groups = list(), sources = list()) {
+  group_of_column <- rep(length(groups) + 1L, ncol(mixer$data))
+  group_of_column[unlist(groups)] <- rep.int(seq_along(groups), lengths(groups))
+  if (is.null(mixer$model) || !all(is_engines(mixer, groups))) {
+    sources <- c(sources, list(NULL))[group_of_column]
+    return(predict_on_scale(mixer$predictor, mixer$data, rows, sources))
+  }
+  of_feature <- group_of_column[mixer$shortcut$source]
+  who <- players(replace(of_feature, is.na(of_feature), length(groups) + 1L), length(groups) + 1)
+  predict <- function(at) {
+    sources <- lapply(c(sources, list(rows)), `[`, at)
+    threads <- mixer$predictor$threads
+    checked(.Call(wrap__model_predict_mixed, mixer$model, mixer$features, who, sources, threads))
+  }
+  size <- ceiling(2^22 / (sum(mixer$shortcut$reading$used) + length(groups) + 1))
+  values <- do.call(rbind, lapply(chunks(length(rows), size), predict))
+  if (is.null(mixer$finish)) values else mixer$finish(values, rows)
+}
+
+#' A pool whose payload is a mixer. It has no workers if the engine does all the work.
+#' @inheritParams is_engines
+#' @param payload A named list of further elements.
+#' @noRd
+new_mixing_pool <- function(mixer, groups, payload = list()) {
+  if (all(is_engines(mixer, groups))) {
+    list(payload = c(mixer, payload), size = 0)
+  } else {
+    predictor_pool(c(mixer[c("predictor", "data")], payload), mixer$data)
+  }
+}
+
+#' Refuse more mixed rows than the limits allow
+#' @inheritParams is_engines
+#' @param counts A numeric vector: the rows for each group.
+#' @param advice A string of cli text.
+#' @noRd
+check_mixed_rows <- function(mixer, groups, counts, advice) {
+  is_native <- is_engines(mixer, groups)
+  check_limit(sum(counts[!is_native]), "predictions", "predictions", advice)
+  check_limit(
+    sum(counts[is_native]) * sum(mixer$shortcut$reading$cost),
+    "engine_steps",
+    "steps",
+    advice
+  )
+}

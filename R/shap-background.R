@@ -1,0 +1,51 @@
+# The rows that stand in for what is unknown. A background is a list: its `data`, their `shares`,
+# which sum to 1, and whether it `is_sample`.
+
+#' All of a task's rows, or a sample that is spread along their predictions
+#' @param task A task.
+#' @param predictor Its predictor.
+#' @param size A count, or `Inf`.
+#' @param seed A number.
+#' @noRd
+draw_background <- function(task, predictor, size, seed) {
+  weights <- row_shares(task)
+  rows <- which(weights > 0)
+  is_sample <- size < length(rows)
+  if (is_sample) {
+    drawn <- without_draws(list(order = sample.int(length(rows)), start = stats::runif(1)), seed)
+    rows <- rows[utils::head(drawn$order, max(10000, size))]
+  }
+  if (size < length(rows)) {
+    predicted <- suppressWarnings(predict_rows(predictor, task$data, rows))
+    picked <- spread_sample(predicted, weights[rows], size, drawn$start)
+    return(list(
+      data = take_rows(task$data, rows[picked$rows]),
+      shares = picked$shares,
+      is_sample = TRUE
+    ))
+  }
+  list(data = frame_of(task$data, rows), shares = proportions(weights[rows]), is_sample = is_sample)
+}
+
+#' Rows at even steps along the order of their predictions
+#'
+#' Rows with an unusual prediction are taken more often, and weigh less. A plain sample would often
+#' miss a rare value that matters, and then show no error for it.
+#' @param predicted A matrix.
+#' @param weights A numeric vector.
+#' @param size A count.
+#' @param start A number between 0 and 1.
+#' @return A list of the `rows` and their `shares`.
+#' @noRd
+spread_sample <- function(predicted, weights, size, start) {
+  finite <- range(predicted[is.finite(predicted)], 0[!any(is.finite(predicted))])
+  # Rounding keeps the engine from changing the sample.
+  scores <- round(1e3 * (predicted - finite[1]) / diff(finite))
+  scores[!is.finite(scores)] <- 0
+  rows <- order(max.col(scores, "first"), apply(scores, 1, max))
+  distances <- rowSums(abs(sweep(scores, 2, apply(scores, 2, stats::median))))
+  rates <- distances + max(2 * stats::weighted.mean(distances, weights), 1)
+  ends <- cumsum(proportions((weights * rates)[rows]))
+  rows <- rows[findInterval((seq_len(size) - start) / size, ends) + 1]
+  list(rows = rows, shares = proportions(1 / rates[rows]))
+}

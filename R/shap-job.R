@@ -1,0 +1,115 @@
+# One request for Shapley values. A job is a list: the checked options, the `task`, its `predictor`,
+# the `rows` to explain, the players' `groups` of columns, and what the result is `about`.
+
+#' Check a request, and make a job that is freed when the calling function returns
+#' @param given A list from `task_with_new_rows()`.
+#' @param options A named list of the arguments of `shap_importance()`.
+#' @param frame An environment.
+#' @noRd
+local_shap_job <- function(given, options, frame = parent.frame()) {
+  task <- given$task
+  size <- options$n_background
+  job <- list(
+    method = check_choice(options$method, c("marginal", "tree_path"), "method"),
+    groups = resolve_players(column_names(task$data), options$variable_groups),
+    n_background = if (!is.null(size)) check_count(size, arg = "n_background"),
+    repeats = check_count(options$B, 2, limits$rounds, "B"),
+    seed = check_seed(options$seed)
+  )
+  scale <- if (!is.null(options$scale)) check_choice(options$scale, c("link", "response"), "scale")
+  predictor <- local_plain_predictor(task, options$engine, resolve_threads(options$threads), frame)
+  chosen <- seq_len(nrow(given$rows))
+  # Exact values of all rows need no random numbers, and take none.
+  if (length(chosen) > check_sample_size(options$N)) {
+    job$seed <- seed_or_draw(job$seed)
+    chosen <- sort(without_draws(sample.int(length(chosen), options$N), job$seed))
+  }
+  job$predictor <- on_scale(predictor, task, scale)
+  job$task <- with_predictable_rows(task, predictor)
+  job$rows <- frame_of(given$rows, chosen)
+  job$row_names <- rownames(options$new_data %||% given$rows)[chosen]
+  job$scale <- if (is.null(job$predictor$link)) "response" else "link"
+  job$about <- list(
+    label = task$label,
+    labels = task$labels,
+    weights = if (is.null(options$new_data)) task$weights[chosen],
+    quantity = describe_quantity(job$predictor, task),
+    remark = predictor$remark
+  )
+  job
+}
+
+#' Hand over a job's values in blocks of rows. Rows that the model cannot predict are left out.
+#' @param job A job.
+#' @param use As for `exact_shapley()`. It may get some rows again, to replace them.
+#' @noRd
+explain_rows <- function(job, use) {
+  known <- setdiff(seq_len(nrow(job$rows)), unpredictable_rows(job$predictor, job$rows))
+  if (length(known) == 0) {
+    return(invisible())
+  }
+  rows <- frame_of(job$rows, known)
+  use_known <- function(at, ...) use(known[at], ...)
+  progress <- local_progress("Explaining")
+  job$seed <- if (is.null(job$n_background)) job$seed else seed_or_draw(job$seed)
+  reason <- tryCatch(
+    explain_exactly(job, rows, use_known, progress),
+    modelparts_unreadable = conditionMessage
+  )
+  if (is.null(reason)) {
+    return(invisible())
+  }
+  if (job$method == "tree_path") {
+    fail(
+      "method",
+      c(
+        "{.code method = \"tree_path\"} does not work here: {reason}.",
+        i = "The default, {.val marginal}, works for any model and scale."
+      )
+    )
+  }
+  job$seed <- seed_or_draw(job$seed)
+  background <- draw_background(job$task, job$predictor, job$n_background %||% 100, job$seed)
+  mixer <- local_mixer(job$predictor, job$task, stack_rows(background$data, rows))
+  sampled_shapley(mixer, background, job$groups, job[c("repeats", "seed")], use_known, progress)
+}
+
+#' The same from the engine, or signal `unreadable()`
+#' @inheritParams explain_rows
+#' @param rows A container.
+#' @param progress A function of the share that is done.
+#' @noRd
+explain_exactly <- function(job, rows, use, progress) {
+  predictor <- job$predictor
+  family <- if (!is.null(predictor$structure)) predictor$probe$answers[[1]]$reading$family
+  if (!isTRUE(family %in% c("trees", if (job$method == "marginal") "terms"))) {
+    unreadable(predictor$reason %||% "it needs trees whose predictions are at most picked")
+  }
+  size <- job$n_background %||% if (family == "trees") 10000 else Inf
+  # A sample that only bounds the cost is the same in every call.
+  seed <- if (is.null(job$n_background)) 1 else job$seed
+  background <- draw_background(job$task, predictor, size, seed)
+  # A package's own values are those of its margins as they stand.
+  if (
+    job$method == "tree_path" && length(predictor$layout$classes) > 2 && !is.null(predictor$link)
+  ) {
+    predictor$link$name <- "margins"
+  }
+  mixer <- local_mixer(predictor, job$task, stack_rows(background$data, rows))
+  if (!has_exact_values(mixer)) {
+    unreadable(
+      "it needs the scale before the link, and features that are each made from one column"
+    )
+  }
+  checked_use <- function(at, players, found) {
+    if (!all(is.finite(found$baseline))) {
+      fail(
+        "prediction_missing",
+        "The model's mean prediction on the explainer's data is not a finite number."
+      )
+    }
+    use(at, players, found)
+  }
+  exact_shapley(mixer, background$shares, job$groups, job$method, checked_use, progress)
+  NULL
+}

@@ -1,0 +1,66 @@
+//! The measures that are particular to trees.
+
+use extendr_api::prelude::*;
+use modelparts_engine::models::trees::{oob, Ensemble};
+use modelparts_engine::models::Model;
+use modelparts_engine::{FittedModel, Result};
+
+use crate::averages::players;
+use crate::convert::{matrix, matrix_of_rows, value};
+use crate::fault::{invalid, reply};
+use crate::handle::{held, Handle};
+use crate::workers::work;
+
+fn ensemble(model: &Handle) -> Result<&Ensemble> {
+    held::<FittedModel>(model)?.as_kind().ok_or_else(|| invalid("trees"))
+}
+
+#[extendr]
+fn split_counts(model: Handle) -> Robj {
+    reply(|| Ok(ensemble(&model)?.split_counts()))
+}
+
+#[extendr]
+fn level_counts(model: Handle) -> Robj {
+    reply(|| Ok(ensemble(&model)?.level_counts()))
+}
+
+/// A matrix of players by trees.
+#[extendr]
+fn oob_rises(
+    model: Handle,
+    features: Robj,
+    y: &[f64],
+    in_bag: Robj,
+    who: Robj,
+    seed: f64,
+    threads: usize,
+) -> Robj {
+    reply(|| {
+        let (ensemble, players) = (ensemble(&model)?, players(&who)?);
+        let (features, in_bag) = (value(&features).table()?, value(&in_bag).table()?);
+        let seed = seed as i64 as u64;
+        let rises = work(threads, |cancel| {
+            oob::rises(ensemble, &features, y, &in_bag, &players, seed, cancel)
+        })?;
+        Ok(matrix(rises.t()))
+    })
+}
+
+#[extendr]
+fn oob_predictions(model: Handle, features: Robj, in_bag: Robj) -> Robj {
+    reply(|| {
+        let ensemble = ensemble(&model)?;
+        let values =
+            oob::predictions(ensemble, &value(&features).table()?, &value(&in_bag).table()?)?;
+        Ok(matrix_of_rows(&values, ensemble.n_outputs()))
+    })
+}
+
+extendr_module! {
+    mod tree_measures;
+    fn split_counts;
+    fn level_counts;
+    fn oob_rises;
+    fn oob_predictions;
+}
