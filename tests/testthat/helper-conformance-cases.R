@@ -48,6 +48,7 @@ methods_for <- function(entry, task, framework) {
     if (task != "survival") "all pairs",
     "sampled Shapley values",
     if (entry$native) "default Shapley values",
+    "effects",
     "LIME",
     "surrogate",
     if (!is.null(entry$gain)) "gain",

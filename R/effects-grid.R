@@ -1,0 +1,162 @@
+# The values at which effects are shown. An axis is a list: a `column`'s index, its grid's `values`
+# in that column's type, and whether it `is_categorical`.
+
+#' What `variables` asks for
+#' @param task A task.
+#' @inheritParams model_effects
+#' @return A named list with one or two column indices for each panel.
+#' @noRd
+resolve_panels <- function(task, variables) {
+  names <- column_names(task$data)
+  is_plain <- function(column) {
+    values <- if (is.data.frame(task$data)) get_column(task$data, column) else 0
+    is.atomic(values) && is.null(dim(values)) && !is.complex(values)
+  }
+  columns_of <- function(given) {
+    is_pair <- rlang::is_string(given) && !given %in% names
+    unique(match_columns(if (is_pair) split_pair(given, names) else given, names, "variables"))
+  }
+  panels <- if (is.null(variables)) {
+    as.list(Filter(is_plain, default_columns(task)))
+  } else if (is.list(variables) || is.character(variables)) {
+    unique(lapply(unname(variables), columns_of))
+  } else {
+    as.list(columns_of(variables))
+  }
+  if (length(panels) == 0 || !all(lengths(panels) %in% 1:2)) {
+    fail("variables", "{.arg variables} must name columns, or pairs of them.")
+  }
+  for (column in Filter(Negate(is_plain), unique(unlist(panels)))) {
+    fail("variables", "{.val {names[column]}} is a list or a matrix, which has no grid of values.")
+  }
+  stats::setNames(panels, make.unique(joined_names(panels, names, ":"), " "))
+}
+
+#' The two names in `"a:b"`, or the string itself if it names no pair
+#' @param text A string.
+#' @param names A character vector.
+#' @noRd
+split_pair <- function(text, names) {
+  cuts <- gregexpr(":", text, fixed = TRUE)[[1]]
+  sides <- lapply(cuts, function(at) c(substr(text, 1, at - 1), substring(text, at + 1)))
+  Find(function(pair) all(pair %in% names), sides) %||% text
+}
+
+#' Check `grid`, and return its `count` and the `values` that it gives, by column
+#' @inheritParams model_effects
+#' @param data A container.
+#' @noRd
+check_grid <- function(grid, data) {
+  if (!is.list(grid)) {
+    return(list(count = if (!is.null(grid)) check_count(grid, 2, limits$grid_points)))
+  }
+  if (!rlang::is_named(grid) || anyDuplicated(names(grid))) {
+    fail_argument(grid, "grid", "a count, or a list of values with a column's name for each")
+  }
+  columns <- match_columns(names(grid), column_names(data), "grid")
+  check_limit(max(lengths(grid)), "grid_points", "points in a grid", "Give fewer values.")
+  align <- function(values, column, name) {
+    if (!is.atomic(values) || length(values) == 0) {
+      fail_argument(values, paste0("grid$", name), "a vector of values")
+    }
+    values <- unique(align_column(as_plain_numbers(values), get_column(data, column), name, "grid"))
+    if (is_class_like(values)) values else sort(values, na.last = TRUE)
+  }
+  list(
+    values = replace(vector("list", ncol(data)), columns, Map(align, grid, columns, names(grid)))
+  )
+}
+
+#' One column's axis
+#' @param column An index.
+#' @param data A container.
+#' @param grid A list from `check_grid()`.
+#' @param count A count: the default number of points.
+#' @param shows_missing A flag: whether a missing value is a point, if it occurs.
+#' @noRd
+new_axis <- function(column, data, grid, count, shows_missing) {
+  own <- get_column(data, column)
+  values <- grid$values[[column]] %||% own[grid_rows(own, grid$count %||% count)]
+  if (is.null(grid$values[[column]]) && anyNA(own) && (shows_missing || length(values) == 0)) {
+    values <- c(values, own[which(is.na(own))[1]])
+  }
+  list(column = column, values = values, is_categorical = is_class_like(own))
+}
+
+#' Rows that hold a column's quantiles or its most frequent levels, in their order
+#'
+#' The values occur in the data, so that whole numbers stay whole and the model accepts them.
+#' @param values A vector.
+#' @param count A count.
+#' @noRd
+grid_rows <- function(values, count) {
+  keys <- if (is.character(values)) match(values, sort(unique(values))) else unclass(values)
+  present <- which(is.finite(keys))
+  sorted <- present[order(keys[present])]
+  distinct <- sorted[!duplicated(keys[sorted])]
+  if (length(distinct) <= count) {
+    return(distinct)
+  }
+  if (is_class_like(values)) {
+    return(distinct[sort(order(-tabulate(keys)[keys[distinct]])[seq_len(count)])])
+  }
+  quantiles <- function(rows, count) rows[spread_rows(length(rows), count)]
+  rows <- quantiles(sorted, count)
+  rows <- rows[!duplicated(keys[rows])]
+  # Where one value fills many quantiles, as zero does in counts, others take their place.
+  others <- distinct[!keys[distinct] %in% keys[rows]]
+  rows <- c(rows, if (length(rows) < count / 2) quantiles(others, count - length(rows)))
+  rows[order(keys[rows])]
+}
+
+#' The data, followed by rows that hold each panel's grid
+#' @param data A container.
+#' @param axes A list with a list of one or two axes for each panel.
+#' @return A list of those `data`, and the `donors` of each panel: rows for all combinations of its
+#'   values, with the first axis varying fastest.
+#' @noRd
+with_grid_rows <- function(data, axes) {
+  values <- vector("list", ncol(data))
+  donors <- vector("list", length(axes))
+  for (panel in seq_along(axes)) {
+    columns <- vapply(axes[[panel]], `[[`, 1L, "column")
+    points <- grid_points(axes[[panel]])
+    # Panels of different columns share rows.
+    places <- max(lengths(values[columns])) + seq_along(points[[1]])
+    for (side in seq_along(columns)) {
+      new <- axes[[panel]][[side]]$values[points[[side]]]
+      old <- values[[columns[side]]] %||% new
+      values[[columns[side]]] <- c(old[rep_len(seq_along(old), places[1] - 1)], new)
+    }
+    donors[[panel]] <- nrow(data) + places
+  }
+  n_rows <- max(lengths(values))
+  columns <- which(lengths(values) > 0)
+  values <- lapply(values[columns], function(x) x[rep_len(seq_along(x), n_rows)])
+  rows <- with_columns(take_rows(data, rep(1L, n_rows), keep_names = FALSE), columns, values)
+  list(data = stack_rows(data, rows), donors = donors)
+}
+
+#' For each of a panel's axes, its index at every point
+#' @param axes A list of one or two axes.
+#' @noRd
+grid_points <- function(axes) {
+  sizes <- lengths(lapply(axes, `[[`, "values"))
+  list(
+    rep_len(seq_len(sizes[1]), prod(sizes)),
+    rep(seq_len(sizes[length(sizes)]), each = sizes[1])
+  )[seq_along(axes)]
+}
+
+#' Each value's nearest point on an axis, or `NA` for a level that is not on it
+#' @param axis An axis.
+#' @param values A vector.
+#' @noRd
+nearest_points <- function(axis, values) {
+  if (axis$is_categorical) {
+    return(match(values, axis$values))
+  }
+  points <- as.double(axis$values[!is.na(axis$values)])
+  nearest <- findInterval(as.double(values), points[-1] / 2 + points[-length(points)] / 2) + 1L
+  replace(nearest, is.na(values), match(NA, axis$values))
+}

@@ -1,0 +1,168 @@
+#' How the prediction changes with a variable
+#'
+#' Importance says which variables matter, and effects say which way. Each variable is set to the
+#' values of a grid, and the model predicts the rows again.
+#'
+#' * `"partial"`: the partial dependence, which is the mean prediction with the variable set to each
+#'   value. On the same rows and grid it equals `DALEX::model_profile()` and
+#'   `hstats::partial_dep()`.
+#' * `"ice"`: the individual curve of each row, of which that is the mean.
+#' * `"accumulated"`: the accumulated local effects of Apley and Zhu (2020). Each row moves only
+#'   across the step of the grid that holds it, so correlated variables make no impossible rows. The
+#'   mean changes are summed and centred on zero. Levels are taken in their own order. For a pair,
+#'   this shows only what the two add to their separate effects. DALEX's curves of this name are
+#'   smoothed, and differ.
+#'
+#' The default grid has a column's quantiles, or all its values if they are few, or its most
+#' frequent levels. If the model predicts rows in which the column is missing, that is a point too,
+#' except in accumulated effects. Rows that the model cannot predict are left out, with a warning.
+#'
+#' @param variables A character vector of columns, each of which gets a curve. A pair is written as
+#'   `"a:b"`, or as an element of a list: `list(c("a", "b"))`. `NULL` for all but the target.
+#' @param type A string: `"partial"`, `"accumulated"` or `"ice"`.
+#' @param grid A number: the most points for each variable. Or a named list with the values for some
+#'   columns. By default (`NULL`) there are 50 points, or 20 on each side of a pair.
+#' @param by A vector with a value for each row, or the name of a column: subgroups, each of which
+#'   gets a curve.
+#' @inheritParams interaction_importance
+#' @return A data frame with a row for each point, and the variables in order of strength: the
+#'   standard deviation of the effect over the data.
+#' * `variable`: a column, or a pair as `"a:b"`.
+#' * `value`, `level`: the point. A number has a `value`, a category a `level`, and a date or a time
+#'   both. A missing value has the level `"(missing)"`. A pair's second variable is in `value2` and
+#'   `level2`.
+#' * `effect`, and the model's `label`.
+#' * `class`, `subgroup`, `row`: with more than two classes, with `by`, and for individual curves.
+#' @seealso [plot.modelparts_effects()], [interaction_importance()].
+#' @export
+#' @examples
+#' explainer <- as_explainer(lm(mag ~ log(stations) + depth * long, quakes), quakes, "mag")
+#' effects <- model_effects(explainer)
+#' effects
+#' plot(effects)
+#' plot(model_effects(explainer, "depth", "accumulated", by = quakes$long > 175))
+#' plot(model_effects(explainer, "depth:long"))
+# nolint start: object_name_linter.
+model_effects <- function(
+  explainer,
+  variables = NULL,
+  type = "partial",
+  grid = NULL,
+  by = NULL,
+  N = 1000,
+  ...,
+  scale = "response",
+  weights = NULL,
+  positive = NULL,
+  label = NULL,
+  seed = NULL,
+  engine = "auto",
+  threads = NULL
+) {
+  # nolint end
+  task <- new_task(explainer, weights, positive, list(...), label, needs_y = FALSE)
+  check_choice(type, c("partial", "accumulated", "ice"))
+  groups <- resolve_panels(task, variables)
+  grid <- check_grid(grid, task$data)
+  subgroups <- resolve_subgroups(by, task$data)
+  size <- check_sample_size(N)
+  predictor <- local_plain_predictor(task, engine, resolve_threads(threads))
+  predictor <- on_scale(predictor, task, check_choice(scale, c("response", "link")))
+  task <- with_sampled_rows(task, predictor, size, check_seed(seed))
+  subgroups <- if (!is.null(subgroups)) droplevels(subgroups[task$rows])
+  axes <- lapply(groups, function(columns) {
+    count <- if (length(columns) == 1) 50 else 20
+    lapply(columns, new_axis, task$data, grid, count, shows_missing = type != "accumulated")
+  })
+  check_effects(axes, type, if (type == "ice") nrow(task$data) else nlevels(subgroups), predictor)
+  frame <- with_grid_rows(task$data, axes)
+  mixer <- local_mixer(predictor, task, frame$data)
+  panels <- Map(list, axes = axes, columns = groups, donors = frame$donors)
+  curves <- if (type == "ice") {
+    seq_along(task$rows)
+  } else {
+    as.integer(subgroups %||% rep(1, nrow(task$data)))
+  }
+  find <- if (type == "accumulated") accumulated_curves else mean_curves
+  effects <- find(mixer, panels, curves, row_shares(task), local_progress("Finding effects"))
+  effects_result(effects, panels, curves, subgroups, type, task, predictor)
+}
+
+#' Refuse grids that do not suit the type, or whose table would be too large
+#' @param axes A list with a list of axes for each panel.
+#' @param type A string.
+#' @param n_curves A count: those of each panel and output, or 0 for one.
+#' @param predictor A predictor.
+#' @noRd
+check_effects <- function(axes, type, n_curves, predictor) {
+  values <- lapply(axes, lapply, `[[`, "values")
+  n_points <- vapply(values, function(sides) prod(lengths(sides)), 1)
+  check_limit(max(n_points), "grid_points", "points in a grid", "Use a smaller {.arg grid}.")
+  n_rows <- sum(n_points) * max(n_curves, 1) * ncol(predictor$probe$predicted)
+  advice <- "Use fewer {.arg variables}, rows ({.arg N}) or subgroups, or a smaller {.arg grid}."
+  check_limit(n_rows, "effect_rows", "rows of effects", advice)
+  has_gap <- function(points) length(points) > 1 && anyNA(points)
+  if (type == "accumulated" && any(vapply(unlist(values, FALSE), has_gap, NA))) {
+    fail("argument", "Accumulated effects have no place for a missing value in {.arg grid}.")
+  }
+}
+
+#' The mean prediction of each curve's rows, at each point
+#' @param mixer A mixer, whose first rows are the task's.
+#' @param panels A named list, with each one's `axes`, `columns` and `donors`.
+#' @param curves An integer vector: the curve, from 1, that each row belongs to.
+#' @param shares A numeric vector: the rows' weights.
+#' @param progress A function of the share that is done.
+#' @return For each panel, an array by point, curve and output.
+#' @noRd
+mean_curves <- function(mixer, panels, curves, shares, progress) {
+  groups <- lapply(panels, `[[`, "columns")
+  donors <- lapply(panels, `[[`, "donors")
+  advice <- "Use fewer {.arg variables} or rows ({.arg N}), or a smaller {.arg grid}."
+  check_mixed_rows(mixer, groups, length(shares) * as.double(lengths(donors)), advice)
+  shares <- shares / sums_by(shares, curves, max(curves))[curves]
+  sums <- vector("list", length(panels))
+  add <- function(panel, rows, predicted) {
+    shape <- dim(predicted)[2:3]
+    dim(predicted) <- c(length(rows), prod(shape))
+    sums[[panel]] <<- sums[[panel]] %||% matrix(0, max(curves), prod(shape))
+    found <- if (max(curves) == 1) {
+      shares[rows] %*% predicted
+    } else {
+      rowsum(shares[rows] * predicted, curves[rows])
+    }
+    at <- sort(unique(curves[rows]))
+    sums[[panel]][at, ] <<- sums[[panel]][at, ] + found
+  }
+  for_each_grid(mixer, seq_along(shares), groups, donors, add, progress)
+  by_point <- function(sums, n_points) {
+    aperm(array(sums, c(nrow(sums), n_points, ncol(sums) / n_points)), c(2, 1, 3))
+  }
+  Map(by_point, sums, lengths(donors))
+}
+
+#' The same for accumulated effects
+#' @inheritParams mean_curves
+#' @noRd
+accumulated_curves <- function(mixer, panels, curves, shares, progress) {
+  members <- split_by_index(seq_along(curves), curves, max(curves))
+  groups <- lapply(panels, `[[`, "columns")
+  check_mixed_rows(
+    mixer,
+    groups,
+    2^lengths(groups) * length(curves),
+    "Use fewer {.arg variables} or rows."
+  )
+  of_panel <- function(at) {
+    found <- lapply(
+      members,
+      accumulated_effects,
+      mixer = mixer,
+      panel = panels[[at]],
+      shares = shares
+    )
+    progress(at / length(panels))
+    aperm(array(unlist(found), c(dim(found[[1]]), length(found))), c(1, 3, 2))
+  }
+  lapply(seq_along(panels), of_panel)
+}

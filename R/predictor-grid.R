@@ -1,0 +1,102 @@
+# Each row's prediction with each of some donors' values in a group of columns.
+
+#' Predict grids, and hand them over in blocks of bounded size
+#' @param mixer A mixer.
+#' @param receivers An integer vector: a run of its rows.
+#' @param groups A named list of integer vectors of columns.
+#' @param donors A list with an integer vector of rows for each group.
+#' @param use A `function(group, rows, predicted)`. It gets a group's index, some of the rows, and
+#'   an array of their predictions by row, donor and output.
+#' @param progress A function of the share that is done.
+#' @noRd
+for_each_grid <- function(mixer, receivers, groups, donors, use, progress = function(share) NULL) {
+  width <- ncol(mixer$predictor$probe$predicted)
+  total <- sum(as.double(lengths(donors))) * length(receivers)
+  done <- 0
+  deliver <- function(piece, predicted) {
+    if (anyNA(predicted)) {
+      # An infinite feature is beyond the engine's updates, though the model may cope with it.
+      predicted <- predict_piece(mixer[c("predictor", "data")], piece)
+    }
+    if (anyNA(predicted)) {
+      fail(
+        "prediction_missing",
+        c(
+          "The model predicts a missing value when {.val {names(groups)[piece$group]}} changes.",
+          i = "Make the predict function handle every mix of the columns' values."
+        )
+      )
+    }
+    use(
+      piece$group,
+      piece$rows,
+      `dim<-`(predicted, c(lengths(piece[c("rows", "donors")], FALSE), width))
+    )
+    done <<- done + length(piece$rows) * as.double(length(piece$donors))
+    progress(done / total)
+  }
+  is_native <- is_engines(mixer, groups)
+  # Binding holds something for each group.
+  for (at in chunks(sum(is_native), ceiling(2^23 / (nrow(mixer$data) * width)))) {
+    grids_in_engine(mixer, receivers, which(is_native)[at], groups, donors, deliver)
+  }
+  if (!all(is_native)) {
+    grids_in_r(mixer, receivers, which(!is_native), groups, donors, deliver)
+  }
+}
+
+#' @inheritParams for_each_grid
+#' @param chosen An integer vector: the groups to do.
+#' @param deliver A function of a piece and its predictions.
+#' @noRd
+grids_in_engine <- function(mixer, receivers, chosen, groups, donors, deliver) {
+  run <- list(groups = groups[chosen], last_bits = FALSE)
+  predictor <- c(mixer["shortcut"], mixer$predictor["threads"])
+  bound <- local_handle(bind_features(mixer$model, mixer$features, predictor, run))
+  # A block is about a second's work at most.
+  cells <- min(2^21 / mixer$width, 2^30 / mixer$shortcut$reading$cost)
+  for (rows in runs_within(receivers, ceiling(cells / max(lengths(donors[chosen]))))) {
+    sizes <- length(rows) * as.double(lengths(donors[chosen]))
+    for (at in split(seq_along(chosen), (cumsum(sizes) - 1) %/% cells)) {
+      spec <- list(groups = at, donors = donors[chosen[at]], rows = rows, width = mixer$width)
+      found <- checked(.Call(wrap__bound_grids, bound, spec, predictor$threads))
+      for (place in seq_along(at)) {
+        piece <- new_piece(chosen[at[place]], rows, groups, donors)
+        values <- found[[place]]
+        if (!is.null(mixer$finish)) {
+          values <- mixer$finish(
+            matrix(values, ncol = mixer$width),
+            rep(rows, length(piece$donors))
+          )
+        }
+        deliver(piece, values)
+      }
+    }
+  }
+}
+
+#' @inheritParams grids_in_engine
+#' @noRd
+grids_in_r <- function(mixer, receivers, chosen, groups, donors, deliver) {
+  pool <- new_mixing_pool(mixer, groups[chosen])
+  of_group <- function(group) {
+    blocks <- runs_within(receivers, ceiling(2^17 / length(donors[[group]])))
+    lapply(blocks, new_piece, group = group, groups = groups, donors = donors)
+  }
+  pieces <- unlist(lapply(chosen, of_group), recursive = FALSE)
+  for (at in chunks(length(pieces), max(pool$size, 1))) {
+    found <- pool_map(pool, pieces[at], predict_piece, is_last = max(at) == length(pieces))
+    Map(deliver, pieces[at], found)
+  }
+}
+
+new_piece <- function(group, rows, groups, donors) {
+  list(group = group, rows = rows, columns = groups[[group]], donors = donors[[group]])
+}
+
+predict_piece <- function(mixer, piece) {
+  sources <- rep(piece$donors, each = length(piece$rows))
+  predict_mixed(mixer, rep(piece$rows, length(piece$donors)), list(piece$columns), list(sources))
+}
+
+runs_within <- function(rows, size) lapply(chunks(length(rows), size), function(at) rows[at])

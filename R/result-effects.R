@@ -1,0 +1,121 @@
+# The table of `model_effects()`. Its attribute `details` is a list with an element for each label:
+#
+# * `label`, `labels`, `remark`, `positive`: the task's and the predictor's.
+# * `type`, `method`: the kind of effect, and a line that says on which rows.
+# * `quantity`: what is predicted, in words, or `NULL` for a plain prediction.
+# * `columns`, `strength`: by variable, the names of its one or two columns, and its effect's
+#   spread.
+# * `data`, `weights`: up to 1,000 of the rows with those columns, as a container, and their
+#   weights.
+# * `sizes`: the rows in each subgroup, by name.
+
+#' @param effects A list with an array by point, curve and output for each panel.
+#' @inheritParams mean_curves
+#' @param subgroups A factor, or `NULL`.
+#' @param type A string.
+#' @param task A task.
+#' @param predictor Its predictor.
+#' @noRd
+effects_result <- function(effects, panels, curves, subgroups, type, task, predictor) {
+  shares <- row_shares(task)
+  of_curve <- sums_by(shares, curves, max(curves))
+  strength <- unlist(Map(
+    effect_strength,
+    panels,
+    effects,
+    list(task$data),
+    list(shares),
+    list(of_curve)
+  ))
+  # Rounding keeps the engine from reordering equal strengths.
+  order <- order(-round(1e6 * strength / max(strength, 1e-300)))
+  panels <- panels[order]
+  effects <- effects[order]
+  index <- function(side) {
+    unlist(lapply(effects, function(x) slice.index(x, side)), use.names = FALSE)
+  }
+  n_points <- vapply(effects, nrow, 1L)
+  point <- index(1) + rep.int(cumsum(n_points) - n_points, lengths(effects))
+  points <- lapply(seq_len(max(lengths(lapply(panels, `[[`, "axes")))), describe_points, panels)
+  outputs <- output_names(predictor)
+  columns <- c(
+    list(variable = rep.int(names(panels), lengths(effects))),
+    lapply(unlist(points, recursive = FALSE), `[`, point),
+    list(effect = unlist(effects, use.names = FALSE), label = rep(task$label, length(point))),
+    if (length(outputs) > 1) list(class = outputs[index(3)]),
+    if (!is.null(subgroups)) {
+      list(subgroup = levels(subgroups)[as.integer(subgroups)[match(index(2), curves)]])
+    },
+    if (type == "ice") list(row = task$rows[index(2)])
+  )
+  used <- lapply(panels, `[[`, "columns")
+  shown <- spread_rows(nrow(task$data), 1000)
+  details <- list(
+    label = task$label,
+    labels = task$labels,
+    remark = predictor$remark,
+    positive = predictor$layout$positive,
+    type = type,
+    method = paste0("On ", describe_rows(task), positive_text(predictor$layout$positive)),
+    quantity = describe_quantity(predictor, task),
+    columns = lapply(used, function(at) column_names(task$data)[at]),
+    strength = strength[order],
+    data = with_row_values(
+      frame_of(take_columns(with_column_names(task$data), unique(unlist(used))), shown),
+      NULL
+    ),
+    weights = task$weights[shown],
+    sizes = if (!is.null(subgroups)) c(table(subgroups))
+  )
+  structure(
+    list2DF(columns),
+    class = c("modelparts_effects", "data.frame"),
+    format = result_format,
+    details = list(details)
+  )
+}
+
+#' The `value` and the `level` of all panels' points on one side
+#' @param side 1 or 2.
+#' @inheritParams mean_curves
+#' @noRd
+describe_points <- function(side, panels) {
+  of_panel <- function(panel) {
+    axis <- panel$axes[side][[1]]
+    values <- if (!is.null(axis)) axis$values[grid_points(panel$axes)[[side]]]
+    blank <- rep(NA, length(panel$donors))
+    level <- if (isTRUE(axis$is_categorical)) {
+      as.character(values)
+    } else if (inherits(values, c("Date", "POSIXt", "difftime"))) {
+      format(values)
+    }
+    list(
+      value = as.double(if (isFALSE(axis$is_categorical)) values else blank),
+      level = replace(
+        as.character(level %||% blank),
+        is.na(level %||% values) | is.na(values),
+        "(missing)"
+      )
+    )
+  }
+  parts <- lapply(unname(panels), of_panel)
+  joined <- list(unlist(lapply(parts, `[[`, "value")), unlist(lapply(parts, `[[`, "level")))
+  stats::setNames(joined, paste0(c("value", "level"), if (side == 2) 2))
+}
+
+#' The standard deviation of a panel's effect over the data, pooled over curves and outputs
+#' @param panel A panel.
+#' @param effects Its array.
+#' @param data A container.
+#' @param shares,of_curve Numeric vectors: the weights of the rows, and of the curves.
+#' @noRd
+effect_strength <- function(panel, effects, data, shares, of_curve) {
+  places <- lapply(panel$axes, function(axis) nearest_points(axis, get_column(data, axis$column)))
+  point <- places[[1]] +
+    if (length(places) == 2) length(panel$axes[[1]]$values) * (places[[2]] - 1) else 0
+  weights <- sums_by(shares, point, nrow(effects))
+  weights <- proportions(weights + (sum(weights) == 0))
+  effects <- matrix(effects, nrow(effects))
+  variances <- weights %*% (effects - rep(weights %*% effects, each = nrow(effects)))^2
+  sqrt(sum(drop(variances) * of_curve, na.rm = TRUE) * length(of_curve) / length(variances))
+}
