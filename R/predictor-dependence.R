@@ -1,0 +1,83 @@
+# Partial dependence at every row's own values, with all the rows as the background.
+
+#' Hand over each group's partial dependence
+#' @param mixer A mixer.
+#' @param shares A numeric vector: the weights of its rows, which sum to 1.
+#' @param groups A named list of integer vectors of columns.
+#' @param wants_rest A flag.
+#' @param use A `function(group, partial, rest)`. It gets a group's index, and centred matrices of
+#'   rows by outputs: the mean prediction given the group and, if wanted, what is left of the
+#'   prediction without that and without the mean given the other columns.
+#' @param progress A function of the share that is done.
+#' @noRd
+for_each_dependence <- function(mixer, shares, groups, wants_rest, use, progress) {
+  centred <- function(values) values - rep(drop(shares %*% values), each = nrow(values))
+  deliver <- function(group, partial, others = NULL, all = NULL) {
+    use(group, centred(partial), if (wants_rest) centred(all - partial - others))
+  }
+  is_counted <- is_engines(mixer, groups) & !is.null(mixer$weights) & is.null(mixer$shifts)
+  count <- function() {
+    advance <- function(share) progress(share * mean(is_counted))
+    count_dependence(mixer, shares, groups, which(is_counted), wants_rest, deliver, advance)
+    is_counted
+  }
+  if (any(is_counted)) {
+    is_counted <- tryCatch(count(), modelparts_unreadable = function(error) logical(length(groups)))
+  }
+  if (!all(is_counted)) {
+    advance <- function(share) progress(1 - (1 - share) * mean(!is_counted))
+    average_grids(mixer, shares, groups, which(!is_counted), deliver, advance)
+  }
+}
+
+#' Have the engine count it, in time that is linear in the rows
+#' @inheritParams for_each_dependence
+#' @param chosen An integer vector: the groups to do.
+#' @param deliver A function of a group, and of the means given it, the others and all.
+#' @noRd
+count_dependence <- function(mixer, shares, groups, chosen, wants_rest, deliver, progress) {
+  known <- as.list(c("group", if (wants_rest) c("others", "all")))
+  steps <- mixer$shortcut$reading$size * ceiling(length(shares) / 1000)
+  size <- min(2^21 / (length(shares) * mixer$width), 2^25 / steps) / length(known)
+  for (at in chunks(length(chosen), ceiling(size))) {
+    features <- group_features(mixer$shortcut, groups[chosen[at]])
+    spec <- list(shares = shares, groups = features, known = known)
+    threads <- mixer$predictor$threads
+    found <- checked(.Call(wrap__partial_dependence, mixer$model, mixer$features, spec, threads))
+    found <- matrix(lapply(found, `%*%`, mixer$weights), length(known))
+    for (place in seq_along(at)) {
+      do.call(deliver, c(chosen[at[place]], found[, place]))
+    }
+    progress(max(at) / length(chosen))
+  }
+}
+
+#' Average each row's predictions with each distinct value, in both directions
+#' @inheritParams count_dependence
+#' @noRd
+average_grids <- function(mixer, shares, groups, chosen, deliver, progress) {
+  groups <- groups[chosen]
+  n_rows <- length(shares)
+  kinds_of <- function(columns) first_alike_rows(mixer$data, columns)
+  donors <- lapply(groups, function(columns) unique(kinds_of(columns)))
+  advice <- "Use fewer rows ({.arg N}) or {.arg variables}."
+  check_mixed_rows(mixer, groups, n_rows * as.double(lengths(donors)), advice)
+  own <- predict_mixed(mixer, seq_len(n_rows))
+  open <- vector("list", length(groups))
+  add <- function(group, rows, predicted) {
+    sums <- open[[group]] %||% list(kinds = kinds_of(groups[[group]]), of_donor = 0, others = own)
+    of_kind <- rowsum(shares, sums$kinds, reorder = FALSE)
+    sums$of_donor <- sums$of_donor +
+      drop(shares[rows] %*% `dim<-`(predicted, c(length(rows), length(predicted) / length(rows))))
+    for (output in seq_len(ncol(own))) {
+      slice <- if (ncol(own) == 1) predicted else predicted[,, output]
+      sums$others[rows, output] <- `dim<-`(slice, dim(predicted)[1:2]) %*% of_kind
+    }
+    open[group] <<- list(if (max(rows) < n_rows) sums)
+    if (max(rows) == n_rows) {
+      partial <- take(matrix(sums$of_donor, ncol = ncol(own)), match(sums$kinds, donors[[group]]))
+      deliver(chosen[group], partial, sums$others, own)
+    }
+  }
+  for_each_grid(mixer, seq_len(n_rows), groups, donors, add, progress)
+}
