@@ -1,0 +1,179 @@
+# The game whose worth is the loss with some variables known. It is a list:
+#
+# * `mixer`, `task`, `loss`; the `sign` that makes the loss lower for better predictions.
+# * `groups`: the columns of each player. `active`: their places among all the variables.
+# * `blocks`: each row's block of the jackknife.
+# * `batches`: the rows of a round, which take turns. Each has a run of `rows`, their `scorers` and
+#   their `full` losses. A scorer gives the loss of their predictions: first on all of them, and
+#   then without each block.
+
+least_sage_rounds <- 10
+
+#' @param mixer A mixer of a task's rows.
+#' @param task That task.
+#' @param loss A loss.
+#' @param options A list with the `groups`, `size`, `n_background` and `seed`.
+#' @noRd
+new_loss_game <- function(mixer, task, loss, options) {
+  is_read <- seq_len(ncol(task$data)) %in% read_columns(mixer$predictor, task$data)
+  active <- which(vapply(options$groups, function(group) any(is_read[group]), NA))
+  n_rows <- nrow(task$data)
+  cells <- 2 * length(active) * min(n_rows, options$size) * min(options$n_background, n_rows)
+  advice <- "Use fewer rows ({.arg N}), or {.arg variable_groups}."
+  check_mixed_rows(mixer, list(seq_along(is_read)), cells * least_sage_rounds, advice)
+  units <- match(task$cluster %||% task$rows, unique(task$cluster %||% task$rows))
+  blocks <- (without_draws(sample.int(max(units)), -options$seed)[units] - 1) %% 20 + 1
+  new_batch <- function(rows) {
+    batch <- with_rows(task, rows)
+    kept <- lapply(0:max(blocks), function(block) which(blocks[rows] != block))
+    scorers <- lapply(kept, new_scorer, loss, batch, mixer$predictor$layout)
+    own <- predict_mixed(mixer, rows)
+    list(rows = rows, scorers = scorers, full = vapply(scorers, function(score) score(own), 1))
+  }
+  list(
+    mixer = mixer,
+    task = task,
+    loss = loss,
+    sign = if (loss$direction == "maximize") -1 else 1,
+    groups = options$groups[active],
+    active = active,
+    blocks = blocks,
+    batches = lapply(chunks(n_rows, min(options$size, n_rows)), new_batch)
+  )
+}
+
+#' Play rounds until their error is small
+#' @param game A game.
+#' @param options A list with the `groups`, `n_background`, `tolerance` and the most `rounds`.
+#' @return A list: the number of `rounds`, and for each variable its `values` and their standard
+#'   errors `of_rounds` and `of_rows`.
+#' @noRd
+sample_rounds <- function(game, options) {
+  progress <- local_progress("Sampling orders")
+  n_batches <- length(game$batches)
+  sums <- rep(list(0), n_batches)
+  squares <- 0
+  needed <- least_sage_rounds
+  for (round in seq_len(options$rounds %/% n_batches * n_batches)) {
+    at <- (round - 1) %% n_batches + 1
+    advance <- function(share) progress((round - 1 + share) / max(needed, round))
+    gains <- play_round(game, game$batches[[at]], options$n_background, advance)
+    sums[[at]] <- sums[[at]] + gains
+    squares <- squares + gains[, 1]^2
+    if (at == n_batches && round >= least_sage_rounds) {
+      means <- Reduce(`+`, sums) / round
+      # What differs between the batches is the rows' error, and not that of the rounds.
+      between <- Reduce(`+`, lapply(sums, function(sum) sum[, 1]^2)) * n_batches / round
+      variances <- pmax(squares - between, 0) / (round - n_batches)
+      needed <- min(
+        max(variances, 0) / max(options$tolerance * abs(means[, 1]), 1e-150)^2,
+        options$rounds
+      )
+      if (round >= needed) break
+    }
+  }
+  # Leaving out a block moves an estimate by its share of the error.
+  left_out <- means[, -1, drop = FALSE]
+  of_rows <- sqrt(rowMeans((left_out - rowMeans(left_out))^2) * (ncol(left_out) - 1))
+  of_all <- function(values) replace(numeric(length(options$groups)), game$active, values)
+  list(
+    rounds = round,
+    values = of_all(means[, 1]),
+    of_rounds = of_all(sqrt(variances / round)),
+    of_rows = of_all(of_rows)
+  )
+}
+
+#' Each player's gains along one random order, walked both ways
+#' @inheritParams sample_rounds
+#' @param batch One of its batches.
+#' @param n_background A count, or `Inf`.
+#' @param progress A function of the share that is done.
+#' @return A matrix of players by scorers.
+#' @noRd
+play_round <- function(game, batch, n_background, progress) {
+  n_players <- length(game$groups)
+  full <- batch$full
+  width <- ncol(game$mixer$predictor$probe$predicted)
+  if (n_players == 0) {
+    return(matrix(0, 0, length(full)))
+  }
+  order <- sample.int(n_players)
+  background <- draw_donors(game, n_background)
+  # Forwards, the unknown players are the last in the order. Backwards, they are the first.
+  unknown <- c(
+    lapply(seq_len(n_players), function(step) order[step:n_players]),
+    lapply(rev(seq_len(n_players - 1)), function(step) order[1:step])
+  )
+  columns <- lapply(unknown, function(players) unlist(game$groups[players], use.names = FALSE))
+  names(columns) <- vapply(unknown, function(players) names(game$groups)[players[1]], "")
+  losses <- matrix(0, length(unknown), length(full))
+  means <- vector("list", length(unknown))
+  add <- function(at, rows, predicted) {
+    means[[at]] <<- means[[at]] %||%
+      array(0, c(length(batch$rows), width, ncol(background$weights)))
+    for (output in seq_len(width)) {
+      means[[at]][rows - batch$rows[1] + 1, output, ] <<- matrix(
+        predicted[,, output],
+        length(rows)
+      ) %*%
+        background$weights
+    }
+    if (max(rows) == max(batch$rows)) {
+      losses[at, ] <<- score_means(batch$scorers, means[[at]], background$is_sample)
+      means[at] <<- list(NULL)
+    }
+  }
+  donors <- rep(list(background$rows), length(unknown))
+  without_draws(for_each_grid(game$mixer, batch$rows, columns, donors, add, progress))
+  falls <- function(steps) -game$sign * diff(rbind(losses[steps, , drop = FALSE], full))
+  forwards <- falls(seq_len(n_players))
+  backwards <- falls(c(1, n_players + seq_len(n_players - 1)))
+  gains <- take(forwards, order(order)) / 2 + take(backwards, order(rev(order))) / 2
+  if (anyNA(gains[, 1])) {
+    fail("loss_value", "{game$loss$title} is not a number for these rows.")
+  }
+  unname(gains)
+}
+
+#' One round's background
+#' @inheritParams play_round
+#' @return A list: its `rows`, whether it `is_sample`, and their `weights` as a matrix with a column
+#'   for each scorer, and then one for each half.
+#' @noRd
+draw_donors <- function(game, n_background) {
+  shares <- row_shares(game$task)
+  is_sample <- n_background < length(shares)
+  rows <- if (is_sample) {
+    sample.int(length(shares), n_background, TRUE, shares)
+  } else {
+    seq_along(shares)
+  }
+  is_kept <- cbind(
+    outer(game$blocks[rows], 0:max(game$blocks), `!=`),
+    outer(seq_along(rows) %% 2, 0:1, `==`)
+  )
+  # A block that holds the whole sample cannot be left out of it.
+  is_kept[, colSums(is_kept) == 0] <- TRUE
+  list(
+    rows = rows,
+    is_sample = is_sample,
+    weights = proportions(is_kept * if (is_sample) 1 else shares[rows], 2)
+  )
+}
+
+#' The loss of one coalition, for each scorer
+#' @param scorers A list of functions.
+#' @param means An array by row, output and column of the background's weights.
+#' @param is_sample A flag.
+#' @noRd
+score_means <- function(scorers, means, is_sample) {
+  score <- function(scorer, at) scorer(`dim<-`(means[,, at], dim(means)[1:2]))
+  losses <- unlist(Map(score, scorers, seq_along(scorers)))
+  if (!is_sample) {
+    return(losses)
+  }
+  # The sample's noise raises the loss by about half of what it does with half the rows.
+  halves <- vapply(length(losses) + 1:2, score, 1, scorer = scorers[[1]])
+  losses - (mean(halves) - losses[1])
+}

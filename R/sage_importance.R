@@ -1,0 +1,142 @@
+#' Shapley values of the loss
+#'
+#' SAGE (Covert, Lundberg and Lee 2020) shares out how much better the model does than its mean
+#' prediction. Unlike permutation importance, the values add up to that gain, so variables that
+#' interact are not counted twice.
+#'
+#' Let \eqn{L(S)} be the loss when only the variables in \eqn{S} are known, and the prediction is
+#' averaged over the explainer's rows for the others. A variable's importance is its Shapley value
+#' in the game \eqn{-L(S)}. For \eqn{2 a + b} with independent standard normal columns and the mean
+#' squared error, those are 4 and 1.
+#'
+#' Each round walks a random order of the variables forwards and backwards, against a new sample of
+#' background rows. The noise of a sample would raise each loss; that is measured from its halves,
+#' and taken out. Rounds go on until their standard error is at most `tolerance` times the largest
+#' importance.
+#'
+#' The standard error covers the rounds and, by a jackknife over 20 blocks, the sampling of the rows
+#' in both their roles. There are no intervals or p-values where [model_parts()] would have none.
+#'
+#' @param loss_function One loss, as in [model_parts()]. Cross entropy and the sum of squares give
+#'   way to their means.
+#' @param N A number: the most rows in one round, or `NULL` for all. Up to five times as many take
+#'   turns.
+#' @param tolerance A number between 0 and 1.
+#' @param B A number: the most rounds. At least 10 are run.
+#' @param n_background A number: the background rows of each round, or `Inf` for all.
+#' @param seed A whole number that fixes the result, and leaves R's generator alone. With `NULL`,
+#'   one is drawn from that generator.
+#' @inheritParams shap_values
+#' @inheritParams interaction_importance
+#' @inherit intrinsic_importance return
+#' @export
+#' @examples
+#' explainer <- as_explainer(lm(mag ~ ., quakes[1:700, ]), quakes[701:1000, ], "mag")
+#' sage_importance(explainer, "mse", seed = 1)
+# nolint start: object_name_linter.
+sage_importance <- function(
+  explainer,
+  loss_function = NULL,
+  ...,
+  variable_groups = NULL,
+  N = 1000,
+  n_background = 32,
+  tolerance = 0.02,
+  B = 200,
+  weights = NULL,
+  positive = NULL,
+  label = NULL,
+  seed = NULL,
+  engine = "auto",
+  threads = NULL
+) {
+  # nolint end
+  task <- new_task(explainer, weights, positive, list(...), label)
+  losses <- resolve_losses(loss_function, deparse(substitute(loss_function), nlines = 1))
+  if (length(losses) > 1) {
+    fail("argument", "{.arg loss_function} must be one loss here, not {length(losses)}.")
+  }
+  options <- list(
+    groups = resolve_players(column_names(task$data), variable_groups),
+    size = check_sample_size(N),
+    n_background = check_count(n_background, min = 2),
+    tolerance = check_number(tolerance, 0, 1),
+    rounds = check_count(B, least_sage_rounds, limits$rounds),
+    seed = seed_or_draw(seed)
+  )
+  task <- task_for_loss(without_rows(task, missing_targets(task$y)), losses[[1]])
+  for_type <- function(type) lapply(losses %||% list(default_loss(type)), as_mean)
+  predictor <- local_predictor(
+    task,
+    for_type,
+    check_choice(engine, engines),
+    resolve_threads(threads)
+  )
+  layout <- predictor$layout
+  if (!is.null(layout$labels) && layout$scale != "class") {
+    fail("prediction_type", c("Labels cannot be averaged.", i = predict_function_advice))
+  }
+  task <- with_matching_scale(task, predictor, for_type(layout$type))
+  loss <- fit_loss(for_type(layout$type)[[1]], task, layout, predictor$probe)
+  withheld <- if (is_training(task, predictor)) "the model was fitted on these rows."
+  task <- with_sampled_rows(task, predictor, options$size * least_sage_rounds / 2, options$seed)
+  # Each batch is a run of rows, and must be like the others.
+  task <- with_rows(task, without_draws(sample.int(nrow(task$data)), options$seed))
+  game <- new_loss_game(local_mixer(predictor, task, task$data), task, loss, options)
+  found <- without_draws(sample_rounds(game, options), options$seed)
+  sage_result(found, game, options, withheld)
+}
+
+#' @param found A list from `sample_rounds()`.
+#' @param game A game.
+#' @param options A list of the checked arguments.
+#' @param withheld A string that says why there can be no intervals, or `NULL`.
+#' @noRd
+sage_result <- function(found, game, options, withheld) {
+  task <- game$task
+  layout <- game$mixer$predictor$layout
+  has_jackknife <- !anyNA(found$of_rows)
+  caveat <- if (!is.null(withheld) || !has_jackknife) {
+    paste(
+      "No intervals or p-values:",
+      withheld %||% "the loss is not a number for some of the rows."
+    )
+  } else {
+    attempt <- list(task = task, target = code_target(task, layout, list(game$loss)))
+    counts <- count_units(game$loss, list(rounds = 1, sample_size = Inf, layout = layout), attempt)
+    why_too_few(counts[1], counts[2], if (is.null(task$cluster)) "rows" else "clusters")
+  }
+  of_rounds <- list(std_error = found$of_rounds, df = found$rounds - length(game$batches), skew = 0)
+  of_rows <- list(std_error = found$of_rows, df = max(game$blocks) - 1, skew = 0)
+  spread <- add_spreads(lapply(
+    list(of_rounds, of_rows)[c(TRUE, has_jackknife)],
+    lapply,
+    rep_len,
+    length(found$values)
+  ))
+  # Even an unused variable needs degrees of freedom, to get its p-value of 1.
+  df <- if (is.null(caveat)) pmin(spread$df, of_rows$df + of_rounds$df, na.rm = TRUE) else NaN
+  new_result(
+    task$label,
+    paste0(game$loss$title, ", Shapley value of the ", if (game$sign > 0) "fall" else "rise"),
+    paste0(
+      counted(found$rounds),
+      " rounds on ",
+      describe_rows(task),
+      positive_text(layout$positive)
+    ),
+    new_frame(
+      variable = names(options$groups),
+      importance = found$values,
+      std_error = spread$std_error,
+      df = df
+    ),
+    caveat = caveat,
+    error = if (is.null(caveat)) {
+      "Intervals cover the rounds and the sampling of rows, for this fitted model."
+    },
+    positive = layout$positive,
+    remark = game$mixer$predictor$remark,
+    labels = task$labels
+  )
+}
