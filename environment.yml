@@ -9,6 +9,7 @@ dependencies:
   - qpdf
   # Imports
   - r-cli
+  - r-generics
   - r-ggplot2
   - r-rlang
   # Oracles and peers
@@ -50,6 +51,7 @@ dependencies:
   - r-data.table
   - r-dplyr
   - r-future
+  - r-haven
   - r-matrix
   - r-tibble
   - r-vctrs

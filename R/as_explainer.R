@@ -81,6 +81,9 @@
 #'   `"survival"`. By default (`NULL`) it is found from the model and the target. Any other
 #'   string, such as `"response"`, is passed on to `predict()`.
 #' @param label A string that names the model in tables and plots. `NULL` uses its class.
+#' @param labels A named character vector, as `c(column = "Label")`: the names to show in printed
+#'   tables and plots. Labels that the columns carry, as those from haven do, are used without it. A
+#'   result's `variable` keeps the columns' names.
 #' @return A list of class `explainer`. With two classes, its `y` is 1 for the positive class and 0
 #'   for the other, and its `predict_function` gives the positive class's probability. For DALEX's
 #'   functions, its `y` is on the model's scale, and its `data` hold any offset as a column.
@@ -104,7 +107,8 @@ as_explainer <- function(
   held_out = NULL,
   positive = NULL,
   type = NULL,
-  label = NULL
+  label = NULL,
+  labels = NULL
 ) {
   if (missing(model) || missing(data) || missing(y)) {
     fail("argument", "{.arg model}, {.arg data} and {.arg y} are all required.")
@@ -124,6 +128,7 @@ as_explainer <- function(
     cluster,
     held_out
   )
+  explainer$labels <- column_labels(check_labels(labels, data), data)
   arguments$offset <- column_or_values(offset, data, "offset")
   task <- new_task(explainer, positive = positive, dots = arguments, min_rows = 1)
   scored <- without_rows(task, missing_targets(task$y))

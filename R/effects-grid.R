@@ -1,5 +1,5 @@
 # The values at which effects are shown. An axis is a list: a `column`'s index, its grid's `values`
-# in that column's type, and whether it `is_categorical`.
+# in that column's type, whether it `is_categorical`, and any `labels` of those values.
 
 #' What `variables` asks for
 #' @param task A task.
@@ -80,7 +80,12 @@ new_axis <- function(column, data, grid, count, shows_missing) {
   if (is.null(grid$values[[column]]) && anyNA(own) && (shows_missing || length(values) == 0)) {
     values <- c(values, own[which(is.na(own))[1]])
   }
-  list(column = column, values = values, is_categorical = is_class_like(own))
+  list(
+    column = column,
+    values = values,
+    is_categorical = is_class_like(own),
+    labels = value_labels(values, own)
+  )
 }
 
 #' Rows that hold a column's quantiles or its most frequent levels, in their order

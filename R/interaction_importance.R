@@ -176,6 +176,6 @@ interaction_result <- function(squares, outputs, label, task, predictor) {
     pairs = squares$pairs,
     positive = predictor$layout$positive,
     remark = predictor$remark,
-    labels = task$labels
+    labels = c(task$labels, pair_labels(squares$pairs, task$labels))
   )
 }

@@ -44,7 +44,8 @@ oob_importance <- function(task, inner, seed, threads) {
     paste("Mean over", counted(ncol(rises)), "trees"),
     new_frame(variable = inner$variables, importance = rowMeans(rises)),
     withheld = "No intervals or p-values: the trees share their rows. Use cv_importance().",
-    positive = task$positive
+    positive = task$positive,
+    labels = task$labels
   )
 }
 

@@ -103,7 +103,7 @@ measure_fit <- function(task, measure, seed, threads, variable_groups) {
     )
   }
   result <- function(title, statistics) {
-    new_result(task$label, title, NULL, statistics, positive = task$positive)
+    new_result(task$label, title, NULL, statistics, positive = task$positive, labels = task$labels)
   }
   switch(
     measure,

@@ -28,9 +28,9 @@
 #' @return A data frame with a row for each point, and the variables in order of strength: the
 #'   standard deviation of the effect over the data.
 #' * `variable`: a column, or a pair as `"a:b"`.
-#' * `value`, `level`: the point. A number has a `value`, a category a `level`, and a date or a time
-#'   both. A missing value has the level `"(missing)"`. A pair's second variable is in `value2` and
-#'   `level2`.
+#' * `value`, `level`: the point. A number has a `value`, a category a `level`, and a date, a time
+#'   or a number with a label from haven both. A missing value has the level `"(missing)"`. A pair's
+#'   second variable is in `value2` and `level2`.
 #' * `effect`, and the model's `label`.
 #' * `class`, `subgroup`, `row`: with more than two classes, with `by`, and for individual curves.
 #' @seealso [plot.modelparts_effects()], [interaction_importance()].

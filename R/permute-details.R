@@ -19,6 +19,7 @@ permutation_details <- function(scores, measure, label, job, attempt) {
   unit <- if (has_clusters) "clusters" else "rows"
   list(
     label = label,
+    labels = with_group_labels(job$groups, column_names(attempt$task$data), attempt$task$labels),
     title = measure$title,
     type = job$type,
     direction = measure$direction,
@@ -30,6 +31,7 @@ permutation_details <- function(scores, measure, label, job, attempt) {
       skew = spreads$skew
     ),
     n_rows = nrow(attempt$task$data),
+    n_subgroup = if (!is.null(measure$subgroup)) sum(attempt$subgroups == measure$subgroup),
     means = means,
     blocks = stats::setNames(spreads$blocks, names(job$groups))[lengths(spreads$blocks) > 0],
     rows_key = job$rows_key,

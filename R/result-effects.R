@@ -89,13 +89,14 @@ describe_points <- function(side, panels) {
     } else if (inherits(values, c("Date", "POSIXt", "difftime"))) {
       format(values)
     }
+    is_missing <- is.na(level %||% values) | is.na(values)
+    if (!is.null(axis$labels)) {
+      labels <- axis$labels[grid_points(panel$axes)[[side]]]
+      level <- ifelse(is.na(labels), level %||% NA, labels)
+    }
     list(
-      value = as.double(if (isFALSE(axis$is_categorical)) values else blank),
-      level = replace(
-        as.character(level %||% blank),
-        is.na(level %||% values) | is.na(values),
-        "(missing)"
-      )
+      value = as.double(unclass(if (isFALSE(axis$is_categorical)) values else blank)),
+      level = replace(as.character(level %||% blank), is_missing, "(missing)")
     )
   }
   parts <- lapply(unname(panels), of_panel)

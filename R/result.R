@@ -2,6 +2,7 @@
 # `details` is a list with an element for each label:
 #
 # * `label`, `title`: the model, and what was measured.
+# * `labels`: the variables' display names, if they have any.
 # * `statistics`: a data frame of `variable`, `importance`, `std_error` and, if a test other than
 #   Student's was used, `p_value`. It may also have each variable's `df`, `skew` and `h2`.
 # * `pairs`: if the variables are pairs, a data frame of each `variable`'s `first` and `second`.
@@ -14,6 +15,7 @@
 #   repeats, and a line that says what those are.
 # * `type`, `direction`, `n_rows`, `means`: for a permutation table. The last has the `full` loss
 #   and each variable's `permuted` one.
+# * `n_subgroup`: the rows in its subgroup or class, if it has one.
 # * `method`, `error`: lines that say how the result, and its standard errors, came about.
 # * `positive`: the positive one of two classes.
 # * `remark`: a line that says why a model of a kind that the engine reads was not read.

@@ -137,6 +137,6 @@ sage_result <- function(found, game, options, withheld) {
     },
     positive = layout$positive,
     remark = game$mixer$predictor$remark,
-    labels = task$labels
+    labels = with_group_labels(options$groups, column_names(task$data), task$labels)
   )
 }

@@ -31,7 +31,7 @@ local_shap_job <- function(given, options, frame = parent.frame()) {
   job$scale <- if (is.null(job$predictor$link)) "response" else "link"
   job$about <- list(
     label = task$label,
-    labels = task$labels,
+    labels = with_group_labels(job$groups, column_names(task$data), task$labels),
     weights = if (is.null(options$new_data)) task$weights[chosen],
     quantity = describe_quantity(job$predictor, task),
     remark = predictor$remark

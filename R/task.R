@@ -8,7 +8,7 @@
 #   `n_given` at first. `held_out`: whether the user says that they are no training rows, or `NULL`.
 # * `type`, `positive`, `classes`, `n_classes`: what is known before any prediction, or `NULL`.
 # * `y_values`: the user's own values for a target of 0 and 1. `strings`: see `string_levels()`.
-# * `label`, and the `y_name` of the target's column.
+# * `label`, the columns' `labels`, and the `y_name` of the target's column.
 #
 # One that is on the model's scale also has the `given_y`, and the name of that `scale`.
 
@@ -99,6 +99,7 @@ new_task <- function(
     classes = if (!is.null(settings)) explainer[["classes"]],
     y_values = if (!is.null(settings)) explainer[["y_values"]],
     y_name = explainer[["y_name"]],
+    labels = column_labels(explainer[["labels"]], explainer[["data"]]),
     n_classes = n_classes,
     strings = strings,
     label = check_string(

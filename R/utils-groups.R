@@ -55,19 +55,6 @@ group_names <- function(groups, names) {
   labels
 }
 
-#' The names of each group's columns, as one string
-#' @param groups A list of column indices.
-#' @param names A character vector: the data's column names.
-#' @param separator A string.
-#' @noRd
-joined_names <- function(groups, names, separator) {
-  is_single <- lengths(groups) == 1
-  join <- function(group) paste(names[group], collapse = separator)
-  joined <- character(length(groups))
-  joined[is_single] <- names[unlist(groups[is_single], use.names = FALSE)]
-  replace(joined, !is_single, vapply(groups[!is_single], join, ""))
-}
-
 #' The subgroups of rows that `by` describes
 #' @param by A column's name, a vector, or `NULL`.
 #' @param data A container.
@@ -87,7 +74,15 @@ resolve_subgroups <- function(by, data) {
     "subgroups",
     "Cut a numeric {.arg by} into a few ranges."
   )
-  subgroups <- factor(values, exclude = NULL)
+  labels <- value_labels(values)
+  subgroups <- factor(if (is.null(labels)) values else as.vector(unclass(values)), exclude = NULL)
+  if (!is.null(labels)) {
+    labels <- labels[match(seq_len(nlevels(subgroups)), as.integer(subgroups))]
+    levels(subgroups) <- display_names(
+      levels(subgroups),
+      stats::setNames(labels, levels(subgroups))
+    )
+  }
   names <- levels(subgroups)
   # Missing values are not the text "NA".
   candidates <- c("NA", utils::tail(make.unique(c(names[!is.na(names)], "<NA>"), " "), 1))

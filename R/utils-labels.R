@@ -1,0 +1,113 @@
+# Display names. Results keep the columns' own names, and show the labels when they print or plot.
+
+#' The labels of a container's columns: those that are given, and then those that haven attaches
+#' @param labels A named character vector, or `NULL`.
+#' @param data A container.
+#' @return A character vector whose names are columns, or `NULL` for none.
+#' @noRd
+column_labels <- function(labels, data) {
+  attached <- if (is.data.frame(data)) lapply(unclass(data), attr, "label", exact = TRUE)
+  attached <- attached[lengths(attached) == 1]
+  labels <- c(labels, unlist(lapply(Filter(is.character, attached), unname)))
+  labels <- labels[!duplicated(names(labels)) & !is.na(labels) & nzchar(labels)]
+  if (length(labels) > 0) labels
+}
+
+#' Check `labels`, and return them as a named character vector
+#' @param labels Any object.
+#' @param data A container.
+#' @noRd
+check_labels <- function(labels, data) {
+  if (is.null(labels)) {
+    return(NULL)
+  }
+  given <- if (rlang::is_bare_list(labels) && all(lengths(labels) == 1)) unlist(labels) else labels
+  if (!is.character(given) || !rlang::is_named(given)) {
+    fail_argument(labels, "labels", 'a named character vector, such as c(column = "Label")')
+  }
+  # A dictionary may well describe more columns than the model uses.
+  if (!any(names(given) %in% column_names(data))) {
+    fail(
+      "argument",
+      c(
+        "{.arg labels} names no column of the data.",
+        suggestion(names(given)[1], column_names(data))
+      )
+    )
+  }
+  given
+}
+
+#' Names as they are shown. Labels that are alike also get their column's name.
+#' @param names A character vector.
+#' @param labels A named character vector, or `NULL`.
+#' @noRd
+display_names <- function(names, labels) {
+  distinct <- unique(as.character(names))
+  shown <- unname(labels[match(distinct, names(labels))]) %||% distinct
+  shown <- ifelse(is.na(shown), distinct, shown)
+  is_alike <- shown %in% shown[duplicated(shown)] & shown != distinct
+  replace(shown, is_alike, paste0(shown, " (", distinct, ")")[is_alike])[match(names, distinct)]
+}
+
+#' Each value's label in a column from haven, or `NULL` for any other column
+#' @param values A vector.
+#' @param column The column that the values are from, since taking rows can lose its attributes.
+#' @return A character vector, with `NA` for a value without a label.
+#' @noRd
+value_labels <- function(values, column = values) {
+  codes <- attr(column, "labels", exact = TRUE)
+  if (is.atomic(codes) && !is.null(names(codes))) {
+    names(codes)[match(unclass(values), unclass(codes), incomparables = NA)]
+  }
+}
+
+#' Labels for groups that are named after their columns, and those of the columns
+#' @param groups A named list of column indices.
+#' @param names A character vector: the columns' names.
+#' @param labels A named character vector, or `NULL`.
+#' @noRd
+with_group_labels <- function(groups, names, labels) {
+  groups <- groups[lengths(groups) > 1]
+  groups <- groups[names(groups) == joined_names(groups, names, "; ")]
+  c(
+    labels,
+    if (length(groups) > 0) {
+      vapply(groups, function(at) group_title(display_names(names[at], labels)), "")
+    }
+  )
+}
+
+#' A readable name for some columns
+#' @param names A character vector.
+#' @noRd
+group_title <- function(names) {
+  if (length(names) > 3) {
+    names <- c(names[1:2], paste(length(names) - 2, "more"))
+  }
+  paste(names, collapse = " + ")
+}
+
+#' The names of each group's columns, as one string
+#' @param groups A list of column indices.
+#' @param names A character vector: the data's column names.
+#' @param separator A string.
+#' @noRd
+joined_names <- function(groups, names, separator) {
+  is_single <- lengths(groups) == 1
+  join <- function(group) paste(names[group], collapse = separator)
+  joined <- character(length(groups))
+  joined[is_single] <- names[unlist(groups[is_single], use.names = FALSE)]
+  replace(joined, !is_single, vapply(groups[!is_single], join, ""))
+}
+
+#' Labels for pairs of columns, or `NULL` if the columns have none
+#' @param pairs A data frame of each `variable` with its `first` and `second` column, or `NULL`.
+#' @inheritParams display_names
+#' @noRd
+pair_labels <- function(pairs, labels) {
+  if (!is.null(pairs) && !is.null(labels)) {
+    shown <- matrix(display_names(c(pairs$first, pairs$second), labels), ncol = 2)
+    stats::setNames(paste(shown[, 1], "\u00d7", shown[, 2]), pairs$variable)
+  }
+}
