@@ -154,3 +154,12 @@ describe_quantity <- function(predictor, task) {
     paste(link, "of the prediction")
   }
 }
+
+#' Whether the predictions are classes' probabilities, and not scores or plain numbers
+#' @param predictor A predictor.
+#' @noRd
+gives_probabilities <- function(predictor) {
+  predictor$layout$scale == "class" &&
+    is.null(predictor$link) &&
+    all(abs(predictor$probe$predicted - 0.5) <= 0.5, na.rm = TRUE)
+}

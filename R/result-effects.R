@@ -2,7 +2,8 @@
 #
 # * `label`, `labels`, `remark`, `positive`: the task's and the predictor's.
 # * `type`, `method`: the kind of effect, and a line that says on which rows.
-# * `quantity`: what is predicted, in words, or `NULL` for a plain prediction.
+# * `quantity`: what is predicted, in words, or `NULL` for a plain prediction. `is_probability`:
+#   whether that is a class's probability.
 # * `columns`, `strength`: by variable, the names of its one or two columns, and its effect's
 #   spread.
 # * `data`, `weights`: up to 1,000 of the rows with those columns, as a container, and their
@@ -58,6 +59,7 @@ effects_result <- function(effects, panels, curves, subgroups, type, task, predi
     type = type,
     method = paste0("On ", describe_rows(task), positive_text(predictor$layout$positive)),
     quantity = describe_quantity(predictor, task),
+    is_probability = gives_probabilities(predictor),
     columns = lapply(used, function(at) column_names(task$data)[at]),
     strength = strength[order],
     data = with_row_values(

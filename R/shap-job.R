@@ -34,6 +34,7 @@ local_shap_job <- function(given, options, frame = parent.frame()) {
     labels = with_group_labels(job$groups, column_names(task$data), task$labels),
     weights = if (is.null(options$new_data)) task$weights[chosen],
     quantity = describe_quantity(job$predictor, task),
+    is_probability = gives_probabilities(job$predictor),
     remark = predictor$remark
   )
   job
