@@ -7,6 +7,13 @@ palette <- c("#4c8fd1", "#f0a04b", "#55b59a", "#d9707f", "#9480c9", "#b8a94f", "
 #' @noRd
 plot_colours <- function(n) rep_len(palette, n)
 
+#' Colours that a legend must tell apart, and so cannot repeat
+#' @param n A count.
+#' @noRd
+legend_colours <- function(n) {
+  if (n <= length(palette)) palette[seq_len(n)] else grDevices::hcl.colors(n, "Dark 3")
+}
+
 #' @param ... Further theme elements.
 #' @noRd
 plot_theme <- function(...) {
@@ -29,6 +36,24 @@ plot_theme <- function(...) {
       plot.background = ggplot2::element_rect(fill = "white", colour = NA),
       plot.margin = ggplot2::margin(10, 16, 8, 10)
     ) +
+    ggplot2::theme(...)
+}
+
+#' The theme for panels with a vertical axis of values
+#' @inheritParams plot_theme
+#' @noRd
+curve_theme <- function(...) {
+  plot_theme(
+    panel.grid.major.y = ggplot2::element_line(colour = "#e3e7ee"),
+    panel.spacing.x = ggplot2::unit(1, "lines"),
+    axis.text = ggplot2::element_text(colour = ink, size = 8),
+    axis.title.y = ggplot2::element_text(margin = ggplot2::margin(r = 8)),
+    strip.text = ggplot2::element_text(colour = ink, face = "bold", hjust = 0, vjust = 0, size = 9),
+    legend.box = "vertical",
+    legend.spacing.y = ggplot2::unit(0, "lines"),
+    legend.margin = ggplot2::margin(),
+    legend.box.spacing = ggplot2::unit(0.3, "lines")
+  ) +
     ggplot2::theme(...)
 }
 
@@ -63,10 +88,25 @@ wrap_lines <- function(texts, width) {
   vapply(strwrap(texts, width, simplify = FALSE), paste, "", collapse = "\n")
 }
 
-#' The horizontal axis of a plot of values
+#' Texts on at most two lines. Distinct ones stay distinct.
+#' @inheritParams wrap_lines
 #' @noRd
-value_axis <- function() {
-  ggplot2::scale_x_continuous(guide = ggplot2::guide_axis(check.overlap = TRUE))
+two_lines <- function(texts, width) {
+  lines <- strwrap(texts, width + 1, simplify = FALSE)
+  first <- shorten(vapply(lines, `[`, "", 1), width)
+  rest <- shorten(vapply(lines, function(one) paste(one[-1], collapse = " "), ""), width)
+  ifelse(nzchar(rest), paste0(first, "\n", rest), first)
+}
+
+#' The horizontal axis of a plot of values
+#' @param ... Further arguments of the scale.
+#' @noRd
+value_axis <- function(...) {
+  ggplot2::scale_x_continuous(
+    labels = function(at) number_text(at, 12),
+    guide = ggplot2::guide_axis(check.overlap = TRUE),
+    ...
+  )
 }
 
 #' Check `max_vars`, and return it as a count
@@ -79,12 +119,58 @@ check_max_vars <- function(max_vars, default = 20) {
 
 #' A caption for a plot that leaves variables out, or `NULL`
 #' @param n_shown,n_variables Counts.
+#' @param noun,quality Strings: what is left out, and how the rest was chosen.
 #' @noRd
-omission_caption <- function(n_shown, n_variables) {
+omission_caption <- function(n_shown, n_variables, noun = "variables", quality = "strongest") {
   if (n_shown < n_variables) {
-    paste("The", n_shown, "strongest of", counted(n_variables), "variables.")
+    paste("The", n_shown, quality, "of", counted(n_variables), paste0(noun, "."))
   }
 }
+
+#' Sentences as one caption that fits the page, or `NULL` for none
+#' @param ... Character vectors.
+#' @noRd
+join_caption <- function(...) {
+  if (length(c(...)) > 0) wrap_lines(paste(c(...), collapse = " "), 105)
+}
+
+#' Names as an axis or a legend shows them
+#' @inheritParams display_names
+#' @inheritParams shorten
+#' @noRd
+axis_names <- function(names, labels, width = 36) shorten(display_names(names, labels), width)
+
+#' Numbers as text, each with the digits that it needs
+#' @param x A numeric vector.
+#' @param digits A count: the most significant digits, though whole numbers are never rounded.
+#' @noRd
+number_text <- function(x, digits = 4) {
+  vapply(
+    x,
+    format,
+    "",
+    digits = digits,
+    scientific = 4,
+    big.mark = if (any(abs(x) >= 1e4, na.rm = TRUE)) "," else ""
+  )
+}
+
+#' What a model predicts, in words
+#' @param about A list with any `quantity`, and whether the prediction `is_probability`.
+#' @param class A string, or `NULL`: the one class that it is for.
+#' @noRd
+predicted_text <- function(about, class) {
+  words <- if (isTRUE(about$is_probability)) {
+    c("probability", "of")
+  } else {
+    c(about$quantity %||% "prediction", "for")
+  }
+  if (is.null(class)) words[1] else paste(words[1], words[2], quoted(shorten(class)))
+}
+
+#' @param text A string.
+#' @noRd
+capitalise <- function(text) paste0(toupper(substr(text, 1, 1)), substring(text, 2))
 
 #' Bars to either side of zero
 #' @param bars A data frame of `text`, `value` and `label`, from the top down, with a panel for each
@@ -103,4 +189,57 @@ plot_signed_bars <- function(bars, ...) {
     ggplot2::scale_fill_manual(values = c("FALSE" = palette[1], "TRUE" = palette[2])) +
     ggplot2::labs(y = NULL, ...) +
     plot_theme()
+}
+
+#' The colours of a heat map
+#' @param is_centred A flag: whether the values lie on both sides of zero.
+#' @param ... Further arguments of the scale.
+#' @noRd
+heat_scale <- function(is_centred = FALSE, ...) {
+  labels <- function(at) number_text(at, 12)
+  if (is_centred) {
+    ggplot2::scale_fill_gradient2(
+      low = "#e08a2b",
+      mid = "#f7f8fa",
+      high = "#3b7fc4",
+      labels = labels,
+      ...
+    )
+  } else {
+    ggplot2::scale_fill_gradientn(
+      colours = c("#f7f6e8", "#a5d6c6", "#3b7fc4"),
+      labels = labels,
+      ...
+    )
+  }
+}
+
+#' The theme for such panels with a legend at their side
+#' @inheritParams plot_theme
+#' @noRd
+legend_theme <- function(...) {
+  curve_theme(
+    legend.position = "right",
+    legend.title = ggplot2::element_text(size = 9),
+    legend.key.width = ggplot2::unit(0.6, "lines"),
+    legend.box.spacing = ggplot2::unit(0.8, "lines"),
+    ...
+  )
+}
+
+#' @param has_headings A flag: whether the panels have headings.
+#' @noRd
+heat_theme <- function(has_headings) {
+  legend_theme(
+    panel.grid.major.x = ggplot2::element_blank(),
+    panel.grid.major.y = ggplot2::element_blank()
+  ) +
+    if (!has_headings) ggplot2::theme(strip.text = ggplot2::element_blank())
+}
+
+#' Colours from a variable's low values to its high ones
+#' @param ... Further arguments of the scale.
+#' @noRd
+rank_scale <- function(...) {
+  ggplot2::scale_colour_gradient(low = "#2b6cb8", high = "#f0a04b", na.value = "#97a0ad", ...)
 }

@@ -111,3 +111,11 @@ pair_labels <- function(pairs, labels) {
     stats::setNames(paste(shown[, 1], "\u00d7", shown[, 2]), pairs$variable)
   }
 }
+
+#' The labels of several results' variables. The first label of a name counts.
+#' @param details A list: the details of each.
+#' @noRd
+joined_labels <- function(details) {
+  labels <- unlist(unname(lapply(details, `[[`, "labels")))
+  labels[!duplicated(names(labels))]
+}

@@ -1,0 +1,198 @@
+# The effects of single variables: lines over numbers, and dots over levels.
+
+#' @param table A data frame from `effect_series()`.
+#' @param variables A character vector: one for each panel.
+#' @param details A list: the details of each piece.
+#' @param quantity A string: the vertical axis's title.
+#' @param max_curves A count.
+#' @return A list of the `plot` and its `caption`.
+#' @noRd
+plot_effect_curves <- function(table, variables, details, quantity, max_curves) {
+  shape <- grid_shape(length(variables))
+  table$panel <- factor(match(table$variable, variables), seq_along(variables))
+  means <- without_individuals(table)
+  data <- lapply(variables, effect_data, details)
+  ruler <- function(points, data) {
+    new_ruler(unique(points[c("value", "level")]), data$columns[[1]], shape$room)
+  }
+  rulers <- Map(ruler, split(means, means$panel), data)
+  styles <- curve_styles(means)
+  rows <- unique(table[["row"]][!is.na(table[["row"]])])
+  n_each <- max(max_curves %/% nrow(unique(means[c("label", "class")])), 1)
+  shown <- rows[spread_rows(length(rows), n_each)]
+  individuals <- if (length(shown) > 0) place_curves(table[table$row %in% shown, ], rulers, styles)
+  means <- place_curves(means, rulers, styles)
+  if (nrow(means) == 0) {
+    fail("argument", "The result has no finite effect to draw.")
+  }
+  heights <- range(means$effect, individuals$effect)
+  bars <- distribution_bars(rulers, data, heights)
+  notes <- lapply(rulers, `[[`, "note")
+  plot <- ggplot2::ggplot(means, ggplot2::aes(.data$x, .data$effect, colour = .data$colour)) +
+    distribution_layer(bars) +
+    curve_layers(means, individuals) +
+    ruled_panels(panel_headings(effect_names(variables, details), notes, shape$room), rulers) +
+    ggplot2::scale_y_continuous(
+      breaks = function(limits) Filter(function(at) at >= max(bars$top, -Inf), pretty(limits)),
+      labels = function(at) number_text(at, 12),
+      expand = ggplot2::expansion(c(if (is.null(bars)) 0.05 else 0, 0.05))
+    ) +
+    style_scales(means, styles) +
+    ggplot2::labs(x = NULL, y = wrap_lines(quantity, 45)) +
+    curve_theme()
+  caption <- if (length(rows) > 0) {
+    count <- if (length(shown) < length(rows)) paste(length(shown), "of ")
+    paste0(
+      "Thin lines are ",
+      count,
+      counted(length(rows)),
+      " rows, and thick ones the mean of all."
+    )
+  }
+  list(plot = plot, caption = c(caption, if (!is.null(bars)) "Grey bars show the data."))
+}
+
+#' The columns that set the `colour` and the `line`: of those that vary, the richest gets colour
+#' @param table A data frame from `effect_series()`.
+#' @noRd
+curve_styles <- function(table) {
+  counts <- vapply(table[c("class", "subgroup", "label")], nlevels, 1L)
+  varying <- names(sort(-counts[counts > 1]))
+  list(colour = utils::head(varying, 1), line = varying[-1])
+}
+
+#' Add each point's `x`, its `curve`, `colour` and `line`, and whether it `is_level`, `is_alone` and
+#' `is_dot`
+#' @inheritParams curve_styles
+#' @param rulers A list with a ruler for each panel.
+#' @param styles A list from `curve_styles()`.
+#' @noRd
+place_curves <- function(table, rulers, styles) {
+  style <- function(names) {
+    if (length(names) == 0) {
+      return(factor(rep("", nrow(table))))
+    }
+    interaction(table[names], sep = ", ", drop = TRUE, lex.order = TRUE)
+  }
+  table[c("colour", "line")] <- lapply(styles, style)
+  series <- as.integer(interaction(table$line, table$colour, drop = TRUE))
+  table$curve <- row_codes(table[intersect(c("panel", "colour", "line", "row"), names(table))])
+  of_panel <- function(ruler, at) {
+    points <- table[at, ]
+    points$is_alone <- ruler$is_discrete | is.na(points$value)
+    # Dots of one level stand side by side.
+    shift <- (series[at] - (max(series) + 1) / 2) * min(0.7 / max(series), 0.2) * ruler$step
+    points$x <- ruler$place(points) + points$is_alone * shift
+    points$is_level <- rep(ruler$is_discrete, length(at))
+    points <- points[!is.na(points$x) & is.finite(points$effect), ]
+    n_joined <- stats::ave(as.double(!points$is_alone), points$curve, FUN = sum)
+    points$is_alone <- points$is_alone | n_joined < 2
+    points$is_dot <- points$is_alone | n_joined <= 10
+    points
+  }
+  do.call(rbind, unname(Map(of_panel, rulers, split(seq_len(nrow(table)), table$panel))))
+}
+
+#' @param means,individuals Data frames from `place_curves()`. The second may be `NULL`.
+#' @noRd
+curve_layers <- function(means, individuals) {
+  is_plain <- nlevels(means$colour) == 1 && !is.null(individuals)
+  look <- if (is_plain) list(colour = ink)
+  lines <- ggplot2::aes(group = .data$curve, linetype = .data$line)
+  dots <- ggplot2::aes(shape = .data$line)
+  layer <- function(geom, mapping, data, ...) {
+    if (NROW(data) > 0) do.call(geom, c(list(mapping, data), ...))
+  }
+  # Only a line can show which dots belong to one row.
+  is_joined <- if (!is.null(individuals)) {
+    n_levels <- stats::ave(as.double(individuals$is_level), individuals$curve, FUN = sum)
+    !individuals$is_alone | n_levels > 1
+  } else {
+    logical()
+  }
+  faint <- list(alpha = 0.3, show.legend = FALSE)
+  list(
+    layer(ggplot2::geom_line, lines, individuals[is_joined, ], faint, linewidth = 0.25),
+    layer(ggplot2::geom_point, dots, individuals[!is_joined, ], faint, size = 0.6),
+    layer(ggplot2::geom_line, lines, means[!means$is_alone, ], look, linewidth = 0.8),
+    layer(ggplot2::geom_point, dots, means[means$is_dot, ], look, size = 1.8)
+  )
+}
+
+#' @inheritParams curve_layers
+#' @inheritParams place_curves
+#' @noRd
+style_scales <- function(means, styles) {
+  scale <- function(make, names, levels, values, order) {
+    words <- c(label = "Model", class = "Class", subgroup = "Subgroup")[names]
+    labels <- shorten(levels, 40)
+    n_columns <- min(max(80 %/% (max(nchar(labels)) + 6), 1), length(levels))
+    guide <- ggplot2::guide_legend(ncol = n_columns, byrow = TRUE, order = order)
+    make(
+      name = toString(words),
+      values = rep_len(values, length(levels)),
+      limits = levels,
+      labels = labels,
+      guide = if (length(names) > 0) guide else "none"
+    )
+  }
+  colours <- levels(means$colour)
+  list(
+    scale(ggplot2::scale_colour_manual, styles$colour, colours, legend_colours(length(colours)), 1),
+    scale(
+      ggplot2::scale_linetype_manual,
+      styles$line,
+      levels(means$line),
+      c("solid", "22", "11", "4212", "62", "13"),
+      2
+    ),
+    scale(ggplot2::scale_shape_manual, styles$line, levels(means$line), c(16, 2, 0, 4, 5, 6), 2),
+    ggplot2::theme(legend.key.height = ggplot2::unit(0.8, "lines"))
+  )
+}
+
+#' A histogram of each panel's data, in a band below the curves
+#' @inheritParams place_curves
+#' @param data A list with what `effect_data()` gives for each panel.
+#' @param heights A numeric vector: the range of the curves.
+#' @return A data frame of `panel`, `left`, `right`, `bottom` and `top`, or `NULL`.
+#' @noRd
+distribution_bars <- function(rulers, data, heights) {
+  span <- if (diff(heights) > 1e-12 * max(abs(heights))) diff(heights) else max(abs(heights), 1)
+  of_panel <- function(ruler, data, panel) {
+    points <- as_points(data$columns[[1]] %||% logical())
+    at <- ruler$place(points)
+    is_binned <- !is.na(at) & !is.na(points$value) & !ruler$is_discrete
+    width <- if (ruler$is_discrete) 0.7 else diff(ruler$limits) / 32
+    if (length(unique(at[is_binned])) > 25) {
+      start <- min(at[is_binned])
+      width <- (max(at[is_binned]) - start) / 25
+      at[is_binned] <- start + (pmin((at[is_binned] - start) %/% width, 24) + 0.5) * width
+    }
+    centres <- unique(at[!is.na(at)])
+    totals <- sums_by(data$weights %||% double(), match(at, centres), length(centres))
+    if (sum(totals) > 0) {
+      new_frame(
+        left = centres - width / 2,
+        right = centres + width / 2,
+        bottom = heights[1] - 0.17 * span,
+        top = heights[1] - (0.17 - 0.13 * totals / max(totals)) * span,
+        panel = factor(panel, seq_along(rulers))
+      )
+    }
+  }
+  do.call(rbind, unname(Map(of_panel, rulers, data, seq_along(rulers))))
+}
+
+#' @param bars A data frame from `distribution_bars()`, or `NULL`.
+#' @noRd
+distribution_layer <- function(bars) {
+  if (!is.null(bars)) {
+    ggplot2::geom_rect(
+      ggplot2::aes(xmin = .data$left, xmax = .data$right, ymin = .data$bottom, ymax = .data$top),
+      bars,
+      fill = "#c9d0db",
+      inherit.aes = FALSE
+    )
+  }
+}
