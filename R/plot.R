@@ -15,6 +15,8 @@
 #' @param bar_width A number: the bars' thickness. At 14 they touch.
 #' @param desc_sorting A flag: whether the strongest variable is at the top.
 #' @param title,subtitle Strings, or `NULL`. The default subtitle says how the result was made.
+#' @param type A string: `"bar"` or, for the pairs of [interaction_importance()], `"heatmap"`. That
+#'   is their default, and shows up to 10 variables: those in the strongest pairs.
 #' @return A ggplot.
 #' @export
 #' @examples
@@ -34,11 +36,22 @@ plot.modelparts <- function(
   bar_width = 10,
   desc_sorting = TRUE,
   title = "Variable importance",
-  subtitle = NULL
+  subtitle = NULL,
+  type = NULL
 ) {
   others <- list(...)
   check_dots(Filter(is_option, others))
   pieces <- as_pieces(c(list(x), others))
+  type <- type %||% if (has_pairs(pieces)) "heatmap" else "bar"
+  methods <- unique(unlist(lapply(pieces, function(piece) piece$details$method)))
+  if (check_choice(type, c("bar", "heatmap")) == "heatmap") {
+    if (!has_pairs(pieces)) {
+      fail("argument", "A heat map needs {.code interaction_importance(pairwise = TRUE)}.")
+    }
+    title <- if (missing(title)) "Interactions of pairs" else title
+    subtitle <- subtitle %||% if (length(methods) == 1) methods
+    return(plot_pairs(pieces, max_vars) + ggplot2::labs(title = title, subtitle = subtitle))
+  }
   bars <- lapply(pieces, piece_bars, check_number(level, 0, 1))
   shown <- choose_bars(bars, check_max_vars(max_vars), check_flag(desc_sorting))
   thickness <- check_number(bar_width, 0) / 14
@@ -59,7 +72,6 @@ plot.modelparts <- function(
   is_stacked <- panel_columns(length(pieces), n_shown) == 1
   frees_rows <- is_stacked && nrow(shown) < length(pieces) * n_shown
   scales <- c("fixed", "free_x", "free_y", "free")[1 + (length(titles) > 1) + 2 * frees_rows]
-  methods <- unique(unlist(lapply(pieces, function(piece) piece$details$method)))
   caption <- c(
     omission_caption(n_shown, length(unique(unlist(lapply(bars, `[[`, "variable"))))),
     spread$caption

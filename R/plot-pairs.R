@@ -1,0 +1,73 @@
+# The interactions of pairs, as a heat map.
+
+#' Whether every variable of some pieces is a known pair
+#' @param pieces A list of pieces.
+#' @noRd
+has_pairs <- function(pieces) {
+  is_paired <- function(piece) {
+    all(piece$details$statistics$variable %in% piece$details[["pairs"]]$variable)
+  }
+  all(vapply(pieces, is_paired, NA))
+}
+
+#' The lower triangle of the variables in the strongest pairs, with a panel for each piece
+#' @inheritParams has_pairs
+#' @param max_vars A count, or `NULL`.
+#' @noRd
+plot_pairs <- function(pieces, max_vars) {
+  details <- lapply(pieces, `[[`, "details")
+  of_piece <- function(one) {
+    cells <- one$pairs[match(one$statistics$variable, one$pairs$variable), ]
+    cbind(cells, importance = one$statistics$importance, label = one$label)
+  }
+  cells <- do.call(rbind, lapply(unname(details), of_piece))
+  cells <- cells[order(-cells$importance), ]
+  variables <- unique(c(rbind(cells$first, cells$second)))
+  shape <- grid_shape(length(pieces))
+  shown <- utils::head(
+    variables,
+    max(check_max_vars(max_vars, if (length(pieces) > 1) 8 else 10), 2)
+  )
+  places <- lapply(cells[c("first", "second")], match, shown)
+  cells$across <- factor(shown[pmin(places$first, places$second)], utils::head(shown, -1))
+  cells$down <- factor(shown[pmax(places$first, places$second)], rev(shown[-1]))
+  cells$label <- factor(cells$label, names(pieces))
+  cells <- cells[!is.na(cells$across), ]
+  names <- stats::setNames(axis_names(shown, joined_labels(details), 22), shown)
+  name <- function(variables) unname(names[match(variables, shown)])
+  titles <- unique(vapply(details, `[[`, "", "title"))
+  largest <- max(cells$importance, 0, na.rm = TRUE)
+  decimals <- max(1 - floor(log10(max(largest, 1e-300))), 0)
+  has_room <- length(shown) * shape$n_columns <= 12 && decimals <= 4 && largest < 1e5
+  ggplot2::ggplot(cells, ggplot2::aes(.data$across, .data$down, fill = .data$importance)) +
+    ggplot2::geom_tile(colour = "white", linewidth = 0.6) +
+    (if (has_room) {
+      text <- formatC(cells$importance, digits = decimals, format = "f")
+      ggplot2::geom_text(
+        label = text,
+        size = 2.7,
+        colour = ifelse(cells$importance > 0.8 * largest, "white", ink)
+      )
+    }) +
+    ggplot2::facet_wrap(
+      ggplot2::vars(.data$label),
+      ncol = shape$n_columns,
+      labeller = ggplot2::as_labeller(function(labels) {
+        panel_headings(labels, list(NULL), 0.75 * shape$room)
+      })
+    ) +
+    ggplot2::scale_x_discrete(
+      labels = name,
+      drop = FALSE,
+      guide = ggplot2::guide_axis(angle = 45)
+    ) +
+    ggplot2::scale_y_discrete(labels = name, drop = FALSE) +
+    heat_scale(limits = c(0, if (largest > 0) largest else 1)) +
+    ggplot2::labs(
+      x = NULL,
+      y = NULL,
+      fill = wrap_lines(paste(titles, collapse = ", or "), 14),
+      caption = omission_caption(length(shown), length(variables), quality = "most interacting")
+    ) +
+    heat_theme(has_headings = TRUE)
+}
