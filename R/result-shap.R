@@ -3,6 +3,7 @@
 #' Each has an attribute `about`, a list:
 #' * `label`, `labels`, `weights`, `remark`: the task's and the predictor's.
 #' * `quantity`: what is explained, in words, or `NULL` for a plain prediction.
+#' * `is_probability`: whether that is a class's probability.
 #' * `values`: the explained rows, as a container.
 #' * `columns`: for each variable its column among those, or `NA` for a group. Without it, they are
 #'   in the same order.
@@ -60,12 +61,44 @@ sum_sizes <- function(matrices, weights) {
   list(sums = drop(weights %*% sizes), n_rows = length(rows), weight = sum(weights))
 }
 
+#' The same for a whole result, in blocks of rows so that wide ones are never copied
+#' @param x The result of `shap_values()`.
+#' @noRd
+shap_sizes <- function(x) {
+  matrices <- shap_matrices(x)
+  weights <- attr(matrices[[1]], "about")$weights
+  add <- function(sizes, rows) {
+    new <- sum_sizes(lapply(matrices, take, rows), weights[rows])
+    if (is.null(sizes)) new else Map(`+`, sizes, new)
+  }
+  Reduce(add, chunks(nrow(matrices[[1]]), max(2.5e5 %/% ncol(matrices[[1]]), 16)), NULL)
+}
+
+#' The variables' positions, strongest first
+#' @inheritParams shap_sizes
+#' @noRd
+shap_order <- function(x) order(-shap_sizes(x)$sums)
+
+#' The column of the explained rows that a variable stands for
+#' @param about As in `shap_result()`.
+#' @param variable An index.
+#' @return A vector, or `NULL` for a group, a list, a matrix, or levels that were not saved.
+#' @noRd
+shap_column <- function(about, variable) {
+  at <- about[["columns"]][variable] %||% variable
+  column <- if (!is.na(at)) get_column(about$values, at)
+  is_plain <- is.atomic(column) && NCOL(column) == 1 && !is.complex(column)
+  if (is_plain && (!is.null(about[["columns"]]) || !all(is.na(column)))) drop(column)
+}
+
+#' @inheritParams shap_sizes
+#' @noRd
 mean_absolute_shap <- function(x) {
   matrices <- shap_matrices(x)
   first <- matrices[[1]]
   about <- c(attr(first, "about"), scale = attr(first, "scale"))
   about$output <- if (length(matrices) == 1) attr(first, "output")
-  importance_of_sizes(sum_sizes(matrices, about$weights), colnames(first), nrow(first), about)
+  importance_of_sizes(shap_sizes(x), colnames(first), nrow(first), about)
 }
 
 #' The importance result for the sizes of Shapley values
@@ -101,9 +134,16 @@ scale_text <- function(scale, quantity) {
   paste0("on the ", scale, " scale", if (!is.null(quantity)) paste0(": ", quantity))
 }
 
+#' @rdname plot.modelparts_shap
+#' @param digits A whole number: the digits to show.
+#' @param n A whole number: the most classes to print.
 #' @export
-print.modelparts_shap <- function(x, digits = 4, ...) {
-  for (values in shap_matrices(x)) {
+print.modelparts_shap <- function(x, digits = 4, ..., max_vars = 10, n = 10) {
+  matrices <- shap_matrices(x)
+  n_variables <- ncol(matrices[[1]])
+  is_wide <- n_variables > check_count(max_vars)
+  columns <- if (is_wide) shap_order(x)[seq_len(max_vars)] else seq_len(n_variables)
+  for (values in utils::head(matrices, check_count(n))) {
     writeLines(c(
       paste0(
         "Shapley values of ",
@@ -117,9 +157,13 @@ print.modelparts_shap <- function(x, digits = 4, ...) {
       ),
       attr(values, "about")$remark
     ))
-    print(values[seq_len(min(nrow(values), 10)), , drop = FALSE], digits = digits, ...)
+    shown <- values[seq_len(min(nrow(values), 10)), columns, drop = FALSE]
+    colnames(shown) <- shorten(display_names(colnames(shown), attr(values, "about")[["labels"]]))
+    print(shown, digits = digits, ...)
     if (nrow(values) > 10) writeLines(paste("and", counted(nrow(values) - 10), "more rows"))
   }
+  write_omitted(n_variables - max_vars, "variable", "max_vars")
+  write_omitted(length(matrices) - n, "result", "n")
   invisible(x)
 }
 

@@ -1,0 +1,46 @@
+# What the plots of Shapley values share.
+
+#' The positions of the `variables` to draw, and a `caption` on those left out
+#' @param x The result of `shap_values()`.
+#' @param variables An integer vector, or `NULL` for the strongest.
+#' @param max_vars A count.
+#' @noRd
+choose_players <- function(x, variables, max_vars) {
+  offered <- variables %||% shap_order(x)
+  shown <- utils::head(offered, max_vars)
+  list(
+    variables = shown,
+    caption = if (is.null(variables)) omission_caption(length(shown), length(offered))
+  )
+}
+
+#' @inheritParams choose_players
+#' @noRd
+player_names <- function(x, variables) {
+  first <- shap_matrices(x)[[1]]
+  display_names(colnames(first)[variables], attr(first, "about")[["labels"]])
+}
+
+#' What the values add up to, in words
+#' @inheritParams choose_players
+#' @noRd
+shap_quantity <- function(x) {
+  first <- shap_matrices(x)[[1]]
+  about <- attr(first, "about")
+  if (is.null(about$quantity) && attr(first, "scale") == "link") {
+    about$quantity <- "prediction on the link scale"
+  }
+  predicted_text(about, if (!is.list(x)) attr(first, "output"))
+}
+
+#' Up to 2,000 of the rows that have values
+#' @param x One matrix of Shapley values.
+#' @noRd
+drawn_rows <- function(x) {
+  # A row that the model cannot predict has no value at all.
+  known <- which(!is.na(x[, 1]))
+  if (length(known) == 0) {
+    fail("prediction_missing", "The model cannot predict any of the rows.")
+  }
+  known[spread_rows(length(known), 2000)]
+}
