@@ -96,6 +96,13 @@ replace_sparse_columns <- function(taken, data, sources, moved) {
     dims = dim(taken),
     dimnames = dimnames(taken)
   )
+  as_sparse_like(mixed, data)
+}
+
+#' @param mixed A `dgCMatrix`.
+#' @param data A sparse matrix: the one whose layout and type the result has.
+#' @noRd
+as_sparse_like <- function(mixed, data) {
   layouts <- c("RsparseMatrix", "TsparseMatrix", "lMatrix", "nMatrix")
   Reduce(methods::as, Filter(function(layout) methods::is(data, layout), layouts), mixed)
 }
