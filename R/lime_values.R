@@ -1,29 +1,52 @@
 #' Local linear explanations
 #'
-#' LIME explains one prediction by fitting a small linear model to the predictions for rows nearby.
+#' LIME explains one prediction by a small linear model of the predictions for rows nearby. It gives
+#' each variable's local slope, and what the variable's value contributes to the prediction.
 #'
-#' A neighbour takes each numeric value from a normal distribution around the row's own, moved to
-#' the nearest value that occurs in the explainer's data, with wider steps where those are sparse.
-#' It keeps each categorical value with probability one half, and otherwise takes that of a random
-#' row. Variables are chosen by forward selection and fitted by least squares. A low `r_squared`
-#' means that no such linear model describes the predictions around the row.
+#' @section Neighbours:
+#' A neighbour's values all occur in the explainer's data. Numbers step up or down their column's
+#' ranks, on the scale of normal scores, so skew and outliers do not carry them far from the row. A
+#' value that many rows share moves less often. A level stays with probability one half, and
+#' otherwise comes from a random row. A column is held fixed where about 98% of the rows have the
+#' row's own value, as with most zeros of a sparse matrix.
+#'
+#' @section Choosing variables:
+#' The neighbours' predictions give a shortlist. For each variable on it, up to 128 neighbours are
+#' predicted again with only that variable restored, and the differences give its `weight`. It is
+#' kept if at least 8 of those predictions change, and the weight is 3 standard errors from zero. So
+#' a column that the model does not use is never named, and a row may get fewer than `max_vars`.
+#' Of those that pass, the ones with the largest `effect` or `contribution` are listed. If the model
+#' uses thousands of dense columns, the shortlist needs more neighbours than there are columns.
+#'
+#' A variable in which the model is flat around the row is left out, however much it matters
+#' elsewhere. For values that cover every variable and add up to the prediction, use
+#' [shap_values()].
 #'
 #' @param new_data A data frame or a matrix: the rows to explain.
 #' @param max_vars A whole number: the most variables in each explanation.
-#' @param n_neighbours A whole number: the rows to predict for each explanation.
-#' @param bandwidth A number: the spread of the neighbours, in standard deviations of each column.
+#' @param n_neighbours A whole number: the neighbours of each row.
+#' @param bandwidth A number: the spread of the neighbours, in normal scores. For a normally
+#'   distributed column, these are standard deviations.
 #' @param class A string: the class whose probability to explain, if there are more than two. `NULL`
 #'   takes each row's most probable class.
 #' @inheritParams model_parts
 #' @inheritParams cv_importance
-#' @return A data frame with a row for each explained row and chosen variable, strongest first:
+#' @return A data frame with a row for each explained row and chosen variable, largest `effect`
+#'   first. A row for which no variable is chosen appears once, with `NA` as its variable.
 #'
 #' * `row`, `class`, `variable`, `value`: what is explained, and the variable's value as text.
 #' * `weight`: the local slope for one unit or, for a categorical variable, the effect of having
 #'   this value and not another.
-#' * `effect`: the same for one standard deviation, which makes variables comparable.
+#' * `effect`: the weight on a scale that makes variables comparable. For a number, that is one
+#'   standard deviation of the column, brought nearer to the neighbours' spread where the two are
+#'   far apart. For a level, the weight is multiplied by the share of rows that have another.
+#' * `contribution`: the prediction, minus its mean when only this variable takes the values of
+#'   other rows (100 percentiles of the column). `plot()` draws this. It comes from the model
+#'   itself, and its sign need not be the slope's: a low value on a rising slope contributes less
+#'   than nothing.
 #' * `prediction`, `local_prediction`: the model's and the linear model's value at the row.
-#' * `r_squared`: the share of the neighbours' variance that the linear model explains.
+#' * `r_squared`: the share of the neighbours' variance that the linear model explains. If it is
+#'   low, these slopes do not describe the predictions around the row.
 #' @export
 #' @examples
 #' explainer <- as_explainer(lm(mpg ~ poly(wt, 2) + hp + qsec, mtcars), mtcars, "mpg")
@@ -36,7 +59,7 @@ lime_values <- function(
   new_data,
   ...,
   max_vars = 5,
-  n_neighbours = 5000,
+  n_neighbours = 3000,
   bandwidth = 0.5,
   class = NULL,
   seed = NULL,
@@ -53,20 +76,9 @@ lime_values <- function(
   max_vars <- min(check_count(max_vars), ncol(task$data))
   check_count(n_neighbours, min = 2 * max_vars + 2)
   check_number(bandwidth, 0)
+  check_lime_size(task$data, rows, n_neighbours, max_vars)
   predictor <- local_plain_predictor(task, engine, threads)
   check_independent_rows(predictor, task)
-  check_limit(
-    n_neighbours * nrow(rows),
-    "predictions",
-    "predictions",
-    "Explain fewer rows at a time."
-  )
-  check_limit(
-    (n_neighbours + 1e4 + nrow(rows)) * ncol(rows),
-    "dense_cells",
-    "cells",
-    "Use fewer columns or neighbours."
-  )
   outputs <- output_names(predictor)
   if (!is.null(class) && length(outputs) < 2 && !identical(as.character(class), outputs)) {
     fail(
@@ -76,130 +88,84 @@ lime_values <- function(
     )
   }
   wanted <- if (!is.null(class)) match(check_choice(as.character(class), outputs, "class"), outputs)
-  donors <- with_predictable_rows(task, predictor)$data
-  donors <- frame_of(donors, spread_rows(nrow(donors), 1e4))
-  # A target that the new rows lack is held constant, and so is never chosen.
-  constant <- vector("list", ncol(rows))
-  constant[lacking_columns(new_data, task)] <- list(rep(1L, nrow(donors) + nrow(rows)))
-  frame <- take_rows(stack_rows(donors, rows), seq_len(nrow(donors) + nrow(rows)), constant)
-  coded <- coded_table(frame)
-  lime <- local_handle(checked(.Call(
-    wrap__lime_new,
-    coded$table,
-    coded$is_categorical,
-    nrow(donors),
-    n_neighbours,
-    bandwidth,
-    seed_or_draw(seed)
-  )))
   own <- predict_rows(predictor, rows)
-  names <- rownames(new_data) %||% as.character(seq_len(nrow(rows)))
+  names <- make.unique(rownames(new_data) %||% as.character(seq_len(nrow(rows))))
   unknown <- which(!is.finite(rowSums(own)))
   if (length(unknown) > 0) {
     fail("prediction_missing", "The model cannot predict these rows: {.val {names[unknown]}}.")
   }
+  output <- rep_len(wanted %||% max.col(own, "first"), nrow(rows))
+  own <- own[cbind(seq_along(output), output)]
+  # A target that the new rows lack is held constant, and so is never chosen.
+  lacking <- lacking_columns(new_data, task)
+  lime <- local_lime(predictor, task, rows, lacking, bandwidth, seed_or_draw(seed))
   progress <- local_progress("Explaining")
-  explain <- function(row) {
-    output <- wanted %||% max.col(own[row, , drop = FALSE], "first")
-    fit <- fit_around(predictor, frame, lime, nrow(donors) + row, output, max_vars)
-    progress(row / nrow(rows))
-    order <- order(-abs(fit$weight))
-    value <- function(column) toString(format(take(get_column(rows, column), row), digits = 4))
-    new_frame(
-      row = rep(names[row], length(order)),
-      class = outputs[output] %||% NA_character_,
-      variable = column_names(rows)[fit$column[order]],
-      value = vapply(fit$column[order], value, ""),
-      weight = ifelse(is.na(fit$slope), fit$weight, fit$slope)[order],
-      effect = fit$weight[order],
-      prediction = own[row, output],
-      local_prediction = fit$intercept,
-      r_squared = fit$r_squared
-    )
-  }
-  table <- do.call(rbind, lapply(seq_len(nrow(rows)), explain))
+  fits <- lapply(seq_len(nrow(rows)), function(row) {
+    advance <- function(share) progress((row - 1 + share) / nrow(rows))
+    fit_around(lime, row, output[row], own[row], n_neighbours, max_vars, advance)
+  })
   structure(
-    table,
+    lime_table(fits, rows, names, outputs[output], own),
     class = c("modelparts_lime", "data.frame"),
     format = result_format,
     remark = predictor$remark
   )
 }
 
-#' One row's local linear model
-#' @param predictor A predictor.
-#' @param frame A container: the donors, and then the rows to explain.
-#' @param lime An external pointer.
-#' @param row,output Indices.
-#' @param max_vars A count.
+#' Refuse explanations that would take too long, or too much memory
+#' @param data,rows Containers: the task's, and the rows to explain.
+#' @param n_neighbours,max_vars Counts.
 #' @noRd
-fit_around <- function(predictor, frame, lime, row, output, max_vars) {
-  neighbours <- checked(.Call(wrap__lime_neighbours, lime, row, predictor$threads))
-  local_handle(neighbours$handle)
-  predicted <- predict_rows(
-    predictor,
-    frame,
-    rep.int(row, length(neighbours$sources[[1]])),
-    neighbours$sources
-  )[, output]
-  if (!all(is.finite(predicted))) {
-    fail(
-      "prediction_missing",
-      c(
-        "The model gives no finite prediction for some neighbours of a row.",
-        i = "Make the predict function handle every mix of the columns' values."
-      )
-    )
+check_lime_size <- function(data, rows, n_neighbours, max_vars) {
+  # Each variable on trial takes up to 128 neighbours and 100 percentiles.
+  n_asked <- n_neighbours + 228 * shortlist_size(max_vars)
+  check_limit(n_asked * nrow(rows), "predictions", "predictions", "Explain fewer rows at a time.")
+  # A sparse column moves only if the row, or more than one in 100 of the others, has a value in it.
+  n_moving <- if (is_sparse(data)) {
+    in_row <- max(tabulate(rows@i + 1L))
+    min(ncol(data), in_row + sum(diff(as_compressed(data)@p) > nrow(data) / 100))
+  } else {
+    ncol(data)
   }
-  checked(.Call(wrap__lime_fit, lime, row, neighbours$handle, predicted, max_vars))
-}
-
-#' @param x The result of `lime_values()`.
-#' @noRd
-lime_headings <- function(x) {
-  class <- ifelse(is.na(x$class), "prediction ", paste0("P(", x$class, ") = "))
-  paste0(
-    ifelse(grepl("^[0-9]+$", x$row), "Row ", ""),
-    x$row,
-    ": ",
-    class,
-    signif(x$prediction, 3),
-    ", R\u00b2 ",
-    round(x$r_squared, 2)
+  check_limit(
+    100 * n_asked + 2000 * n_moving + 100 * ncol(data) + (1000 + 200 * max_vars) * nrow(rows),
+    "working_bytes",
+    "bytes of memory",
+    "Use fewer neighbours or columns, or explain fewer rows at a time."
   )
 }
 
-#' @export
-print.modelparts_lime <- function(x, digits = 4, ...) {
-  shown <- c("variable", "value", "weight", "effect")
-  if (!all(c(shown, "row", "class", "prediction", "r_squared") %in% names(x))) {
-    return(NextMethod())
+#' The table of some explanations
+#' @param fits A list of results of `fit_around()`.
+#' @param rows A container: the rows that they explain.
+#' @param names,classes,predictions A vector each, with an element for each row. `classes` may be
+#'   `NULL`.
+#' @noRd
+lime_table <- function(fits, rows, names, classes, predictions) {
+  # A row without variables still takes one line.
+  sizes <- pmax(lengths(lapply(fits, `[[`, "column")), 1)
+  joined <- function(name) {
+    unlist(Map(function(fit, size) fit[[name]][seq_len(size)], fits, sizes))
   }
-  writeLines(attr(x, "remark") %||% character())
-  headings <- lime_headings(x)
-  for (heading in unique(headings)) {
-    writeLines(c(if (heading != headings[1]) "", heading))
-    print(plain_frame(x)[headings == heading, shown], digits = digits, ..., row.names = FALSE)
+  row <- rep.int(seq_along(fits), sizes)
+  column <- joined("column")
+  named <- which(!is.na(column))
+  values <- if (is.data.frame(rows)) {
+    Map(function(row, column) take(get_column(rows, column), row), row[named], column[named])
+  } else if (length(named) > 0) {
+    rows[cbind(row[named], column[named])]
   }
-  invisible(x)
-}
-
-#' @rdname lime_values
-#' @param x,object The result of `lime_values()`. Up to 8 of its rows are drawn.
-#' @export
-plot.modelparts_lime <- function(x, ...) {
-  check_dots(list(...))
-  rows <- unique(x$row)
-  shown <- plain_frame(x)[x$row %in% utils::head(rows, 8), ]
-  text <- paste(shorten(shown$variable, 28), "=", shorten(shown$value, 18))
-  plot_signed_bars(
-    new_frame(text = text, value = shown$effect, label = lime_headings(shown)),
-    title = "Local linear explanation",
-    x = "Effect of one standard deviation more, or of having this level",
-    caption = if (length(rows) > 8) paste("The first 8 of", counted(length(rows)), "rows.")
+  texts <- vapply(values, function(value) toString(format(value, digits = 4)), "")
+  new_frame(
+    row = names[row],
+    class = classes[row] %||% NA_character_,
+    variable = column_names(rows)[column],
+    value = replace(rep(NA_character_, length(row)), named, texts),
+    weight = joined("weight"),
+    effect = joined("effect"),
+    contribution = joined("contribution"),
+    prediction = predictions[row],
+    local_prediction = vapply(fits, `[[`, 1, "intercept")[row],
+    r_squared = vapply(fits, `[[`, 1, "r_squared")[row]
   )
 }
-
-#' @rdname lime_values
-#' @export
-autoplot.modelparts_lime <- function(object, ...) plot(object, ...)

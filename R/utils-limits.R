@@ -14,7 +14,8 @@
 #' | Threads | 1,024 |
 #' | Rows for a predict function, with `B = Inf`, SHAP or LIME | 200,000,000 |
 #' | Steps in the engine, with `B = Inf` | 500,000,000,000 |
-#' | Rows times columns, with LIME or (those read) `conditional = TRUE` | 1,000,000,000 |
+#' | Rows times columns, of those read with `conditional = TRUE` | 1,000,000,000 |
+#' | Bytes that LIME or a surrogate needs beside the data | 200,000,000 |
 #' | Columns in [correlated_groups()] | 10,000 |
 #'
 #' A tree with more than 2,000 levels or 2 billion nodes is not read into the engine. Its model is
@@ -35,6 +36,7 @@ limits <- list(
   predictions = 2e8,
   engine_steps = 5e11,
   dense_cells = 1e9,
+  working_bytes = 2e8,
   clustered_columns = 1e4,
   spare_bytes = 2^29
 )
