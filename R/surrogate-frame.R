@@ -1,30 +1,17 @@
 # The data as a surrogate sees them: numbers and factors, with nothing missing.
 
-#' Some rows of the columns that a surrogate uses, as a named list
-#' @param task A task.
-#' @param variables As the user gave them.
-#' @param rows An integer vector.
+#' Some rows of some columns, as a named list of numbers and factors
+#' @param data A container.
+#' @param columns,rows Integer vectors.
 #' @noRd
-surrogate_columns <- function(task, variables, rows) {
-  names <- column_names(task$data)
-  is_usable <- function(column) {
-    values <- get_column(task$data, column)
-    is.atomic(values) &&
-      NCOL(values) == 1 &&
-      !(is_class_like(values) && length(unique(values)) > 50)
-  }
-  usable <- if (is.data.frame(task$data)) Filter(is_usable, seq_along(names)) else seq_along(names)
-  columns <- if (is.null(variables)) {
-    setdiff(usable, target_columns(task))
+surrogate_columns <- function(data, columns, rows) {
+  part <- if (is.data.frame(data)) {
+    lapply(.subset(data, columns), take, rows)
   } else {
-    unique(match_columns(variables, names, "variables"))
+    as_model_frame(data[rows, columns, drop = FALSE])
   }
-  if (length(columns) == 0 || !all(columns %in% usable)) {
-    fail("variables", "A surrogate needs columns that are plain vectors, with at most 50 levels.")
-  }
-  data <- as_model_frame(take_columns(take_rows(task$data, rows), columns))
   as_plain <- function(x) if (is_class_like(x)) factor(x, ordered = FALSE) else x
-  stats::setNames(lapply(data, as_plain), names[columns])
+  stats::setNames(lapply(part, as_plain), column_names(data)[columns])
 }
 
 #' An empty copy of a column. If the column has missing values, its `fill` stands in for them.
@@ -42,22 +29,60 @@ column_template <- function(column) {
   template
 }
 
+#' A column as plain numbers or a factor, with nothing missing that its template can fill
+#' @param column A vector.
+#' @param template Its template. Numbers are taken from its `origin`, if it has one.
+#' @noRd
+filled_column <- function(column, template) {
+  values <- if (is.factor(template)) as.character(column) else as.double(column)
+  values[is.na(values)] <- attr(template, "fill") %||% NA
+  if (is.factor(template)) {
+    factor(values, levels(template), ordered = is.ordered(template))
+  } else {
+    values - (attr(template, "origin") %||% 0)
+  }
+}
+
+#' The template of each column of a surrogate's frame, under the user's name
+#' @param templates A named list: those of the user's columns. Numbers with a fill gain a flag.
+#' @noRd
+frame_templates <- function(templates) {
+  c(templates, lapply(templates[has_flag(templates)], missing_flag))
+}
+
+has_flag <- function(templates) vapply(templates, function(x) is.numeric(attr(x, "fill")), NA)
+
+missing_flag <- function(column) factor(is.na(column), c(FALSE, TRUE), c("present", "missing"))
+
+#' @param names A character vector.
+#' @noRd
+safe_names <- function(names) make.names(c(".prediction", sub("^\\.+", "", names)), TRUE)[-1]
+
 #' A plain data frame with names that are safe in a formula
 #' @param columns A list of vectors.
 #' @param templates A named list: the template of each.
-#' @return The frame, with a flag at the end for each column of numbers that has a fill. Its
-#'   attribute `columns` has the template of each column, under the user's name.
+#' @return The frame, whose columns are those of `frame_templates()`.
 #' @noRd
 surrogate_frame <- function(columns, templates) {
-  filled <- function(column, template) {
-    values <- if (is.factor(template)) as.character(column) else as.double(column)
-    values[is.na(values)] <- attr(template, "fill") %||% NA
-    if (is.factor(template)) factor(values, levels(template)) else values
-  }
-  is_flagged <- vapply(templates, function(x) is.numeric(attr(x, "fill")), NA)
-  flag <- function(column) factor(is.na(column), c(FALSE, TRUE), c("present", "missing"))
-  frame <- list2DF(unname(c(Map(filled, columns, templates), lapply(columns[is_flagged], flag))))
-  templates <- c(templates, lapply(templates[is_flagged], flag))
-  names(frame) <- make.names(c(".prediction", sub("^\\.+", "", names(templates))), TRUE)[-1]
-  structure(frame, columns = templates)
+  flags <- lapply(columns[has_flag(templates)], missing_flag)
+  frame <- list2DF(unname(c(Map(filled_column, columns, templates), flags)))
+  stats::setNames(frame, safe_names(names(frame_templates(templates))))
+}
+
+#' A formula that does not hold on to the data
+#' @noRd
+surrogate_formula <- function() stats::as.formula(".prediction ~ .", baseenv())
+
+#' A power of two near the size of some numbers, by which their squares stay in range
+#' @param values A numeric vector or matrix.
+#' @noRd
+magnitude <- function(values) 2^floor(log2(max(abs(values), .Machine$double.xmin)))
+
+#' Whether numbers differ only in their later digits, as times within a day do
+#' @param column Numbers of any class.
+#' @noRd
+is_far_from_zero <- function(column) {
+  finite <- as.double(column)[is.finite(column)]
+  spread <- if (length(finite) > 0) max(finite) - min(finite) else 0
+  spread > 0 && abs(finite[1]) > 1000 * spread
 }

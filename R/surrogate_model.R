@@ -7,21 +7,40 @@
 #' positive class's probability. With more, a tree imitates the most probable class, and its
 #' fidelity is the share of rows on which it agrees.
 #'
+#' A tree is drawn from left to right, with each split's variable above its edge and the values
+#' below. A linear model's terms are ranked by their `effect`.
+#'
+#' @section Columns:
+#' By default a surrogate only uses columns that change the model's predictions, so it cannot credit
+#' one that is merely correlated with them. Wide data are first narrowed to the columns that are
+#' most related to the predictions: at most 500 terms, or 250 with 10,000 rows. The result says so
+#' when printed.
+#'
+#' Real rows cannot show which of some collinear columns a model relies on. Unless `variables` is
+#' given, a linear surrogate is therefore also fitted on up to 1,000 rows in which a fifth of the
+#' values come from other rows. Fidelity is measured on real rows only.
+#'
+#' A factor's reference level is its first that is at least half as frequent as any other. For a
+#' tree with more than two classes, a factor with more than 12 levels is put in order of its classes
+#' and split as an ordered one.
+#'
 #' A missing level counts as the level `(missing)`. A missing number counts as the column's median,
 #' and the surrogate can also use whether it is missing.
 #'
 #' @param type A string: `"tree"` or `"linear"`.
 #' @param max_depth A whole number: the most conditions in one of the tree's rules.
 #' @param holdout A number between 0 and 1: the share of the rows on which to measure fidelity.
-#' @param variables A character vector: the columns that the surrogate may use. `NULL` takes all but
-#'   the target, list and matrix columns, and those with more than 50 levels.
+#' @param variables A character vector: the columns that the surrogate may use. `NULL` takes those
+#'   that the model uses, except list and matrix columns and those with more than 50 levels.
 #' @param N A number: the most rows to use. `NULL` uses all of them.
 #' @inheritParams model_parts
 #' @inheritParams cv_importance
 #' @return A list with the surrogate `model`, its `fidelity`, and its `rules`: for a tree, a data
 #'   frame of each leaf's `rule`, `prediction` and `share` of the rows; for a linear model, one of
-#'   each term's `rule`, `coefficient` and `effect` for one standard deviation. It has `print()`,
-#'   `plot()` and `predict()` methods.
+#'   each term's `rule`, `coefficient` and `effect` for one standard deviation. For a level, that
+#'   is the deviation of its indicator, so a rare level has a small effect. It is `NA` for a term
+#'   that rests on fewer than 5 rows and 1% of them, whose coefficient only takes up their errors.
+#'   The list has `print()`, `plot()` and `predict()` methods.
 #' @export
 #' @examplesIf requireNamespace("rpart", quietly = TRUE)
 #' explainer <- as_explainer(lm(mag ~ log(stations) + depth, quakes), quakes, "mag")
@@ -51,21 +70,48 @@ surrogate_model <- function(
   check_number(holdout, 0, 1)
   threads <- resolve_threads(threads)
   size <- min(check_sample_size(N), nrow(task$data))
+  usable <- usable_columns(task, variables)
+  if (type == "tree") {
+    usable$width[] <- 1
+  }
+  room <- surrogate_room(task$data, size, usable$width, needs_all = !is.null(variables))
   predictor <- local_plain_predictor(task, engine, threads)
+  progress <- local_progress("Imitating")
+  stage <- function(at) function(share) progress((at - 1 + share) / 4)
   rows <- without_draws(sample.int(nrow(task$data), size), seed_or_draw(seed))
-  predicted <- predict_rows(predictor, task$data, rows)
-  is_known <- is.finite(rowSums(predicted))
-  if (!all(is_known)) {
-    caution("missing", "Left out {sum(!is_known)} row{?s} whose prediction is missing.")
+  predicted <- predictions_to_imitate(predictor, task$data, rows, stage(1))
+  rows <- rows[attr(predicted, "is_known")]
+  is_test <- seq_along(rows) <= holdout * length(rows)
+  if (is.null(variables) && type == "linear" && sum(usable$width) >= sum(!is_test)) {
+    room <- min(room, sum(!is_test) / 2)
   }
-  predicted <- `colnames<-`(predicted[is_known, , drop = FALSE], output_names(predictor))
-  if (nrow(unique(predicted)) < 2) {
-    fail("data", "The model gives every row the same prediction, which leaves nothing to imitate.")
+  chosen <- usable$column
+  remark <- predictor$remark
+  if (sum(usable$width) > room) {
+    fitted_on <- take(predicted, !is_test)
+    chosen <- related_columns(task$data, usable, rows[!is_test], fitted_on, room, stage(2))
+    remark <- c(remark, narrowing_remark(chosen, usable$column))
   }
-  columns <- surrogate_columns(task, variables, rows[is_known])
-  templates <- lapply(columns, column_template)
+  columns <- surrogate_columns(task$data, chosen, rows)
+  if (is.null(variables)) {
+    is_used <- is_read(predictor, task$data, chosen, columns, rows, predicted, stage(3))
+    chosen <- chosen[is_used]
+    columns <- columns[is_used]
+  }
+  if (length(columns) == 0) {
+    fail(
+      "variables",
+      c(
+        "None of the columns that a surrogate can use changes the model's predictions.",
+        i = "Name some {.arg variables} to use them all the same."
+      )
+    )
+  }
+  prepare <- if (type == "tree") tree_template else linear_template
+  templates <- lapply(columns, function(column) {
+    prepare(column_template(column), column[!is_test], take(predicted, !is_test))
+  })
   frame <- surrogate_frame(columns, templates)
-  is_test <- seq_len(nrow(frame)) <= holdout * nrow(frame)
   # A linear model cannot predict a level that it has not seen.
   for (column in Filter(is.factor, frame)) {
     is_test[!duplicated(column, fromLast = TRUE)] <- FALSE
@@ -73,13 +119,19 @@ surrogate_model <- function(
   if (min(sum(is_test), sum(!is_test)) < 2) {
     fail("data", "There are too few rows to hold out a share of {holdout}.")
   }
-  fit <- if (type == "tree") fit_surrogate_tree else fit_surrogate_lm
-  surrogate <- fit(
-    take(frame, !is_test),
-    take(predicted, !is_test),
-    attr(frame, "columns"),
-    max_depth
-  )
+  imitated <- take(predicted, !is_test)
+  surrogate <- if (type == "tree") {
+    fit_surrogate_tree(take(frame, !is_test), imitated, templates, max_depth)
+  } else {
+    mixed <- if (is.null(variables)) {
+      mixed_rows(predictor, task$data, chosen, rows[!is_test], imitated)
+    }
+    if (!is.null(mixed)) {
+      values <- Map(function(column, at) column[!is_test][at], columns, mixed$sources)
+      mixed$frame <- surrogate_frame(values, templates)
+    }
+    fit_surrogate_lm(take(frame, !is_test), imitated, templates, mixed)
+  }
   surrogate <- structure(
     c(
       surrogate,
@@ -87,7 +139,7 @@ surrogate_model <- function(
         type = type,
         label = task$label,
         positive = predictor$layout$positive,
-        remark = predictor$remark,
+        remark = remark,
         n_test = sum(is_test),
         columns = templates
       )
@@ -100,6 +152,43 @@ surrogate_model <- function(
     take(predicted, is_test)
   )
   surrogate
+}
+
+#' A model's finite predictions for some rows
+#' @param predictor A predictor.
+#' @param data A container.
+#' @param rows An integer vector.
+#' @param progress A function of the share that is done.
+#' @return A double matrix, whose attribute says for each of `rows` whether it `is_known`.
+#' @noRd
+predictions_to_imitate <- function(predictor, data, rows, progress) {
+  predict <- function(at) {
+    progress(at[1] / length(rows))
+    collect_garbage(data, length(at))
+    predict_rows(predictor, data, rows[at])
+  }
+  predicted <- do.call(rbind, lapply(chunks(length(rows), call_rows(data)), predict))
+  is_known <- is.finite(rowSums(predicted))
+  if (!all(is_known)) {
+    caution("missing", "Left out {sum(!is_known)} row{?s} whose prediction is missing.")
+  }
+  predicted <- `colnames<-`(take(predicted, is_known), output_names(predictor))
+  if (!any(is_known) || all(t(predicted) == predicted[1, ])) {
+    fail("data", "The model gives every row the same prediction, which leaves nothing to imitate.")
+  }
+  structure(predicted, is_known = is_known)
+}
+
+#' @param chosen,usable Integer vectors of columns.
+#' @noRd
+narrowing_remark <- function(chosen, usable) {
+  paste(
+    "Only the",
+    length(chosen),
+    "of",
+    counted(length(usable)),
+    "columns that are most related to the predictions were tried."
+  )
 }
 
 #' The surrogate's predictions for a frame from `surrogate_frame()`
@@ -122,7 +211,8 @@ fidelity <- function(imitated, predicted) {
   if (is.factor(imitated)) {
     return(mean(as.character(imitated) == colnames(predicted)[predicted_classes(predicted)]))
   }
-  1 - sum((predicted - imitated)^2) / sum(scale(predicted, scale = FALSE)^2)
+  unit <- magnitude(predicted)
+  1 - sum(((predicted - imitated) / unit)^2) / sum(scale(predicted / unit, scale = FALSE)^2)
 }
 
 #' @export
@@ -135,90 +225,8 @@ predict.modelparts_surrogate <- function(object, newdata, ...) {
     get_column,
     data = newdata
   )
+  # A level that is itself NA counts as missing.
+  given <- lapply(given, function(x) if (is.factor(x)) as.character(x) else x)
   columns <- Map(align_column, given, object$columns, names)
   predict_surrogate(object, surrogate_frame(columns, object$columns))
 }
-
-#' @param x A surrogate.
-#' @noRd
-fidelity_text <- function(x) {
-  measure <- if (is.character(x$rules$prediction)) "agreement" else "R\u00b2"
-  paste0(
-    "Fidelity: ",
-    measure,
-    " ",
-    round(x$fidelity, 3),
-    " on ",
-    counted(x$n_test),
-    " held-out rows",
-    positive_text(x$positive)
-  )
-}
-
-#' @export
-print.modelparts_surrogate <- function(x, digits = 4, ...) {
-  writeLines(c(
-    paste("Surrogate", sub("linear", "linear model", x$type), "for", x$label),
-    fidelity_text(x),
-    x$remark
-  ))
-  # Rules can be long, so they come last and are not wrapped into blocks of columns.
-  numbers <- format(x$rules[names(x$rules) != "rule"], digits = digits, ...)
-  columns <- Map(
-    function(name, values) format(c(name, values), justify = "right"),
-    names(numbers),
-    numbers
-  )
-  writeLines(do.call(paste, c(unname(columns), list(c("rule", x$rules$rule), sep = "  "))))
-  invisible(x)
-}
-
-#' @rdname surrogate_model
-#' @param x,object The result of `surrogate_model()`.
-#' @param max_vars A whole number: the most rules or terms to draw. `NULL` draws up to 16.
-#' @export
-plot.modelparts_surrogate <- function(x, max_vars = NULL, ...) {
-  check_dots(list(...))
-  rules <- x$rules
-  is_tree <- x$type == "tree"
-  is_class <- is.character(rules$prediction)
-  rules$label <- rules[["class"]] %||% if (is_class) rules$prediction else x$label
-  rules$value <- if (!is_tree) {
-    rules$effect
-  } else if (is_class) {
-    rules$share
-  } else {
-    rules$prediction
-  }
-  rules <- rules[!is.na(rules$value), ]
-  kept <- sort(utils::head(
-    order(-(rules$share %||% abs(rules$value))),
-    check_max_vars(max_vars, 16)
-  ))
-  rules$text <- if (is_tree) wrap_lines(shorten(rules$rule, 170), 60) else shorten(rules$rule)
-  plot_signed_bars(
-    rules[kept, ],
-    title = paste("Surrogate", sub("linear", "linear model", x$type)),
-    subtitle = fidelity_text(x),
-    x = if (!is_tree) {
-      "Effect of one standard deviation more, or of this level"
-    } else if (is_class) {
-      "Share of the rows"
-    } else {
-      "Prediction"
-    },
-    caption = if (length(kept) < nrow(rules)) {
-      paste(
-        "The",
-        length(kept),
-        "largest of",
-        counted(nrow(rules)),
-        if (is_tree) "leaves." else "terms."
-      )
-    }
-  )
-}
-
-#' @rdname surrogate_model
-#' @export
-autoplot.modelparts_surrogate <- function(object, ...) plot(object, ...)

@@ -131,7 +131,7 @@ expect_lime <- function(case, explainer) {
 
 expect_surrogate <- function(case, explainer) {
   imitated <- function(explainer, ...) {
-    surrogate <- surrogate_model(explainer, "linear", seed = 1, ...)
+    surrogate <- surrogate_model(explainer, "linear", variables = names(case$x), seed = 1, ...)
     c(predict(surrogate, case$contain(case$x)), surrogate$fidelity)
   }
   # These predictions are made without the package.
@@ -141,6 +141,10 @@ expect_surrogate <- function(case, explainer) {
   expected <- imitated(as_explainer(look_up, case$contain(case$x), case$y))
   expect_close(imitated(explainer), expected, case$entry$tolerance)
   expect_close(imitated(explainer, engine = "predict"), expected, case$entry$tolerance)
+  by_default <- function(...) {
+    predict(surrogate_model(explainer, "linear", seed = 1, ...), case$contain(case$x))
+  }
+  expect_close(by_default(), by_default(engine = "predict"), case$entry$tolerance)
 }
 
 expect_gain <- function(case, explainer) {
