@@ -62,6 +62,16 @@ kernel_shap <- function(e) {
 iml_predictor <- function(e) iml::Predictor$new(e$model, e$data, e$predict_function, e$y)
 default_run <- "model_parts(), one loss"
 
+# A model that uses every column of a wide sparse matrix.
+on_sparse <- function(method) {
+  function() {
+    x <- Matrix::rsparsematrix(1e4, 2e4, nnz = 2e5, dimnames = list(NULL, paste0("w", 1:2e4)))
+    y <- as.vector(x %*% rnorm(ncol(x)))
+    explainer <- as_explainer(glmnet::glmnet(x, y, alpha = 0, lambda = 1), x, y)
+    contest("", function() method(explainer))
+  }
+}
+
 contests <- list(
   "exact: ranger-apartments, 9,000 rows" = on_workload(
     "ranger-apartments",
@@ -203,7 +213,11 @@ contests <- list(
   ),
   "LIME: xgboost-wide, 100 rows" = on_workload("xgboost-wide", "", function(e) {
     lime_values(e, e$data[1:100, ])
-  })
+  }),
+  "LIME: glmnet, 20,000 sparse columns, 1 row" = on_sparse(function(e) {
+    lime_values(e, e$data[1, , drop = FALSE])
+  }),
+  "surrogate: glmnet, 20,000 sparse columns" = on_sparse(surrogate_model)
 )
 
 measure <- function(name) {
