@@ -11,9 +11,12 @@ plot.modelparts_surrogate <- function(x, max_vars = NULL, ...) {
   }
   rules <- x$rules[!is.na(x$rules$effect), ]
   shown <- largest_rules(rules, max_vars)
+  # Shortened as a whole, a level would run into its reference.
+  is_long <- nchar(shown$rule) > 50
+  shown$rule[is_long] <- sub(" \\(not .*\\)$", "", shown$rule[is_long])
   plot_signed_bars(
     new_frame(
-      text = shorten(shown$rule, 48),
+      text = shorten(shown$rule, 50),
       value = shown$effect,
       label = shown[["class"]] %||% x$label
     ),
