@@ -59,7 +59,7 @@ lime_values <- function(
   new_data,
   ...,
   max_vars = 5,
-  n_neighbours = 3000,
+  n_neighbours = 2000,
   bandwidth = 0.5,
   class = NULL,
   seed = NULL,
