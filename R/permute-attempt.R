@@ -3,7 +3,7 @@
 # in an attempt:
 #
 # * `task`: without the rows that cannot be scored. `is_scanned`: whether every row has been tried.
-# * `target`, `subgroups`, `measures`: what to score on those rows.
+# * `target`, `subgroups`, `measures`: what to score on those rows. `members`: each subgroup's rows.
 # * `strata`: how to sample them, if not at random.
 # * `predictor`: ready for those rows.
 
@@ -19,7 +19,9 @@ new_attempt <- function(job, task, predictor, is_scanned = FALSE) {
   } else if (!is.null(job$by)) {
     droplevels(job$by[task$rows])
   }
-  measures <- list_measures(job, levels(subgroups))
+  members <- if (!is.null(subgroups)) unname(split(seq_along(subgroups), subgroups))
+  measures <- list_measures(job, levels(subgroups), lengths(members))
+  check_memory(result_bytes(job, measures), task$data, smaller_result)
   n_asked <- min(job$sample_size, nrow(task$data)) * job$rounds * length(job$groups)
   predictor <- for_rows(predictor, task, n_asked, is.null(job$seed) && is.finite(job$rounds))
   list(
@@ -27,6 +29,7 @@ new_attempt <- function(job, task, predictor, is_scanned = FALSE) {
     is_scanned = is_scanned,
     target = target,
     subgroups = subgroups,
+    members = members,
     measures = measures,
     strata = NULL,
     predictor = if (is.null(job$sampler)) predictor else for_own_sampler(predictor)
@@ -37,8 +40,9 @@ new_attempt <- function(job, task, predictor, is_scanned = FALSE) {
 #' @param job A job.
 #' @param names A character vector: the subgroups or classes, or `NULL`.
 #' @return A list of losses that also have the `subgroup`'s name, and its `code` or `class`.
+#' @param sizes An integer vector: the subgroups' numbers of rows.
 #' @noRd
-list_measures <- function(job, names) {
+list_measures <- function(job, names, sizes) {
   in_subgroups <- function(loss) {
     # A loss that compares classes cannot be scored on the rows of one.
     is_against_rest <- job$per_class && is.null(loss$fun) && loss$form != "rows"
@@ -46,24 +50,27 @@ list_measures <- function(job, names) {
       where <- if (is_against_rest) {
         list(class = match(names[at], job$layout$classes))
       } else {
-        list(code = at)
+        # Without intervals there is no test that needs the blocks.
+        list(code = at, keeps_blocks = sizes[at] >= least_units)
       }
       c(loss, subgroup = names[at], where)
     })
   }
-  check_result_rows(job, length(job$losses) * max(length(names), 1))
   if (is.null(names)) job$losses else unlist(lapply(job$losses, in_subgroups), FALSE)
 }
 
-#' Refuse a job whose tables would be past the limit
-#' @param job A job.
-#' @param n_measures A count.
+#' About the most bytes that a job's losses and results take at once
+#' @param job A job, or a list from `check_options()`.
+#' @param measures A list of measures.
 #' @noRd
-check_result_rows <- function(job, n_measures) {
-  n_blocks <- if (is.finite(job$rounds)) job$rounds + 1 else 1
-  n_rows <- n_measures * (length(job$groups) + 2) * n_blocks
-  check_limit(n_rows, "result_rows", "rows of results", "Use fewer rounds or variables.")
+result_bytes <- function(job, measures = list(list())) {
+  n_rows <- (length(job$groups) + 2) * if (is.finite(job$rounds)) job$rounds + 1 else 1
+  has_blocks <- vapply(measures, function(measure) measure$keeps_blocks %||% TRUE, NA)
+  # Measured: a table's row while it is built, and once it is; and a variable's statistics.
+  64 * n_rows + sum(48 * n_rows + (250 + 550 * has_blocks) * length(job$groups))
 }
+
+smaller_result <- "Use fewer rounds, variables, losses or subgroups."
 
 #' What the engine needs to score the built-in measures
 #' @param job A job.
@@ -72,7 +79,8 @@ check_result_rows <- function(job, n_measures) {
 engine_scoring <- function(job, attempt) {
   fields <- function(measure) {
     measure$name <- measure[["twin"]] %||% measure$name
-    measure[names(measure) %in% c("name", "parameter", "code", "class", "is_reversed")]
+    known <- c("name", "parameter", "code", "class", "is_reversed", "keeps_blocks")
+    measure[names(measure) %in% known]
   }
   list(
     target = attempt$target,
@@ -104,14 +112,18 @@ units_of <- function(task, rows = seq_along(task$rows)) {
 describe_run <- function(job, attempt, is_own = TRUE) {
   is_custom <- vapply(job$losses, function(loss) !is.null(loss$fun), NA)
   is_smooth <- vapply(job$losses, `[[`, "", "needs") %in% c("number", "probability") & !is_custom
+  is_against_rest <- vapply(attempt$measures, function(measure) !is.null(measure[["class"]]), NA)
+  n_rows <- min(job$sample_size, nrow(attempt$task$data))
   list(
     data = attempt$task$data,
     groups = job$groups,
     is_active = can_move(attempt$predictor, job$groups) & is_own,
-    n_rows = min(job$sample_size, nrow(attempt$task$data)),
+    n_rows = n_rows,
     rounds = job$rounds,
     seed = job$seed,
-    n_losses = length(job$losses),
+    # The subgroups of a loss share out the rows, but each has some cost of its own.
+    round_bytes = 500 * length(attempt$measures) +
+      n_rows * (16 + 24 * (length(job$losses) + sum(is_against_rest))),
     predicts_first = job$losses[[1]]$predicts_first,
     # Whether R needs the predictions, and whether a loss ranks them or cuts them.
     keeps = any(is_custom),

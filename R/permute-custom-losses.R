@@ -17,8 +17,9 @@ new_custom_scores <- function(job, attempt, is_stepwise) {
       permuted = matrix(NA_real_, length(job$groups), job$rounds)
     )
   }
+  positions_in <- new_subgroup_finder(attempt$subgroups)
   scorer <- function(measure) {
-    if (!is.null(measure$fun)) custom_scorer(measure, job, attempt, is_stepwise)
+    if (!is.null(measure$fun)) custom_scorer(measure, job, attempt, is_stepwise, positions_in)
   }
   list2env(list(
     is_custom = is_custom,
@@ -36,8 +37,9 @@ new_custom_scores <- function(job, attempt, is_stepwise) {
 #' @param handle An external pointer: the engine's run.
 #' @param batch A list: the run's current batch.
 #' @param predictions A list of matrices: for each round, the unpermuted one and one for each group.
+#' @param tick A function without arguments, which redraws the progress bar.
 #' @noRd
-add_custom_scores <- function(custom, handle, batch, predictions) {
+add_custom_scores <- function(custom, handle, batch, predictions, tick) {
   force(predictions)
   if (!any(custom$is_custom)) {
     return()
@@ -48,6 +50,7 @@ add_custom_scores <- function(custom, handle, batch, predictions) {
   start <- now()
   on.exit(custom$seconds <- custom$seconds + now() - start)
   for (at in which(custom$is_custom)) {
+    tick()
     scores <- custom$scores[[at]]
     loss_of <- custom$scorers[[at]]
     for (column in seq_along(rounds)) {
@@ -74,10 +77,10 @@ add_custom_scores <- function(custom, handle, batch, predictions) {
 #' A function that scores predictions against the targets of some rows
 #' @param measure A measure with a `fun`.
 #' @inheritParams new_custom_scores
+#' @param positions_in A function from `new_subgroup_finder()`.
 #' @noRd
-custom_scorer <- function(measure, job, attempt, is_stepwise) {
+custom_scorer <- function(measure, job, attempt, is_stepwise, positions_in) {
   force(measure)
-  codes <- as.integer(attempt$subgroups)
   guard <- if (!is_stepwise) {
     watch_draws
   } else if (is.null(job$seed)) {
@@ -87,9 +90,9 @@ custom_scorer <- function(measure, job, attempt, is_stepwise) {
   }
   function(predicted, rows) {
     if (!is.null(measure[["code"]])) {
-      is_inside <- codes[rows] == measure[["code"]]
-      predicted <- predicted[is_inside, , drop = FALSE]
-      rows <- rows[is_inside]
+      inside <- positions_in(rows, measure[["code"]])
+      predicted <- predicted[inside, , drop = FALSE]
+      rows <- rows[inside]
     }
     if (length(rows) == 0) {
       NA_real_
@@ -109,4 +112,19 @@ watch_draws <- function(code) {
     retry("stepwise", why = "the loss draws random numbers")
   }
   code
+}
+
+#' A function of some rows and a subgroup's code, which gives the subgroup's positions among them
+#' @param subgroups A factor, or `NULL`.
+#' @noRd
+new_subgroup_finder <- function(subgroups) {
+  last_rows <- positions <- NULL
+  function(rows, code) {
+    # All the groups of a round have the same rows.
+    if (!identical(rows, last_rows)) {
+      positions <<- split_by_index(seq_along(rows), subgroups[rows], nlevels(subgroups))
+      last_rows <<- rows
+    }
+    positions[[code]]
+  }
 }

@@ -72,25 +72,24 @@ count_units <- function(measure, job, attempt) {
   rounds <- if (is.finite(job$rounds)) job$rounds else 1
   # The chance that a row is in any of the samples.
   seen <- 1 - (1 - min(job$sample_size / nrow(task$data), 1))^rounds
-  is_scored <- if (is.null(task$weights)) TRUE else task$weights > 0
-  if (!is.null(measure[["code"]])) {
-    is_scored <- is_scored & as.integer(attempt$subgroups) == measure[["code"]]
+  rows <- if (is.null(measure[["code"]])) seq_len(nrow(task$data)) else attempt$members[[measure$code]]
+  if (!is.null(task$weights)) {
+    rows <- rows[task$weights[rows] > 0]
   }
-  count <- function(is_counted) {
-    is_counted <- rep_len(is_counted & is_scored, nrow(task$data))
-    n_rows <- round(seen * sum(is_counted))
-    if (is.null(task$cluster)) n_rows else min(n_rows, count_clusters(task$cluster[is_counted]))
+  count <- function(rows) {
+    n_rows <- round(seen * length(rows))
+    if (is.null(task$cluster)) n_rows else min(n_rows, count_clusters(task$cluster[rows]))
   }
-  y <- attempt$target$y
+  y <- function() attempt$target$y[rows]
   rarest <- if (job$layout$scale == "survival") {
-    count(attempt$target$events == 1)
+    count(rows[attempt$target$events[rows] == 1])
   } else if (!is.null(measure[["class"]])) {
-    min(count(y == measure$class - 1), count(y != measure$class - 1))
+    min(count(rows[y() == measure$class - 1]), count(rows[y() != measure$class - 1]))
   } else if (job$layout$scale == "class" && measure$form != "rows") {
-    counts <- vapply(seq_along(job$layout$classes) - 1, function(class) count(y == class), 1)
+    counts <- vapply(split_by_index(rows, y() + 1, length(job$layout$classes)), count, 1)
     min(counts[counts > 0], Inf)
   }
-  c(count(TRUE), rarest %||% Inf)
+  c(count(rows), rarest %||% Inf)
 }
 
 #' A string that is the same for tasks on the same rows, however their targets are coded

@@ -31,7 +31,7 @@ run_jobs <- function(options, task, losses) {
 #' @return A list: the `job`, its last `attempt`, and the `scores` of each of that one's measures.
 #' @noRd
 run_job <- function(options, task, losses) {
-  check_result_rows(options, n_measures = 1)
+  check_memory(result_bytes(options), task$data, smaller_result)
   options$rows_key <- key_of_rows(task)
   task <- without_rows(task, missing_targets(task$y))
   for_type <- function(type) {

@@ -11,6 +11,9 @@
 count_kept_rounds <- function(job, attempt) {
   n_rows <- min(job$sample_size, nrow(attempt$task$data))
   cells <- n_rows * length(job$groups) * (length(job$layout$columns) + 0.5)
+  if (isTRUE(job$intervals)) {
+    check_memory(8 * cells, attempt$task$data, "Use fewer rows ({.arg N}) or variables.")
+  }
   if (isFALSE(job$intervals)) 0 else min(job$rounds, max(2^23 %/% cells, isTRUE(job$intervals)))
 }
 
@@ -53,8 +56,10 @@ finish_custom_scores <- function(custom, job, attempt) {
   }
   n_rounds <- Find(is_affordable, pmin(custom$n_kept, ceiling(job$rounds / 1:2))) %||% 0
   cells <- if (n_rounds > 0) stack_rounds(custom$kept[seq_len(n_rounds)], attempt$task, n_blocks)
+  progress <- local_progress("Resampling the loss")
   for (at in which(custom$is_custom)) {
-    found <- if (n_rounds > 0) block_influences(custom$scorers[[at]], cells, job)
+    advance <- function(share) progress((at - 1 + share) / length(custom$is_custom))
+    found <- if (n_rounds > 0) block_influences(custom$scorers[[at]], cells, job, advance)
     custom$scores[[at]]$spreads <- spreads_of_blocks(found, length(job$groups))
     custom$scores[[at]]$is_resampled <- n_rounds > 0
   }
@@ -88,8 +93,9 @@ stack_rounds <- function(kept, task, n_blocks) {
 #' @param loss_of A function from `custom_scorer()`.
 #' @param cells A list from `stack_rounds()`.
 #' @param job A job.
+#' @param progress A function of the share that is done.
 #' @noRd
-block_influences <- function(loss_of, cells, job) {
+block_influences <- function(loss_of, cells, job, progress) {
   score <- function(predicted, at) loss_of(predicted[at, , drop = FALSE], cells$rows[at])
   guarded <- function(code) {
     quietly <- function() without_draws(suppressMessages(suppressWarnings(code)))
@@ -100,6 +106,7 @@ block_influences <- function(loss_of, cells, job) {
   power <- guarded(round(2 * log2(score(cells$own, c(first, first)) / score(cells$own, first))) / 2)
   power <- if (power[1] %in% c(0.5, 1)) power[1] else 0
   of_group <- function(at) {
+    progress((at - 1) / length(job$groups))
     group <- cells$group(at)
     if (is.null(group) || identical(group$predicted, cells$own)) {
       return(NULL)

@@ -14,8 +14,12 @@ permute <- function(job, attempt, is_own = TRUE) {
   size <- batch_size(predictor, run)
   plan <- plan_run(job, attempt, run, size)
   handle <- local_handle(checked(.Call(wrap__run_new, plan, engine_scoring(job, attempt))))
+  share_bytes <- checked(.Call(wrap__run_share_bytes, handle))
+  check_memory(share_bytes + result_bytes(job, attempt$measures), run$data, smaller_result)
   custom <- new_custom_scores(job, attempt, is_one_by_one(predictor))
-  record <- function(predictions) add_custom_scores(custom, handle, batch, predictions)
+  record <- function(predictions) {
+    add_custom_scores(custom, handle, batch, predictions, function() progress(batch$progress))
+  }
   score <- batch_scorer(predictor, c(run, record = record), environment())
   progress <- local_progress("Permuting")
   done <- 0

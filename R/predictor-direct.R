@@ -88,7 +88,7 @@ batch_size.modelparts_direct <- function(predictor, run) {
     (8 + 8 * reading$n_outputs * if (run$keeps) 3 else 1) /
     if (is.null(predictor$shortcut$finish)) 1 else 6
   # Each round also holds some vectors for each measure.
-  rounds <- min(256, ceiling(2^25 / (run$n_rows * (16 + 24 * run$n_losses))))
+  rounds <- min(256, ceiling(2^25 / run$round_bytes))
   # Small batches stay in cache, and are drawn while the last is scored. But some kernels work on
   # the rows as given once for each batch, so they take whole rounds, and enough rows for every
   # thread.

@@ -12,7 +12,7 @@ use modelparts_engine::models::predictor::{Answers, Predictor};
 use modelparts_engine::plan::{
     Batch, Batching, Design, Generator, Group, Plan, PredictDraw, Round, Stratum, Twister,
 };
-use modelparts_engine::{Cancel, Result};
+use modelparts_engine::{memory, Cancel, Result};
 
 use crate::conditional::read_neighbourhoods;
 use crate::convert::{indices, matrix, matrix_of_rows, rows, value, Value};
@@ -60,6 +60,17 @@ fn predict_draw(code: f64) -> Result<PredictDraw> {
         0 => Ok(PredictDraw::Uniform),
         n => Ok(PredictDraw::Index(n)),
     }
+}
+
+/// What a run copies for each row of the data: its target, weight, codes and number.
+const ROW_BYTES: usize = 40;
+
+/// A question, and its entry among the distinct ones.
+const QUESTION_BYTES: usize = 64;
+
+/// The rows that a batch has predicted.
+fn n_cells(batch: &Batch) -> usize {
+    batch.rounds.len() * batch.rounds[0].rows.len() * (batch.groups.len() + 1)
 }
 
 const PLAN_FIELDS: &[&str] = &[
@@ -132,11 +143,18 @@ fn source(plan: &Record) -> Result<Source> {
 fn run_new(plan: Robj, scoring: Robj) -> Robj {
     reply(|| {
         let plan = value(&plan).record(PLAN_FIELDS)?;
+        memory::check_room(ROW_BYTES * plan.get("n_rows")?.count()?)?;
         let (design, (target, measures, units)) = (design(&plan)?, read_scoring(&value(&scoring))?);
         let variance_bytes = plan.get("variance_bytes")?.count()?;
         let scoreboard = Scoreboard::new(target, measures, units, &design, variance_bytes);
         Ok(hold(Run::new(Plan::new(design)?, source(&plan)?, scoreboard)))
     })
+}
+
+/// About the bytes that the run will come to hold for its standard errors.
+#[extendr]
+fn run_share_bytes(run: Handle) -> Robj {
+    reply(|| Ok(held::<Run>(&run)?.scoreboard().share_bytes() as f64))
 }
 
 /// Moves to the next batch, if there is one. Its `frame` is `NULL` if that is the last batch's.
@@ -191,6 +209,7 @@ fn score(
         run.score(cancel, |batch, scoreboard| {
             answer(batch, cancel, &mut |answers| {
                 if keep {
+                    memory::check_room(8 * answers.width() * n_cells(batch))?;
                     (kept, width) = (all_predictions(batch, answers)?, answers.width());
                 }
                 scoreboard.record(batch, answers, cancel)
@@ -218,6 +237,7 @@ fn run_predict(run: Handle, predictor: Handle, threads: usize) -> Robj {
         let predictor = held::<Box<dyn Predictor>>(&predictor)?;
         let (values, width) = work(threads, |cancel| {
             let answers = predictor.answer(batch, cancel)?;
+            memory::check_room(16 * answers.width() * n_cells(batch))?;
             Ok((Questions::answer_every(batch, answers.as_ref()), answers.width()))
         })?;
         Ok(matrix_of_rows(&values, width))
@@ -249,7 +269,11 @@ fn bound_predict(
 
 #[extendr]
 fn equal_rows_new(frame: Robj) -> Robj {
-    reply(|| Ok(hold(EqualRows::new(&value(&frame).table()?))))
+    reply(|| {
+        let frame = value(&frame).table()?;
+        memory::check_room(QUESTION_BYTES * frame.n_rows())?;
+        Ok(hold(EqualRows::new(&frame)))
+    })
 }
 
 /// The rows that the current batch needs predicted: the distinct ones if the frame's `equal_rows`
@@ -258,6 +282,7 @@ fn equal_rows_new(frame: Robj) -> Robj {
 fn run_questions(run: Handle, frame: Robj, equal_rows: Robj, groups: Robj) -> Robj {
     reply(|| {
         let (batch, groups) = (held::<Run>(&run)?.batch()?, value(&groups).index_lists()?);
+        memory::check_room(QUESTION_BYTES * n_cells(batch))?;
         let questions = match value(&equal_rows).present() {
             Some(equal_rows) => Questions::distinct(
                 batch,
@@ -311,7 +336,7 @@ fn run_results(run: Handle) -> Robj {
             Source::Twister(twister) => Some(twister.saved()),
             _ => None,
         };
-        let scores = List::from_values(run.scoreboard().scores().into_iter().map(describe));
+        let scores = List::from_values(run.scoreboard().scores().map(describe));
         Ok(list!(scores = scores, twister = Nullable::from(twister)))
     })
 }
@@ -319,6 +344,7 @@ fn run_results(run: Handle) -> Robj {
 extendr_module! {
     mod run;
     fn run_new;
+    fn run_share_bytes;
     fn run_advance;
     fn run_rounds;
     fn run_native;

@@ -66,12 +66,13 @@ pub fn read_scoring(spec: &Value) -> Result<(Target, Vec<Measure>, Units)> {
     let class =
         |class: &Value| class.count()?.checked_sub(1).ok_or_else(|| class.expected("an index"));
     let measures = spec.get("measures")?.each(|measure| {
-        let measure = measure.record(&["name", "parameter", "code", "class", "is_reversed"])?;
+        let measure = measure.record(&["name", "parameter", "code", "class", "is_reversed", "keeps_blocks"])?;
         Ok(Measure {
             loss: loss(&measure)?,
             subgroup: measure.optional("code", subgroup)?,
             class: measure.optional("class", class)?,
             is_ratio,
+            keeps_blocks: measure.optional("keeps_blocks", Value::flag)?.unwrap_or(true),
             is_reversed: measure.optional("is_reversed", Value::flag)?.unwrap_or(false),
         })
     })?;

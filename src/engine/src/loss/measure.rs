@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::loss::{Loss, Predicted, Target};
+use crate::stats::spread::Spread;
 use crate::Result;
 
 /// The rows that have one code, such as one subgroup's.
@@ -23,6 +24,8 @@ pub struct Measure {
     pub is_ratio: bool,
     /// Whether the value is one minus the loss.
     pub is_reversed: bool,
+    /// Whether its spreads keep their blocks, which are most of their size.
+    pub keeps_blocks: bool,
 }
 
 /// A measure, ready to score predictions for one list of rows.
@@ -38,18 +41,28 @@ pub(crate) struct Scorer {
     width: usize,
 }
 
+/// Fails unless every measure can score `values`. The subgroups of one loss share a check.
+pub(crate) fn check_values(measures: &[Measure], values: &[f64], group: Option<usize>) -> Result<()> {
+    let mut alike = measures.chunk_by(|a, b| a.loss == b.loss);
+    alike.try_for_each(|measures| measures[0].loss.check(values, group))
+}
+
 impl Measure {
+    /// `spread`, with as much as is to be kept.
+    pub(crate) fn kept(&self, spread: Spread) -> Spread {
+        Spread { blocks: if self.keeps_blocks { spread.blocks } else { vec![] }, ..spread }
+    }
+
     pub(crate) fn scorer(&self, target: &Target, rows: &[u32], width: usize) -> Result<Scorer> {
         let positions: Option<Vec<u32>> = self.subgroup.as_ref().map(|Subgroup { codes, code }| {
             (0..rows.len() as u32)
                 .filter(|&at| codes[rows[at as usize] as usize] == *code)
                 .collect()
         });
-        let mut target = target.subset(rows);
+        let row_at = |&position: &u32| rows[position as usize];
+        let own: Option<Vec<u32>> = positions.as_ref().map(|all| all.iter().map(row_at).collect());
+        let mut target = target.subset(own.as_deref().unwrap_or(rows));
         self.loss.check_shape(&target, width)?;
-        if let Some(positions) = &positions {
-            target = target.subset(positions);
-        }
         if let Some(class) = self.class {
             target.y.iter_mut().for_each(|y| *y = f64::from(*y as usize == class));
         }
@@ -85,15 +98,5 @@ impl Scorer {
         }
         influence.iter_mut().for_each(|value| *value = -*value);
         1.0 - loss
-    }
-
-    /// Turns a value for each of the target's rows into one for each position.
-    pub fn spread_to_positions(&self, values: &mut Vec<f64>, n_positions: usize) {
-        if let Some(positions) = &self.positions {
-            let in_subgroup = std::mem::replace(values, vec![0.0; n_positions]);
-            for (&position, value) in positions.iter().zip(in_subgroup) {
-                values[position as usize] = value;
-            }
-        }
     }
 }

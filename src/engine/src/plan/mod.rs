@@ -23,7 +23,7 @@ pub use neighbourhoods::{Neighbourhoods, Shift};
 pub use twister::Twister;
 
 use crate::error::valid_if;
-use crate::{Cancel, Result};
+use crate::{memory, Cancel, Result};
 
 const ROWS_STEP: usize = 0;
 const BASELINE_STEP: usize = 1;
@@ -132,6 +132,10 @@ impl Plan {
         let (n_rounds, steps) = self.next_extent();
         let all_groups = steps.start.max(FIRST_GROUP_STEP) - FIRST_GROUP_STEP
             ..steps.end.max(FIRST_GROUP_STEP) - FIRST_GROUP_STEP;
+        let n_active = self.design.groups[all_groups.clone()].iter().filter(|x| x.active).count();
+        // A shuffle may have partners as well as donors, and takes a few more vectors to draw.
+        let bytes = self.design.sample_size * (8 * n_rounds * (n_active + 2) + 64);
+        memory::check_room(bytes)?;
         let (mut frame, mut resumed) = self.unfinished.take().unzip();
         let mut rounds = Vec::with_capacity(n_rounds);
         for index in self.round..self.round + n_rounds {
