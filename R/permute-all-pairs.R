@@ -12,6 +12,9 @@ score_all_pairs <- function(job, attempt) {
   } else {
     without_draws(sample_rows(job, attempt), job$seed)
   }
+  # Each measure sums what every row gives, and each loss keeps some numbers for every row.
+  row_bytes <- 8 * length(attempt$measures) + 100 * length(job$losses)
+  check_memory(row_bytes * length(rows), attempt$task$data, fewer_pairs)
   scoring <- engine_scoring(job, attempt)
   scoring$target <- lapply(scoring$target, `[`, rows)
   scoring$codes <- scoring$codes[rows]

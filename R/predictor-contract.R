@@ -36,9 +36,25 @@ engine_cost <- function(predictor) predictor$shortcut$reading$cost
 
 fewer_pairs <- "Use fewer rows ({.arg N}) or variables, or a finite {.arg B}."
 
-#' @param pairs A list with the `handle` of the engine's all-pairs scorer.
-#' @param threads A count.
+#' One group's exact losses and spreads, from the engine
+#' @param pairs A list with the `handle` of the engine's all-pairs scorer, and its `tally`.
+#' @param bound An external pointer from `bind_features()`, or `NULL` for the baseline.
+#' @param group,threads Counts.
+#' @param progress A function of the share that is done.
+#' @param seconds A number: about the time between its calls.
+#' @noRd
+exact_group <- function(pairs, bound, group, threads, progress, seconds = 0.25) {
+  repeat {
+    step <- .Call(wrap__pairs_advance, pairs$handle, pairs$tally, bound, group, seconds, threads)
+    if (!is.null(checked(step)$results)) {
+      return(step$results)
+    }
+    progress(step$progress)
+  }
+}
+
+#' @inheritParams exact_group
 #' @noRd
 exact_baseline <- function(pairs, threads) {
-  checked(.Call(wrap__pairs_native, pairs$handle, NULL, 1, threads))
+  exact_group(pairs, NULL, 1, threads, local_progress("Averaging the baseline", environment()))
 }

@@ -109,6 +109,10 @@ batch_size.modelparts_direct <- function(predictor, run) {
 #' @noRd
 bind_features <- function(model, features, predictor, run) {
   groups <- group_features(predictor$shortcut, run$groups)
+  # A bound model keeps at most a copy of the features that it uses, and sums for each row.
+  reading <- predictor$shortcut$reading
+  n_stored <- sum(vapply(features$blocks, function(x) length(if (is.list(x)) x$x else x), 1))
+  check_room(8 * n_stored * mean(reading$used) + 16 * features$n_rows * reading$n_outputs)
   checked(.Call(wrap__model_bind, model, features, groups, run$last_bits, predictor$threads))
 }
 
@@ -169,13 +173,17 @@ score_pairs.modelparts_direct <- function(predictor, run, rows, scoring, progres
   pairs <- checked(.Call(wrap__pairs_new, scoring, own))
   local_handle(pairs$handle)
   cost <- function(bound, group) {
+    progress(0)
     checked(.Call(wrap__pairs_cost, pairs$handle, bound, group, threads))
   }
   costs <- vapply(seq_along(run$groups), cost, 1, bound = bound)
   check_limit(sum(costs, cost(NULL, 1)), "engine_steps", "steps", fewer_pairs)
+  ends <- cumsum(costs)
+  total <- max(ends, 1)
   groups <- lapply(seq_along(run$groups), function(group) {
-    progress(sum(costs[seq_len(group - 1)]) / sum(costs))
-    checked(.Call(wrap__pairs_native, pairs$handle, bound, group, threads))
+    advance <- function(share) progress((ends[group] - (1 - share) * costs[group]) / total)
+    advance(0)
+    exact_group(pairs, bound, group, threads, advance)
   })
   list(full = pairs$full, groups = groups, baseline = exact_baseline(pairs, threads))
 }

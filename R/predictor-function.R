@@ -58,7 +58,7 @@ score_pairs.modelparts_function <- function(predictor, run, rows, scoring, progr
   pairs <- checked(.Call(wrap__pairs_new, scoring, ask(0L, seq_len(n_rows), seq_len(n_rows))))
   local_handle(pairs$handle)
   groups <- lapply(seq_along(run$groups), function(group) {
-    grid <- local_handle(checked(.Call(wrap__grid_new, pairs$handle, table, run$groups[[group]])))
+    grid <- local_handle(checked(.Call(wrap__grid_new, table, run$groups[[group]])))
     for (block in chunks(n_rows, ceiling(2^18 / length(donors[[group]])))) {
       is_last <- group == length(run$groups) && max(block) == n_rows
       receivers <- rep(block, each = length(donors[[group]]))

@@ -102,3 +102,18 @@ test_that("other losses, dependent rows and huge jobs are refused", {
     "400,000,000 predictions"
   )
 })
+
+test_that("a long variable reports progress, and stopping for that changes no bit", {
+  explainer <- as_explainer(lm(y ~ a + b, toy(100)), toy(1500), "y")
+  run <- function() model_parts(explainer, "mae", B = Inf, variables = "a", threads = 1)
+  expected <- run()
+  shares <- NULL
+  at_once <- exact_group
+  local_mocked_bindings(exact_group = function(pairs, bound, group, threads, progress) {
+    record <- function(share) if (!is.null(bound)) shares <<- c(shares, share)
+    at_once(pairs, bound, group, threads, record, seconds = 0)
+  })
+  expect_identical(run(), expected)
+  expect_gt(length(shares), 10)
+  expect_true(all(diff(c(0, shares, 1)) > 0))
+})

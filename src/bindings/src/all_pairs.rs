@@ -1,8 +1,10 @@
 //! Exact importance, from a native predictor or from predictions made in R.
 
+use std::time::Instant;
+
 use extendr_api::prelude::*;
 use modelparts_engine::loss::Predicted;
-use modelparts_engine::methods::all_pairs::{AllPairs, Exact, PairSums};
+use modelparts_engine::methods::all_pairs::{AllPairs, Exact, Tally};
 use modelparts_engine::methods::permutation::questions;
 use modelparts_engine::models::predictor::{Classes, Predictor, Profile};
 use modelparts_engine::{Cancel, Result};
@@ -18,8 +20,7 @@ use crate::workers::work;
 struct Grid {
     donors: Classes,
     counts: Vec<f64>,
-    sums: Vec<PairSums>,
-    next_row: usize,
+    tally: Tally,
 }
 
 fn describe(results: Vec<Exact>) -> List {
@@ -35,7 +36,7 @@ fn pairs_new(scoring: Robj, predicted: Robj) -> Robj {
         let (values, width) = value(&predicted).rows()?;
         let own = Predicted { values: &values, width };
         let pairs = AllPairs::new(&target, &measures, units, own)?;
-        Ok(list!(full = pairs.full_losses(), handle = hold(pairs)))
+        Ok(list!(full = pairs.full_losses(), handle = hold(pairs), tally = hold(Tally::default())))
     })
 }
 
@@ -68,9 +69,28 @@ fn pairs_cost(pairs: Handle, predictor: Robj, group: usize, threads: usize) -> R
     })
 }
 
+/// Goes on with `group` for about so many `seconds`. Its `results` are `NULL` until it is done.
 #[extendr]
-fn pairs_native(pairs: Handle, predictor: Robj, group: usize, threads: usize) -> Robj {
-    reply(|| with_profile(&pairs, &predictor, group, threads, AllPairs::of_profile).map(describe))
+fn pairs_advance(
+    pairs: Handle,
+    mut tally: Handle,
+    predictor: Robj,
+    group: usize,
+    seconds: f64,
+    threads: usize,
+) -> Robj {
+    reply(|| {
+        let (tally, start) = (held_mut::<Tally>(&mut tally)?, Instant::now());
+        let results =
+            with_profile(&pairs, &predictor, group, threads, |pairs, profile, group, cancel| {
+                // Each call makes the profile again, which must stay a small part of its time.
+                let seconds = seconds * (1.0 + 40.0 * start.elapsed().as_secs_f64());
+                let is_due = || start.elapsed().as_secs_f64() >= seconds;
+                pairs.advance(tally, profile, group, is_due, cancel)
+            })?;
+        let progress = held::<AllPairs>(&pairs)?.progress(tally);
+        Ok(list!(progress = progress, results = Nullable::from(results.map(describe))))
+    })
 }
 
 /// One row for each distinct value of `columns`.
@@ -83,11 +103,10 @@ fn distinct_rows(table: Robj, columns: Robj) -> Robj {
 
 /// A grid of every row with each of [`distinct_rows`] as its donor.
 #[extendr]
-fn grid_new(pairs: Handle, table: Robj, columns: Robj) -> Robj {
+fn grid_new(table: Robj, columns: Robj) -> Robj {
     reply(|| {
         let donors = questions::classes(&value(&table).table()?, &value(&columns).indices()?);
-        let sums = held::<AllPairs>(&pairs)?.no_sums(&donors);
-        Ok(hold(Grid { counts: donors.totals(|_| 1.0), donors, sums, next_row: 0 }))
+        Ok(hold(Grid { counts: donors.totals(|_| 1.0), donors, tally: Tally::default() }))
     })
 }
 
@@ -95,18 +114,16 @@ fn grid_new(pairs: Handle, table: Robj, columns: Robj) -> Robj {
 #[extendr]
 fn grid_add(pairs: Handle, mut grid: Handle, group: usize, predicted: Robj) -> Robj {
     reply(|| {
-        let (grid, (values, width)) = (held_mut::<Grid>(&mut grid)?, value(&predicted).rows()?);
-        let rows = grid.next_row..grid.next_row + values.len() / width / grid.donors.len();
-        grid.next_row = rows.end;
-        held::<AllPairs>(&pairs)?.add(&mut grid.sums, &grid.counts, rows, &values, Some(group - 1))
+        let (grid, (values, _)) = (held_mut::<Grid>(&mut grid)?, value(&predicted).rows()?);
+        held::<AllPairs>(&pairs)?.add(&mut grid.tally, &grid.counts, &values, Some(group - 1))
     })
 }
 
 #[extendr]
-fn grid_results(pairs: Handle, grid: Handle) -> Robj {
+fn grid_results(pairs: Handle, mut grid: Handle) -> Robj {
     reply(|| {
-        let grid = held::<Grid>(&grid)?;
-        Ok(describe(held::<AllPairs>(&pairs)?.finish(&grid.donors, &grid.sums)))
+        let grid = held_mut::<Grid>(&mut grid)?;
+        Ok(describe(held::<AllPairs>(&pairs)?.finish(&grid.donors, &mut grid.tally)))
     })
 }
 
@@ -114,7 +131,7 @@ extendr_module! {
     mod all_pairs;
     fn pairs_new;
     fn pairs_cost;
-    fn pairs_native;
+    fn pairs_advance;
     fn distinct_rows;
     fn grid_new;
     fn grid_add;

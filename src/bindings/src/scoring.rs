@@ -66,7 +66,14 @@ pub fn read_scoring(spec: &Value) -> Result<(Target, Vec<Measure>, Units)> {
     let class =
         |class: &Value| class.count()?.checked_sub(1).ok_or_else(|| class.expected("an index"));
     let measures = spec.get("measures")?.each(|measure| {
-        let measure = measure.record(&["name", "parameter", "code", "class", "is_reversed", "keeps_blocks"])?;
+        let measure = measure.record(&[
+            "name",
+            "parameter",
+            "code",
+            "class",
+            "is_reversed",
+            "keeps_blocks",
+        ])?;
         Ok(Measure {
             loss: loss(&measure)?,
             subgroup: measure.optional("code", subgroup)?,

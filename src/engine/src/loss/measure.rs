@@ -1,6 +1,7 @@
 //! A loss on some of the rows.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::loss::{Loss, Predicted, Target};
@@ -42,7 +43,11 @@ pub(crate) struct Scorer {
 }
 
 /// Fails unless every measure can score `values`. The subgroups of one loss share a check.
-pub(crate) fn check_values(measures: &[Measure], values: &[f64], group: Option<usize>) -> Result<()> {
+pub(crate) fn check_values(
+    measures: &[Measure],
+    values: &[f64],
+    group: Option<usize>,
+) -> Result<()> {
     let mut alike = measures.chunk_by(|a, b| a.loss == b.loss);
     alike.try_for_each(|measures| measures[0].loss.check(values, group))
 }
@@ -78,6 +83,13 @@ impl Scorer {
     #[inline]
     pub fn position(&self, row: usize) -> usize {
         self.positions.as_ref().map_or(row, |positions| positions[row] as usize)
+    }
+
+    /// The target's rows whose positions are among `positions`.
+    pub fn rows_at(&self, positions: Range<usize>) -> Range<usize> {
+        let Some(own) = &self.positions else { return positions };
+        let before = |position: usize| own.partition_point(|&at| (at as usize) < position);
+        before(positions.start)..before(positions.end)
     }
 
     /// Scores `values`, the predictions for every position. See [`Loss::score`].

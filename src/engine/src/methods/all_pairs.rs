@@ -5,13 +5,13 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use crate::data::order_key;
-use crate::loss::measure::{Measure, Scorer};
+use crate::loss::measure::{check_values, Measure, Scorer};
 use crate::loss::{Aggregate, Loss, Predicted, RowLoss, Target};
 use crate::models::predictor::{Classes, Profile};
 use crate::stats::spread::{Spread, Units};
-use crate::{Cancel, Error, Result};
+use crate::{memory, Cancel, Error, Result};
 
-/// Tasks whose sums are held at a time. Fixed, so that sums do not depend on the thread count.
+/// The most tasks whose sums are held at a time.
 const TASKS_PER_WAVE: usize = 32;
 
 /// An all-pairs loss, and the spread of the importance that it gives.
@@ -25,27 +25,33 @@ struct Reference {
     scorer: Scorer,
     row_loss: RowLoss,
     aggregate: Aggregate,
-    is_ratio: bool,
-    /// For every row of the data: its weight, which is zero outside the subgroup, and its own loss.
-    weights: Vec<f64>,
+    /// For each of the scorer's rows.
     own_losses: Vec<f64>,
     loss: f64,
     influence: Vec<f64>,
 }
 
 /// One measure's sums of pair losses, the pair of a row with itself included.
-#[derive(Debug, Clone)]
-pub struct PairSums {
-    /// For each row so far, over its donors.
+#[derive(Debug, Clone, Default)]
+struct PairSums {
+    /// For each of its rows so far, over the donors.
     received: Vec<f64>,
-    /// For each class of donors, over the rows, weighted.
+    /// For each class of donors, over its rows, weighted. Empty until there is a row.
     donated: Vec<f64>,
+}
+
+/// One group's sums for each measure, over the first rows.
+#[derive(Debug, Clone, Default)]
+pub struct Tally {
+    sums: Vec<PairSums>,
+    n_rows: usize,
 }
 
 pub struct AllPairs {
     y: Vec<f64>,
     own: Vec<f64>,
     width: usize,
+    measures: Vec<Measure>,
     references: Vec<Reference>,
     units: Units,
 }
@@ -59,38 +65,27 @@ impl AllPairs {
         own: Predicted,
     ) -> Result<Self> {
         let rows: Vec<u32> = (0..target.len() as u32).collect();
+        check_values(measures, own.values, None)?;
         let reference = |measure: &Measure| {
             let (Loss::ByRow(row_loss, aggregate), None, false) =
                 (measure.loss, measure.class, measure.is_reversed)
             else {
                 return Err(Error::Invalid("the loss is not a sum over rows".into()));
             };
-            measure.loss.check(own.values, None)?;
             let scorer = measure.scorer(target, &rows, own.width)?;
-            let (mut weights, mut own_losses, mut influence) =
-                (vec![0.0; rows.len()], vec![0.0; rows.len()], vec![]);
-            for (row, &weight) in scorer.target.weights.iter().enumerate() {
-                weights[scorer.position(row)] = weight;
-            }
-            row_loss.each(&target.y, own, &mut own_losses);
+            let of_row = |row: usize| &own.values[scorer.position(row) * own.width..][..own.width];
+            let values: Vec<f64> = (0..scorer.target.len()).flat_map(of_row).copied().collect();
+            let (mut own_losses, mut influence) = (vec![0.0; scorer.target.len()], vec![]);
+            row_loss.each(&scorer.target.y, Predicted { values: &values, ..own }, &mut own_losses);
             let loss = scorer.score(own.values, &mut influence);
-            let is_ratio = measure.is_ratio;
-            Ok(Reference {
-                scorer,
-                row_loss,
-                aggregate,
-                is_ratio,
-                weights,
-                own_losses,
-                loss,
-                influence,
-            })
+            Ok(Reference { scorer, row_loss, aggregate, own_losses, loss, influence })
         };
         let references = measures.iter().map(reference).collect::<Result<_>>()?;
         Ok(Self {
             y: target.y.clone(),
             own: own.values.to_vec(),
             width: own.width,
+            measures: measures.to_vec(),
             references,
             units,
         })
@@ -107,94 +102,110 @@ impl AllPairs {
         is_squared.then(|| profile.additive_part()).flatten()
     }
 
-    /// Roughly how many steps [`AllPairs::of_profile`] takes.
+    /// Roughly how many steps [`AllPairs::advance`] takes in all.
     pub fn cost(&self, profile: &dyn Profile) -> f64 {
         self.y.len() as f64 * if self.closed_form(profile).is_some() { 1.0 } else { profile.cost() }
     }
 
-    /// The result for each measure. `group` only names the culprit of a fault.
-    pub fn of_profile(
+    /// The share of the rows that `tally` holds.
+    pub fn progress(&self, tally: &Tally) -> f64 {
+        tally.n_rows as f64 / self.y.len() as f64
+    }
+
+    /// Adds some rows to `tally`, and more until `is_due`. Once it has them all, gives the result
+    /// for each measure. `group` only names the culprit of a fault.
+    pub fn advance(
         &self,
+        tally: &mut Tally,
         profile: &dyn Profile,
         group: Option<usize>,
+        is_due: impl Fn() -> bool,
         cancel: &Cancel,
-    ) -> Result<Vec<Exact>> {
+    ) -> Result<Option<Vec<Exact>>> {
         let donors = profile.donors();
         if let Some(part) = self.closed_form(profile) {
-            return Ok(self.finish(donors, &self.squared_sums(donors, part)));
+            return Ok(Some(self.finish_sums(donors, self.squared_sums(donors, part))));
         }
         let counts = donors.totals(|_| 1.0);
-        let per_task = profile.rows_at_a_time();
-        let starts: Vec<usize> = (0..self.y.len()).step_by(per_task).collect();
-        let mut sums = self.no_sums(donors);
-        for wave in starts.chunks(TASKS_PER_WAVE) {
-            let parts: Vec<Result<_>> = (wave.par_iter().with_max_len(1))
-                .map(|&start| {
-                    cancel.check()?;
-                    let rows = start..self.y.len().min(start + per_task);
-                    let mut part = self.no_sums(donors);
-                    self.add(
-                        &mut part,
-                        &counts,
-                        rows.clone(),
-                        &profile.predict(rows, cancel)?,
-                        group,
-                    )
-                    .map(|()| part)
-                })
-                .collect();
-            for part in parts {
-                for (sums, part) in sums.iter_mut().zip(part?) {
-                    sums.received.extend(part.received);
-                    crate::add_to(&mut sums.donated, &part.donated);
-                }
+        let (per_task, mut n_tasks) = (profile.rows_at_a_time(), rayon::current_num_threads());
+        let task = |&start: &usize| {
+            cancel.check()?;
+            let rows = start..self.y.len().min(start + per_task);
+            self.sums(&counts, start, &profile.predict(rows, cancel)?, group)
+        };
+        loop {
+            let starts: Vec<usize> =
+                (tally.n_rows..self.y.len()).step_by(per_task).take(n_tasks).collect();
+            memory::check_room(starts.len() * per_task * counts.len() * (self.width + 1) * 8)?;
+            // The parts are added in their order, so the size of a wave does not change the sums.
+            for part in starts.par_iter().with_max_len(1).map(task).collect::<Vec<_>>() {
+                tally.append(part?)?;
             }
+            if tally.n_rows == self.y.len() {
+                return Ok(Some(self.finish(donors, tally)));
+            } else if is_due() {
+                return Ok(None);
+            }
+            n_tasks = (2 * n_tasks).min(TASKS_PER_WAVE).max(n_tasks);
         }
-        Ok(self.finish(donors, &sums))
     }
 
-    pub fn no_sums(&self, donors: &Classes) -> Vec<PairSums> {
-        vec![PairSums { received: vec![], donated: vec![0.0; donors.len()] }; self.references.len()]
-    }
-
-    /// Adds the next `rows`, given their predictions with each class of donors and its size.
+    /// Adds the next rows, given their predictions with each class of donors and its size.
     pub fn add(
         &self,
-        sums: &mut [PairSums],
+        tally: &mut Tally,
         counts: &[f64],
-        rows: Range<usize>,
         predictions: &[f64],
         group: Option<usize>,
     ) -> Result<()> {
+        tally.append(self.sums(counts, tally.n_rows, predictions, group)?)
+    }
+
+    /// As [`AllPairs::add`], for the rows from `start` on, and into a tally of their own.
+    fn sums(
+        &self,
+        counts: &[f64],
+        start: usize,
+        predictions: &[f64],
+        group: Option<usize>,
+    ) -> Result<Tally> {
+        check_values(&self.measures, predictions, group)?;
+        let per_row = counts.len() * self.width;
+        let n_rows = predictions.len() / per_row;
         let (mut y, mut losses) = (vec![0.0; counts.len()], vec![0.0; counts.len()]);
-        for (reference, sums) in self.references.iter().zip(sums) {
-            reference.scorer.loss.check(predictions, group)?;
-            for (row, values) in
-                rows.clone().zip(predictions.chunks_exact(counts.len() * self.width))
-            {
-                y.fill(self.y[row]);
-                reference.row_loss.each(&y, Predicted { values, width: self.width }, &mut losses);
+        let sums = |Reference { scorer, row_loss, .. }: &Reference| {
+            let mut sums = PairSums::default();
+            for row in scorer.rows_at(start..start + n_rows) {
+                let values = &predictions[(scorer.position(row) - start) * per_row..][..per_row];
+                y.fill(scorer.target.y[row]);
+                row_loss.each(&y, Predicted { values, width: self.width }, &mut losses);
                 sums.received.push(crate::dot(&losses, counts));
-                let weight = reference.weights[row];
+                sums.donated.resize(counts.len(), 0.0);
+                let weight = scorer.target.weights[row];
                 sums.donated.iter_mut().zip(&losses).for_each(|(sum, loss)| *sum += weight * loss);
             }
-        }
-        Ok(())
+            sums
+        };
+        Ok(Tally { sums: self.references.iter().map(sums).collect(), n_rows })
     }
 
     /// With `part` as `h` and `u = y - prediction + h`, the pair (i, k) has the loss `(uᵢ - hₖ)²`.
-    fn squared_sums(&self, donors: &Classes, mut part: Vec<f64>) -> Vec<PairSums> {
+    fn squared_sums<'a>(
+        &'a self,
+        donors: &'a Classes,
+        mut part: Vec<f64>,
+    ) -> impl Iterator<Item = PairSums> + 'a {
         let n = part.len() as f64;
         let centre = part.iter().sum::<f64>() / n;
         part.iter_mut().for_each(|h| *h -= centre);
-        let rest: Vec<f64> =
-            (0..part.len()).map(|row| self.y[row] - self.own[row] + part[row]).collect();
-        let rest_squared: Vec<f64> = rest.iter().map(|u| u * u).collect();
         let part_squares = crate::dot(&part, &part);
-        let sums = |reference: &Reference| {
+        let sums = move |Reference { scorer, .. }: &Reference| {
+            let rows = (0..scorer.target.len()).map(|row| scorer.position(row));
+            let rest: Vec<f64> = rows.map(|row| self.y[row] - self.own[row] + part[row]).collect();
+            let rest_squared: Vec<f64> = rest.iter().map(|u| u * u).collect();
             let [first, second] =
-                [&rest, &rest_squared].map(|values| crate::dot(values, &reference.weights));
-            let total = reference.scorer.target.total_weight;
+                [&rest, &rest_squared].map(|values| crate::dot(values, &scorer.target.weights));
+            let total = scorer.target.total_weight;
             let donated = |&row: &u32| {
                 second - 2.0 * first * part[row as usize] + total * part[row as usize].powi(2)
             };
@@ -203,16 +214,21 @@ impl AllPairs {
                 donated: donors.examples.iter().map(donated).collect(),
             }
         };
-        self.references.iter().map(sums).collect()
+        self.references.iter().map(sums)
     }
 
-    /// The result for each measure, once `sums` holds every row.
-    pub fn finish(&self, donors: &Classes, sums: &[PairSums]) -> Vec<Exact> {
-        self.references
-            .iter()
-            .zip(sums)
-            .map(|(reference, sums)| reference.finish(donors, sums, &self.units))
-            .collect()
+    /// The result for each measure, once `tally` holds every row. It is then empty again.
+    pub fn finish(&self, donors: &Classes, tally: &mut Tally) -> Vec<Exact> {
+        self.finish_sums(donors, std::mem::take(tally).sums.into_iter())
+    }
+
+    fn finish_sums(&self, donors: &Classes, sums: impl Iterator<Item = PairSums>) -> Vec<Exact> {
+        let finish = |((measure, reference), sums): ((&Measure, &Reference), PairSums)| {
+            let Exact { loss, spread } =
+                reference.finish(measure.is_ratio, donors, sums, &self.units);
+            Exact { loss, spread: measure.kept(spread) }
+        };
+        self.measures.iter().zip(&self.references).zip(sums).map(finish).collect()
     }
 
     /// Shuffling the target is the same as taking the whole prediction from the donor.
@@ -227,28 +243,46 @@ impl AllPairs {
     }
 }
 
+impl Tally {
+    fn append(&mut self, later: Self) -> Result<()> {
+        self.n_rows += later.n_rows;
+        self.sums.resize(later.sums.len(), PairSums::default());
+        for (sums, later) in self.sums.iter_mut().zip(later.sums) {
+            if sums.donated.is_empty() {
+                sums.donated = memory::filled(0.0, later.donated.len())?;
+            }
+            sums.received.extend(later.received);
+            crate::add_to(&mut sums.donated, &later.donated);
+        }
+        Ok(())
+    }
+}
+
 impl Reference {
-    fn finish(&self, donors: &Classes, sums: &PairSums, units: &Units) -> Exact {
-        if donors.len() == 1 {
+    fn finish(&self, is_ratio: bool, donors: &Classes, sums: PairSums, units: &Units) -> Exact {
+        let (target, n) = (&self.scorer.target, donors.of_row.len() as f64);
+        if donors.len() == 1 || target.is_empty() {
             return Exact { loss: self.loss, spread: Spread::EXACT };
         }
-        let (target, n) = (&self.scorer.target, donors.of_row.len() as f64);
-        let positions = || (0..target.len()).map(|row| self.scorer.position(row));
-        let mut as_receiver: Vec<f64> = positions()
-            .map(|row| (sums.received[row] - self.own_losses[row]) / (n - 1.0))
+        let mut as_receiver: Vec<f64> = (sums.received.iter().zip(&self.own_losses))
+            .map(|(received, own)| (received - own) / (n - 1.0))
             .collect();
         let mean = target.mean(&as_receiver);
         let (_, slope) = self.aggregate.of_mean(target, mean);
         let loss = self.aggregate.of_rows(target, &mut as_receiver);
-        let [of_permuted, of_full] = contrast(self.is_ratio, loss, self.loss);
-        let as_donor = |(row, &class): (usize, &u32)| {
-            let others = target.total_weight - self.weights[row];
-            let donated = sums.donated[class as usize] - self.weights[row] * self.own_losses[row];
+        let [of_permuted, of_full] = contrast(is_ratio, loss, self.loss);
+        // A row's pair with itself does not count. Outside the subgroup, its weight is zero.
+        let as_donor = |class: u32, weight: f64, own_loss: f64| {
+            let others = target.total_weight - weight;
+            let donated = sums.donated[class as usize] - weight * own_loss;
             of_permuted * slope * (donated - mean * others) / (target.total_weight * (n - 1.0))
         };
-        let mut influence: Vec<f64> = donors.of_row.iter().enumerate().map(as_donor).collect();
-        for ((row, permuted), full) in positions().zip(as_receiver).zip(&self.influence) {
-            influence[row] += of_permuted * permuted + of_full * full;
+        let mut influence: Vec<f64> =
+            donors.of_row.iter().map(|&class| as_donor(class, 0.0, 0.0)).collect();
+        for (row, (permuted, full)) in as_receiver.iter().zip(&self.influence).enumerate() {
+            let at = self.scorer.position(row);
+            influence[at] = as_donor(donors.of_row[at], target.weights[row], self.own_losses[row])
+                + (of_permuted * permuted + of_full * full);
         }
         Exact { loss, spread: units.spread(influence) }
     }

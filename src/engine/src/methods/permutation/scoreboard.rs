@@ -271,7 +271,8 @@ impl RoundScorer<'_> {
                 let loss = reference.scorer.score(values, influence);
                 record.losses[round.index] = loss;
                 influence.iter_mut().zip(&reference.influence).for_each(|(own, full)| *own -= full);
-                let (own, donors) = (reference.scorer.positions.as_deref(), round.partners(shuffle));
+                let (own, donors) =
+                    (reference.scorer.positions.as_deref(), round.partners(shuffle));
                 record.shares.add_at(places, own, influence, donors, scratch);
                 if measure.is_ratio {
                     let (shares, products) = &mut **record.of_full.get_or_insert_default();
