@@ -59,14 +59,8 @@ compare_importance <- function(...) {
 #' @noRd
 rank_agreement <- function(a, b) {
   shared <- which(!is.na(a + b))
-  a <- a[shared]
-  b <- b[shared]
-  of_variable <- function(at) {
-    products <- (a - a[at]) * (b - b[at])
-    c(sum(products), sum(abs(products)))
-  }
-  sums <- rowSums(vapply(seq_along(a), of_variable, numeric(2)))
-  if (isTRUE(sums[2] > 0)) sums[1] / sums[2] else NA_real_
+  agreement <- .Call(wrap__rank_agreement, as.double(a[shared]), as.double(b[shared]))
+  if (is.nan(agreement)) NA_real_ else agreement
 }
 
 #' @rdname print.modelparts

@@ -29,16 +29,14 @@
 correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
   data <- check_data(if (inherits(data, "explainer")) data[["data"]] else data)
   check_number(threshold, 0, 1)
-  check_limit(ncol(data), "clustered_columns", "columns", "Group some of the columns at a time.")
   names <- column_names(data)
   # More rows than this hardly change an association.
-  coded <- coded_table(frame_of(data, spread_rows(nrow(data), max(2e4, 1e8 %/% ncol(data)))))
-  association <- checked(.Call(
-    wrap__column_associations,
-    coded$table,
-    coded$is_categorical,
-    resolve_threads(threads)
-  ))
+  rows <- spread_rows(nrow(data), max(2e4, 1e8 %/% ncol(data)))
+  # Measured: the matrix, and then either the engine's copy and codes or hclust()'s distances.
+  bytes <- 20 * length(names)^2 + as.double(length(rows)) * length(names)
+  check_memory(bytes, data, "Group some of the columns at a time.")
+  coded <- coded_table(frame_of(data, rows))
+  association <- column_associations(coded$table, coded$is_categorical, resolve_threads(threads))
   dimnames(association) <- list(names, names)
   tree <- if (length(names) > 1) cluster_columns(association)
   # Rounding can put equal heights out of order, which cutree() refuses.
@@ -66,7 +64,14 @@ correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
 
 #' @param association A numeric matrix.
 #' @noRd
-cluster_columns <- function(association) stats::hclust(stats::as.dist(1 - association), "average")
+cluster_columns <- function(association) {
+  # as.dist() would make several more matrices of this size.
+  size <- nrow(association)
+  below <- function(at) 1 - association[seq.int((at - 1) * size + at + 1, at * size)]
+  distances <- unlist(lapply(seq_len(size - 1), below))
+  attributes(distances) <- list(Size = size)
+  stats::hclust(distances, "average")
+}
 
 #' @rdname print.modelparts
 #' @export

@@ -12,75 +12,29 @@ permute_conditionally <- function(job, attempt) {
     attempt$predictor$redraw <- new_redraw(job, attempt$task$data, read)
     return(lapply(permute(job, attempt), allow_for_fitting, job, nrow(attempt$task$data)))
   }
-  samplers <- fit_samplers(job, attempt, read)
-  attempt$neighbourhoods <- lapply(samplers, `[[`, "neighbourhoods")
+  inputs <- local_sampler_inputs(job, attempt, read)
   n_rows <- min(nrow(attempt$task$data), job$sample_size * job$rounds)
-  widening <- vapply(samplers, sampler_widening, 1, n_rows)
-  lapply(permute_in_parts(job, attempt), widen_scores, widening, names(job$groups))
-}
-
-#' For each group the engine's sampler, or `NULL` if a plain shuffle will do
-#' @inheritParams permute_conditionally
-#' @param read An integer vector: the columns that the model reads.
-#' @noRd
-fit_samplers <- function(job, attempt, read) {
-  data <- attempt$task$data
-  given <- if (is.function(attempt$task$model_call$model)) with_inputs(read, job, attempt) else read
-  places <- replace(integer(ncol(data)), given, seq_along(given))
-  groups <- lapply(unname(job$groups), function(group) setdiff(places[group], 0L))
-  is_read <- vapply(job$groups, function(group) any(group %in% read), NA)
-  has_others <- is_read & lengths(groups) < length(given)
-  samplers <- vector("list", length(groups))
-  if (!any(has_others)) {
-    return(samplers)
+  widening <- rep(1, length(job$groups))
+  is_fitted <- lengths(inputs$groups) > 0
+  progress <- local_progress("Fitting samplers")
+  state <- random_state()
+  scores <- NULL
+  pass <- sampler_passes(is_fitted, attempt$task$data, job$threads)
+  for (at in seq_len(max(pass))) {
+    own <- which(pass == at & is_fitted)
+    n_before <- sum(pass < at & is_fitted)
+    advance <- function(n_done) progress((n_before + n_done) / sum(is_fitted))
+    attempt$neighbourhoods <- vector("list", length(job$groups))
+    samplers <- fit_samplers(inputs$given, inputs$groups[own], job, attempt, advance)
+    attempt$neighbourhoods[own] <- lapply(samplers, `[[`, "neighbourhoods")
+    widening[own] <- vapply(samplers, sampler_widening, 1, n_rows)
+    rm(samplers)
+    # Every pass takes the same draws, as one run would.
+    set_random_state(state)
+    found <- permute_in_parts(job, attempt, pass == at)
+    scores <- if (at == 1) found else merge_scores(scores, found, pass == at)
   }
-  check_limit(nrow(data) * as.double(length(given)), "dense_cells", "cells", "Explain fewer rows.")
-  coded <- coded_table(on_moderate_scale(take_columns(data, given)))
-  coded$table$blocks <- c(
-    coded$table$blocks,
-    list(as.double(attempt$target$y)[seq_len(nrow(data))])
-  )
-  samplers[has_others] <- checked(.Call(
-    wrap__conditional_samplers,
-    coded$table,
-    c(coded$is_categorical, job$layout$scale == "class"),
-    groups[has_others],
-    min(job$sample_size, nrow(data)),
-    job$threads
-  ))
-  samplers
-}
-
-#' The columns that a plain function reads, and the others that it is given as inputs
-#'
-#' A function names no inputs, so the data stand for them, but for copies of the target or of the
-#' predictions.
-#' @inheritParams fit_samplers
-#' @noRd
-with_inputs <- function(read, job, attempt) {
-  data <- attempt$task$data
-  others <- setdiff(seq_len(ncol(data)), read)
-  if (length(others) == 0 || length(read) == 0) {
-    return(read)
-  }
-  rows <- spread_rows(nrow(data), 1000)
-  predicted <- suppressWarnings(predict_rows(attempt$predictor, data, rows))
-  targets <- lapply(list(attempt$target$y, attempt$target$events %||% attempt$target$y), `[`, rows)
-  known <- coded_table(take_columns(take_rows(data, rows), read))
-  known$table$blocks <- c(targets, list(predicted[, 1]), known$table$blocks)
-  # Each call compares all its columns with each other.
-  strengths <- lapply(chunks(length(others), 50), function(at) {
-    coded <- coded_table(take_columns(take_rows(data, rows), others[at]))
-    table <- replace(coded$table, "blocks", list(c(coded$table$blocks, known$table$blocks)))
-    is_class <- rep(job$layout$scale == "class", 2)
-    kinds <- c(coded$is_categorical, is_class, FALSE, known$is_categorical)
-    found <- checked(.Call(wrap__column_associations, table, kinds, job$threads))
-    found[seq_along(at), -seq_along(at), drop = FALSE]
-  })
-  strengths <- do.call(rbind, strengths)
-  is_copy <- pmax(strengths[, 1], strengths[, 2]) > 0.98 | strengths[, 3] > 0.9999
-  closest <- order(-apply(strengths[, -(1:3), drop = FALSE], 1, max))
-  sort(c(read, utils::head(others[closest][!is_copy[closest] %in% TRUE], 60)))
+  lapply(scores, widen_scores, widening, names(job$groups))
 }
 
 #' The factor by which a standard error must grow to allow for a sampler's faults
@@ -91,9 +45,6 @@ with_inputs <- function(read, job, attempt) {
 #' @param n_rows A count: the distinct rows that the run scores.
 #' @noRd
 sampler_widening <- function(sampler, n_rows) {
-  if (is.null(sampler)) {
-    return(1)
-  }
   # A mismatch moves the estimate towards rejection; overfitting moves it towards zero.
   (1 + sampler$mismatch * sqrt(n_rows)) * sqrt(1 + sampler$overfit^2 * n_rows / 4)
 }

@@ -3,17 +3,19 @@
 #' One attempt at a job with a finite number of rounds, in as many parts as suit its predictor
 #' @param job A job.
 #' @param attempt An attempt.
+#' @param is_own A logical vector: the groups to score.
 #' @return As for `permute()`.
 #' @noRd
-permute_in_parts <- function(job, attempt) {
+permute_in_parts <- function(job, attempt, is_own = TRUE) {
   n_rows <- min(job$sample_size, nrow(attempt$task$data))
   passes <- list_passes(attempt$predictor, job$groups, n_rows)
   if (length(passes) == 1 && identical(passes[[1]]$predictor, attempt$predictor)) {
     run <- if (is_worth_sharding(job, attempt)) permute_on_workers else permute
-    return(run(job, attempt))
+    return(run(job, attempt, is_own))
   }
   payload <- list(job = job, attempt = attempt, state = random_state())
-  merge_shards(lapply(passes, function(pass) permute_shard(c(payload, pass[1]), pass$is_own)))
+  run_pass <- function(pass) permute_shard(c(payload, pass[1]), pass$is_own & is_own)
+  merge_shards(lapply(passes, run_pass))
 }
 
 #' Whether workers would beat this process's threads, once the model has been sent to them
@@ -30,9 +32,9 @@ is_worth_sharding <- function(job, attempt) {
 }
 
 #' Give each worker every draw and a share of the groups
-#' @inheritParams is_worth_sharding
+#' @inheritParams permute_in_parts
 #' @noRd
-permute_on_workers <- function(job, attempt) {
+permute_on_workers <- function(job, attempt, is_own) {
   predictor <- attempt$predictor
   # The model travels once, with the predictor.
   task <- as.list(attempt$task)
@@ -42,23 +44,30 @@ permute_on_workers <- function(job, attempt) {
   )
   payload <- list(job = job, attempt = attempt, predictor = predictor, state = random_state())
   pool <- predictor_pool(payload, task$data)
-  shard <- cumsum(can_move(predictor, job$groups)) %% pool$size
-  merge_shards(pool_map(pool, lapply(unique(shard), `==`, shard), permute_shard))
+  shard <- cumsum(can_move(predictor, job$groups) & is_own) %% pool$size
+  shares <- lapply(unique(shard), function(at) shard == at & is_own)
+  merge_shards(pool_map(pool, shares, permute_shard))
 }
 
 #' @param parts A list of what `permute_shard()` gives.
 #' @noRd
 merge_shards <- function(parts) {
   set_random_state(parts[[1]]$state)
-  merge <- function(scores, part) {
-    for (at in seq_along(scores)) {
-      scores[[at]]$permuted[part$is_own, ] <- part$scores[[at]]$permuted[part$is_own, ]
-      own <- lapply(part$scores[[at]]$spreads, `[`, part$is_own)
-      scores[[at]]$spreads <- Map(replace, scores[[at]]$spreads, list(part$is_own), own)
-    }
-    scores
-  }
+  merge <- function(scores, part) merge_scores(scores, part$scores, part$is_own)
   Reduce(merge, parts[-1], parts[[1]]$scores)
+}
+
+#' Some scores, with those of some groups taken from others
+#' @param scores,others Lists as from `permute()`.
+#' @param is_own A logical vector: those groups.
+#' @noRd
+merge_scores <- function(scores, others, is_own) {
+  for (at in seq_along(scores)) {
+    scores[[at]]$permuted[is_own, ] <- others[[at]]$permuted[is_own, ]
+    own <- lapply(others[[at]]$spreads, `[`, is_own)
+    scores[[at]]$spreads <- Map(replace, scores[[at]]$spreads, list(is_own), own)
+  }
+  scores
 }
 
 #' @param payload A list: the `job`, the `attempt`, its `predictor` and the `state` of R's

@@ -9,14 +9,50 @@ read_columns <- function(predictor, data) {
   columns <- seq_len(ncol(data))
   open <- columns[can_move(predictor, as.list(columns)) | columns %in% predictor$shortcut$mixed]
   # Most columns show on a few rows. The rest are then cleared together, on many.
-  read <- find_changing(open, change_test(predictor, data, spread_rows(nrow(data), 50)))
+  read <- changing_columns(predictor, data, spread_rows(nrow(data), 50), open)
   open <- setdiff(open, read)
   if (length(open) > 0) {
     rows <- telling_rows(data, 2000)
     rows <- rep_len(rows, max(length(rows), 500))
-    read <- c(read, find_changing(open, change_test(predictor, data, rows)))
+    read <- c(read, changing_columns(predictor, data, rows, open))
   }
   sort(read)
+}
+
+#' Those of some columns that change the predictions for some rows
+#' @inheritParams read_columns
+#' @param rows,columns Integer vectors.
+#' @noRd
+changing_columns <- function(predictor, data, rows, columns) {
+  progress <- local_progress("Finding the columns in use")
+  # Columns take different donors, or the changes in two copies could cancel.
+  shuffles <- without_draws(lapply(1:31, function(at) rows[sample.int(length(rows))]), seed = 1)
+  donors <- function(columns) {
+    progress(c(columns, 0)[1] / ncol(data))
+    shuffles[columns %% length(shuffles) + 1]
+  }
+  needs_r <- lengths(predictor$shortcut[c("finish", "draw_for", "mixed")]) > 0
+  if (predictor$route == "direct" && !any(needs_r)) {
+    return(changing_in_engine(predictor, data, rows, columns, donors))
+  }
+  find_changing(columns, change_test(predictor, data, rows, donors))
+}
+
+#' The same on the direct route, where a test need not build all the other columns
+#' @inheritParams changing_columns
+#' @param donors A function that gives, for each of some columns, the rows that it comes from.
+#' @noRd
+changing_in_engine <- function(predictor, data, rows, columns, donors) {
+  frame <- sort(unique(rows))
+  run <- list(data = data, groups = as.list(columns), last_bits = TRUE)
+  bound <- local_binder(predictor, run, environment())(frame)
+  places <- match(rows, frame)
+  predict <- function(...) predict_bound(bound, length(frame), places, ..., predictor$threads)
+  own <- predict(NULL, NULL)
+  changes <- function(at) {
+    !predictions_agree(predict(at, match(donors(columns[at])[[1]], frame)), own)
+  }
+  columns[vapply(seq_along(columns), changes, NA)]
 }
 
 #' The columns that change a prediction by themselves, in few tests if few do
@@ -35,15 +71,12 @@ find_changing <- function(columns, changes) {
 }
 
 #' A function that says whether moving some columns changes the predictions for some rows
-#' @inheritParams read_columns
-#' @param rows An integer vector.
+#' @inheritParams changing_in_engine
 #' @noRd
-change_test <- function(predictor, data, rows) {
-  # Columns take different donors, or the changes in two copies could cancel.
-  donors <- without_draws(lapply(1:31, function(at) rows[sample.int(length(rows))]), seed = 1)
+change_test <- function(predictor, data, rows, donors) {
   predict <- function(columns) {
     sources <- vector("list", ncol(data))
-    sources[columns] <- donors[columns %% length(donors) + 1]
+    sources[columns] <- donors(columns)
     # A model may refuse rows that the run will never make.
     tryCatch(
       suppressMessages(suppressWarnings(

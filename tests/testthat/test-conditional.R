@@ -199,3 +199,33 @@ test_that("a plain function's inputs are the data's columns, but for the target'
   expect_equal(rise(x), 8 * 0.19, tolerance = 0.15)
   expect_identical(rise(cbind(x, price = exp(y), .pred = 2 * x$a)), rise(x))
 })
+
+test_that("fitting the samplers in several passes changes neither the result nor the draws", {
+  explainer <- as_explainer(lm(y ~ ., toy(100)), toy(300), "y")
+  run <- function(engine) {
+    seeded(list(model_parts(explainer, conditional = TRUE, N = 200, engine = engine), runif(1)))
+  }
+  expected <- lapply(c("auto", "predict"), run)
+  local_mocked_bindings(sampler_passes = function(is_fitted, ...) pmax(cumsum(is_fitted), 1))
+  expect_equal(lapply(c("auto", "predict"), run), expected)
+})
+
+test_that("among many columns, dense or sparse, a proxy is found useless and its source useful", {
+  make <- function() {
+    x <- as.matrix(Matrix::rsparsematrix(1000, 150, 0.04))
+    x[, 120] <- rnorm(1000)
+    x[, 2] <- x[, 120] + rnorm(1000, sd = 0.3)
+    list(x = `colnames<-`(x, paste0("x", 1:150)), y = 2 * x[, 120] + rnorm(1000, sd = 0.3))
+  }
+  data <- seeded(make())
+  model <- function(x) as.vector(x[, 2] + x[, 120] + x %*% rep(0.001, 150))
+  run <- function(x) {
+    explainer <- as_explainer(model, x, data$y)
+    found <- model_parts(explainer, "mse", conditional = TRUE, variables = c(2, 120), seed = 1)
+    importance_of(found)[c("x2", "x120")]
+  }
+  dense <- run(data$x)
+  # Given x2, the variance of x120 is 0.09 / 1.09. The importance is twice that, times both slopes.
+  expect_lt(max(abs(dense - c(0, 4 * 0.09 / 1.09))), 0.05)
+  expect_equal(run(Matrix::Matrix(data$x, sparse = TRUE)), dense)
+})

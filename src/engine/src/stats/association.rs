@@ -4,7 +4,7 @@ use ndarray::{s, Array2, Axis};
 use rayon::prelude::*;
 
 use crate::stats::coded::Coded;
-use crate::{Cancel, Result};
+use crate::{memory, Cancel, Result};
 
 /// Rows that enter one matrix product, and columns that one task multiplies.
 const TILE: usize = 256;
@@ -12,54 +12,92 @@ const TILE: usize = 256;
 /// Spearman's correlation between numeric columns, the correlation ratio of the ranks between a
 /// numeric and a categorical one, and Cramér's V between categorical ones. The last two are
 /// corrected for what many levels give by chance.
-pub fn associations(columns: &[Coded], cancel: &Cancel) -> Result<Array2<f64>> {
-    let ranks: Vec<Option<Vec<f64>>> = columns
-        .iter()
-        .map(|column| column.is_numeric().then(|| column.standardise(column.ranks())).flatten())
-        .collect();
-    let mut matrix = rank_correlations(columns, &ranks, cancel)?;
-    let categorical: Vec<usize> =
-        (0..columns.len()).filter(|&at| !columns[at].is_numeric()).collect();
-    let rows = categorical.par_iter().map(|&at| {
-        let against = |(other, ranks): (&Coded, &Option<Vec<f64>>)| match ranks {
-            Some(ranks) => correlation_ratio(&columns[at], &other.expand(ranks)),
-            None if other.is_numeric() => 0.0,
-            None => cramers_v(&columns[at], other),
-        };
-        cancel
-            .check()
-            .map(|()| columns.iter().zip(&ranks).map(against).collect::<ndarray::Array1<f64>>())
-    });
-    for (&at, row) in categorical.iter().zip(rows.collect::<Result<Vec<_>>>()?) {
-        matrix.row_mut(at).assign(&row);
-        matrix.column_mut(at).assign(&row);
-    }
-    matrix.diag_mut().fill(1.0);
-    Ok(matrix)
+///
+/// They are found in steps: one for each tile of rows, and then for each categorical column.
+pub struct Associations {
+    columns: Vec<Coded>,
+    ranks: Vec<Option<Vec<f64>>>,
+    categorical: Vec<usize>,
+    /// Only the upper triangle counts. Between numeric columns it has sums over the rows.
+    sums: Array2<f64>,
+    n_tiles: usize,
+    n_done: usize,
 }
 
-fn rank_correlations(
-    columns: &[Coded],
-    ranks: &[Option<Vec<f64>>],
-    cancel: &Cancel,
-) -> Result<Array2<f64>> {
-    let n_rows = columns.first().map_or(0, Coded::len);
-    let mut sums = Array2::<f64>::zeros((columns.len(), columns.len()));
-    for start in (0..n_rows).step_by(TILE) {
-        cancel.check()?;
-        let tile =
-            Array2::from_shape_fn((columns.len(), TILE.min(n_rows - start)), |(column, row)| {
-                ranks[column]
-                    .as_ref()
-                    .map_or(0.0, |ranks| ranks[usize::from(columns[column].codes[start + row])])
-            });
-        let bands: Vec<_> = sums.axis_chunks_iter_mut(Axis(0), TILE).collect();
-        bands.into_par_iter().enumerate().for_each(|(band, mut sums)| {
-            let own = tile.slice(s![band * TILE..band * TILE + sums.nrows(), ..]);
-            ndarray::linalg::general_mat_mul(1.0, &own, &tile.t(), 1.0, &mut sums);
+impl Associations {
+    pub fn new(columns: Vec<Coded>) -> Result<Self> {
+        let size = columns.len();
+        let sums = Array2::from_shape_vec((size, size), memory::filled(0.0, size * size)?);
+        memory::check_room(8 * size * (TILE + 256))?;
+        let ranks = |one: &Coded| one.is_numeric().then(|| one.standardise(one.ranks())).flatten();
+        Ok(Self {
+            ranks: columns.iter().map(ranks).collect(),
+            categorical: (0..size).filter(|&at| !columns[at].is_numeric()).collect(),
+            sums: sums.expect("the length is that of the shape"),
+            n_tiles: columns.first().map_or(0, Coded::len).div_ceil(TILE),
+            n_done: 0,
+            columns,
+        })
+    }
+
+    /// Takes steps until `is_due`, and returns the share of them that is done.
+    pub fn advance(&mut self, is_due: impl Fn() -> bool, cancel: &Cancel) -> Result<f64> {
+        let n_steps = self.n_tiles + self.categorical.len();
+        while self.n_done < n_steps {
+            cancel.check()?;
+            match self.n_done.checked_sub(self.n_tiles) {
+                None => self.add_tile(self.n_done * TILE),
+                Some(at) => self.add_categorical(self.categorical[at]),
+            }
+            self.n_done += 1;
+            if is_due() {
+                return Ok(self.n_done as f64 / n_steps as f64);
+            }
+        }
+        Ok(1.0)
+    }
+
+    pub fn n_columns(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// That of two columns, once every step is done.
+    pub fn get(&self, a: usize, b: usize) -> f64 {
+        let sum = self.sums[(a.min(b), a.max(b))];
+        match (&self.columns[a], &self.columns[b]) {
+            _ if a == b => 1.0,
+            (a, b) if a.is_numeric() && b.is_numeric() => (sum / a.len() as f64).abs().min(1.0),
+            _ => sum,
+        }
+    }
+
+    fn add_tile(&mut self, start: usize) {
+        let Self { columns, ranks, .. } = self;
+        let shape = (columns.len(), TILE.min(columns[0].len() - start));
+        let tile = Array2::from_shape_fn(shape, |(column, row)| {
+            let code = usize::from(columns[column].codes[start + row]);
+            ranks[column].as_ref().map_or(0.0, |ranks| ranks[code])
+        });
+        let bands: Vec<_> = self.sums.axis_chunks_iter_mut(Axis(0), TILE).collect();
+        bands.into_par_iter().enumerate().with_max_len(1).for_each(|(band, mut sums)| {
+            let later = tile.slice(s![band * TILE.., ..]);
+            let (own, mut sums) =
+                (later.slice(s![..sums.nrows(), ..]), sums.slice_mut(s![.., band * TILE..]));
+            ndarray::linalg::general_mat_mul(1.0, &own, &later.t(), 1.0, &mut sums);
         });
     }
-    Ok(sums.mapv_into(|sum| (sum / n_rows as f64).abs().min(1.0)))
+
+    fn add_categorical(&mut self, at: usize) {
+        let own = &self.columns[at];
+        let against = |other: usize| match (&self.columns[other], &self.ranks[other]) {
+            (column, Some(ranks)) => Some(correlation_ratio(own, &column.expand(ranks))),
+            (column, None) => (!column.is_numeric() && other < at).then(|| cramers_v(own, column)),
+        };
+        let found: Vec<_> = (0..self.columns.len()).into_par_iter().map(against).collect();
+        for (other, strength) in found.into_iter().enumerate() {
+            self.sums[(at.min(other), at.max(other))] += strength.unwrap_or(0.0);
+        }
+    }
 }
 
 fn n_levels(column: &Coded) -> f64 {

@@ -4,7 +4,9 @@
 
 use super::given::{standardise, Given};
 use super::{some_rows, Response};
+use crate::data::order_key;
 use crate::plan::{keyed, Neighbourhoods};
+use crate::vectorised;
 
 /// Trial shuffles move at least this many values.
 const TRIAL_CELLS: usize = 4_000;
@@ -67,10 +69,10 @@ impl ClosePairs {
         // Only a variable's own order tells apart the values that share a code.
         let is_coarse = |&&at: &&usize| given.variables[at].coded.counts.len() > 200;
         for &at in leading.iter().filter(is_coarse).take(MAX_ORDERS) {
-            let mut order = given.rows.clone();
-            let value = |row: usize| given.variables[at].values.get(row);
-            order.sort_by(|&a, &b| value(a).total_cmp(&value(b)));
-            pairings.push(order.windows(2).map(|pair| (pair[0], pair[1])).collect());
+            let key = |&row: &usize| (order_key(given.variables[at].values.get(row)), row);
+            let mut order: Vec<(u64, usize)> = given.rows.iter().map(key).collect();
+            order.sort_unstable();
+            pairings.push(order.windows(2).map(|pair| (pair[0].1, pair[1].1)).collect());
         }
         Self(pairings)
     }
@@ -124,43 +126,46 @@ fn distances_in_leaves(leaves: &[u32], values: &[f64]) -> Vec<f64> {
     leaves.iter().zip(values).map(distance).collect()
 }
 
-/// For each of the [`DIMENSIONS`], each of `rows` with the nearest other.
-fn nearest_neighbours(
-    rows: &[usize],
-    given: &Given,
-    leading: &[usize],
-) -> Vec<Vec<(usize, usize)>> {
-    let leading = &leading[..leading.len().min(DIMENSIONS[DIMENSIONS.len() - 1])];
-    let places = |&at: &usize| -> (Vec<i16>, i16) {
-        let coded = &given.variables[at].coded;
-        let (step, most) =
-            if coded.is_numeric() { (256 / coded.counts.len(), 256) } else { (99, 99) };
-        (rows.iter().map(|&row| i16::from(coded.codes[row]) * step as i16).collect(), most)
-    };
-    let places: Vec<_> = leading.iter().map(places).collect();
-    let mut pairings = vec![vec![]; leading.len()];
-    let mut distances = vec![0; rows.len()];
-    for (own, &row) in rows.iter().enumerate() {
-        distances.fill(0);
-        distances[own] = i16::MAX / 2;
-        for (at, (places, most)) in places.iter().enumerate() {
-            let (centre, most) = (places[own], *most);
-            for (distance, place) in distances.iter_mut().zip(places) {
-                *distance += (place - centre).abs().min(most);
-            }
-            if DIMENSIONS.contains(&(at + 1)) || at + 1 == leading.len() {
-                // Among equals the next is taken, or one row would be the neighbour of them all.
-                let least = distances.iter().copied().fold(i16::MAX, i16::min);
-                let nearest = (find(&distances[own..], least).map(|later| own + later))
-                    .or_else(|| find(&distances, least));
-                pairings[at].extend(nearest.map(|other| (row, rows[other])));
+vectorised! {
+    /// For each of the [`DIMENSIONS`], each of `rows` with the nearest other.
+    fn nearest_neighbours(
+        rows: &[usize],
+        given: &Given,
+        leading: &[usize],
+    ) -> Vec<Vec<(usize, usize)>> {
+        let leading = &leading[..leading.len().min(DIMENSIONS[DIMENSIONS.len() - 1])];
+        let places = |&at: &usize| -> (Vec<i16>, i16) {
+            let coded = &given.variables[at].coded;
+            let (step, most) =
+                if coded.is_numeric() { (256 / coded.counts.len(), 256) } else { (99, 99) };
+            (rows.iter().map(|&row| i16::from(coded.codes[row]) * step as i16).collect(), most)
+        };
+        let places: Vec<_> = leading.iter().map(places).collect();
+        let mut pairings = vec![vec![]; leading.len()];
+        let mut distances = vec![0; rows.len()];
+        for (own, &row) in rows.iter().enumerate() {
+            distances.fill(0);
+            distances[own] = i16::MAX / 2;
+            for (at, (places, most)) in places.iter().enumerate() {
+                let (centre, most) = (places[own], *most);
+                for (distance, place) in distances.iter_mut().zip(places) {
+                    *distance += (place - centre).abs().min(most);
+                }
+                if DIMENSIONS.contains(&(at + 1)) || at + 1 == leading.len() {
+                    // Among equals the next is taken, or one row would be the neighbour of them all.
+                    let least = distances.iter().copied().fold(i16::MAX, i16::min);
+                    let nearest = (find(&distances[own..], least).map(|later| own + later))
+                        .or_else(|| find(&distances, least));
+                    pairings[at].extend(nearest.map(|other| (row, rows[other])));
+                }
             }
         }
+        pairings
     }
-    pairings
 }
 
 /// The first place of `wanted`. Whole blocks are compared at once.
+#[inline(always)]
 fn find(values: &[i16], wanted: i16) -> Option<usize> {
     const BLOCK: usize = 64;
     let holds = |block: &[i16]| block.iter().fold(false, |found, &x| found | (x == wanted));

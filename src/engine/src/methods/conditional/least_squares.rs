@@ -1,9 +1,15 @@
 //! A least-squares fit that grows by one term at a time.
 
-use crate::dot;
+use crate::{array_of, dot, vectorised};
 
 /// A term of which less than this share lies outside the fit adds nothing to it.
 pub(super) const COLLINEAR: f64 = 1e-10;
+
+/// So many terms are compared with the basis together, which is then read once for them all.
+pub(super) const TOGETHER: usize = 4;
+const LANES: usize = 8;
+/// So many rows of those terms stay in the first-level cache.
+const CACHED_ROWS: usize = 512;
 
 pub(super) struct LeastSquares {
     /// 1 for a row whose response is known, and 0 for the others, which take no part.
@@ -94,4 +100,32 @@ fn remove(unit: &[f64], values: &mut [f64]) -> f64 {
     let overlap = dot(unit, values);
     values.iter_mut().zip(unit).for_each(|(value, x)| *value -= overlap * x);
     overlap
+}
+
+vectorised! {
+    /// For each of `others`, its product with each of `terms`.
+    pub(super) fn products(terms: [&[f64]; TOGETHER], others: &[&[f64]]) -> Vec<[f64; TOGETHER]> {
+        let n_whole = terms[0].len() / LANES * LANES;
+        let mut totals = vec![[[0.0; LANES]; TOGETHER]; others.len()];
+        for start in (0..n_whole).step_by(CACHED_ROWS) {
+            let rows = start..n_whole.min(start + CACHED_ROWS);
+            for (total, other) in totals.iter_mut().zip(others) {
+                let mut sums = *total;
+                let [a, b, c, d, other] = [terms[0], terms[1], terms[2], terms[3], other]
+                    .map(|values| values[rows.clone()].chunks_exact(LANES));
+                for ((((a, b), c), d), other) in a.zip(b).zip(c).zip(d).zip(other) {
+                    crate::kernel::keep_outer_loop();
+                    for (sums, term) in sums.iter_mut().zip([a, b, c, d]) {
+                        *sums = array_of(|lane| sums[lane] + term[lane] * other[lane]);
+                    }
+                }
+                *total = sums;
+            }
+        }
+        let finish = |(sums, other): (&[[f64; LANES]; TOGETHER], &&[f64])| {
+            let rest = |at: usize| (n_whole..other.len()).map(move |row| terms[at][row] * other[row]);
+            array_of(|at| sums[at].into_iter().chain(rest(at)).sum())
+        };
+        totals.iter().zip(others).map(finish).collect()
+    }
 }

@@ -8,6 +8,7 @@ mod diagnosis;
 mod given;
 mod least_squares;
 mod partition;
+mod screen;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -16,14 +17,14 @@ mod trend;
 use rayon::prelude::*;
 
 use diagnosis::ClosePairs;
-use given::Given;
-pub use given::Variable;
+use given::TRIAL_ROWS;
+pub use given::{Given, Variable};
 use partition::Guide;
 use trend::Trend;
 
 use crate::plan::{keyed, Neighbourhoods, Shift};
 use crate::stats::coded::Coded;
-use crate::{Cancel, Result};
+use crate::{memory, Cancel, Result};
 
 /// A wide group is summarised by this many trends.
 const MAX_TRENDS: usize = 8;
@@ -48,16 +49,31 @@ pub struct Sampler {
     pub overfit: f64,
 }
 
-/// A sampler for each of the `groups` of `variables`, for rounds of `sample_size` rows.
+/// Samplers for rounds of `sample_size` rows: for the first of `groups`, and for the next ones that
+/// start before `is_due`.
 pub fn samplers(
-    variables: &[Variable],
+    given: &Given,
     groups: &[Vec<usize>],
-    target: &Coded,
     sample_size: usize,
+    is_due: impl Fn() -> bool + Sync,
     cancel: &Cancel,
 ) -> Result<Vec<Sampler>> {
-    let given = Given::new(variables, target);
-    groups.par_iter().map(|group| Sampler::new(&given, group, sample_size, cancel)).collect()
+    let n_threads = rayon::current_num_threads();
+    let started = groups.iter().enumerate().take_while(|&(at, _)| at < n_threads || !is_due());
+    let fit = |(at, group): (usize, &Vec<usize>)| {
+        memory::check_room(n_threads.min(groups.len()) * working_bytes(given, group))?;
+        Ok((at, Sampler::new(given, group, sample_size, cancel)?))
+    };
+    let mut found: Vec<_> = started.fuse().par_bridge().map(fit).collect::<Result<_>>()?;
+    found.sort_unstable_by_key(|&(at, _)| at);
+    Ok(found.into_iter().map(|(_, sampler)| sampler).collect())
+}
+
+/// About the most memory that fitting the sampler of `group` takes.
+fn working_bytes(given: &Given, group: &[usize]) -> usize {
+    let n_means: usize = group.iter().map(|&at| given.variables[at].coded.n_means()).sum();
+    given.n_rows() * (80 + 20 * n_means.min(MAX_TRENDS) + 16 * group.len().max(n_means.min(16)))
+        + 8 * given.rows.len() * trend::MAX_TERMS
 }
 
 /// Up to `size` of the rows, ascending. Evenly spread ones could fall in step with a design.
@@ -77,26 +93,40 @@ struct Response {
 impl Response {
     fn new(values: Vec<f64>, given: &Given, others: &[usize], cancel: &Cancel) -> Result<Self> {
         let sampled: Vec<f64> = given.rows.iter().map(|&row| values[row]).collect();
-        let trend = Trend::new(&sampled, given, others, cancel)?;
-        Ok(Self { fitted: trend.fitted(given), values, trend })
+        Ok(Self::with_trend(values, Trend::new(&sampled, given, others, cancel)?, given))
+    }
+
+    fn with_trend(values: Vec<f64>, trend: Trend, given: &Given) -> Self {
+        Self { fitted: trend.fitted(given), values, trend }
     }
 
     /// A numeric variable, or its logarithm if that has the likelier fit.
     fn of_number(at: usize, given: &Given, others: &[usize], cancel: &Cancel) -> Result<Self> {
         let variable = &given.variables[at];
-        let values = || (0..given.n_rows()).map(|row| variable.values.get(row));
-        let plain = Self::new(values().collect(), given, others, cancel)?;
+        let mut values = variable.values.dense(given.n_rows()).into_owned();
         if !variable.is_positive {
-            return Ok(plain);
+            return Self::new(values, given, others, cancel);
         }
-        let log = Self::new(values().map(libm::log).collect(), given, others, cancel)?;
-        let known = || given.rows.iter().map(|&row| log.values[row]).filter(|x| x.is_finite());
+        // A trial saves time only if the two fits cost less than a second one on all the rows.
+        let is_trial = given.rows.len() > 2 * TRIAL_ROWS;
+        let rows = if is_trial { &given.rows[..TRIAL_ROWS] } else { &given.rows };
+        let plain: Vec<f64> = rows.iter().map(|&row| values[row]).collect();
+        let logs: Vec<f64> = plain.iter().copied().map(libm::log).collect();
+        let mut trend = Trend::new(&plain, given, others, cancel)?;
+        let of_logs = Trend::new(&logs, given, others, cancel)?;
+        let known = || logs.iter().filter(|x| x.is_finite());
         let count = known().count() as f64;
         let deviance =
             |trend: &Trend| count * libm::log(trend.noise) + 4.0 * trend.n_terms() as f64;
-        let is_likelier =
-            deviance(&log.trend) + 2.0 * known().sum::<f64>() < deviance(&plain.trend);
-        Ok(if is_likelier { log } else { plain })
+        if deviance(&of_logs) + 2.0 * known().sum::<f64>() < deviance(&trend) {
+            values.iter_mut().for_each(|value| *value = libm::log(*value));
+            trend = of_logs;
+        }
+        if is_trial {
+            Self::new(values, given, others, cancel)
+        } else {
+            Ok(Self::with_trend(values, trend, given))
+        }
     }
 
     fn residuals(&self) -> Vec<f64> {
@@ -117,7 +147,9 @@ fn widened(values: &[f32]) -> Vec<f64> {
 
 /// The responses whose trends give the means of the variables in `group`.
 fn responses(given: &Given, group: &[usize], cancel: &Cancel) -> Result<Vec<Response>> {
-    let others: Vec<usize> = (0..given.variables.len()).filter(|at| !group.contains(at)).collect();
+    let mut is_other = vec![true; given.variables.len()];
+    group.iter().for_each(|&at| is_other[at] = false);
+    let others: Vec<usize> = (0..is_other.len()).filter(|&at| is_other[at]).collect();
     let mut responses = vec![];
     for &at in group {
         let (coded, room) = (&given.variables[at].coded, MAX_TRENDS - responses.len());

@@ -1,6 +1,9 @@
 //! The terms from which a column is predicted: shapes of the other columns, and their products.
 
+use std::cell::OnceCell;
+
 use super::Variable;
+use crate::vectorised;
 
 /// Hinges bend at these shares of the rows.
 const KNOTS: [f64; 9] = [0.04, 0.12, 0.24, 0.37, 0.5, 0.63, 0.76, 0.88, 0.96];
@@ -13,7 +16,7 @@ const MAX_PAIRED_LEVELS: usize = 6;
 /// A variable on some rows, centred. A missing number counts as the mean.
 pub(super) struct Shapes {
     pub codes: Vec<u8>,
-    line: Vec<f64>,
+    pub line: Vec<f64>,
     /// Both are empty unless the variable is positive.
     log: Vec<f64>,
     inverse: Vec<f64>,
@@ -37,7 +40,8 @@ impl Shapes {
         }
     }
 
-    pub fn multiply(&self, shape: Shape, product: &mut [f64]) {
+    #[inline(always)]
+    fn multiply(&self, shape: Shape, product: &mut [f64]) {
         let mut by = |values: &[f64]| product.iter_mut().zip(values).for_each(|(p, x)| *p *= x);
         match shape {
             Shape::Line => by(&self.line),
@@ -65,10 +69,39 @@ pub(super) enum Shape {
 /// A product of shapes, each with its variable's index.
 pub(super) type Term = Vec<(usize, Shape)>;
 
-/// Replaces `out` by the values of `term`.
-pub(super) fn evaluate(term: &Term, shapes: &[Shapes], out: &mut [f64]) {
-    out.fill(1.0);
-    term.iter().for_each(|&(variable, shape)| shapes[variable].multiply(shape, out));
+/// The variables on some rows. Those whose shapes are not at hand get them when first used.
+pub(super) struct Sample<'a> {
+    variables: &'a [Variable],
+    rows: &'a [usize],
+    at_hand: &'a [Shapes],
+    made: Vec<OnceCell<Box<Shapes>>>,
+}
+
+impl<'a> Sample<'a> {
+    /// `at_hand` is empty, or has every variable on rows that start with `rows`.
+    pub fn new(variables: &'a [Variable], rows: &'a [usize], at_hand: &'a [Shapes]) -> Self {
+        let made = variables[at_hand.len()..].iter().map(|_| OnceCell::new()).collect();
+        Self { variables, rows, at_hand, made }
+    }
+
+    /// Replaces `out` by `start` times the values of `term`.
+    pub fn evaluate(&self, term: &Term, start: &[f64], out: &mut [f64]) {
+        out.copy_from_slice(start);
+        for &(at, shape) in term {
+            let make = || Box::new(Shapes::new(&self.variables[at], self.rows));
+            multiply(
+                self.at_hand.get(at).unwrap_or_else(|| self.made[at].get_or_init(make)),
+                shape,
+                out,
+            );
+        }
+    }
+}
+
+vectorised! {
+    fn multiply(shapes: &Shapes, shape: Shape, product: &mut [f64]) {
+        shapes.multiply(shape, product);
+    }
 }
 
 /// An indicator for each code of a categorical variable.

@@ -3,19 +3,26 @@
 //! The fit is not cross-fitted, on purpose. Its own residuals are orthogonal to its terms, so the
 //! error in its slopes gives a useless column no importance; that of a held-out fit would.
 
-use super::least_squares::{LeastSquares, COLLINEAR};
-use super::terms::{self, Shape, Shapes, Term};
+use super::least_squares::{products, LeastSquares, COLLINEAR, TOGETHER};
+use super::screen::Lines;
+use super::terms::{self, Sample, Shape, Term};
 use super::Given;
-use crate::{dot, Cancel, Result};
+use crate::{array_of, dot, Cancel, Result};
 
 /// So many variables, those that look most related, may enter other than by a line.
 const MAX_LEADING: usize = 24;
 const MAX_STEPS: usize = 100;
-const MAX_TERMS: usize = 400;
+pub(super) const MAX_TERMS: usize = 400;
 const MAX_FACTORS: usize = 3;
 /// Once so many of a family's terms are chosen, the others are unlikely to be useless.
 const TELLING_MEMBERS: usize = 4;
 const MIN_ROBUST_STATISTIC: f64 = 5.0;
+/// In a step, so many of the screened lines may become candidates.
+const MAX_PROMOTED: usize = 16;
+/// The index of the family of all lines.
+const LINES: usize = 0;
+/// From so many rows on, the terms that passed the last full sweep are tried before the next one.
+const MIN_SHORTLISTED_ROWS: usize = 1_000;
 const ROWS_AT_A_TIME: usize = 4096;
 
 pub(super) struct Trend {
@@ -32,14 +39,18 @@ pub(super) struct Trend {
 }
 
 impl Trend {
-    /// `response` is for the sampled rows, and `others` lists the variables to predict it from.
+    /// `response` is for the first sampled rows, and is predicted from the ascending `others`.
     pub fn new(response: &[f64], given: &Given, others: &[usize], cancel: &Cancel) -> Result<Self> {
         let mut search = Search::new(response, given);
         let centred = search.fit.residuals.clone();
-        let numeric = others.iter().filter(|&&at| given.variables[at].coded.is_numeric());
-        search.offer_family(numeric.map(|&at| vec![(at, Shape::Line)]).collect(), others.len());
+        let is_numeric = |at: &usize| given.variables[*at].coded.is_numeric();
+        let mut numeric: Vec<usize> = others.iter().copied().filter(is_numeric).collect();
+        if let Some(screen) = &given.screen {
+            search.screened = screen.lines(&std::mem::take(&mut numeric), &search.fit);
+        }
+        search.offer_family(numeric.into_iter().map(line).collect(), others.len());
         // A dependence too weak to be chosen still biases a test, if the target shares it.
-        for term in given.of_target.iter().filter(|term| others.contains(&term[0].0)) {
+        for term in given.of_target.iter().filter(|term| others.binary_search(&term[0].0).is_ok()) {
             search.add(term.clone(), 0.0);
         }
         let n_forced = search.terms.len();
@@ -52,8 +63,8 @@ impl Trend {
             let levels = terms::levels(&given.variables[at]).into_iter();
             search.offer_family(levels.map(|level| vec![(at, level)]).collect(), others.len());
         }
-        search.offer(terms::nonlinear(given.variables, &leading), None);
-        search.run(&terms::multipliers(given.variables, &leading), cancel)?;
+        search.offer(terms::nonlinear(&given.variables, &leading), None);
+        search.run(&terms::multipliers(&given.variables, &leading), cancel)?;
         Ok(Self {
             coefficients: search.fit.coefficients(),
             noise: search.fit.noise(),
@@ -78,15 +89,12 @@ impl Trend {
     /// The prediction for every row.
     pub fn fitted(&self, given: &Given) -> Vec<f64> {
         let mut fitted = vec![self.coefficients.first().copied().unwrap_or(0.0); given.n_rows()];
-        let is_used = |at: usize| self.terms.iter().flatten().any(|factor| factor.0 == at);
         for (part, fitted) in fitted.chunks_mut(ROWS_AT_A_TIME).enumerate() {
             let rows: Vec<usize> = (part * ROWS_AT_A_TIME..).take(fitted.len()).collect();
-            let shapes: Vec<Shapes> = (given.variables.iter().enumerate())
-                .map(|(at, variable)| Shapes::new(variable, if is_used(at) { &rows } else { &[] }))
-                .collect();
-            let mut values = vec![0.0; rows.len()];
+            let sample = Sample::new(&given.variables, &rows, &[]);
+            let (ones, mut values) = (vec![1.0; rows.len()], vec![0.0; rows.len()]);
             for (term, slope) in self.terms.iter().zip(self.coefficients.iter().skip(1)) {
-                terms::evaluate(term, &shapes, &mut values);
+                sample.evaluate(term, &ones, &mut values);
                 fitted.iter_mut().zip(&values).for_each(|(sum, value)| *sum += slope * value);
             }
         }
@@ -115,15 +123,21 @@ struct Family {
 }
 
 struct Search<'a> {
-    shapes: &'a [Shapes],
+    sample: Sample<'a>,
     fit: LeastSquares,
     terms: Vec<Term>,
     candidates: Vec<Candidate>,
+    /// Members of the family of lines that are no candidates yet.
+    screened: Lines<'a>,
     families: Vec<Family>,
     /// With less noise than this, the fit is exact.
     rounding: f64,
     left_out: f64,
-    values: Vec<f64>,
+    values: [Vec<f64>; TOGETHER],
+}
+
+fn line(variable: usize) -> Term {
+    vec![(variable, Shape::Line)]
 }
 
 fn chance_among(count: usize) -> f64 {
@@ -134,19 +148,24 @@ impl<'a> Search<'a> {
     fn new(response: &[f64], given: &'a Given) -> Self {
         let fit = LeastSquares::new(response);
         Self {
-            shapes: &given.shapes,
+            sample: Sample::new(&given.variables, &given.rows[..response.len()], &given.shapes),
             rounding: 1e-18 * fit.noise(),
             fit,
             terms: vec![],
             candidates: vec![],
+            screened: Lines::default(),
             families: vec![],
             left_out: 0.0,
-            values: vec![0.0; response.len()],
+            values: [(); TOGETHER].map(|()| vec![0.0; response.len()]),
         }
     }
 
     fn offer(&mut self, terms: Vec<Term>, family: Option<usize>) {
-        let chance = chance_among(self.candidates.len() + terms.len()) + 3.0;
+        let n_rivals = self.screened.variables().len() + self.candidates.len() + terms.len();
+        self.offer_against(terms, family, chance_among(n_rivals) + 3.0);
+    }
+
+    fn offer_against(&mut self, terms: Vec<Term>, family: Option<usize>, chance: f64) {
         self.candidates.extend(terms.into_iter().map(|term| Candidate {
             term,
             family,
@@ -170,8 +189,8 @@ impl<'a> Search<'a> {
 
     /// Adds `term` if it is new and its robust statistic is not below `least`.
     fn add(&mut self, term: Term, least: f64) -> bool {
-        terms::evaluate(&term, self.shapes, &mut self.values);
-        let direction = self.fit.direction(&self.values).filter(|direction| {
+        self.sample.evaluate(&term, &self.fit.is_known, &mut self.values[0]);
+        let direction = self.fit.direction(&self.values[0]).filter(|direction| {
             self.room() > 0 && (least == 0.0 || self.fit.robust_statistic(direction) >= least)
         });
         let Some(direction) = direction else { return false };
@@ -188,8 +207,17 @@ impl<'a> Search<'a> {
             if self.fit.noise() <= self.rounding {
                 break;
             }
-            self.update_gains();
-            match self.add_best() {
+            let mut best = None;
+            if self.fit.residuals.len() >= MIN_SHORTLISTED_ROWS {
+                self.update_gains(|candidate| candidate.gain > candidate.chance);
+                best = self.add_best();
+            }
+            if best.is_none() {
+                self.promote_lines();
+                self.update_gains(|_| true);
+                best = self.add_best();
+            }
+            match best {
                 Some(term) if term.len() < MAX_FACTORS => {
                     let products = multipliers.iter().map(|&by| [&term[..], &[by]].concat());
                     self.offer(products.collect(), None);
@@ -202,22 +230,39 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn update_gains(&mut self) {
-        let (fit, values, noise) = (&self.fit, &mut self.values, self.fit.noise());
-        self.candidates.retain_mut(|candidate| {
-            values.copy_from_slice(&fit.is_known);
-            candidate.term.iter().for_each(|&(at, shape)| self.shapes[at].multiply(shape, values));
-            if candidate.n_seen == 0 {
-                candidate.whole = dot(values, values);
-                candidate.rest = candidate.whole;
+    /// Makes candidates of the screened lines that may gain more than chance.
+    fn promote_lines(&mut self) {
+        let chance = self.families[LINES].chance + 3.0;
+        let best = self.screened.take_best(&self.fit, chance / 2.0, MAX_PROMOTED);
+        self.offer_against(best.into_iter().map(line).collect(), Some(LINES), chance);
+    }
+
+    /// Brings up to date the candidates of which `is_wanted` holds.
+    fn update_gains(&mut self, is_wanted: impl Fn(&Candidate) -> bool) {
+        let (fit, noise) = (&self.fit, self.fit.noise());
+        let stale = self.candidates.iter_mut().filter(|one| one.n_seen < fit.basis.len());
+        let mut stale: Vec<&mut Candidate> = stale.filter(|one| is_wanted(one)).collect();
+        stale.sort_by_key(|candidate| candidate.n_seen);
+        let runs = stale.chunk_by_mut(|a, b| a.n_seen == b.n_seen);
+        for some in runs.flat_map(|run| run.chunks_mut(TOGETHER)) {
+            for (candidate, values) in some.iter_mut().zip(&mut self.values) {
+                self.sample.evaluate(&candidate.term, &fit.is_known, values);
+                if candidate.n_seen == 0 {
+                    candidate.whole = dot(values, values);
+                    candidate.rest = candidate.whole;
+                }
             }
-            for unit in &fit.basis[candidate.n_seen..] {
-                candidate.rest -= dot(values, unit).powi(2);
+            let others = fit.basis[some[0].n_seen..].iter().chain([&fit.residuals]);
+            let others: Vec<&[f64]> = others.map(Vec::as_slice).collect();
+            let found = products(array_of(|at| &self.values[at][..]), &others);
+            let (of_basis, of_residuals) = found.split_at(others.len() - 1);
+            for (at, (candidate, product)) in some.iter_mut().zip(of_residuals[0]).enumerate() {
+                of_basis.iter().for_each(|along| candidate.rest -= along[at].powi(2));
+                candidate.n_seen = fit.basis.len();
+                candidate.gain = product * product / candidate.rest / noise;
             }
-            candidate.n_seen = fit.basis.len();
-            candidate.gain = dot(values, &fit.residuals).powi(2) / candidate.rest / noise;
-            candidate.rest > COLLINEAR * candidate.whole
-        });
+        }
+        self.candidates.retain(|one| one.n_seen == 0 || one.rest > COLLINEAR * one.whole);
     }
 
     fn add_best(&mut self) -> Option<Term> {
@@ -237,7 +282,10 @@ impl<'a> Search<'a> {
     /// Adds all of a family's terms, if there is a sign that they matter and room for them.
     fn add_family(&mut self, family: usize) -> bool {
         let members = || self.candidates.iter().filter(|one| one.family == Some(family));
-        let (size, gain) = (members().count() as f64, members().map(|one| one.gain).sum::<f64>());
+        let none = Lines::default();
+        let screened = if family == LINES { &self.screened } else { &none };
+        let size = (members().count() + screened.variables().len()) as f64;
+        let gain = members().map(|one| one.gain).sum::<f64>() + screened.total_gain();
         let Family { chance, n_chosen } = self.families[family];
         let is_significant = gain > size + 2.5 * (2.0 * size).sqrt() + chance;
         let is_dense = n_chosen >= TELLING_MEMBERS && size <= 5.0 * n_chosen as f64;
@@ -245,9 +293,15 @@ impl<'a> Search<'a> {
             self.left_out += f64::from(is_significant) * (gain - size) / self.fit.n_known;
             return false;
         }
-        let terms = members().filter(|_| is_significant || is_dense).map(|one| one.term.clone());
-        let n_before = self.terms.len();
-        for term in terms.collect::<Vec<_>>() {
+        if !is_significant && !is_dense {
+            return false;
+        }
+        let terms = members().map(|one| one.term.clone()).chain(screened.variables().map(line));
+        let (terms, n_before) = (terms.collect::<Vec<_>>(), self.terms.len());
+        if family == LINES {
+            self.screened = Lines::default();
+        }
+        for term in terms {
             self.add(term, 0.0);
         }
         self.terms.len() > n_before
