@@ -66,6 +66,9 @@ drop_column_importance <- function(
     )
   }
   sets <- test_sets(study, folds, 1, stratify)
+  # Each refit's predictions are kept, and then each row's influence on its loss.
+  n_fits <- length(groups) + 1
+  check_refits(study, length(sets) * n_fits, 0, 32 * n_fits * sum(lengths(sets)))
   in_fold <- function(test, seed) {
     lapply(c(list(NULL), unname(groups)), function(columns) {
       list(test = test, seed = seed, drop = if (remove) columns, blind = if (!remove) columns)

@@ -27,6 +27,8 @@ oob_importance <- function(task, inner, seed, threads) {
   bags <- engine_table(bags, if (is.list(bags)) length(bags[[1]]) else nrow(bags))
   check_training_rows(task, inner, bags, kept$predicted)
   y <- if (reading$n_outputs > 1) forest_classes(task, reading$classes) else as.double(task$y)
+  # The rises by tree are held four times over, and a thread shuffles each variable's rows.
+  check_room(length(inner$variables) * (32 * reading$n_trees + 2 * threads * nrow(task$data)))
   rises <- checked(.Call(
     wrap__oob_rises,
     reading$handle,

@@ -101,7 +101,9 @@ null_importance <- function(
     check_number(holdout, 0, 1)
   }
   check_clusters_move(study)
-  seeds <- refit_seeds(study, check_count(refits, min = 2, max = limits$rounds - 1) + 1)
+  n_fits <- check_count(refits, min = 2, max = limits$rounds - 1) + 1
+  check_refits(study, n_fits, length(study$options$groups %||% column_names(study$data)))
+  seeds <- refit_seeds(study, n_fits)
   plan <- lapply(seeds, function(seed) list(seed = seed, holdout = holdout))
   assess <- if (measure == "permutation") assess_by_permutation else assess_intrinsic
   first <- run_refits(study, plan[1], assess)[[1]]

@@ -56,6 +56,7 @@ test_sets <- function(study, folds, repeats, stratify) {
     if (check_count(folds, min = 2) > n_rows / 2) {
       fail("argument", "{.arg folds} can be at most {n_rows %/% 2}, so that each has two rows.")
     }
+    check_refits(study, folds * repeats, length(study$options$groups), 4 * n_rows * repeats)
     units <- row_units(study)
     if (folds > max(units)) {
       fail("argument", "{.arg folds} can be at most {max(units)}, the number of clusters.")
@@ -138,4 +139,17 @@ blinding_rows <- function(train, test, refit) {
   # The fit must start from the same draws as the full one, and these must differ from them.
   seed <- without_draws(sample.int(.Machine$integer.max, 1), refit$seed)
   replace(rows, rows, without_draws(c(sample(train), sample(test)), seed))
+}
+
+#' Refuse refits that are too many, or whose results could not all be held
+#' @param study A study.
+#' @param n_refits A count.
+#' @param n_groups A count: the importances that each gives.
+#' @param other_bytes A number: what else is held for them.
+#' @noRd
+check_refits <- function(study, n_refits, n_groups, other_bytes = 0) {
+  advice <- "Use fewer folds, repeats, refits or variables."
+  check_limit(n_refits, "rounds", "refits", advice)
+  # Measured: what is kept of a refit, and of each of its importances.
+  check_memory(n_refits * (5000 + 150 * n_groups) + other_bytes, study$data, advice)
 }

@@ -75,7 +75,7 @@ refit_seeds <- function(study, count) {
 #' @return A list of what `assess` returned.
 #' @noRd
 run_refits <- function(study, refits, assess) {
-  check_limit(length(refits), "rounds", "refits", "Use fewer folds, repeats or variables.")
+  check_refits(study, length(refits), length(study$options$groups))
   study$assess <- assess
   functions <- c(list(study$fit, study$predict_function), lapply(study$losses, `[[`, "source"))
   functions <- c(functions, study$options$sampler)
@@ -211,7 +211,8 @@ assess_by_permutation <- function(explainer, study, refit) {
   options <- replace(study$options, c("seed", "threads"), list(refit$seed, study$threads))
   outcome <- run_job(options, refit_task(explainer, study), refit_losses(study))
   task <- outcome$attempt$task
-  c(details_of(permutation_results(list(outcome)))[[1]], left_out = task$n_given - nrow(task$data))
+  details <- details_of(permutation_results(list(outcome)))[[1]]
+  c(details[names(details) != "blocks"], left_out = task$n_given - nrow(task$data))
 }
 
 #' The importances of several refits, as a matrix of variables by refits

@@ -6,7 +6,7 @@
 #' |---|---|
 #' | Rows of data | 100,000,000 |
 #' | Rounds (`B`), or refits | 1,000,000 |
-#' | Rows of a result, or Shapley values | 100,000,000 |
+#' | Shapley values | 100,000,000 |
 #' | Subgroups of `by` | 1,000 |
 #' | Pairs in [interaction_importance()] | 500,000 |
 #' | Points in one grid of [model_effects()] | 100,000 |
@@ -14,9 +14,13 @@
 #' | Threads | 1,024 |
 #' | Rows for a predict function, with `B = Inf`, SHAP or LIME | 200,000,000 |
 #' | Steps in the engine, with `B = Inf` | 500,000,000,000 |
-#' | Rows times columns, of those read with `conditional = TRUE` | 1,000,000,000 |
-#' | Bytes that LIME or a surrogate needs beside the data | 200,000,000 |
-#' | Columns in [correlated_groups()] | 10,000 |
+#' | Rows times columns, with LIME | 1,000,000,000 |
+#' | Memory for a call's work and its result | 512 MB and twice the data |
+#'
+#' The limit on memory allows about 4 million rows of results, or 5,000 columns in
+#' [correlated_groups()]. `options(modelparts.spare_bytes = )` replaces its 512 MB. If the system
+#' would not give what a call needs, the error has the class `modelparts_error_memory`; if it cannot
+#' start the threads, `modelparts_error_threads`.
 #'
 #' A tree with more than 2,000 levels or 2 billion nodes is not read into the engine. Its model is
 #' scored through its predict function.
@@ -36,8 +40,6 @@ limits <- list(
   predictions = 2e8,
   engine_steps = 5e11,
   dense_cells = 1e9,
-  working_bytes = 2e8,
-  clustered_columns = 1e4,
   spare_bytes = 2^29
 )
 

@@ -39,3 +39,19 @@ test_that("a result too large to hold is refused before the model is asked", {
   explainer$predict_function <- function(model, newdata) stop("asked")
   expect_fault(model_parts(explainer, B = 1e6), "limit", "MB of memory")
 })
+
+test_that("too many refits are refused before any fold is dealt or model fitted", {
+  data <- toy(200)
+  never <- function(data, y) stop("fitted")
+  local_mocked_bindings(dealt_units = function(...) stop("dealt"))
+  expect_fault(cv_importance(never, data, "y", folds = 20, repeats = 50001), "limit", "refits")
+  expect_fault(cv_importance(never, data, "y", folds = 20, repeats = 50000), "limit", "memory")
+  expect_fault(null_importance(never, data, "y", refits = 9e5), "limit", "memory")
+})
+
+test_that("too many columns to cluster are refused, and comparing in steps changes nothing", {
+  expect_fault(correlated_groups(matrix(0, 2, 9000)), "limit", "memory")
+  coded <- coded_table(toy(700))
+  in_steps <- function(seconds) column_associations(coded$table, coded$is_categorical, 2, seconds)
+  expect_identical(in_steps(0), in_steps(100))
+})
