@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{entry, just_below, parse, truncated, Booster, MAX_FEATURES, MAX_OUTPUTS};
+use super::{boosted, entry, just_below, parse, truncated, Booster, MAX_FEATURES, MAX_OUTPUTS};
 use crate::error::readable_if;
 use crate::models::link::{Link, Response};
-use crate::models::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
+use crate::models::trees::{Rule, Side, StoredNode, Test, Tree};
 use crate::{Error, FittedModel, Result};
 
 /// Values this close to zero count as zero.
@@ -132,7 +132,7 @@ pub fn read(text: &str) -> Result<Booster> {
         .collect::<Result<_>>()?;
     let n_rounds =
         if header.0.contains_key("average_output") { trees.len() / n_outputs } else { 1 };
-    let ensemble = Ensemble::new(trees, n_features, n_outputs)?;
+    let ensemble = boosted(trees, n_features, n_outputs)?;
     let response = Response::new(vec![0.0; n_outputs], n_rounds as f64, header.link()?)?;
     let response = Response { link_divides: true, ..response };
     let (mut gain, mut zero_is_missing) = (vec![0.0; n_features], vec![None; n_features]);

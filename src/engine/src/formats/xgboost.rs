@@ -3,11 +3,11 @@
 use rayon::prelude::*;
 
 use super::ubjson::{Numbers, Value};
-use super::{just_below, parse, Booster, MAX_FEATURES, MAX_LEVELS, MAX_OUTPUTS};
+use super::{boosted, just_below, parse, Booster, MAX_FEATURES, MAX_LEVELS, MAX_OUTPUTS};
 use crate::error::readable_if;
 use crate::models::additive::{Additive, Term};
 use crate::models::link::{Link, Response};
-use crate::models::trees::{Ensemble, Rule, Side, StoredNode, Test, Tree};
+use crate::models::trees::{Rule, Side, StoredNode, Test, Tree};
 use crate::{Error, FittedModel, Result};
 
 /// xgboost narrows a value to `f32` and sends it left if it is then below the threshold.
@@ -158,7 +158,7 @@ pub fn read(bytes: &[u8]) -> Result<Booster> {
                 read_tree(tree, forest.number("tree_info", at)? as usize, weight(at)?)
             })
             .collect::<Result<_>>()?;
-    let model = FittedModel::new(Ensemble::new(trees, n_features, n_outputs)?, response)?;
+    let model = FittedModel::new(boosted(trees, n_features, n_outputs)?, response)?;
     let mut gain = vec![0.0; n_features];
     for &(feature, split_gain) in gains.iter().flatten() {
         gain[feature] += split_gain;
