@@ -26,7 +26,8 @@ bench:
 	$(WITH_R) "suggested modeldata" sh -c '$(INSTALL) && Rscript bench/peers.R "$(ONLY)"'
 
 bench-scale:
-	$(WITH_R) suggested sh -c '$(INSTALL) && Rscript bench/scale.R'
+	$(WITH_R) suggested sh -c '$(INSTALL) && Rscript bench/scale.R "$(ONLY)"'
+	$(if $(ONLY),,$(WITH_R) suggested sh -c '$(INSTALL) && Rscript bench/parallel.R')
 
 bench-methods:
 	$(WITH_R) suggested sh -c '$(INSTALL) && Rscript bench/methods.R "$(ONLY)"'

@@ -1,114 +1,65 @@
-# Time and peak memory as the data grow, and the gain from threads and workers. Linux only.
+# Time and peak memory of every method, dense and sparse, as the rows and the columns grow tenfold.
+# An argument picks cases by a pattern. It fails if a case does, or passes a cap. Linux only.
 
 source("bench/timing.R")
-source("bench/workloads.R")
+source("bench/scale-cases.R")
 
-# Runs in a process of its own, whose peak memory is then that of one call.
-measure_call <- function(kind, n_rows, n_columns) {
-  source("bench/timing.R")
-  source("bench/workloads.R")
+cap_kilobytes <- 6e6
+cap_seconds <- 60
+
+megabytes <- function(field) {
+  line <- grep(field, readLines("/proc/self/status"), value = TRUE)
+  as.numeric(gsub("\\D", "", line)) / 1024
+}
+
+measure <- function(case) {
   set.seed(1)
-  train <- simulate(2000, n_columns)
-  if (kind == "xgboost, sparse") {
-    x <- Matrix::rsparsematrix(n_rows, n_columns, 0.01, dimnames = dimnames(train$x))
-    test <- list(x = x, y = Matrix::rowSums(x[, 1:20]) + rnorm(n_rows))
-    train <- test
-  } else {
-    test <- simulate(n_rows, n_columns)
-  }
-  model <- switch(
-    kind,
-    glmnet = glmnet::glmnet(train$x, train$y, alpha = 0, lambda = 0.1),
-    "function" = function(x) x[, 1] * x[, 2],
-    "lightgbm, DALEX" = fit_lightgbm(100, objective = "regression")(train$x, train$y),
-    fit_xgboost(100, max_depth = 6)(train$x, train$y)
-  )
-  explainer <- if (kind == "lightgbm, DALEX") {
-    # Such a function copies the data, which takes up some of the bound.
-    as_matrix <- function(model, newdata) predict(model, as.matrix(newdata))
-    workload(model, as.data.frame(test$x), test$y, predict_function = as_matrix)$explainer
-  } else {
-    modelparts::as_explainer(model, test$x, test$y)
-  }
-  rounds <- if (kind == "function") 1 else 10
-  run <- function() modelparts::model_parts(explainer, N = NULL, B = rounds, threads = 2)
-  megabytes <- function(field) {
-    line <- grep(field, readLines("/proc/self/status"), value = TRUE)
-    as.numeric(gsub("\\D", "", line)) / 1024
-  }
+  prepared <- suppressWarnings(case$prepare(case$shape[1], case$shape[2]))
   gc()
   writeLines("5", "/proc/self/clear_refs")
   before <- megabytes("VmRSS")
-  run()
-  extra <- megabytes("VmHWM") - before
-  size <- as.numeric(object.size(test$x)) / 2^20
-  data.frame(
-    model = kind,
-    rows = n_rows,
-    columns = n_columns,
-    seconds = race(list(run = run), 3),
-    data_mb = size,
-    extra_mb = extra,
-    allowed_mb = 256 + 2 * size
-  )
+  time <- seconds(function() suppressMessages(suppressWarnings(prepared$run())))
+  size <- as.numeric(object.size(prepared$x)) / 2^20
+  c(seconds = time, data_mb = size, extra_mb = megabytes("VmHWM") - before)
 }
 
-shapes <- list(c(1e5, 20), c(1e6, 20), c(2000, 500), c(2000, 5000))
-cases <- c(
-  unlist(
-    lapply(c("glmnet", "xgboost"), function(kind) {
-      lapply(shapes, function(shape) c(kind, as.list(shape)))
-    }),
-    FALSE
-  ),
-  list(list("lightgbm, DALEX", 1e6, 20)),
-  lapply(c(1e5, 1e6), function(n_rows) list("function", n_rows, 20)),
-  lapply(c(500, 5000), function(n_columns) list("xgboost, sparse", 2e4, n_columns))
-)
-report(do.call(rbind, lapply(cases, function(case) callr::r(measure_call, case))), "scale")
-
-gain <- function(name, one, two) {
-  times <- race(list(one = one, two = two), 5, 14)
-  data.frame(
-    comparison = name,
-    one = times[["one"]],
-    two = times[["two"]],
-    gain = times[["one"]] / times[["two"]]
-  )
-}
-
-set.seed(1)
-boosted <- on_simulation(fit_xgboost(300, max_depth = 6), 5e4, 50)$explainer
-on_threads <- function(threads) {
-  function() modelparts::model_parts(boosted, N = NULL, threads = threads)
-}
-threads <- gain("threads: xgboost, 50,000 x 50", on_threads(1), on_threads(2))
-
-slow <- on_simulation(function(x, y) e1071::svm(x, y), 5000, 6)$explainer
-cluster <- parallel::makePSOCKcluster(2)
-on_plan <- function(...) {
-  function() {
-    future::plan(...)
-    modelparts::model_parts(slow, N = 2000, engine = "predict")
+# A process of its own gives the peak of one call, and an abort or a hang ends only that case.
+# A fork need not load the packages again. It is safe because this process starts no threads.
+measure_apart <- function(case) {
+  job <- parallel::mcparallel({
+    system2("prlimit", c("--pid", Sys.getpid(), sprintf("--as=%.0f", 1024 * cap_kilobytes)))
+    tryCatch(measure(case), error = function(error) paste("error:", class(error)[1]))
+  })
+  found <- suppressWarnings(parallel::mccollect(job, wait = FALSE, timeout = cap_seconds))
+  if (is.null(found)) {
+    tools::pskill(job$pid, tools::SIGKILL)
+    suppressWarnings(parallel::mccollect(job))
+    return("out of time")
   }
+  found[[1]] %||% "aborted"
 }
-workers <- gain(
-  "workers: svm, 2,000 x 6",
-  on_plan("sequential"),
-  on_plan("cluster", workers = cluster)
-)
-future::plan("sequential")
-parallel::stopCluster(cluster)
-report(rbind(threads, workers), "parallel")
 
-inside <- 0
-slow$predict_function <- function(model, newdata) {
-  start <- as.double(Sys.time())
-  on.exit(inside <<- inside + as.double(Sys.time()) - start)
-  predict(model, newdata)
+describe <- function(name, found) {
+  is_done <- is.numeric(found)
+  figures <- if (is_done) found else c(seconds = NA, data_mb = NA, extra_mb = NA)
+  row <- data.frame(case = name, as.list(round(figures, 2)))
+  row$allowed_mb <- 256 + 2 * row$data_mb
+  row$outcome <- if (!is_done) {
+    found
+  } else if (row$extra_mb > row$allowed_mb) {
+    "over"
+  } else {
+    "ok"
+  }
+  message(name, ": ", row$outcome, ", ", row$seconds, " s, ", row$extra_mb, " MB")
+  row
 }
-whole <- seconds(function() modelparts::model_parts(slow, N = 2000, engine = "predict"))
-cat(sprintf(
-  "\nTime outside a slow predict(): %.1f%% of the time in it\n",
-  100 * (whole / inside - 1)
-))
+
+invisible(lapply(c("Matrix", "glmnet", "xgboost", "lightgbm", "DALEX", "rpart"), is_installed))
+cases <- chosen(cases)
+rows <- lapply(names(cases), function(name) describe(name, measure_apart(cases[[name]])))
+table <- do.call(rbind, rows)
+report(table, "scale")
+if (anyNA(table$seconds)) {
+  stop("Some cases did not finish.", call. = FALSE)
+}
