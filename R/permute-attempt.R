@@ -122,7 +122,8 @@ describe_run <- function(job, attempt, is_own = TRUE) {
     rounds = job$rounds,
     seed = job$seed,
     # The subgroups of a loss share out the rows, but each has some cost of its own.
-    round_bytes = 500 * length(attempt$measures) +
+    round_bytes = 500 *
+      length(attempt$measures) +
       n_rows * (16 + 24 * (length(job$losses) + sum(is_against_rest))),
     predicts_first = job$losses[[1]]$predicts_first,
     # Whether R needs the predictions, and whether a loss ranks them or cuts them.

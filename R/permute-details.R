@@ -72,7 +72,11 @@ count_units <- function(measure, job, attempt) {
   rounds <- if (is.finite(job$rounds)) job$rounds else 1
   # The chance that a row is in any of the samples.
   seen <- 1 - (1 - min(job$sample_size / nrow(task$data), 1))^rounds
-  rows <- if (is.null(measure[["code"]])) seq_len(nrow(task$data)) else attempt$members[[measure$code]]
+  rows <- if (is.null(measure[["code"]])) {
+    seq_len(nrow(task$data))
+  } else {
+    attempt$members[[measure$code]]
+  }
   if (!is.null(task$weights)) {
     rows <- rows[task$weights[rows] > 0]
   }

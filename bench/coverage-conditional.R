@@ -88,6 +88,7 @@ cases <- c(
   linear("correlation 0.99", c(100, 1000), 0.99),
   linear("correlation 0.2", 100, 0.2),
   linear("correlation 0.9, 50 noise columns", 300, 0.9, n_noise = 50),
+  linear("correlation 0.9, 200 noise columns", 1000, 0.9, n_noise = 200),
   linear("correlation 0.9, N = 200", 3000, 0.9, N = 200),
   new_case(
     "independent and skewed",
