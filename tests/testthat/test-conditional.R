@@ -222,7 +222,7 @@ test_that("among many columns, dense or sparse, a proxy is found useless and its
   run <- function(x) {
     explainer <- as_explainer(model, x, data$y)
     found <- model_parts(explainer, "mse", conditional = TRUE, variables = c(2, 120), seed = 1)
-    importance_of(found)[c("x2", "x120")]
+    importance_of(found, c("x2", "x120"))
   }
   dense <- run(data$x)
   # Given x2, the variance of x120 is 0.09 / 1.09. The importance is twice that, times both slopes.

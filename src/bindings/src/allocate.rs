@@ -14,6 +14,8 @@ use crate::fault::{abandon, reply};
 /// Catching an error takes longer than making a smaller vector.
 const GUARDED_BYTES: usize = 1 << 20;
 
+// A `SEXP` is a pointer that is never followed here.
+#[allow(improper_ctypes)]
 extern "C" {
     fn R_tryCatchError(
         body: extern "C" fn(*mut c_void) -> SEXP,
