@@ -44,7 +44,7 @@ test_that("sizes past the limits are refused at once", {
   expect_fault(model_parts(explainer, B = 1e9), "limit")
   expect_fault(model_parts(explainer, threads = 1e6), "limit")
   wide <- matrix(0, 2, 200)
-  expect_fault(model_parts(as_explainer(rowSums, wide, 1:2), B = 1e6), "limit", "rows of results")
+  expect_fault(model_parts(as_explainer(rowSums, wide, 1:2), B = 1e6), "limit", "MB of memory")
   tall <- list2DF(list(a = seq_len(2e8)))
   expect_fault(as_explainer(rowSums, tall, 1), "limit", "rows of data")
 })
