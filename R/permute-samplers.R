@@ -41,7 +41,7 @@ prepare_given <- function(columns, job, attempt) {
   frame <- environment()
   parts <- lapply(chunks(length(columns), max(job$threads, 2^21 %/% nrow(data))), function(at) {
     progress((at[1] - 1) / length(columns))
-    coded <- coded_table(take_columns(data, columns[at]))
+    coded <- coded_table(on_moderate_scale(take_columns(data, columns[at])))
     part <- .Call(wrap__conditional_variables, coded$table, coded$is_categorical, job$threads)
     local_handle(checked(part), frame)
   })

@@ -131,7 +131,9 @@ explained <- function(data, columns, rows, residuals, progress) {
 try_mixed_rows <- function(predictor, data, rows, sources) {
   tryCatch(
     suppressMessages(suppressWarnings(predict_rows(predictor, data, rows, sources))),
-    error = function(error) if (inherits(error, "modelparts_error_native")) stop(error)
+    error = function(error) {
+      if (inherits(stop_if_exhausted(error), "modelparts_error_native")) stop(error)
+    }
   )
 }
 
