@@ -32,7 +32,7 @@ correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
   names <- column_names(data)
   # More rows than this hardly change an association.
   rows <- spread_rows(nrow(data), max(2e4, 1e8 %/% ncol(data)))
-  # Measured: the matrix, and then either the engine's copy and codes or hclust()'s distances.
+  # The matrix, and then either the engine's copy and codes or hclust()'s distances.
   bytes <- 20 * length(names)^2 + as.double(length(rows)) * length(names)
   check_memory(bytes, data, "Group some of the columns at a time.")
   coded <- coded_table(frame_of(data, rows))

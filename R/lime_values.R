@@ -127,10 +127,9 @@ check_lime_size <- function(data, rows, n_neighbours, max_vars) {
   } else {
     ncol(data)
   }
-  check_limit(
+  check_memory(
     100 * n_asked + 2000 * n_moving + 100 * ncol(data) + (1000 + 200 * max_vars) * nrow(rows),
-    "working_bytes",
-    "bytes of memory",
+    data,
     "Use fewer neighbours or columns, or explain fewer rows at a time."
   )
 }

@@ -66,7 +66,7 @@ list_measures <- function(job, names, sizes) {
 result_bytes <- function(job, measures = list(list())) {
   n_rows <- (length(job$groups) + 2) * if (is.finite(job$rounds)) job$rounds + 1 else 1
   has_blocks <- vapply(measures, function(measure) measure$keeps_blocks %||% TRUE, NA)
-  # Measured: a table's row while it is built, and once it is; and a variable's statistics.
+  # A table's row while it is built, and once it is; and a variable's statistics.
   64 * n_rows + sum(48 * n_rows + (250 + 550 * has_blocks) * length(job$groups))
 }
 

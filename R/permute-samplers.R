@@ -20,7 +20,7 @@ local_sampler_inputs <- function(job, attempt, read, frame = parent.frame()) {
   if (all(lengths(groups) == 0)) {
     return(list(groups = groups))
   }
-  # Measured: a copy of the values, a code for each cell, the screen, and one sampler at work.
+  # A copy of the values, a code for each cell, the screen, and one sampler at work.
   copy <- data_bytes(data) * length(given) / ncol(data)
   shared <- length(given) * (nrow(data) + 4096 + if (is_sparse(data)) 0 else 10000)
   check_memory(copy + shared + sampler_bytes(data), data, "Explain fewer rows.")

@@ -150,6 +150,6 @@ blinding_rows <- function(train, test, refit) {
 check_refits <- function(study, n_refits, n_groups, other_bytes = 0) {
   advice <- "Use fewer folds, repeats, refits or variables."
   check_limit(n_refits, "rounds", "refits", advice)
-  # Measured: what is kept of a refit, and of each of its importances.
+  # What is kept of a refit, and of each of its importances.
   check_memory(n_refits * (5000 + 150 * n_groups) + other_bytes, study$data, advice)
 }

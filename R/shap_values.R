@@ -79,7 +79,7 @@ shap_values <- function(
   job <- local_shap_job(given, c(as.list(environment()), N = Inf))
   shape <- c(nrow(job$rows), length(job$groups))
   width <- ncol(job$predictor$probe$predicted)
-  check_limit(prod(shape, width), "result_rows", "Shapley values", "Explain fewer rows at a time.")
+  check_memory(16 * prod(shape, width), job$rows, "Explain fewer rows at a time.")
   blank <- function(...) {
     matrix(NA_real_, shape[1], shape[2], dimnames = list(job$row_names, names(job$groups)))
   }

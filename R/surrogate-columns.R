@@ -40,14 +40,9 @@ usable_columns <- function(task, variables) {
 surrogate_room <- function(data, n_rows, widths, needs_all) {
   needed <- if (needs_all) sum(widths) else min(sum(widths), 50)
   # A linear model also holds matrices of its width squared.
-  bytes <- (surrogate_cell_bytes * n_rows + 8 * needed) * needed - data_bytes(data)
-  check_limit(
-    bytes,
-    "working_bytes",
-    "bytes of memory",
-    "Use fewer rows ({.arg N}) or {.arg variables}."
-  )
-  max(needed, min(limits$working_bytes %/% (surrogate_cell_bytes * n_rows), 500))
+  bytes <- (surrogate_cell_bytes * n_rows + 8 * needed) * needed
+  check_memory(bytes, data, "Use fewer rows ({.arg N}) or {.arg variables}.")
+  max(needed, min(2e8 %/% (surrogate_cell_bytes * n_rows), 500))
 }
 
 #' The columns that are most related to the predictions, as far as there is room

@@ -6,15 +6,13 @@
 #' |---|---|
 #' | Rows of data | 100,000,000 |
 #' | Rounds (`B`), or refits | 1,000,000 |
-#' | Shapley values | 100,000,000 |
 #' | Subgroups of `by` | 1,000 |
 #' | Pairs in [interaction_importance()] | 500,000 |
 #' | Points in one grid of [model_effects()] | 100,000 |
 #' | Rows of its result | 5,000,000 |
 #' | Threads | 1,024 |
-#' | Rows for a predict function, with `B = Inf`, SHAP or LIME | 200,000,000 |
-#' | Steps in the engine, with `B = Inf` | 500,000,000,000 |
-#' | Rows times columns, with LIME | 1,000,000,000 |
+#' | Rows for a predict function, in any method but a finite `B` | 200,000,000 |
+#' | Steps in the engine, in those methods | 500,000,000,000 |
 #' | Memory for a call's work and its result | 512 MB and twice the data |
 #'
 #' The limit on memory allows about 4 million rows of results, or 5,000 columns in
@@ -31,7 +29,6 @@ NULL
 limits <- list(
   rows = 1e8,
   rounds = 1e6,
-  result_rows = 1e8,
   subgroups = 1e3,
   pairs = 5e5,
   grid_points = 1e5,
@@ -39,7 +36,6 @@ limits <- list(
   threads = 1024,
   predictions = 2e8,
   engine_steps = 5e11,
-  dense_cells = 1e9,
   spare_bytes = 2^29
 )
 
