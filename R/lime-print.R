@@ -25,7 +25,10 @@ first_explanations <- function(x, n_rows, n_variables) {
   index <- match(keys, unique(keys))
   lines <- split(which(index <= n_rows), index[index <= n_rows])
   strongest <- function(at) {
-    plain_frame(x)[at[utils::head(order(-abs(x$effect[at])), n_variables)], ]
+    with_display_names(
+      plain_frame(x)[at[utils::head(order(-abs(x$effect[at])), n_variables)], ],
+      attr(x, "labels")
+    )
   }
   structure(
     unname(lapply(lines, strongest)),

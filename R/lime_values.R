@@ -105,10 +105,11 @@ lime_values <- function(
     fit_around(lime, row, output[row], own[row], n_neighbours, max_vars, advance)
   })
   structure(
-    lime_table(fits, rows, names, outputs[output], own),
+    lime_table(fits, task$data, rows, names, outputs[output], own),
     class = c("modelparts_lime", "data.frame"),
     format = result_format,
-    remark = predictor$remark
+    remark = predictor$remark,
+    labels = task$labels
   )
 }
 
@@ -136,11 +137,12 @@ check_lime_size <- function(data, rows, n_neighbours, max_vars) {
 
 #' The table of some explanations
 #' @param fits A list of results of `fit_around()`.
+#' @param data A container: the explainer's.
 #' @param rows A container: the rows that they explain.
 #' @param names,classes,predictions A vector each, with an element for each row. `classes` may be
 #'   `NULL`.
 #' @noRd
-lime_table <- function(fits, rows, names, classes, predictions) {
+lime_table <- function(fits, data, rows, names, classes, predictions) {
   # A row without variables still takes one line.
   sizes <- pmax(lengths(lapply(fits, `[[`, "column")), 1)
   joined <- function(name) {
@@ -155,6 +157,11 @@ lime_table <- function(fits, rows, names, classes, predictions) {
     rows[cbind(row[named], column[named])]
   }
   texts <- vapply(values, function(value) toString(format(value, digits = 4)), "")
+  if (is.data.frame(data)) {
+    labels <- Map(value_labels, values, .subset(data, column[named]))
+    is_labelled <- vapply(labels, rlang::is_string, NA)
+    texts[is_labelled] <- unlist(labels[is_labelled])
+  }
   new_frame(
     row = names[row],
     class = classes[row] %||% NA_character_,

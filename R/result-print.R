@@ -33,17 +33,30 @@ print.modelparts <- function(x, digits = NULL, ..., max_vars = 30, n = 10) {
     details <- pieces[[at]]$details
     writeLines(c(
       if (at > 1) "",
-      paste0(details$label, ": ", axis_title(details)),
+      piece_heading(details),
       details$method,
       details$remark,
       if (!is_table) details[["withheld"]] %||% details[["caveat"]]
     ))
     table <- strongest_rows(printed_table(pieces[[at]]$table), details$statistics, max_vars)
-    print_rows(table, digits %||% if (!is_table) 4, ...)
+    print_rows(with_display_names(table, details[["labels"]]), digits %||% if (!is_table) 4, ...)
     write_omitted(nrow(details$statistics) - max_vars, "variable", "max_vars")
   }
   write_omitted(length(labels) - n, "result", "n")
   invisible(x)
+}
+
+#' A piece's label and what its values are
+#' @param details A list.
+#' @noRd
+piece_heading <- function(details) {
+  size <- details[["n_subgroup"]]
+  paste0(
+    details$label,
+    if (!is.null(size)) paste0(" (", counted(size), " rows)"),
+    ": ",
+    axis_title(details)
+  )
 }
 
 #' Say how much was left out, if anything, and how to see it
@@ -82,7 +95,7 @@ strongest_rows <- function(table, statistics, max_vars) {
 #' @noRd
 print_rows <- function(table, digits, ...) {
   if (is.numeric(table[["p_value"]])) {
-    table$p_value <- vapply(table$p_value, format.pval, "", digits = 2)
+    table$p_value <- format_p_values(table$p_value)
   }
   print(table, digits = digits, ..., row.names = FALSE)
 }
@@ -108,7 +121,7 @@ print.modelparts_list <- function(x, ..., n = 10) {
 #' @rdname print.modelparts
 #' @export
 print.modelparts_summary <- function(x, digits = 4, ..., max_vars = 30, n = 10) {
-  table <- plain_frame(x)
+  table <- shown_summary(x)
   labels <- table[["label"]] %||% character(nrow(table))
   result <- match(labels, unique(labels))
   is_listed <- result <= check_count(n)
@@ -136,4 +149,21 @@ axis_title <- function(details) {
     ratio = paste0(details$title, ", ratio to the full model"),
     other = details$title
   )
+}
+
+#' A summary as a plain table, with labels in place of the variables' names
+#' @param x A summary.
+#' @noRd
+shown_summary <- function(x) {
+  table <- plain_frame(x)
+  table$variable <- table[["variable_label"]] %||% table[["variable"]]
+  table[names(table) != "variable_label"]
+}
+
+#' P-values as text. No test here is accurate far into its tail.
+#' @param p_values A numeric vector.
+#' @noRd
+format_p_values <- function(p_values) {
+  texts <- formatC(p_values, digits = 2, format = "fg")
+  replace(texts, which(p_values < 1e-4), "<0.0001")
 }

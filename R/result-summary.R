@@ -39,8 +39,9 @@
 #' * `std_error`, `conf_low`, `conf_high`.
 #' * `p_value`: one-sided, against a variable that does not help.
 #'
-#' A column that does not apply is `NA`. Several results also get a `label` column. `confint()`
-#' returns a matrix with a row for each variable.
+#' A column that does not apply is `NA`. Several results also get a `label` column, and variables
+#' with [labels][as_explainer()] a `variable_label`. `confint()` returns a matrix with a row for
+#' each variable.
 #' @seealso [test_difference()].
 #' @export
 #' @examples
@@ -57,6 +58,14 @@ summary.modelparts <- function(object, level = 0.95, adjust = "none", ...) {
   table <- do.call(rbind, unname(tables))
   if (length(tables) > 1) {
     table$label <- rep(names(tables), vapply(tables, nrow, 1L))
+  }
+  if (any(lengths(lapply(details, `[[`, "labels")) > 0)) {
+    shown <- Map(
+      function(table, one) display_names(table$variable, one[["labels"]]),
+      tables,
+      details
+    )
+    table$variable_label <- unlist(shown, use.names = FALSE)
   }
   positives <- unlist(lapply(details, `[[`, "positive")) %||% attr(object, "positive")
   notes <- unique(c(
@@ -85,7 +94,11 @@ confint.modelparts <- function(object, parm = NULL, level = 0.95, ...) {
       order(match(table$variable, variables[match_columns(parm, variables, "parm")]), na.last = NA),
     ]
   }
-  names <- if (is.null(table$label)) table$variable else paste0(table$label, ": ", table$variable)
+  names <- if (is.null(table[["label"]])) {
+    table$variable
+  } else {
+    paste0(table$label, ": ", table$variable)
+  }
   percents <- paste(format(50 * c(1 - level, 1 + level), trim = TRUE, digits = 3), "%")
   matrix(c(table$conf_low, table$conf_high), ncol = 2, dimnames = list(names, percents))
 }

@@ -10,7 +10,9 @@ surrogate_columns <- function(data, columns, rows) {
   } else {
     as_model_frame(data[rows, columns, drop = FALSE])
   }
-  as_plain <- function(x) if (is_class_like(x)) factor(x, ordered = FALSE) else x
+  as_plain <- function(x) {
+    if (is_class_like(x)) factor(without_labels(x), ordered = FALSE) else without_labels(x)
+  }
   stats::setNames(lapply(part, as_plain), column_names(data)[columns])
 }
 
@@ -47,7 +49,10 @@ filled_column <- function(column, template) {
 #' @param templates A named list: those of the user's columns. Numbers with a fill gain a flag.
 #' @noRd
 frame_templates <- function(templates) {
-  c(templates, lapply(templates[has_flag(templates)], missing_flag))
+  flag <- function(template) {
+    structure(missing_flag(template), label = attr(template, "label", exact = TRUE))
+  }
+  c(templates, lapply(templates[has_flag(templates)], flag))
 }
 
 has_flag <- function(templates) vapply(templates, function(x) is.numeric(attr(x, "fill")), NA)
@@ -85,4 +90,30 @@ is_far_from_zero <- function(column) {
   finite <- as.double(column)[is.finite(column)]
   spread <- if (length(finite) > 0) max(finite) - min(finite) else 0
   spread > 0 && abs(finite[1]) > 1000 * spread
+}
+
+#' Templates with the name to show as their `label`, and with haven's `labels` for their values
+#' @param templates A named list.
+#' @param task A task.
+#' @noRd
+with_template_labels <- function(templates, task) {
+  with_labels <- function(template, name, shown) {
+    column <- if (is.data.frame(task$data)) .subset2(task$data, name)
+    # Numbers are codes only if every one has a label.
+    is_coded <- is.numeric(column) && !anyNA(value_labels(column) %||% NA)
+    structure(
+      template,
+      label = if (shown != name) shown,
+      labels = if (is_coded) attr(column, "labels")
+    )
+  }
+  Map(with_labels, templates, names(templates), display_names(names(templates), task$labels))
+}
+
+#' The names to show for some templates
+#' @param templates A named list.
+#' @noRd
+template_names <- function(templates) {
+  shown <- function(template, name) attr(template, "label", exact = TRUE) %||% name
+  unlist(Map(shown, templates, names(templates)), use.names = FALSE)
 }

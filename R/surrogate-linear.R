@@ -100,7 +100,7 @@ fit_surrogate_lm <- function(frame, predicted, templates, mixed) {
     rule <- paste0(name, " = ", levels[-1], " (not ", levels[1], ")")
     new_frame(rule = rule, unit = sqrt(shares * (1 - shares)), origin = 0)
   }
-  terms <- Map(describe, names(frame), names(columns)[varies], columns[varies])
+  terms <- Map(describe, names(frame), template_names(columns[varies]), columns[varies])
   intercept <- new_frame(rule = "(Intercept)", unit = NA_real_, origin = 0)
   terms <- do.call(rbind, c(list(intercept), unname(terms)))
   coefficients <- as.matrix(stats::coef(model))

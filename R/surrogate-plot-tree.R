@@ -153,13 +153,13 @@ edge_text <- function(model, columns, id, width, n_lines) {
   side <- split_side(model, split, id %% 2 == 0, column)
   each <- n_lines %/% 2
   width <- max(width, 8)
-  below <- if (is.factor(column)) {
+  below <- if (length(side$levels) > 0) {
     level_lines(side$levels, split_side(model, split, id %% 2 == 1, column)$levels, width, each)
   } else {
     bound <- if (side$has_upper) paste("<", side$upper) else paste(">=", side$lower)
     break_lines(paste0(bound, if (side$has_missing) " or missing"), width)
   }
-  above <- fitted_lines(names(columns)[split], width, each)
+  above <- fitted_lines(template_names(columns[split]), width, each)
   # Equally many lines on each side leave the edge between them.
   blank <- function(lines) character(max(length(above), length(below)) - length(lines))
   paste(c(blank(above), above, below, blank(below)), collapse = "\n")

@@ -105,6 +105,11 @@ split_side <- function(model, splits, goes_left, column) {
   is_upper <- goes_left == (model$splits[splits, "ncat"] < 0)
   lower <- max(index[!is_upper], -Inf)
   upper <- min(index[is_upper], Inf)
+  codes <- sort(attr(column, "labels", exact = TRUE))
+  is_inside <- lower <= codes & codes < upper
+  if (any(is_inside)) {
+    return(list(levels = names(codes)[is_inside]))
+  }
   # Dates and times are shown as such, and numbers far from zero keep the digits that differ.
   shown <- function(value) {
     digits <- if (!is.object(column)) attr(column, "digits") %||% 5
@@ -125,12 +130,12 @@ split_side <- function(model, splits, goes_left, column) {
 #' @param column A named list of one template.
 #' @noRd
 describe_splits <- function(model, splits, goes_left, column) {
-  name <- names(column)
+  name <- template_names(column)
   side <- split_side(model, splits, goes_left, column[[1]])
   if (length(side$levels) == 1) {
     return(paste(name, "=", side$levels))
   }
-  if (is.factor(column[[1]])) {
+  if (length(side$levels) > 0) {
     return(paste0(name, " in {", toString(side$levels), "}"))
   }
   condition <- if (side$has_upper) {

@@ -111,6 +111,7 @@ surrogate_model <- function(
   templates <- lapply(columns, function(column) {
     prepare(column_template(column), column[!is_test], take(predicted, !is_test))
   })
+  templates <- with_template_labels(templates, task)
   frame <- surrogate_frame(columns, templates)
   # A linear model cannot predict a level that it has not seen.
   for (column in Filter(is.factor, frame)) {

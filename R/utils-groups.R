@@ -75,7 +75,7 @@ resolve_subgroups <- function(by, data) {
     "Cut a numeric {.arg by} into a few ranges."
   )
   labels <- value_labels(values)
-  subgroups <- factor(if (is.null(labels)) values else as.vector(unclass(values)), exclude = NULL)
+  subgroups <- factor(without_labels(values), exclude = NULL)
   if (!is.null(labels)) {
     labels <- labels[match(seq_len(nlevels(subgroups)), as.integer(subgroups))]
     levels(subgroups) <- display_names(

@@ -111,3 +111,21 @@ pair_labels <- function(pairs, labels) {
     stats::setNames(paste(shown[, 1], "\u00d7", shown[, 2]), pairs$variable)
   }
 }
+
+#' A table whose `variable` holds the names to show
+#' @param table A data frame.
+#' @inheritParams display_names
+#' @noRd
+with_display_names <- function(table, labels) {
+  if (!is.null(labels) && !is.null(table[["variable"]])) {
+    table$variable <- display_names(table$variable, labels)
+  }
+  table
+}
+
+#' A column from haven as its plain values, and any other as it is
+#' @param column A vector.
+#' @noRd
+without_labels <- function(column) {
+  if (inherits(column, "haven_labelled")) as.vector(unclass(column)) else column
+}
