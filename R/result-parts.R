@@ -56,6 +56,7 @@ split_result <- function(x) {
     } else {
       table$variable
     }
+    details <- with_new_names(details, table, x)
     if (!all(setdiff(shown, reserved_names) %in% details$statistics$variable)) {
       details <- details_from_table(table, x)
     }
@@ -66,7 +67,49 @@ split_result <- function(x) {
   })
 }
 
-#' Details for a table that has none, such as DALEX's, or whose variables were renamed
+#' Details whose variables have the names that the user has written into the table
+#'
+#' A variable is recognised by its importance, so that even names that were swapped are followed.
+#' @param details A list.
+#' @inheritParams details_from_table
+#' @noRd
+with_new_names <- function(details, table, x) {
+  if (!is_permutation_table(table) && !all(c("importance", "std_error") %in% names(table))) {
+    return(details)
+  }
+  stored <- details$statistics
+  shown <- details_from_table(table, x)$statistics
+  tolerance <- 1e-9 * max(abs(c(stored$importance, details[["means"]]$full)), 0, na.rm = TRUE)
+  is_alike <- function(row, at) {
+    (abs(shown$importance[row] - stored$importance[at]) <= tolerance) %in% TRUE
+  }
+  places <- match(shown$variable, stored$variable)
+  places[!is_alike(seq_along(places), places) | duplicated(places)] <- NA
+  renamed <- which(is.na(places))
+  for (row in renamed) {
+    places[row] <- setdiff(which(is_alike(row, seq_len(nrow(stored)))), places)[1]
+    if (is.na(places[row])) {
+      return(details)
+    }
+  }
+  if (length(renamed) == 0) {
+    return(details)
+  }
+  # Variables that the table no longer has must not keep a name that another has taken.
+  names <- replace(rep(NA_character_, nrow(stored)), places, shown$variable)
+  rename <- function(old) names[match(old, stored$variable)]
+  details$statistics$variable <- names
+  details$labels <- details[["labels"]][!names(details[["labels"]]) %in% shown$variable[renamed]]
+  if (length(details[["blocks"]]) > 0) {
+    names(details$blocks) <- rename(names(details$blocks))
+  }
+  if (!is.null(details[["pairs"]])) {
+    details$pairs$variable <- rename(details$pairs$variable)
+  }
+  details
+}
+
+#' Details for a table that has none, such as DALEX's, or whose values were changed
 #' @param table A data frame with one label.
 #' @param x The result that it is part of.
 #' @noRd
