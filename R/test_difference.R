@@ -55,8 +55,11 @@ test_difference <- function(x, y = NULL, variables = NULL, level = 0.95, adjust 
     if (!is.null(y)) paste(quoted(labels[1]), "minus", paste0(quoted(labels[2]), ".")),
     withheld_lines(sides)
   )
+  name <- function(names) if (is.null(y)) paste(names, collapse = " - ") else names
+  shown <- c(sides[[1]][["labels"]], sides[[2]][["labels"]])
+  table$variable_label <- if (length(shown) > 0) name(display_names(variables, shown))
   structure(
-    c(list(variable = if (is.null(y)) paste(variables, collapse = " - ") else variables), table),
+    c(list(variable = name(variables)), table),
     class = c("modelparts_summary", "data.frame"),
     row.names = .set_row_names(length(chosen[[1]])),
     notes = notes

@@ -4,6 +4,7 @@
 \name{reexports}
 \alias{reexports}
 \alias{autoplot}
+\alias{tidy}
 \title{Objects exported from other packages}
 \keyword{internal}
 \description{
@@ -11,6 +12,8 @@ These objects are imported from other packages. Follow the links
 below to see their documentation.
 
 \describe{
+  \item{generics}{\code{\link[generics:tidy]{tidy()}}}
+
   \item{ggplot2}{\code{\link[ggplot2:autoplot]{autoplot()}}}
 }}
 

@@ -1,0 +1,142 @@
+#' Results as tables
+#'
+#' `tidy()` gives any result of this package as a plain data frame, ready for dplyr or for a table
+#' in a report.
+#'
+#' * An importance result: its [summary()][summary.modelparts], with a `label`.
+#' * [shap_values()]: for each `row`, `variable` and `class`, the `value` as text, the `shap` value,
+#'   its `std_error`, the `baseline` and the `label`.
+#' * [surrogate_model()]: its rules, with the `fidelity` and the `label`.
+#' * [compare_importance()]: the `importance` for each `variable` and `label`.
+#' * [correlated_groups()]: the `group` of each `variable`.
+#' * Any other: its own columns.
+#'
+#' Where variables have [labels][as_explainer()], those are in `variable_label`.
+#'
+#' In R Markdown and Quarto, a result prints as a short table of rounded numbers. Call `print()` for
+#' the console's output.
+#'
+#' @param x A result.
+#' @param ... For an importance result, the arguments of [summary()][summary.modelparts].
+#' @return A data frame.
+#' @export
+#' @examples
+#' explainer <- as_explainer(lm(mag ~ ., quakes[1:700, ]), quakes[701:1000, ], "mag")
+#' tidy(model_parts(explainer, seed = 1), level = 0.9)
+#' head(tidy(shap_values(explainer)))
+tidy.modelparts <- function(x, ...) {
+  table <- plain_frame(summary(x, ...))
+  table$label <- table[["label"]] %||% names(as_pieces(list(x)))
+  table
+}
+
+#' @export
+tidy.modelparts_list <- tidy.modelparts
+
+#' @export
+tidy.modelparts_summary <- function(x, ...) {
+  check_dots(list(...))
+  plain_frame(x)
+}
+
+#' @export
+tidy.modelparts_effects <- function(x, ...) {
+  check_dots(list(...))
+  tidy_table(x, effect_labels(x))
+}
+
+#' @export
+tidy.modelparts_lime <- function(x, ...) {
+  check_dots(list(...))
+  tidy_table(x, attr(x, "labels"))
+}
+
+#' @export
+tidy.modelparts_shap <- function(x, ...) {
+  check_dots(list(...))
+  matrices <- shap_matrices(x)
+  first <- matrices[[1]]
+  about <- attr(first, "about")
+  check_memory(80 * length(first) * length(matrices), about$values, "Use fewer rows.")
+  text_of <- function(column) {
+    if (is.na(column)) {
+      rep(NA_character_, nrow(first))
+    } else {
+      column_text(get_column(about$values, column))
+    }
+  }
+  texts <- unlist(lapply(about[["columns"]] %||% seq_len(ncol(first)), text_of))
+  of_output <- function(values) {
+    table <- new_frame(
+      row = rep(rownames(values) %||% as.character(seq_len(nrow(values))), ncol(values)),
+      variable = rep(colnames(values), each = nrow(values)),
+      value = texts,
+      shap = as.vector(values),
+      std_error = as.vector(attr(values, "std_error") %||% NA_real_),
+      baseline = attr(values, "baseline"),
+      label = about$label
+    )
+    table$class <- if (length(matrices) > 1) attr(values, "output")
+    table[order(rep(seq_len(nrow(values)), ncol(values))), ]
+  }
+  tidy_table(do.call(rbind, lapply(unname(matrices), of_output)), about[["labels"]])
+}
+
+#' @export
+tidy.modelparts_surrogate <- function(x, ...) {
+  check_dots(list(...))
+  tidy_table(cbind(x$rules, fidelity = x$fidelity, label = x$label))
+}
+
+#' @export
+tidy.modelparts_comparison <- function(x, ...) {
+  check_dots(list(...))
+  shares <- plain_frame(x)[-1]
+  table <- new_frame(
+    variable = rep(x$variable, length(shares)),
+    label = rep(names(shares), each = nrow(x)),
+    importance = unlist(shares)
+  )
+  tidy_table(table, attr(x, "labels"))
+}
+
+#' @export
+tidy.modelparts_groups <- function(x, ...) {
+  check_dots(list(...))
+  tidy_table(new_frame(group = rep(names(x), lengths(x)), variable = unlist(x)), attr(x, "labels"))
+}
+
+#' A plain data frame, with a `variable_label` if there are labels
+#' @param table A data frame.
+#' @param labels A named character vector, or `NULL`.
+#' @noRd
+tidy_table <- function(table, labels = NULL) {
+  table <- `row.names<-`(plain_frame(table), NULL)
+  table$variable_label <- if (length(labels) > 0) display_names(table$variable, labels)
+  table
+}
+
+#' The labels of the variables and pairs in some effects
+#' @param x A result of `model_effects()`.
+#' @noRd
+effect_labels <- function(x) {
+  of_model <- function(details) {
+    shown <- function(columns) {
+      paste(display_names(columns, details[["labels"]]), collapse = " \u00d7 ")
+    }
+    if (length(details[["labels"]]) > 0) vapply(details$columns, shown, "")
+  }
+  unlist(lapply(unname(details_of(x)), of_model))
+}
+
+#' Each of a column's values as text
+#' @param column A vector, a list or a matrix.
+#' @noRd
+column_text <- function(column) {
+  if (!is.atomic(column) || !is.null(dim(column))) {
+    return(rep(NA_character_, NROW(column)))
+  }
+  texts <- as.character(without_labels(column))
+  labels <- value_labels(column) %||% texts
+  ifelse(is.na(labels), texts, labels)
+}
