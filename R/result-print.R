@@ -19,11 +19,7 @@
 print.modelparts <- function(x, digits = NULL, ..., max_vars = 30, n = 10) {
   check_count(max_vars)
   is_table <- is_permutation_table(x)
-  if (
-    !all(c("variable", "label") %in% names(x)) ||
-      nrow(x) == 0 ||
-      is_table && !any(x$permutation == 0)
-  ) {
+  if (!is_whole_result(x)) {
     print(plain_frame(x), digits = digits, ...)
     return(invisible(x))
   }
@@ -44,6 +40,15 @@ print.modelparts <- function(x, digits = NULL, ..., max_vars = 30, n = 10) {
   }
   write_omitted(length(labels) - n, "result", "n")
   invisible(x)
+}
+
+#' Whether a table, which may be a subset of a result, still has what it takes to show one
+#' @param x A data frame.
+#' @noRd
+is_whole_result <- function(x) {
+  all(c("variable", "label") %in% names(x)) &&
+    nrow(x) > 0 &&
+    (!is_permutation_table(x) || any(x$permutation == 0))
 }
 
 #' A piece's label and what its values are

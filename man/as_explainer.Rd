@@ -16,7 +16,8 @@ as_explainer(
   held_out = NULL,
   positive = NULL,
   type = NULL,
-  label = NULL
+  label = NULL,
+  labels = NULL
 )
 }
 \arguments{
@@ -58,6 +59,10 @@ required if the data show that the predictions are for the other class.}
 string, such as \code{"response"}, is passed on to \code{predict()}.}
 
 \item{label}{A string that names the model in tables and plots. \code{NULL} uses its class.}
+
+\item{labels}{A named character vector, as \code{c(column = "Label")}: the names to show in printed
+tables and plots. Labels that the columns carry, as those from haven do, are used without it. A
+result's \code{variable} keeps the columns' names.}
 }
 \value{
 A list of class \code{explainer}. With two classes, its \code{y} is 1 for the positive class and 0

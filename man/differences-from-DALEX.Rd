@@ -76,7 +76,7 @@ workflow hands strings to randomForest.
 of an unused variable vary when \code{N} is below the number of rows.
 \link[=summary.modelparts]{summary()} pairs each round with its own.
 \item Cross entropy is a sum, and grows with \code{N}. \code{"log_loss"} is the mean.
-\item Scores that agree to 15 significant digits tie under AUC.
+\item Scores that agree to 15 significant digits tie under AUC and concordance.
 \item A target that is left in the data is listed as a variable, with a note.
 \item A DALEX explainer keeps the task that it states, and so its default loss.
 \item The table is in ascending order of the loss, even for accuracy. Summaries and plots put the

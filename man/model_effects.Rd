@@ -62,9 +62,9 @@ A data frame with a row for each point, and the variables in order of strength: 
 standard deviation of the effect over the data.
 \itemize{
 \item \code{variable}: a column, or a pair as \code{"a:b"}.
-\item \code{value}, \code{level}: the point. A number has a \code{value}, a category a \code{level}, and a date or a time
-both. A missing value has the level \code{"(missing)"}. A pair's second variable is in \code{value2} and
-\code{level2}.
+\item \code{value}, \code{level}: the point. A number has a \code{value}, a category a \code{level}, and a date, a time
+or a number with a label from haven both. A missing value has the level \code{"(missing)"}. A pair's
+second variable is in \code{value2} and \code{level2}.
 \item \code{effect}, and the model's \code{label}.
 \item \code{class}, \code{subgroup}, \code{row}: with more than two classes, with \code{by}, and for individual curves.
 }

@@ -11,18 +11,21 @@ Input past a limit is refused at once, with an error of class \code{modelparts_e
    What \tab Limit \cr
    Rows of data \tab 100,000,000 \cr
    Rounds (\code{B}), or refits \tab 1,000,000 \cr
-   Rows of a result, or Shapley values \tab 100,000,000 \cr
    Subgroups of \code{by} \tab 1,000 \cr
    Pairs in \code{\link[=interaction_importance]{interaction_importance()}} \tab 500,000 \cr
    Points in one grid of \code{\link[=model_effects]{model_effects()}} \tab 100,000 \cr
    Rows of its result \tab 5,000,000 \cr
    Threads \tab 1,024 \cr
-   Rows for a predict function, with \code{B = Inf}, SHAP or LIME \tab 200,000,000 \cr
-   Steps in the engine, with \code{B = Inf} \tab 500,000,000,000 \cr
-   Rows times columns, with LIME or (those read) \code{conditional = TRUE} \tab 1,000,000,000 \cr
-   Columns in \code{\link[=correlated_groups]{correlated_groups()}} \tab 10,000 \cr
+   Rows for a predict function, in any method but a finite \code{B} \tab 200,000,000 \cr
+   Steps in the engine, in those methods \tab 500,000,000,000 \cr
+   Memory for a call's work and its result \tab 512 MB and twice the data \cr
 }
 
+
+The limit on memory allows about 4 million rows of results, or 5,000 columns in
+\code{\link[=correlated_groups]{correlated_groups()}}. \code{options(modelparts.spare_bytes = )} replaces its 512 MB. If the system
+would not give what a call needs, the error has the class \code{modelparts_error_memory}; if it cannot
+start the threads, \code{modelparts_error_threads}.
 
 A tree with more than 2,000 levels or 2 billion nodes is not read into the engine. Its model is
 scored through its predict function.

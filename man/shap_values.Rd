@@ -100,9 +100,10 @@ Values are exact for trees and sums of terms that the engine reads, on the scale
 if each feature is made from one column. Trees use up to 10,000 background rows.
 
 Any other values come from random orders of the variables, against 100 background rows that are
-spread evenly over the predictions. Each order is walked forwards and backwards, which leaves no
+spread over the predictions. Each order is walked forwards and backwards, which leaves no
 error from the orders if interactions involve at most two variables. The attribute \code{std_error}
-covers the choice of both the orders and the background rows.
+covers the choice of both the orders and the background rows, though not a value so rare that
+none of those holds it.
 
 \code{method = "tree_path"} gives xgboost's and lightgbm's own values, for any trees that the engine
 reads. An unknown variable then follows the training rows down each split, so the values also

@@ -36,8 +36,9 @@ metric where higher is better, the fall, or the inverse ratio.
 \item \code{p_value}: one-sided, against a variable that does not help.
 }
 
-A column that does not apply is \code{NA}. Several results also get a \code{label} column. \code{confint()}
-returns a matrix with a row for each variable.
+A column that does not apply is \code{NA}. Several results also get a \code{label} column, and variables
+with \link[=as_explainer]{labels} a \code{variable_label}. \code{confint()} returns a matrix with a row for
+each variable.
 }
 \description{
 \code{summary()} lists the variables of any importance result, strongest first. \code{confint()} gives the

@@ -1,0 +1,113 @@
+data <- toy()
+labels <- c(a = "Age in *years*", b = "Body mass")
+explainer <- toy_explainer(data, labels = labels)
+
+every_result <- function(explainer) {
+  importance <- model_parts(explainer, seed = 1)
+  rows <- explainer$data[1:2, ]
+  list(
+    importance = importance,
+    summary = summary(importance),
+    losses = model_parts(explainer, c("rmse", "mae"), seed = 1),
+    difference = test_difference(importance, variables = c("a", "b")),
+    intrinsic = intrinsic_importance(explainer),
+    shap = shap_values(explainer, rows),
+    shap_importance = shap_importance(explainer),
+    sage = sage_importance(explainer, N = 50, seed = 1),
+    effects = model_effects(explainer, list("a", c("a", "g"))),
+    interactions = interaction_importance(explainer, pairwise = TRUE),
+    lime = lime_values(explainer, rows, seed = 1),
+    tree = surrogate_model(explainer, seed = 1),
+    linear = surrogate_model(explainer, "linear", seed = 1),
+    comparison = compare_importance(importance, shap = shap_importance(explainer)),
+    groups = correlated_groups(explainer)
+  )
+}
+results <- every_result(explainer)
+knitted <- function(x) strsplit(knitr::knit_print(x), "\n")[[1]]
+
+for (name in names(results)) {
+  test_that(paste("the", name, "result shows its labels when printed, knitted and tidied"), {
+    result <- results[[name]]
+    expect_output(print(result), labels[["a"]], fixed = TRUE)
+    expect_match(knitted(result), "Age in \\*years\\*", fixed = TRUE, all = FALSE)
+    expect_lt(length(knitted(result)), 35)
+    table <- tidy(result)
+    expect_identical(class(table), "data.frame")
+    expect_match(unlist(table), labels[["a"]], fixed = TRUE, all = FALSE)
+  })
+}
+
+test_that("tidy tables hold the results' numbers under the columns' names", {
+  table <- tidy(results$importance, level = 0.5)
+  expect_identical(table$variable[1:2], c("a", "b"))
+  expect_identical(table$conf_low, unname(confint(results$importance, level = 0.5)[, 1]))
+  expect_identical(unique(tidy(results$losses)$label), c("lm: rmse", "lm: mae"))
+  table <- tidy(results$shap)
+  expect_identical(table$shap, as.vector(t(results$shap[,])))
+  expect_identical(table$value[table$variable == "g"], as.character(data$g[1:2]))
+  expect_identical(select_variables(results$importance, n = 1), "a")
+})
+
+test_that("results print and knit in a settled form", {
+  expect_snapshot({
+    results$importance
+    results$summary
+    model_parts(explainer, by = data$a > 0, variables = "b", seed = 1)
+    writeLines(knitted(results$importance))
+    writeLines(knitted(results$shap))
+    writeLines(knitted(results$effects))
+  })
+})
+
+test_that("errors name their cause", {
+  expect_snapshot(error = TRUE, {
+    model_parts(explainer, variables = "aa")
+    model_effects(explainer, type = "partia")
+    shap_values(explainer, data[1, -1])
+    as_explainer(explainer$model, data, "y", labels = c(age = "Age"))
+  })
+})
+
+test_that("a knitted table of many variables is short", {
+  wide <- as.data.frame(seeded(matrix(rnorm(7000), 100)))
+  lines <- knitted(model_parts(as_explainer(rowSums, wide, rowSums(wide)), seed = 1))
+  expect_length(grep("^\\|V", lines), 20)
+  expect_match(lines, "And 50 more rows", all = FALSE)
+})
+
+test_that("haven's labels reach the tables, and change no number", {
+  coded <- transform(data, g = as.double(g), y = y + 3 * (g == "r"))
+  labelled <- coded
+  attr(labelled$a, "label") <- "Age"
+  labelled$g <- haven::labelled(coded$g, c(North = 1, South = 2, West = 3), "Region")
+  model <- lm(y ~ ., coded)
+  explainer <- as_explainer(model, labelled, "y")
+  found <- model_parts(explainer, by = "g", seed = 1)
+  expect_named(found, c("North", "South", "West"))
+  expect_output(print(found), "Region")
+  plain <- model_parts(as_explainer(model, coded, "y"), by = "g", seed = 1)
+  expect_identical(found$West$dropout_loss, plain$`3`$dropout_loss)
+  expect_identical(model_effects(explainer, "g")$level, c("North", "South", "West"))
+  row <- labelled[match(3, coded$g), ]
+  expect_contains(lime_values(explainer, row, seed = 1)$value, "West")
+  expect_contains(tidy(shap_values(explainer, row))$value, "West")
+  expect_match(surrogate_model(explainer, seed = 1)$rules$rule, "Region = West", all = FALSE)
+})
+
+test_that("variables keep their intervals when renamed, even with each other's names", {
+  fit <- function(data, y) lm(y ~ ., data)
+  for (result in list(
+    model_parts(toy_explainer(), seed = 1),
+    cv_importance(fit, data, "y", seed = 1)
+  )) {
+    expected <- summary(result)
+    names <- unname(c(a = "b", b = "a", c = "Noise")[result$variable])
+    result$variable <- ifelse(is.na(names), result$variable, names)
+    found <- summary(result)
+    expect_identical(found$variable[1:2], c("b", "a"))
+    expect_contains(found$variable, "Noise")
+    expect_identical(as.list(found)[2:6], as.list(expected)[2:6])
+    expect_draws(plot(result, show_intervals = TRUE))
+  }
+})
