@@ -1,15 +1,7 @@
 # Times every other method beside the nearest peer, on a small and a large input.
 
-source("bench/timing.R")
-source("bench/workloads.R")
-source("bench/unprofiled.R")
-library(modelparts)
-
-explainer_of <- function(name) withr::with_seed(1, c(workloads, unprofiled)[[name]]()$explainer)
-
-contest <- function(peer, ours, theirs = NULL) {
-  list(peer = peer, runs = c(ours = ours, theirs = theirs))
-}
+source("bench/contests.R")
+source("bench/explanations.R")
 
 # The loop that a user would write: shuffle a column of the test rows, and predict.
 loop_importance <- function(model, data, y, predict) {
@@ -26,39 +18,6 @@ homes <- DALEX::apartments[-1]
 prices <- DALEX::apartments$m2.price
 by_fold <- function(assess) lapply(split(seq_along(prices), 1:5), assess)
 
-shap_contest <- function(package, depth) {
-  function() {
-    fit <- if (package == "xgboost") {
-      fit_xgboost(100, max_depth = depth)
-    } else {
-      fit_lightgbm(100, objective = "regression", max_depth = depth, num_leaves = 2^depth)
-    }
-    explainer <- on_simulation(fit, 1e4, 20)$explainer
-    rows <- explainer$data[1:2000, ]
-    own <- if (package == "xgboost") list(predcontrib = TRUE) else list(type = "contrib")
-    contest(package, function() shap_values(explainer, rows, threads = 2), function() {
-      do.call(predict, c(list(explainer$model, rows), own))
-    })
-  }
-}
-
-# Sets up one explainer, and gives it to both contenders.
-on_workload <- function(name, peer, ours, theirs = NULL) {
-  function() {
-    explainer <- explainer_of(name)
-    contest(peer, function() ours(explainer), if (!is.null(theirs)) function() theirs(explainer))
-  }
-}
-
-kernel_shap <- function(e) {
-  kernelshap::kernelshap(
-    e$model,
-    e$data[1:20, ],
-    e$data[1:100, ],
-    pred_fun = e$predict_function,
-    verbose = FALSE
-  )
-}
 iml_predictor <- function(e) iml::Predictor$new(e$model, e$data, e$predict_function, e$y)
 default_run <- "model_parts(), one loss"
 
@@ -163,31 +122,6 @@ contests <- list(
       }
     )
   },
-  "SHAP: xgboost, depth 4" = shap_contest("xgboost", 4),
-  "SHAP: xgboost, depth 6" = shap_contest("xgboost", 6),
-  "SHAP: xgboost, depth 10" = shap_contest("xgboost", 10),
-  "SHAP: lightgbm, depth 4" = shap_contest("lightgbm", 4),
-  "SHAP: lightgbm, depth 6" = shap_contest("lightgbm", 6),
-  "SHAP: lightgbm, depth 10" = shap_contest("lightgbm", 10),
-  "SHAP: ranger-apartments, 20 rows" = on_workload(
-    "ranger-apartments",
-    "kernelshap",
-    function(e) shap_values(e, e$data[1:20, ]),
-    kernel_shap
-  ),
-  "SHAP: lm-apartments, 20 rows" = on_workload(
-    "lm-apartments",
-    "kernelshap",
-    function(e) shap_values(e, e$data[1:20, ]),
-    kernel_shap
-  ),
-  "SHAP: nnet-apartments, 20 rows" = on_workload(
-    "nnet-apartments",
-    "kernelshap",
-    function(e) shap_values(e, e$data[1:20, ]),
-    kernel_shap
-  ),
-  "SHAP importance: ranger-fifa" = on_workload("ranger-fifa", "", shap_importance),
   "gain: xgboost-wide" = on_workload(
     "xgboost-wide",
     "xgb.importance()",
@@ -220,6 +154,8 @@ contests <- list(
   "surrogate: glmnet, 20,000 sparse columns" = on_sparse(surrogate_model)
 )
 
+contests <- c(contests, explanations)
+
 measure <- function(name) {
   set.seed(1)
   contest <- contests[[name]]()
@@ -235,4 +171,4 @@ measure <- function(name) {
 }
 
 report(do.call(rbind, lapply(names(chosen(contests)), measure)), "methods")
-versions(c("DALEX", "iml", "kernelshap", "ranger", "xgboost", "lightgbm"))
+versions(c("DALEX", "iml", "hstats", "kernelshap", "ranger", "xgboost", "lightgbm"))

@@ -108,6 +108,10 @@ calls <- list(
   select_variables = on_results(function(first, second) select_variables(first)),
   shap_values = on_model(of_rows(shap_values, 100)),
   shap_importance = on_model(shap_importance),
+  model_effects = on_model(model_effects),
+  "model_effects, accumulated" = on_model(model_effects, type = "accumulated"),
+  interaction_importance = on_model(interaction_importance),
+  sage_importance = on_model(sage_importance, fit = fit_xgboost(10, max_depth = 2), B = 10),
   lime_values = on_model(of_rows(lime_values, 1)),
   surrogate_model = on_model(surrogate_model)
 )
