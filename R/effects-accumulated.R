@@ -1,20 +1,48 @@
 # Accumulated local effects, after Apley and Zhu (2020). A cell lies between neighbouring points of
 # a panel's axes, and its effect is the mean change across it for the rows inside it.
 
-#' One panel's effects
+#' The accumulated effects of each curve
 #' @param mixer A mixer, whose first rows are the task's.
-#' @param panel A list of its `axes`, `columns` and `donors`.
-#' @param rows An integer vector: one subgroup's.
-#' @param shares A numeric vector: the weights of all the task's rows.
-#' @return A matrix of points by outputs.
+#' @param panels A named list, with each one's `axes`, `columns` and `donors`.
+#' @param curves An integer vector: the curve, from 1, that each row belongs to.
+#' @param shares A numeric vector: the rows' weights.
+#' @param progress A function of the share that is done.
+#' @return For each panel, an array by point, curve and output.
 #' @noRd
-accumulated_effects <- function(mixer, panel, rows, shares) {
+accumulated_curves <- function(mixer, panels, curves, shares, progress) {
+  members <- split_by_index(seq_along(curves), curves, max(curves))
+  groups <- lapply(panels, `[[`, "columns")
+  advice <- "Use fewer {.arg variables} or rows."
+  check_mixed_rows(mixer, groups, 2^lengths(groups) * length(curves), advice)
+  of_panels <- function(at) {
+    plans <- lapply(panels[at], function(panel) {
+      lapply(members, plan_cells, mixer$data, panel, shares)
+    })
+    plans <- unlist(plans, FALSE, FALSE)
+    effects <- Map(accumulate, plans, predict_corners(mixer, plans))
+    progress(max(at) / length(panels))
+    by_point <- function(found) aperm(simplify2array(found, except = NULL), c(1, 3, 2))
+    lapply(chunks(length(plans), length(members)), function(own) by_point(effects[own]))
+  }
+  # The engine prepares the model for each call, so several panels share one.
+  unlist(lapply(chunks(length(panels), ceiling(sqrt(2^20 / length(curves)))), of_panels), FALSE)
+}
+
+#' The rows that one curve asks about
+#' @param rows An integer vector: the curve's.
+#' @param data A container.
+#' @param panel A panel.
+#' @inheritParams accumulated_curves
+#' @return A list: the panel's `columns` and `sizes`; the weight in each cell as `counts`, and at
+#'   each level of a single categorical axis as `of_level`; the rows `asked`, with their `cell` and
+#'   `weights`; and the `donors` for each corner of their cells in turn.
+#' @noRd
+plan_cells <- function(rows, data, panel, shares) {
   sizes <- lengths(lapply(panel$axes, `[[`, "values"))
-  width <- ncol(mixer$predictor$probe$predicted)
-  values <- lapply(panel$columns, function(column) get_column(mixer$data, column)[rows])
+  values <- lapply(panel$columns, function(column) get_column(data, column)[rows])
   members <- cell_members(panel$axes, values)
-  if (any(sizes < 2) || nrow(members) == 0) {
-    return(matrix(if (any(sizes < 2)) 0 else NA_real_, prod(sizes), width))
+  if (nrow(members) == 0) {
+    return(list(sizes = sizes))
   }
   shape <- c(sizes - 1, 1)[1:2]
   cell <- members$first + shape[1] * (members$second - 1)
@@ -23,40 +51,65 @@ accumulated_effects <- function(mixer, panel, rows, shares) {
   # A cell without rows borrows one from the nearest that has some.
   empty <- which(counts == 0)
   filled <- which(!duplicated(cell))
-  nearest <- function(at) {
-    filled[which.min(
-      (row(counts)[at] - members$first[filled])^2 + (col(counts)[at] - members$second[filled])^2
-    )]
-  }
-  asked <- rows[members$row[c(seq_along(cell), vapply(empty, nearest, 1L))]]
-  cell <- c(cell, empty)
-  weights <- c(weights, rep(1, length(empty)))
+  places <- arrayInd(c(cell, empty), shape)
+  nearest <- function(at) filled[which.min(colSums((t(take(places, filled)) - places[at, ])^2))]
+  borrowed <- vapply(length(cell) + seq_along(empty), nearest, 1L)
   steps <- if (length(sizes) == 1) 1:0 else c(sizes[1] + 1, sizes[1], 1, 0)
-  corners <- outer(row(counts)[cell] + sizes[1] * (col(counts)[cell] - 1), steps, `+`)
-  predicted <- predict_mixed(
-    mixer,
-    rep(asked, length(steps)),
-    list(panel$columns),
-    list(panel$donors[corners])
+  list(
+    columns = panel$columns,
+    sizes = sizes,
+    counts = counts,
+    of_level = if (length(sizes) == 1 && panel$axes[[1]]$is_categorical) {
+      sums_by(shares[rows], match(values[[1]], panel$axes[[1]]$values), sizes)
+    },
+    asked = rows[members$row[c(seq_along(cell), borrowed)]],
+    cell = c(cell, empty),
+    weights = c(weights, rep(1, length(empty))),
+    donors = panel$donors[outer(places[, 1] + sizes[1] * (places[, 2] - 1), steps, `+`)]
   )
+}
+
+#' For each plan, a matrix of its predictions
+#' @inheritParams accumulated_curves
+#' @param plans A list.
+#' @noRd
+predict_corners <- function(mixer, plans) {
+  rows <- unlist(lapply(plans, function(plan) rep_len(as.integer(plan$asked), length(plan$donors))))
+  counts <- lengths(lapply(plans, `[[`, "donors"))
+  places <- split_by_index(seq_along(rows), rep.int(seq_along(plans), counts), length(plans))
+  columns <- unique(unlist(lapply(plans, `[[`, "columns")))
+  sources <- rep(list(rows), length(columns))
+  for (at in seq_along(plans)) {
+    for (column in match(plans[[at]]$columns, columns)) {
+      sources[[column]][places[[at]]] <- plans[[at]]$donors
+    }
+  }
+  predicted <- if (length(rows) > 0) predict_mixed(mixer, rows, as.list(columns), sources)
   if (!all(is.finite(predicted))) {
     fail("prediction_missing", "The model gives no finite prediction at some points of the grid.")
   }
+  lapply(places, take, values = predicted %||% mixer$predictor$probe$predicted)
+}
+
+#' One curve's effects, as a matrix of points by outputs
+#' @param plan A list from `plan_cells()`.
+#' @param predicted A matrix.
+#' @noRd
+accumulate <- function(plan, predicted) {
+  if (nrow(predicted) == 0) {
+    return(matrix(if (any(plan$sizes < 2)) 0 else NA_real_, prod(plan$sizes), ncol(predicted)))
+  }
+  in_cells <- function(values) sums_by(plan$weights * values, plan$cell, length(plan$counts))
   of_output <- function(at_corners) {
-    changes <- matrix(at_corners, length(asked)) %*% c(1, -1, -1, 1)[seq_along(steps)]
-    means <- sums_by(weights * changes, cell, prod(shape)) / sums_by(weights, cell, prod(shape))
-    if (length(sizes) == 2) {
-      return(second_order_effects(array(means, shape), counts))
+    changes <- matrix(at_corners, length(plan$cell)) %*%
+      c(1, -1, -1, 1)[seq_len(2^length(plan$sizes))]
+    means <- in_cells(changes) / in_cells(1)
+    if (length(plan$sizes) == 2) {
+      return(second_order_effects(array(means, dim(plan$counts)), plan$counts))
     }
     effects <- c(0, cumsum(means))
-    at_rows <- if (panel$axes[[1]]$is_categorical) {
-      effects[match(values[[1]], panel$axes[[1]]$values)]
-    }
-    if (is.null(at_rows)) {
-      effects - stats::weighted.mean(midpoints(effects), counts)
-    } else {
-      effects - stats::weighted.mean(at_rows, shares[rows], na.rm = TRUE)
-    }
+    at_rows <- if (is.null(plan$of_level)) midpoints(effects) else effects
+    effects - stats::weighted.mean(at_rows, plan$of_level %||% plan$counts)
   }
   apply(predicted, 2, of_output)
 }

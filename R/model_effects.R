@@ -108,12 +108,7 @@ check_effects <- function(axes, type, n_curves, predictor) {
 }
 
 #' The mean prediction of each curve's rows, at each point
-#' @param mixer A mixer, whose first rows are the task's.
-#' @param panels A named list, with each one's `axes`, `columns` and `donors`.
-#' @param curves An integer vector: the curve, from 1, that each row belongs to.
-#' @param shares A numeric vector: the rows' weights.
-#' @param progress A function of the share that is done.
-#' @return For each panel, an array by point, curve and output.
+#' @inherit accumulated_curves params return
 #' @noRd
 mean_curves <- function(mixer, panels, curves, shares, progress) {
   groups <- lapply(panels, `[[`, "columns")
@@ -123,14 +118,11 @@ mean_curves <- function(mixer, panels, curves, shares, progress) {
   shares <- shares / sums_by(shares, curves, max(curves))[curves]
   sums <- vector("list", length(panels))
   add <- function(panel, rows, predicted) {
-    shape <- dim(predicted)[2:3]
-    dim(predicted) <- c(length(rows), prod(shape))
-    sums[[panel]] <<- sums[[panel]] %||% matrix(0, max(curves), prod(shape))
-    found <- if (max(curves) == 1) {
-      shares[rows] %*% predicted
-    } else {
-      rowsum(shares[rows] * predicted, curves[rows])
+    mean_of <- function(values) {
+      if (max(curves) == 1) shares[rows] %*% values else rowsum(shares[rows] * values, curves[rows])
     }
+    found <- do.call(cbind, lapply(predicted, mean_of))
+    sums[[panel]] <<- sums[[panel]] %||% matrix(0, max(curves), ncol(found))
     at <- sort(unique(curves[rows]))
     sums[[panel]][at, ] <<- sums[[panel]][at, ] + found
   }
@@ -139,30 +131,4 @@ mean_curves <- function(mixer, panels, curves, shares, progress) {
     aperm(array(sums, c(nrow(sums), n_points, ncol(sums) / n_points)), c(2, 1, 3))
   }
   Map(by_point, sums, lengths(donors))
-}
-
-#' The same for accumulated effects
-#' @inheritParams mean_curves
-#' @noRd
-accumulated_curves <- function(mixer, panels, curves, shares, progress) {
-  members <- split_by_index(seq_along(curves), curves, max(curves))
-  groups <- lapply(panels, `[[`, "columns")
-  check_mixed_rows(
-    mixer,
-    groups,
-    2^lengths(groups) * length(curves),
-    "Use fewer {.arg variables} or rows."
-  )
-  of_panel <- function(at) {
-    found <- lapply(
-      members,
-      accumulated_effects,
-      mixer = mixer,
-      panel = panels[[at]],
-      shares = shares
-    )
-    progress(at / length(panels))
-    aperm(array(unlist(found), c(dim(found[[1]]), length(found))), c(1, 3, 2))
-  }
-  lapply(seq_along(panels), of_panel)
 }

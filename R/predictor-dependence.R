@@ -67,12 +67,8 @@ average_grids <- function(mixer, shares, groups, chosen, deliver, progress) {
   add <- function(group, rows, predicted) {
     sums <- open[[group]] %||% list(kinds = kinds_of(groups[[group]]), of_donor = 0, others = own)
     of_kind <- rowsum(shares, sums$kinds, reorder = FALSE)
-    sums$of_donor <- sums$of_donor +
-      drop(shares[rows] %*% `dim<-`(predicted, c(length(rows), length(predicted) / length(rows))))
-    for (output in seq_len(ncol(own))) {
-      slice <- if (ncol(own) == 1) predicted else predicted[,, output]
-      sums$others[rows, output] <- `dim<-`(slice, dim(predicted)[1:2]) %*% of_kind
-    }
+    sums$of_donor <- sums$of_donor + unlist(lapply(predicted, crossprod, shares[rows]))
+    sums$others[rows, ] <- unlist(lapply(predicted, `%*%`, of_kind))
     open[group] <<- list(if (max(rows) < n_rows) sums)
     if (max(rows) == n_rows) {
       partial <- take(matrix(sums$of_donor, ncol = ncol(own)), match(sums$kinds, donors[[group]]))

@@ -6,7 +6,7 @@
 #' @param groups A named list of integer vectors of columns.
 #' @param donors A list with an integer vector of rows for each group.
 #' @param use A `function(group, rows, predicted)`. It gets a group's index, some of the rows, and
-#'   an array of their predictions by row, donor and output.
+#'   their predictions, as a matrix of rows by donors for each output.
 #' @param progress A function of the share that is done.
 #' @noRd
 for_each_grid <- function(mixer, receivers, groups, donors, use, progress = function(share) NULL) {
@@ -14,11 +14,11 @@ for_each_grid <- function(mixer, receivers, groups, donors, use, progress = func
   total <- sum(as.double(lengths(donors))) * length(receivers)
   done <- 0
   deliver <- function(piece, predicted) {
-    if (anyNA(predicted)) {
+    if (anyNA(predicted, recursive = TRUE)) {
       # An infinite feature is beyond the engine's updates, though the model may cope with it.
       predicted <- predict_piece(mixer[c("predictor", "data")], piece)
     }
-    if (anyNA(predicted)) {
+    if (anyNA(predicted, recursive = TRUE)) {
       fail(
         "prediction_missing",
         c(
@@ -27,11 +27,7 @@ for_each_grid <- function(mixer, receivers, groups, donors, use, progress = func
         )
       )
     }
-    use(
-      piece$group,
-      piece$rows,
-      `dim<-`(predicted, c(lengths(piece[c("rows", "donors")], FALSE), width))
-    )
+    use(piece$group, piece$rows, predicted)
     done <<- done + length(piece$rows) * as.double(length(piece$donors))
     progress(done / total)
   }
@@ -64,10 +60,8 @@ grids_in_engine <- function(mixer, receivers, chosen, groups, donors, deliver) {
         piece <- new_piece(chosen[at[place]], rows, groups, donors)
         values <- found[[place]]
         if (!is.null(mixer$finish)) {
-          values <- mixer$finish(
-            matrix(values, ncol = mixer$width),
-            rep(rows, length(piece$donors))
-          )
+          stacked <- matrix(unlist(values), ncol = mixer$width)
+          values <- as_grids(mixer$finish(stacked, rep(rows, length(piece$donors))), length(rows))
         }
         deliver(piece, values)
       }
@@ -95,8 +89,13 @@ new_piece <- function(group, rows, groups, donors) {
 }
 
 predict_piece <- function(mixer, piece) {
+  rows <- rep(piece$rows, length(piece$donors))
   sources <- rep(piece$donors, each = length(piece$rows))
-  predict_mixed(mixer, rep(piece$rows, length(piece$donors)), list(piece$columns), list(sources))
+  as_grids(predict_mixed(mixer, rows, list(piece$columns), list(sources)), length(piece$rows))
+}
+
+as_grids <- function(predicted, n_rows) {
+  lapply(seq_len(ncol(predicted)), function(output) matrix(predicted[, output], n_rows))
 }
 
 runs_within <- function(rows, size) lapply(chunks(length(rows), size), function(at) rows[at])

@@ -10,7 +10,7 @@
 # * `sizes`: the rows in each subgroup, by name.
 
 #' @param effects A list with an array by point, curve and output for each panel.
-#' @inheritParams mean_curves
+#' @inheritParams accumulated_curves
 #' @param subgroups A factor, or `NULL`.
 #' @param type A string.
 #' @param task A task.
@@ -77,7 +77,7 @@ effects_result <- function(effects, panels, curves, subgroups, type, task, predi
 
 #' The `value` and the `level` of all panels' points on one side
 #' @param side 1 or 2.
-#' @inheritParams mean_curves
+#' @inheritParams accumulated_curves
 #' @noRd
 describe_points <- function(side, panels) {
   of_panel <- function(panel) {

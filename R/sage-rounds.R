@@ -113,10 +113,7 @@ play_round <- function(game, batch, n_background, progress) {
     means[[at]] <<- means[[at]] %||%
       array(0, c(length(batch$rows), width, ncol(background$weights)))
     for (output in seq_len(width)) {
-      means[[at]][rows - batch$rows[1] + 1, output, ] <<- matrix(
-        predicted[,, output],
-        length(rows)
-      ) %*%
+      means[[at]][rows - batch$rows[1] + 1, output, ] <<- predicted[[output]] %*%
         background$weights
     }
     if (max(rows) == max(batch$rows)) {

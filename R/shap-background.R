@@ -42,7 +42,8 @@ spread_sample <- function(predicted, weights, size, start) {
   # Rounding keeps the engine from changing the sample.
   scores <- round(1e3 * (predicted - finite[1]) / diff(finite))
   scores[!is.finite(scores)] <- 0
-  rows <- order(max.col(scores, "first"), apply(scores, 1, max))
+  likeliest <- max.col(scores, "first")
+  rows <- order(likeliest, scores[cbind(seq_along(likeliest), likeliest)])
   distances <- rowSums(abs(sweep(scores, 2, apply(scores, 2, stats::median))))
   rates <- distances + max(2 * stats::weighted.mean(distances, weights), 1)
   ends <- cumsum(proportions((weights * rates)[rows]))

@@ -68,7 +68,13 @@ interactions_contest <- function(name, n_rows) {
     },
     if (is_installed("hstats")) {
       function(e) {
-        hstats::hstats(e$model, e$data, pred_fun = e$predict_function, n_max = n_rows, verbose = FALSE)
+        hstats::hstats(
+          e$model,
+          e$data,
+          pred_fun = e$predict_function,
+          n_max = n_rows,
+          verbose = FALSE
+        )
       }
     }
   )

@@ -8,8 +8,8 @@ use modelparts_engine::methods::shapley::{Averaged, Method};
 use modelparts_engine::models::attribution::{Known, Part, Players};
 use modelparts_engine::models::predictor::Predictor;
 use modelparts_engine::{FittedModel, Result};
+use ndarray::Array3;
 
-use crate::allocate::vector;
 use crate::convert::{matrix, matrix_of_rows, value, Value};
 use crate::fault::reply;
 use crate::handle::{held, Handle};
@@ -30,6 +30,11 @@ fn run_of(rows: &Value) -> Result<Range<usize>> {
     run.clone().eq(indices).then_some(run).ok_or_else(|| rows.expected("a run of rows"))
 }
 
+/// A matrix for each index of the first axis, whose rows are the last axis.
+fn by_output(values: &Array3<f64>) -> List {
+    List::from_values(values.outer_iter().map(|output| matrix(output.t())))
+}
+
 /// For each output, a matrix of rows by players.
 #[extendr]
 fn shap_exact(model: Handle, features: Robj, who: Robj, spec: Robj, threads: usize) -> Robj {
@@ -46,8 +51,7 @@ fn shap_exact(model: Handle, features: Robj, who: Robj, spec: Robj, threads: usi
             Averaged::new(held(&model)?, &features, &shares, run_of(&spec.get("rows")?)?)?;
         let found =
             work(threads, |cancel| averaged.shapley_values(method, &players, part, cancel))?;
-        let values = List::from_values(found.values.outer_iter().map(|output| matrix(output.t())));
-        Ok(list!(values = values, baseline = found.baseline))
+        Ok(list!(values = by_output(&found.values), baseline = found.baseline))
     })
 }
 
@@ -68,7 +72,7 @@ fn partial_dependence(model: Handle, features: Robj, spec: Robj, threads: usize)
     })
 }
 
-/// For each group, the predictions by row, donor and output, as a vector.
+/// For each group, a matrix of rows by donors for each output.
 #[extendr]
 fn bound_grids(predictor: Handle, spec: Robj, threads: usize) -> Robj {
     reply(|| {
@@ -80,7 +84,7 @@ fn bound_grids(predictor: Handle, spec: Robj, threads: usize) -> Robj {
         let (rows, width) = (run_of(&spec.get("rows")?)?, spec.get("width")?.count()?);
         let predictor = held::<Box<dyn Predictor>>(&predictor)?.as_ref();
         let found = work(threads, |cancel| grid::predict(predictor, &grids, rows, width, cancel))?;
-        Ok(List::from_values(found.iter().map(|values| vector(values.iter().copied()))))
+        Ok(List::from_values(found.iter().map(by_output)))
     })
 }
 

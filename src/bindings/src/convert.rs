@@ -175,7 +175,10 @@ impl<'a> Value<'a> {
 }
 
 pub fn matrix(values: ArrayView2<f64>) -> Robj {
-    let mut matrix = vector(values.t().iter().copied());
+    let mut matrix = match values.t().as_slice() {
+        Some(in_order) => vector(in_order.iter().copied()),
+        None => vector(values.t().iter().copied()),
+    };
     let shape = [values.nrows() as i32, values.ncols() as i32];
     matrix.set_attrib(dim_symbol(), shape).expect("the shape fits the values");
     matrix

@@ -5,6 +5,7 @@
 
 use std::f64::consts::LN_2;
 use std::ops::AddAssign;
+use std::sync::LazyLock;
 
 /// Compiles a function for several instruction sets, and picks one at run time.
 macro_rules! vectorised {
@@ -41,6 +42,20 @@ pub(crate) fn array_of<T: Copy + Default, const N: usize>(value: impl Fn(usize) 
 #[inline(always)]
 pub(crate) fn keep_outer_loop() {
     std::hint::black_box(());
+}
+
+/// Each byte's bits as numbers.
+pub(crate) static BYTE_BITS: LazyLock<[[f64; 8]; 256]> =
+    LazyLock::new(|| std::array::from_fn(|byte| array_of(|bit| (byte >> bit & 1) as f64)));
+
+/// The places of the bits that are set.
+#[inline(always)]
+pub(crate) fn bits_of(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
+        word &= word.wrapping_sub(1);
+        bit
+    })
 }
 
 /// Adds `values` to the first of `sums`.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::binned::BinnedTree;
 use super::bins::Bins;
 use super::block::Block;
-use super::row_set::{RowList, RowSet, ROWS};
+use super::row_set::{row_at, RowList, RowSet, ROWS};
 use super::tables::Tables;
 use super::tree::{is_leaf, leaf_index};
 use super::Ensemble;
@@ -69,6 +69,9 @@ impl Pass<'_> {
 
 crate::vectorised! {
     fn count_background(question: &mut Question, pass: &Pass, shares: &[f64]) {
+        if !question.is_known.contains(&false) {
+            return;
+        }
         let shares = &shares[pass.first_row..shares.len().min(pass.first_row + ROWS)];
         let is_even = shares.iter().all(|&share| share == shares[0]);
         let (mut stack, mut list): (_, RowList) = (vec![], [0; ROWS + 64]);
@@ -86,17 +89,21 @@ crate::vectorised! {
 
 crate::vectorised! {
     fn add_changes(question: &mut Question, pass: &Pass) {
-        let (mut stack, mut list): (_, RowList) = (vec![], [0; ROWS + 64]);
-        let n_rows = question.sums.ncols();
-        let sums = question.sums.as_slice_mut().expect("it was made in the standard layout");
+        let (mut stack, mut changes) = (vec![], vec![[0.0; ROWS]; question.sums.nrows()]);
         for (tree, values) in &question.trees {
             pass.walk(tree, |input| question.is_known[input], &mut stack, |node, right| {
-                let rows = right.list(&mut list);
-                for (output, change) in (tree.first_output..).zip(&values[node * tree.width..][..tree.width]) {
-                    let sums = &mut sums[output * n_rows + pass.first_row..];
-                    rows.iter().for_each(|&row| sums[usize::from(row)] += change);
+                let values = &values[node * tree.width..][..tree.width];
+                for (changes, &value) in changes[tree.first_output..].iter_mut().zip(values) {
+                    right.add_to(changes, value);
                 }
             });
+        }
+        for (mut sums, changes) in question.sums.rows_mut().into_iter().zip(changes) {
+            for (bit, change) in changes.into_iter().enumerate() {
+                if let Some(sum) = sums.get_mut(pass.first_row + row_at(bit)) {
+                    *sum += change;
+                }
+            }
         }
     }
 }

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use statrs::function::factorial::binomial;
 
-use crate::{array_of, grow};
+use crate::kernel::{array_of, bits_of, grow, keep_outer_loop, BYTE_BITS};
 
 pub(super) type Pattern = u64;
 pub(super) const MAX_PLAYERS: usize = Pattern::BITS as usize;
@@ -27,19 +27,6 @@ static GAINS: LazyLock<[[f64; MAX_PLAYERS + 1]; MAX_PLAYERS + 1]> = LazyLock::ne
     let gain = |a: usize, b: usize| (a as f64 * binomial((a + b) as u64, b as u64)).recip();
     std::array::from_fn(|b| std::array::from_fn(|a| if a == 0 { 0.0 } else { gain(a, b) }))
 });
-
-/// Each byte's bits as numbers.
-static BITS: LazyLock<[Credits; 256]> =
-    LazyLock::new(|| std::array::from_fn(|byte| array_of(|bit| (byte >> bit & 1) as f64)));
-
-#[inline(always)]
-fn bits_of(mut word: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (word != 0).then(|| word.trailing_zeros() as usize);
-        word &= word.wrapping_sub(1);
-        bit
-    })
-}
 
 /// Rows sorted by their patterns. Long patterns can collide, and are then listed more than once.
 #[derive(Default)]
@@ -137,7 +124,7 @@ impl Census {
     /// What each player gets in an explained row with this pattern.
     #[inline(always)]
     fn credits<const N: usize>(&self, own: Pattern, n_players: usize) -> [Credits; N] {
-        let (bits, n_failed) = (&*BITS, own.count_ones() as usize);
+        let (bits, n_failed) = (&*BYTE_BITS, own.count_ones() as usize);
         let octet = |pattern: Pattern, at: usize| &bits[(pattern >> (OCTET * at)) as u8 as usize];
         let (gains, mut sums) = (&GAINS[n_failed], [[0.0; OCTET]; N]);
         for (patterns, words) in self.patterns.chunks(64).zip(self.failing.chunks(n_players)) {
@@ -196,7 +183,7 @@ impl Ledger {
                 for (sums, &example) in sums.iter_mut().zip(&self.kinds.example_of_row) {
                     let credits = &self.of_example[N * example as usize + octet];
                     *sums = array_of(|player| sums[player] + value * credits[player]);
-                    crate::kernel::keep_outer_loop();
+                    keep_outer_loop();
                 }
             }
         }

@@ -1,5 +1,7 @@
 //! Sets of up to 1,024 rows, with a bit for each.
 
+use crate::kernel::{array_of, bits_of, keep_outer_loop, BYTE_BITS};
+
 pub(super) const WORDS: usize = 16;
 const BYTES: usize = 8 * WORDS;
 pub(super) const ROWS: usize = 64 * WORDS;
@@ -11,6 +13,12 @@ pub(super) type RowList = [u16; ROWS + 64];
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[repr(C, align(64))]
 pub(super) struct RowSet(pub [u64; WORDS]);
+
+/// The row that a set's bit stands for.
+#[inline(always)]
+pub(super) fn row_at(bit: usize) -> usize {
+    bit % 8 * BYTES + bit / 8
+}
 
 impl RowSet {
     pub const EMPTY: Self = Self([0; WORDS]);
@@ -54,6 +62,28 @@ impl RowSet {
         outside ^ (self & (inside ^ outside))
     }
 
+    /// Visits the rows in no order. For a few, that is faster than listing them.
+    #[inline(always)]
+    pub fn for_each(&self, mut visit: impl FnMut(usize)) {
+        let filled = self.0.iter().enumerate().map(|(at, &word)| u64::from(word != 0) << at);
+        for word in bits_of(filled.sum()) {
+            bits_of(self.0[word]).for_each(|bit| visit(row_at(64 * word + bit)));
+        }
+    }
+
+    /// Adds `value` to the `sums` of the rows, which are in the order of [`row_at`].
+    #[inline(always)]
+    pub fn add_to(&self, sums: &mut [f64; ROWS], value: f64) {
+        let bits = &*BYTE_BITS;
+        for (word, sums) in self.0.iter().zip(sums.chunks_exact_mut(64)).filter(|x| *x.0 != 0) {
+            for (byte, sums) in word.to_le_bytes().into_iter().zip(sums.chunks_exact_mut(8)) {
+                let added: [f64; 8] = array_of(|at| sums[at] + value * bits[usize::from(byte)][at]);
+                sums.copy_from_slice(&added);
+            }
+            keep_outer_loop();
+        }
+    }
+
     /// Lists the rows at the start of `rows`, in no order.
     #[inline(always)]
     pub fn list<'a>(&self, rows: &'a mut RowList) -> &'a [u16] {
@@ -73,7 +103,7 @@ impl RowSet {
                 }
             }
         }
-        rows[..len].iter_mut().for_each(|bit| *bit = *bit % 8 * BYTES as u16 + *bit / 8);
+        rows[..len].iter_mut().for_each(|bit| *bit = row_at(usize::from(*bit)) as u16);
         &rows[..len]
     }
 }

@@ -15,6 +15,8 @@ use crate::{Cancel, Result};
 /// Bounds the steps of one block.
 const MAX_STEPS: usize = 1 << 20;
 
+/// Up to this many rows, visiting them beats listing them.
+const FEW_ROWS: usize = 16;
 /// Additions of neighbouring `f32` sums that take about as long as one step of a walk.
 const ADDITIONS_PER_STEP: f64 = 32.0;
 
@@ -128,23 +130,26 @@ crate::vectorised! {
         classes: Range<usize>,
     ) {
         let Walk { n_rows, n_classes, n_outputs, .. } = *walk;
-        let rows = rows.list(&mut walk.scratch);
         for (output, at) in (tree.first_output..).zip(0..tree.width) {
-            let rows = rows.iter().map(|&row| usize::from(row));
             match &mut walk.totals {
                 Totals::Steps(steps) => {
                     let column = |class: usize| (class * n_outputs + output) * n_rows;
                     let (up, down) = steps.split_at_mut(column(classes.end));
                     let (up, value) = (&mut up[column(classes.start)..], tree.fixed_values(at)[leaf]);
-                    for row in rows {
+                    let mut add = |row: usize| {
                         up[row] += value;
                         down[row] -= value;
+                    };
+                    if rows.len() <= FEW_ROWS {
+                        rows.for_each(add);
+                    } else {
+                        rows.list(&mut walk.scratch).iter().for_each(|&row| add(row.into()));
                     }
                 }
                 Totals::Single(sums) => {
                     let value = tree.values(at)[leaf] as f32;
-                    for row in rows {
-                        let sums = &mut sums[(output * n_rows + row) * n_classes..];
+                    for &row in rows.list(&mut walk.scratch) {
+                        let sums = &mut sums[(output * n_rows + usize::from(row)) * n_classes..];
                         sums[classes.clone()].iter_mut().for_each(|sum| *sum += value);
                     }
                 }
