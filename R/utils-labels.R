@@ -112,6 +112,24 @@ pair_labels <- function(pairs, labels) {
   }
 }
 
+#' A table whose `variable` holds the names to show
+#' @param table A data frame.
+#' @inheritParams display_names
+#' @noRd
+with_display_names <- function(table, labels) {
+  if (!is.null(labels) && !is.null(table[["variable"]])) {
+    table$variable <- display_names(table$variable, labels)
+  }
+  table
+}
+
+#' A column from haven as its plain values, and any other as it is
+#' @param column A vector.
+#' @noRd
+without_labels <- function(column) {
+  if (inherits(column, "haven_labelled")) as.vector(unclass(column)) else column
+}
+
 #' The labels of several results' variables. The first label of a name counts.
 #' @param details A list: the details of each.
 #' @noRd

@@ -6,16 +6,19 @@
 #' |---|---|
 #' | Rows of data | 100,000,000 |
 #' | Rounds (`B`), or refits | 1,000,000 |
-#' | Rows of a result, or Shapley values | 100,000,000 |
 #' | Subgroups of `by` | 1,000 |
 #' | Pairs in [interaction_importance()] | 500,000 |
 #' | Points in one grid of [model_effects()] | 100,000 |
 #' | Rows of its result | 5,000,000 |
 #' | Threads | 1,024 |
-#' | Rows for a predict function, with `B = Inf`, SHAP or LIME | 200,000,000 |
-#' | Steps in the engine, with `B = Inf` | 500,000,000,000 |
-#' | Rows times columns, with LIME or (those read) `conditional = TRUE` | 1,000,000,000 |
-#' | Columns in [correlated_groups()] | 10,000 |
+#' | Rows for a predict function, in any method but a finite `B` | 200,000,000 |
+#' | Steps in the engine, in those methods | 500,000,000,000 |
+#' | Memory for a call's work and its result | 512 MB and twice the data |
+#'
+#' The limit on memory allows about 4 million rows of results, or 5,000 columns in
+#' [correlated_groups()]. `options(modelparts.spare_bytes = )` replaces its 512 MB. If the system
+#' would not give what a call needs, the error has the class `modelparts_error_memory`; if it cannot
+#' start the threads, `modelparts_error_threads`.
 #'
 #' A tree with more than 2,000 levels or 2 billion nodes is not read into the engine. Its model is
 #' scored through its predict function.
@@ -26,7 +29,6 @@ NULL
 limits <- list(
   rows = 1e8,
   rounds = 1e6,
-  result_rows = 1e8,
   subgroups = 1e3,
   pairs = 5e5,
   grid_points = 1e5,
@@ -34,8 +36,6 @@ limits <- list(
   threads = 1024,
   predictions = 2e8,
   engine_steps = 5e11,
-  dense_cells = 1e9,
-  clustered_columns = 1e4,
   spare_bytes = 2^29
 )
 
@@ -54,39 +54,5 @@ check_limit <- function(size, limit, what, advice) {
         i = advice
       )
     )
-  }
-}
-
-#' Refuse work that needs more memory than its limit, or than the system would give
-#' @param bytes A number: the most that the work holds at once.
-#' @param data The container that it works on.
-#' @param advice A string of cli text.
-#' @noRd
-check_memory <- function(bytes, data, advice) {
-  spare <- getOption("modelparts.spare_bytes", limits$spare_bytes)
-  check_number(spare, 0, Inf, arg = "modelparts.spare_bytes")
-  allowed <- spare + 2 * data_bytes(data)
-  if (bytes > allowed) {
-    fail(
-      "limit",
-      c(
-        "This needs about {counted(ceiling(bytes / 2^20))} MB of memory, but the limit is
-         {counted(floor(allowed / 2^20))} MB.",
-        i = advice,
-        i = "With memory to spare, raise {.code options(modelparts.spare_bytes)}."
-      )
-    )
-  }
-  check_room(bytes)
-}
-
-#' Stop unless the system would give some more memory
-#' @param bytes A number.
-#' @noRd
-check_room <- function(bytes) {
-  # What R no longer needs may be all that is lacking.
-  if (!is.null(.Call(wrap__check_room, as.double(bytes)))) {
-    gc()
-    checked(.Call(wrap__check_room, as.double(bytes)))
   }
 }
