@@ -26,7 +26,7 @@ print.modelparts_effects <- function(x, digits = 4, ..., max_vars = 10, n = 10) 
       paste0(details$method, curves_text(piece$table)),
       details$remark
     ))
-    ranges <- effect_ranges(piece, utils::head(variables, max_vars))
+    ranges <- effect_extremes(piece, utils::head(variables, max_vars))
     print(ranges, digits = digits, ..., row.names = FALSE)
     write_omitted(length(variables) - max_vars, "variable", "max_vars")
   }
@@ -54,7 +54,7 @@ curves_text <- function(table) {
 #' @param piece A piece.
 #' @param variables A character vector.
 #' @noRd
-effect_ranges <- function(piece, variables) {
+effect_extremes <- function(piece, variables) {
   table <- without_individuals(piece$table[piece$table$variable %in% variables, ])
   rows <- split(seq_len(nrow(table)), factor(table$variable, variables))
   extreme <- function(which) table[vapply(rows, function(at) at[which(table$effect[at])][1], 1L), ]
