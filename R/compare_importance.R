@@ -8,8 +8,8 @@
 #' It is 1 if they put every pair in the same order, and -1 if they reverse every pair. A pair
 #' counts by its gaps, so the chance order of variables near zero hardly matters.
 #'
-#' @param ... At least two importance results, of this package or of `DALEX::model_parts()`. Names
-#'   become their labels. For `plot()`, not used.
+#' @param ... At least two importance results, of this package or of `DALEX::model_parts()`, or a
+#'   list of them. Names become their labels. For `plot()`, not used.
 #' @return A data frame with the column `variable` and a column for each result, in the order of the
 #'   mean. Its attribute `agreement` is the matrix of agreements.
 #' @export
@@ -25,8 +25,8 @@
 #' comparison
 #' plot(comparison)
 compare_importance <- function(...) {
-  check_dots(Filter(is_option, list(...)))
-  details <- lapply(as_pieces(list(...), use_names = TRUE), `[[`, "details")
+  results <- gather_results(NULL, list(...))
+  details <- lapply(as_pieces(results, use_names = TRUE), `[[`, "details")
   if (length(details) < 2) {
     fail("argument", "A comparison needs at least two results.")
   }
@@ -49,6 +49,7 @@ compare_importance <- function(...) {
     table,
     class = c("modelparts_comparison", "data.frame"),
     agreement = agreement,
+    labels = joined_labels(details),
     format = result_format
   )
 }
@@ -71,7 +72,7 @@ print.modelparts_comparison <- function(x, digits = 3, ..., max_vars = 30, n = 1
   table[] <- lapply(table, function(column) {
     if (is.numeric(column)) round(column, digits) else column
   })
-  print(table, ..., row.names = FALSE)
+  print(with_display_names(table, attr(x, "labels")), ..., row.names = FALSE)
   write_omitted(nrow(x) - max_vars, "variable", "max_vars")
   write_omitted(ncol(x) - 1 - n, "result", "n")
   if (!is.null(attr(x, "agreement"))) {
@@ -112,8 +113,11 @@ plot.modelparts_comparison <- function(x, max_vars = NULL, ...) {
       size = 2.8,
       stroke = 1
     ) +
-    ggplot2::scale_y_discrete(labels = shorten, limits = levels(points$variable)) +
-    ggplot2::scale_colour_manual(values = plot_colours(length(labels)), labels = shorten) +
+    ggplot2::scale_y_discrete(
+      labels = axis_names(levels(points$variable), attr(x, "labels")),
+      limits = levels(points$variable)
+    ) +
+    ggplot2::scale_colour_manual(values = legend_colours(length(labels)), labels = shorten) +
     ggplot2::scale_shape_manual(
       values = rep_len(c(16, 2, 0, 4, 5, 6, 3), length(labels)),
       labels = shorten
@@ -123,7 +127,9 @@ plot.modelparts_comparison <- function(x, max_vars = NULL, ...) {
       title = "Variable importance, compared",
       x = "Share of the strongest variable's importance",
       y = NULL,
-      subtitle = if (!anyNA(extent)) paste("Rank agreement:", paste(extent, collapse = " to ")),
+      subtitle = if (!anyNA(extent)) {
+        paste("Rank agreement:", paste(sprintf("%.2f", extent), collapse = " to "))
+      },
       colour = NULL,
       shape = NULL,
       caption = omission_caption(nrow(shown), nrow(x))

@@ -15,7 +15,8 @@
 #' @param threshold A number between 0 and 1: the least mean association at which groups join.
 #' @inheritParams model_parts
 #' @return A named list of column names, fit for `variable_groups`, in which every column occurs
-#'   once. Its attribute `association` is the matrix of associations. `plot()` draws the dendrogram.
+#'   once. A group is named as `"a + b"`, or `"a + b + 3 more"`. Its attribute `association` is the
+#'   matrix of associations. `plot()` draws the dendrogram.
 #' @export
 #' @examples
 #' train <- quakes[1:700, ]
@@ -27,7 +28,8 @@
 #' explainer <- as_explainer(lm(depth ~ ., train), test, "depth")
 #' model_parts(explainer, variable_groups = groups, seed = 1)
 correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
-  data <- check_data(if (inherits(data, "explainer")) data[["data"]] else data)
+  given <- if (inherits(data, "explainer")) data else list(data = data)
+  data <- check_data(given[["data"]])
   check_number(threshold, 0, 1)
   names <- column_names(data)
   # More rows than this hardly change an association.
@@ -46,19 +48,13 @@ correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
     stats::cutree(tree, k = length(names) - sum(tree$height <= 1 - threshold))
   }
   groups <- unname(split(names, membership))
-  name <- function(group) {
-    if (length(group) > 3) {
-      paste0(group[1], "; ", group[2], "; ", length(group) - 2, " more")
-    } else {
-      paste(group, collapse = "; ")
-    }
-  }
   structure(
     groups,
-    names = make.unique(vapply(groups, name, ""), " "),
+    names = make.unique(vapply(groups, group_title, ""), " "),
     class = c("modelparts_groups", "list"),
     association = association,
-    threshold = threshold
+    threshold = threshold,
+    labels = column_labels(given[["labels"]], data)
   )
 }
 
@@ -86,7 +82,9 @@ print.modelparts_groups <- function(x, ..., max_vars = 30, n = 10) {
   }
   shown <- utils::head(together, n)
   alone <- unlist(x[lengths(x) == 1])
-  listed <- function(names, heading) paste(heading, toString(utils::head(names, max_vars)))
+  listed <- function(names, heading) {
+    paste(heading, toString(display_names(utils::head(names, max_vars), attr(x, "labels"))))
+  }
   lines <- c(vapply(shown, listed, "", "Together:"), if (length(alone) > 0) listed(alone, "Alone:"))
   writeLines(c(
     paste("Columns grouped at an association of", attr(x, "threshold")),
@@ -132,7 +130,8 @@ plot.modelparts_groups <- function(x, max_vars = NULL, ...) {
     ggplot2::scale_x_reverse(limits = c(1, 0), expand = ggplot2::expansion(c(0.005, 0.03))) +
     ggplot2::scale_y_reverse(
       breaks = seq_along(names),
-      labels = shorten(names)
+      labels = axis_names(names, attr(x, "labels")),
+      expand = c(0, 0.6)
     ) +
     ggplot2::scale_colour_manual(
       values = plot_colours(max(nlevels(branches$group), 1)),
@@ -147,7 +146,7 @@ plot.modelparts_groups <- function(x, max_vars = NULL, ...) {
         paste("The", length(shown), "most associated of", counted(length(closest)), "columns.")
       }
     ) +
-    plot_theme()
+    plot_theme(axis.text.y = ggplot2::element_text(size = if (length(names) > 24) 7.5))
 }
 
 #' @rdname correlated_groups

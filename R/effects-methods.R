@@ -28,18 +28,6 @@ is_effects <- function(x) {
     length(details_of(x)) > 0
 }
 
-#' Tables one below another, with `NA` in the columns that some lack
-#' @param tables A list of data frames.
-#' @noRd
-stack_tables <- function(tables) {
-  names <- unique(unlist(lapply(tables, names)))
-  joined <- function(name) {
-    values <- lapply(unname(tables), function(table) table[[name]] %||% rep(NA, nrow(table)))
-    do.call(c, lapply(values, function(x) if (is.factor(x)) as.character(x) else x))
-  }
-  list2DF(lapply(stats::setNames(nm = names), joined))
-}
-
 #' The pieces of some results, with labels made unique
 #' @param results A list of effects. Their names become labels.
 #' @noRd

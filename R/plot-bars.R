@@ -1,12 +1,146 @@
 # Bars of importance, with their boxes or intervals.
 
+#' One panel of bars for each result
+#' @param shown A data frame from `choose_bars()`.
+#' @param details A list: the details of each result.
+#' @param titles A character vector: what each one measures.
+#' @param thickness A number.
+#' @param spread A list of a `layer` and its `caption`, or `NULL`.
+#' @noRd
+plot_bars <- function(shown, details, titles, thickness, spread) {
+  n_shown <- nlevels(shown$variable)
+  n_panels <- nlevels(shown$label)
+  is_mixed <- length(unique(titles)) > 1
+  # Panels side by side share their rows, or each would need its own labels.
+  n_columns <- panel_columns(n_panels, if (is_mixed) Inf else n_shown)
+  frees_rows <- n_columns == 1 && nrow(shown) < n_panels * n_shown
+  scales <- c("fixed", "free_x", "free_y", "free")[1 + is_mixed + 2 * frees_rows]
+  names <- axis_names(levels(shown$variable), joined_labels(details), if (n_columns > 1) 26 else 36)
+  width <- (80 - max(nchar(names))) %/% n_columns
+  h2 <- h2_layer(shown, n_columns)
+  noun <- if (is.null(details[[1]][["pairs"]])) "variables" else "pairs"
+  caption <- c(omission_caption(n_shown, attr(shown, "n_variables"), noun), spread$caption)
+  ggplot2::ggplot(shown, ggplot2::aes(y = .data$variable)) +
+    ggplot2::geom_tile(
+      ggplot2::aes(
+        x = (.data$start + .data$end) / 2,
+        width = abs(.data$end - .data$start),
+        fill = .data$label
+      ),
+      height = thickness,
+      show.legend = FALSE
+    ) +
+    ggplot2::geom_vline(
+      ggplot2::aes(xintercept = .data$start),
+      shown[!duplicated(shown$label), ],
+      colour = ink,
+      linewidth = 0.3
+    ) +
+    spread$layer +
+    h2$layer +
+    value_axis(
+      expand = ggplot2::expansion(c(0.05, h2$margin %||% 0.05)),
+      n.breaks = if (n_columns > 1) 4
+    ) +
+    ggplot2::scale_y_discrete(labels = function(at) names[match(at, levels(shown$variable))]) +
+    ggplot2::scale_fill_manual(values = plot_colours(n_panels)) +
+    ggplot2::labs(
+      x = if (!is_mixed) wrap_lines(titles[[1]], max(width * n_columns + 12, 58)),
+      y = NULL,
+      caption = join_caption(caption)
+    ) +
+    plot_theme() +
+    bar_panels(
+      bar_headings(levels(shown$label), details, width),
+      if (is_mixed) titles,
+      n_columns,
+      scales,
+      width
+    )
+}
+
+#' Each panel's heading, with the size of any subgroup, by label
+#' @param labels A character vector.
+#' @inheritParams plot_bars
+#' @param width A count of characters.
+#' @noRd
+bar_headings <- function(labels, details, width) {
+  width <- max(floor(0.9 * width), 12)
+  size <- function(one) {
+    if (is.null(one[["n_subgroup"]])) "" else paste0("(", counted(one$n_subgroup), " rows)")
+  }
+  sizes <- vapply(details, size, "")
+  headings <- two_lines(labels, width)
+  gap <- if (all(nchar(labels) + nchar(sizes) < width)) " " else "\n"
+  stats::setNames(paste0(headings, ifelse(nzchar(sizes), gap, ""), sizes), labels)
+}
+
+#' The panels. ggplot2 has one title for an axis, so several go in strips below the panels.
+#' @param headings A character vector, named by label.
+#' @param titles A character vector with an axis title for each panel, or `NULL`.
+#' @param n_columns,width Counts: the columns of panels, and the characters that fit across one.
+#' @param scales A string, as for `ggplot2::facet_wrap()`.
+#' @noRd
+bar_panels <- function(headings, titles, n_columns, scales, width) {
+  if (!is.null(titles)) {
+    headings[] <- paste0(wrap_lines(titles, max(width + 2, 14)), "\n", headings)
+  }
+  below <- ggplot2::element_text(face = "plain", hjust = 0.5, vjust = 1, size = 9.5)
+  list(
+    ggplot2::facet_wrap(
+      ggplot2::vars(.data$label),
+      ncol = n_columns,
+      scales = scales,
+      labeller = ggplot2::as_labeller(function(labels) {
+        unname(headings[match(labels, names(headings))])
+      }),
+      strip.position = if (is.null(titles)) "top" else "bottom"
+    ),
+    if (!is.null(titles)) ggplot2::theme(strip.placement = "outside", strip.text = below)
+  )
+}
+
+#' The title, and a subtitle that by default says how results were made, if they agree
+#' @inheritParams plot_bars
+#' @param title,subtitle Strings, or `NULL`.
+#' @noRd
+result_titles <- function(details, title, subtitle) {
+  methods <- unique(unlist(lapply(details, `[[`, "method")))
+  ggplot2::labs(
+    title = title,
+    subtitle = subtitle %||% if (length(methods) == 1) wrap_lines(methods, 80)
+  )
+}
+
+#' Friedman's statistic beside the bars that have it
+#' @inheritParams plot_bars
+#' @inheritParams bar_panels
+#' @return A list of the `layer` and the `margin` that it needs, or `NULL`.
+#' @noRd
+h2_layer <- function(shown, n_columns) {
+  if (!all(is.na(shown[["h2"]]))) {
+    mapping <- ggplot2::aes(x = .data$end, label = sprintf(" H\u00b2 %.3f", .data$h2))
+    list(
+      layer = ggplot2::geom_text(
+        mapping,
+        shown[!is.na(shown$h2), ],
+        hjust = 0,
+        size = 3,
+        colour = ink
+      ),
+      margin = 0.22 * n_columns^1.5
+    )
+  }
+}
+
 #' The bars to draw, in one order for all panels
 #' @param bars A named list of data frames from `piece_bars()`.
 #' @param max_vars A count.
 #' @param strongest_on_top A flag.
+#' @return A data frame, whose attribute `n_variables` also counts those left out.
 #' @noRd
 choose_bars <- function(bars, max_vars, strongest_on_top) {
-  all <- do.call(rbind, unname(bars))
+  all <- stack_tables(bars)
   strength <- tapply(
     all$importance - all$null,
     factor(all$variable, rev(unique(all$variable))),
@@ -16,10 +150,10 @@ choose_bars <- function(bars, max_vars, strongest_on_top) {
   shown <- all[all$variable %in% order, ]
   shown$variable <- factor(shown$variable, if (strongest_on_top) order else rev(order))
   shown$label <- factor(shown$label, names(bars))
-  shown
+  structure(shown, n_variables = length(strength))
 }
 
-#' @param bars A data frame from `choose_bars()`.
+#' @param bars A data frame from `choose_bars()`, with the quartiles for boxes.
 #' @param thickness A number.
 #' @return A list of the `layer` and its `caption`, or `NULL`.
 #' @noRd
@@ -50,14 +184,13 @@ box_layer <- function(bars, thickness) {
 }
 
 #' @inheritParams box_layer
-#' @param level A number.
+#' @param level A number, or `NULL` if it is not known.
 #' @param withheld A character vector: the lines that say why some bars have no interval.
 #' @noRd
 interval_layer <- function(bars, thickness, level, withheld) {
   intervals <- bars[!is.na(bars$conf_low), ]
-  withheld <- strwrap(withheld, 90)
   if (nrow(intervals) == 0 && length(withheld) > 0) {
-    return(list(caption = paste(withheld, collapse = "\n")))
+    return(list(caption = withheld))
   }
   if (nrow(intervals) == 0) {
     fail("argument", "{.code show_intervals = TRUE} needs a result with standard errors.")
@@ -71,9 +204,9 @@ interval_layer <- function(bars, thickness, level, withheld) {
       colour = ink,
       linewidth = 0.5
     ),
-    caption = paste(
-      c(paste0("Lines are ", format(100 * level), "% confidence intervals."), withheld),
-      collapse = "\n"
+    caption = c(
+      paste0("Lines are ", sprintf("%s%% ", 100 * level), "confidence intervals."),
+      withheld
     )
   )
 }

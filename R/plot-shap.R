@@ -57,7 +57,8 @@ plot.modelparts_shap <- function(
       fail("variables", "{.arg variables} must name at least one variable.")
     }
   }
-  default <- c(beeswarm = 15, bar = 15, waterfall = 10, dependence = 6)[[type]]
+  swarm <- fitting_rows(min(length(shap_matrices(x)), 12), 15)
+  default <- c(beeswarm = swarm, bar = 15, waterfall = 10, dependence = 6)[[type]]
   max_vars <- check_max_vars(max_vars, if (is.null(variables)) default else Inf)
   switch(
     type,

@@ -28,6 +28,7 @@ plot_theme <- function(...) {
       plot.caption = ggplot2::element_text(colour = "#5d687a"),
       strip.text = text(face = "bold", hjust = 0, size = 10),
       plot.title.position = "plot",
+      plot.caption.position = "plot",
       legend.position = "bottom",
       panel.grid.major.x = ggplot2::element_line(colour = "#e3e7ee"),
       panel.grid.major.y = ggplot2::element_blank(),
@@ -62,8 +63,16 @@ curve_theme <- function(...) {
 #' @param n_rows A count: the most rows in a panel.
 #' @noRd
 panel_columns <- function(n_panels, n_rows) {
-  per_column <- max(floor(30 / (n_rows + 2)), 1)
+  per_column <- max(floor(26 / (n_rows + 2)), 1)
   min(ceiling(n_panels / per_column), max(4, ceiling(sqrt(n_panels))))
+}
+
+#' The variables to show by default: fewer if the panels need several rows
+#' @param n_panels,most Counts.
+#' @noRd
+fitting_rows <- function(n_panels, most = 20) {
+  n_rows <- ceiling(n_panels / panel_columns(n_panels, most))
+  if (n_rows == 1) most else max(24 %/% n_rows - 4, 3)
 }
 
 #' One panel for each value of the column `label`
@@ -103,7 +112,8 @@ two_lines <- function(texts, width) {
 #' @noRd
 value_axis <- function(...) {
   ggplot2::scale_x_continuous(
-    labels = function(at) number_text(at, 12),
+    # The spaces make labels that would touch count as overlapping.
+    labels = function(at) sprintf(" %s ", number_text(at, 12)),
     guide = ggplot2::guide_axis(check.overlap = TRUE),
     ...
   )
@@ -131,14 +141,27 @@ omission_caption <- function(n_shown, n_variables, noun = "variables", quality =
 #' @param ... Character vectors.
 #' @noRd
 join_caption <- function(...) {
-  if (length(c(...)) > 0) wrap_lines(paste(c(...), collapse = " "), 105)
+  if (length(c(...)) > 0) wrap_lines(paste(c(...), collapse = " "), 100)
 }
 
-#' Names as an axis or a legend shows them
+#' Names as an axis shows them. Each member of a pair or a group is shortened by itself.
 #' @inheritParams display_names
 #' @inheritParams shorten
 #' @noRd
-axis_names <- function(names, labels, width = 36) shorten(display_names(names, labels), width)
+axis_names <- function(names, labels, width = 36) {
+  shown <- display_names(names, labels)
+  joints <- gregexpr(" [+\u00d7] ", shown)
+  members <- regmatches(shown, joints, invert = TRUE)
+  for (size in 2:3) {
+    at <- which(lengths(members) == size & nchar(shown) > width)
+    short <- shorten(unlist(members[at]), max((width + 7) %/% size - 3, 9))
+    members[at] <- split_by_index(short, rep(seq_along(at), each = size), length(at))
+  }
+  join <- function(members, joints) paste0(members, c(joints, ""), collapse = "")
+  joined <- as.character(Map(join, members, regmatches(shown, joints)))
+  is_joint <- lengths(members) %in% 2:3 & !joined %in% joined[duplicated(joined)]
+  ifelse(is_joint, joined, shorten(shown, width))
+}
 
 #' Numbers as text, each with the digits that it needs
 #' @param x A numeric vector.

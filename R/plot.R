@@ -4,10 +4,15 @@
 #' the full model's loss to the loss after permutation, and a box spans the rounds: its whiskers are
 #' their least and greatest values.
 #'
-#' @param x,object An importance result, or a list of them.
-#' @param ... Further results, of this package or of `DALEX::model_parts()`.
+#' @section Several results:
+#' Give them one after another, as in `plot(a, b)`. Names become their labels, as in
+#' `plot(small = a, large = b)`. For a plain list of results, which R's `plot()` does not hand on,
+#' write `do.call(plot, results)`. A list may also follow a result: `plot(a, results)`.
+#'
+#' @param x,object An importance result, or the list that several losses, subgroups or classes give.
+#' @param ... Further results, of this package or of `DALEX::model_parts()`, or lists of them.
 #' @param max_vars A whole number: how many of the strongest variables to show. `NULL`
-#'   shows up to 20, and `Inf` all.
+#'   shows up to 20, or fewer among many panels, and `Inf` all.
 #' @param show_boxplots A flag: whether to draw boxes over the rounds.
 #' @param show_intervals A flag: whether to draw the confidence intervals of [summary.modelparts()]
 #'   in place of the boxes.
@@ -26,6 +31,9 @@
 #' large <- as_explainer(lm(mag ~ ., train), test, "mag", label = "large")
 #' plot(model_parts(small, seed = 1), model_parts(large, seed = 1), max_vars = 3)
 #' plot(model_parts(large, seed = 1), show_intervals = TRUE)
+#'
+#' results <- lapply(list(Location = small, Everything = large), model_parts, seed = 1)
+#' do.call(plot, results)
 plot.modelparts <- function(
   x,
   ...,
@@ -39,72 +47,38 @@ plot.modelparts <- function(
   subtitle = NULL,
   type = NULL
 ) {
-  others <- list(...)
-  check_dots(Filter(is_option, others))
-  pieces <- as_pieces(c(list(x), others))
+  results <- gather_results(if (!missing(x)) list(x), list(...))
+  pieces <- as_pieces(results, use_names = TRUE)
+  details <- lapply(pieces, `[[`, "details")
   type <- type %||% if (has_pairs(pieces)) "heatmap" else "bar"
-  methods <- unique(unlist(lapply(pieces, function(piece) piece$details$method)))
   if (check_choice(type, c("bar", "heatmap")) == "heatmap") {
     if (!has_pairs(pieces)) {
       fail("argument", "A heat map needs {.code interaction_importance(pairwise = TRUE)}.")
     }
     title <- if (missing(title)) "Interactions of pairs" else title
-    subtitle <- subtitle %||% if (length(methods) == 1) methods
-    return(plot_pairs(pieces, max_vars) + ggplot2::labs(title = title, subtitle = subtitle))
+    return(plot_pairs(pieces, max_vars) + result_titles(details, title, subtitle))
   }
   bars <- lapply(pieces, piece_bars, check_number(level, 0, 1))
-  shown <- choose_bars(bars, check_max_vars(max_vars), check_flag(desc_sorting))
+  shown <- choose_bars(
+    bars,
+    check_max_vars(max_vars, fitting_rows(length(bars))),
+    check_flag(desc_sorting)
+  )
   thickness <- check_number(bar_width, 0) / 14
-  titles <- unique(vapply(pieces, function(piece) axis_title(piece$details), ""))
-  if (length(titles) > 1 && !(inherits(x, "modelparts_list") && length(others) == 0)) {
+  titles <- vapply(details, axis_title, "")
+  if (length(unique(titles)) > 1 && length(results) > 1) {
     caution(
       "mixed",
-      "The results measure different things, so each has its own axis: {.val {titles}}."
+      "The results measure different things, so each has its own axis: {.val {unique(titles)}}."
     )
   }
   spread <- if (check_flag(show_intervals)) {
-    interval_layer(shown, thickness, level, withheld_lines(lapply(pieces, `[[`, "details")))
+    interval_layer(shown, thickness, level, withheld_lines(details))
   } else if (check_flag(show_boxplots)) {
-    c(box_layer(shown, thickness), caption = pieces[[1]]$details$boxes)
+    boxes <- unique(unlist(lapply(details, `[[`, "boxes")))
+    c(box_layer(with_quartiles(shown, pieces), thickness), list(caption = boxes))
   }
-  n_shown <- nlevels(shown$variable)
-  # Panels side by side share their rows, or each would need its own labels.
-  is_stacked <- panel_columns(length(pieces), n_shown) == 1
-  frees_rows <- is_stacked && nrow(shown) < length(pieces) * n_shown
-  scales <- c("fixed", "free_x", "free_y", "free")[1 + (length(titles) > 1) + 2 * frees_rows]
-  caption <- c(
-    omission_caption(n_shown, length(unique(unlist(lapply(bars, `[[`, "variable"))))),
-    spread$caption
-  )
-  ggplot2::ggplot(shown, ggplot2::aes(y = .data$variable)) +
-    ggplot2::geom_tile(
-      ggplot2::aes(
-        x = (.data$start + .data$end) / 2,
-        width = abs(.data$end - .data$start),
-        fill = .data$label
-      ),
-      height = thickness,
-      show.legend = FALSE
-    ) +
-    ggplot2::geom_vline(
-      ggplot2::aes(xintercept = .data$start),
-      shown[!duplicated(shown$label), ],
-      colour = ink,
-      linewidth = 0.3
-    ) +
-    spread$layer +
-    plot_panels(length(pieces), n_shown, scales) +
-    value_axis() +
-    ggplot2::scale_y_discrete(labels = shorten) +
-    ggplot2::scale_fill_manual(values = plot_colours(length(pieces))) +
-    ggplot2::labs(
-      x = paste(titles, collapse = "\n"),
-      y = NULL,
-      title = title,
-      subtitle = subtitle %||% if (length(methods) == 1) methods,
-      caption = if (length(caption) > 0) paste(caption, collapse = " ")
-    ) +
-    plot_theme()
+  plot_bars(shown, details, titles, thickness, spread) + result_titles(details, title, subtitle)
 }
 
 #' @rdname plot.modelparts
@@ -119,7 +93,7 @@ autoplot.modelparts <- function(object, ...) plot(object, ...)
 #' @export
 autoplot.modelparts_list <- autoplot.modelparts
 
-#' A piece's bars, boxes and intervals, on the scale of its table, strongest first
+#' A piece's bars and intervals, on the scale of its table, strongest first
 #' @param piece A piece.
 #' @param level A number.
 #' @noRd
@@ -137,16 +111,37 @@ piece_bars <- function(piece, level) {
     bars[c("conf_low", "conf_high")] <- lapply(bars[c("conf_low", "conf_high")], function(x) {
       shift + orient(x, details)
     })
-    is_round <- table$permutation > 0
-    rounds <- split(table$dropout_loss[is_round], factor(table$variable[is_round], bars$variable))
   } else {
     bars$end <- bars$importance
     bars$start <- details$null
-    rounds <- lapply(match(bars$variable, details$statistics$variable), function(at) {
-      as.double(take(details$rounds, at))
-    })
   }
-  quartiles <- vapply(rounds, stats::quantile, numeric(5), names = FALSE, na.rm = TRUE)
+  bars
+}
+
+#' Bars with the quartiles of their rounds
+#' @param bars A data frame from `choose_bars()`.
+#' @param pieces A list of pieces, named by their labels.
+#' @noRd
+with_quartiles <- function(bars, pieces) {
+  of_piece <- function(piece, variables) {
+    table <- piece$table
+    if (is_permutation_table(table)) {
+      is_round <- table$permutation > 0
+      split(table$dropout_loss[is_round], factor(table$variable[is_round], variables))
+    } else {
+      at <- match(variables, piece$details$statistics$variable)
+      lapply(at, function(at) as.double(take(piece$details$rounds, at)))
+    }
+  }
+  rounds <- unlist(Map(of_piece, pieces, split(as.character(bars$variable), bars$label)), FALSE)
+  quartiles <- vapply(
+    rounds,
+    stats::quantile,
+    numeric(5),
+    names = FALSE,
+    na.rm = TRUE,
+    USE.NAMES = FALSE
+  )
   bars[c("least", "lower", "middle", "upper", "greatest")] <- as.data.frame(t(quartiles))
   bars
 }

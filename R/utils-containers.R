@@ -122,6 +122,18 @@ new_frame <- function(...) {
   list2DF(lapply(columns, rep_len, length(columns[[1]])))
 }
 
+#' Tables one below another, with `NA` in the columns that some lack
+#' @param tables A list of data frames.
+#' @noRd
+stack_tables <- function(tables) {
+  names <- unique(unlist(lapply(tables, names)))
+  joined <- function(name) {
+    values <- lapply(unname(tables), function(table) table[[name]] %||% rep(NA, nrow(table)))
+    do.call(c, lapply(values, function(x) if (is.factor(x)) as.character(x) else x))
+  }
+  list2DF(lapply(stats::setNames(nm = names), joined))
+}
+
 #' @param data A container.
 #' @param columns An index vector.
 #' @noRd

@@ -69,7 +69,10 @@ value_labels <- function(values, column = values) {
 #' @noRd
 with_group_labels <- function(groups, names, labels) {
   groups <- groups[lengths(groups) > 1]
-  groups <- groups[names(groups) == joined_names(groups, names, "; ")]
+  titles <- vapply(groups, function(at) group_title(names[at]), "")
+  groups <- groups[
+    names(groups) == joined_names(groups, names, "; ") | names(groups) == titles & !is.null(labels)
+  ]
   c(
     labels,
     if (length(groups) > 0) {
