@@ -73,7 +73,21 @@ summary.modelparts <- function(object, level = 0.95, adjust = "none", ...) {
     unlist(lapply(details, function(one) if (is.null(one$withheld)) one$error)),
     withheld_lines(details)
   ))
-  structure(table, class = c("modelparts_summary", "data.frame"), notes = notes)
+  # For plot(), without the numbers that would make a summary as large as its result.
+  words <- c(
+    "title",
+    "type",
+    "direction",
+    "null",
+    "label",
+    "labels",
+    "method",
+    "n_subgroup",
+    "withheld",
+    "caveat"
+  )
+  details <- lapply(details, function(one) c(one[names(one) %in% words], level = level))
+  structure(table, class = c("modelparts_summary", "data.frame"), notes = notes, details = details)
 }
 
 #' @rdname summary.modelparts

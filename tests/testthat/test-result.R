@@ -26,7 +26,7 @@ test_that("subsets print, summarise and plot", {
 test_that("renamed labels and variables are followed", {
   renamed <- result
   renamed$label <- "new"
-  expect_equal(summary(renamed), summary(result))
+  expect_equal(summary(renamed), summary(result), ignore_attr = "details")
   renamed$variable <- sub("^a$", "Alpha", renamed$variable)
   expect_identical(summary(renamed)$variable[1], "Alpha")
 })
