@@ -102,16 +102,27 @@ row_codes <- function(table) {
   Reduce(refine, table, rep(1L, nrow(table)))
 }
 
+#' A piece's rows for some variables, with the `weight` of each one's curve
+#' @param piece A piece.
+#' @param variables A character vector.
+#' @noRd
+effect_rows <- function(piece, variables) {
+  table <- piece$table[piece$table$variable %in% variables, ]
+  curves <- piece$details$curve_weights
+  table$weight <- curves$weight[match(table[["row"]], curves$row)] %||% rep(1, nrow(table))
+  table
+}
+
 #' A table of effects, with the mean in place of any individual curves
-#' @param table A piece's table.
+#' @param table A data frame from `effect_rows()`.
 #' @noRd
 without_individuals <- function(table) {
   if (is.null(table[["row"]])) {
     return(table)
   }
   table$row <- NULL
-  point <- row_codes(table[names(table) != "effect"])
-  sums <- rowsum(cbind(table$effect, !is.na(table$effect)), point, na.rm = TRUE)
+  point <- row_codes(table[!names(table) %in% c("effect", "weight")])
+  sums <- rowsum(table$weight * cbind(table$effect, !is.na(table$effect)), point, na.rm = TRUE)
   table <- table[!duplicated(point), ]
   table$effect <- unname(sums[, 1] / sums[, 2])
   table

@@ -55,7 +55,7 @@ curves_text <- function(table) {
 #' @param variables A character vector.
 #' @noRd
 effect_extremes <- function(piece, variables) {
-  table <- without_individuals(piece$table[piece$table$variable %in% variables, ])
+  table <- without_individuals(effect_rows(piece, variables))
   rows <- split(seq_len(nrow(table)), factor(table$variable, variables))
   extreme <- function(which) table[vapply(rows, function(at) at[which(table$effect[at])][1], 1L), ]
   place <- function(points) {

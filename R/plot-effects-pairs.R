@@ -12,20 +12,30 @@ plot_effect_pairs <- function(table, variables, details, quantity) {
     lex.order = TRUE
   )
   parts <- utils::head(unname(split(table, panel)), max(9, length(variables)))
-  shape <- grid_shape(length(parts))
+  shape <- grid_shape(length(parts), in_one_row = if (length(variables) > 1) 2 else 3)
   # Each panel's upward axis takes some of its width.
   shape$room <- max(shape$room - 12, 12)
   maps <- Map(effect_map, parts, factor(seq_along(parts)), list(details), list(shape))
   part <- function(name) lapply(maps, `[[`, name)
   heading <- function(part) {
-    name <- if (length(variables) > 1) effect_names(part$variable[1], details)
-    toString(c(name, vapply(part[1, names(series), drop = FALSE], as.character, "")))
+    toString(vapply(part[1, names(series), drop = FALSE], as.character, ""))
   }
   is_one <- length(variables) == 1
   notes <- lapply(maps, function(map) {
     notes <- c(across = map$across$note, up = map$upward$note)
     if (!is_one && length(notes) > 0) paste0(names(notes), ": ", notes, collapse = ";\n")
   })
+  headings <- panel_headings(vapply(parts, heading, ""), notes, shape$room)
+  if (!is_one) {
+    pairs <- effect_names(vapply(parts, function(part) part$variable[1], ""), details)
+    pairs <- sub(
+      " \u00d7 ",
+      " \u00d7\n",
+      axis_names(pairs, NULL, round(1.3 * shape$room)),
+      fixed = TRUE
+    )
+    headings <- paste0(pairs, if (length(series) > 0) "\n", headings)
+  }
   sides <- effect_data(variables[1], details)$names
   side_title <- function(side, ruler) {
     if (is_one && !is.null(sides)) {
@@ -54,12 +64,7 @@ plot_effect_pairs <- function(table, variables, details, quantity) {
         stroke = 0
       )
     }) +
-    ruled_panels(
-      panel_headings(vapply(parts, heading, ""), notes, shape$room + 6),
-      part("across"),
-      part("upward"),
-      shape
-    ) +
+    ruled_panels(headings, part("across"), part("upward"), shape) +
     heat_scale(is_centred) +
     ggplot2::labs(
       x = side_title(1, maps[[1]]$across),

@@ -47,9 +47,7 @@ plot.modelparts_effects <- function(
   }
   details <- lapply(pieces, `[[`, "details")
   chosen <- choose_effects(pieces, variables, max_vars)
-  table <- stack_tables(lapply(pieces, function(piece) {
-    piece$table[piece$table$variable %in% chosen$variables, ]
-  }))
+  table <- stack_tables(lapply(pieces, effect_rows, chosen$variables))
   series <- effect_series(table, details)
   quantities <- unique(vapply(details, effect_quantity, ""))
   if (length(unique(lapply(details, `[`, c("quantity", "positive")))) > 1) {
@@ -134,7 +132,7 @@ effect_series <- function(table, details) {
   is_sized <- vapply(subgroups, function(name) length(unique(sizes[names(sizes) == name])) == 1, NA)
   levels(table$subgroup) <- paste0(
     shorten(subgroups, 24),
-    ifelse(is_sized, paste0(" (n = ", counted(size), ")"), "")
+    ifelse(is_sized, paste0(" (", counted(size), " rows)"), "")
   )
   is_kept <- as.integer(table$subgroup) %in% largest & as.integer(table$class) <= 12
   list(

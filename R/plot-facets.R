@@ -1,10 +1,10 @@
 # Panels that each have their own ruler.
 
 #' The columns of a grid of panels, and the characters that fit across each
-#' @param n_panels A count.
+#' @param n_panels,in_one_row Counts: the panels, and the most that stay in a single row.
 #' @noRd
-grid_shape <- function(n_panels) {
-  n_columns <- if (n_panels <= 3) n_panels else ceiling(sqrt(n_panels))
+grid_shape <- function(n_panels, in_one_row = 3) {
+  n_columns <- if (n_panels <= in_one_row) n_panels else ceiling(sqrt(n_panels))
   list(n_columns = n_columns, n_rows = ceiling(n_panels / n_columns), room = 90 %/% n_columns)
 }
 

@@ -53,12 +53,11 @@ level_ruler <- function(points, column, room) {
   key <- function(points) ifelse(is.na(points$value), points$level, as.character(points$value))
   points <- points[!duplicated(key(points)), ]
   points <- points[order(points$level %in% missing_level, points$value), ]
-  n_levels <- nrow(points)
-  counts <- tabulate(
-    if (!is.null(column)) match(key(as_points(column)), key(points)) else 0,
-    n_levels
-  )
+  seen <- if (!is.null(column)) key(as_points(column))
+  n_levels <- length(setdiff(c(key(points), seen), missing_level))
+  counts <- tabulate(match(seen, key(points)), nrow(points))
   points <- points[sort(utils::head(order(-counts), max(room %/% 2.5, 4))), ]
+  n_shown <- sum(key(points) != missing_level)
   list(
     place = function(others) match(key(others), key(points)),
     breaks = seq_len(nrow(points)),
@@ -66,7 +65,7 @@ level_ruler <- function(points, column, room) {
     limits = c(0.5, nrow(points) + 0.5),
     is_discrete = TRUE,
     step = 1,
-    note = if (nrow(points) < n_levels) paste(nrow(points), "commonest of", counted(n_levels))
+    note = if (n_shown < n_levels) paste(n_shown, "of", counted(n_levels), "levels")
   )
 }
 
@@ -134,7 +133,7 @@ tail_warp <- function(values) {
   }
   # This is even among most values, and logarithmic in both tails.
   middle <- stats::median(distinct)
-  unit <- stats::IQR(distinct) / 2
+  unit <- min(diff(stats::quantile(distinct, 1:3 / 4)))
   list(
     forward = function(x) asinh((x - middle) / unit),
     back = function(x) sinh(x) * unit + middle,

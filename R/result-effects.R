@@ -8,6 +8,7 @@
 #   spread.
 # * `data`, `weights`: up to 1,000 of the rows with those columns, as a container, and their
 #   weights.
+# * `curve_weights`: for weighted individual curves, a data frame of each `row` and its `weight`.
 # * `sizes`: the rows in each subgroup, by name.
 
 #' @param effects A list with an array by point, curve and output for each panel.
@@ -67,6 +68,9 @@ effects_result <- function(effects, panels, curves, subgroups, type, task, predi
       NULL
     ),
     weights = task$weights[shown],
+    curve_weights = if (type == "ice" && !is.null(task$weights)) {
+      new_frame(row = task$rows, weight = task$weights)
+    },
     sizes = if (!is.null(subgroups)) c(table(subgroups))
   )
   structure(
