@@ -66,3 +66,97 @@ test_that("many variables are cut to the strongest, with a caption", {
   expect_identical(plot(wide)$labels$caption, "The 20 strongest of 60 variables.")
   expect_identical(nrow(plot(wide, max_vars = Inf)$data), 60L)
 })
+
+labelled <- toy_explainer(labels = c(a = "Age", b = "Blood pressure"))
+
+test_that("names label several results, also from a plain list", {
+  results <- list(one = result, two = result)
+  expect_identical(plot_text(do.call(plot, results))$panels, c("one", "two"))
+  expect_identical(plot_text(plot(result, results))$panels, c("lm", "one", "two"))
+  expect_named(compare_importance(results), c("variable", "one", "two"))
+})
+
+test_that("each loss has its own axis title, and each subgroup its size", {
+  expect_plot_snapshot(plot(model_parts(labelled, c("rmse", "mae"), seed = 1)), "y")
+  expect_plot_snapshot(plot(model_parts(labelled, by = "g", seed = 1)), "y")
+})
+
+test_that("boxes stay with their own variable and panel", {
+  other <- model_parts(toy_explainer(), variables = c("b", "c"), seed = 2, label = "other")
+  boxes <- layers_of(plot(result, other, max_vars = 2), "GeomBoxplot")[[1]]
+  rounds <- other$dropout_loss[other$variable == "b" & other$permutation > 0]
+  expect_equal(boxes$xmiddle[boxes$PANEL == 2], median(rounds))
+})
+
+test_that("a summary is drawn with its own intervals", {
+  table <- summary(model_parts(labelled, seed = 1), level = 0.8)
+  plot <- autoplot(table)
+  expect_equal(plot$data$end, table$importance)
+  expect_equal(layers_of(plot, "GeomErrorbar")[[1]]$xmax, table$conf_high)
+  expect_plot_snapshot(plot, "y")
+  expect_identical(plot_text(plot(table[2:1, ]))$y[[1]], c("Blood pressure", "Age"))
+  expect_draws(plot(table[c("variable", "importance")]))
+  expect_draws(plot(table[1:5]))
+  expect_fault(plot(table[0, ]), "argument")
+  expect_equal(plot(summary(model_parts(labelled, type = "ratio")))$data$start, rep(1, 4))
+  expect_draws(plot(summary(model_parts(labelled, c("rmse", "mae"), by = "g", B = 2))))
+  expect_draws(plot(summary(shap_importance(labelled))))
+})
+
+test_that("pairs are a heat map of the variables that interact most, or bars", {
+  model <- function(newdata) with(newdata, 3 * b * c + a * b)
+  explainer <- as_explainer(model, toy(), "y", labels = c(b = "Blood pressure"), label = "own")
+  pairs <- interaction_importance(explainer, pairwise = TRUE)
+  plot <- plot(pairs, max_vars = 3)
+  expect_plot_snapshot(plot, c("x", "y"))
+  expect_identical(paste(plot$data$across, plot$data$down), c("b c", "b a", "c a"))
+  expect_equal(plot$data$importance, importance_of(pairs, c("b:c", "a:b", "a:c")))
+  bars <- plot(pairs, type = "bar", max_vars = 2)
+  expect_plot_snapshot(bars, "y")
+  expect_equal(
+    as.double(substring(layers_of(bars, "GeomText")[[1]]$label, 5)),
+    round(pairs$h2[1:2], 3)
+  )
+  expect_draws(plot(pairs[1, ]))
+  expect_draws(plot(interaction_importance(toy_explainer(), pairwise = TRUE)))
+  expect_draws(plot(interaction_importance(class_explainer(), pairwise = TRUE, per_class = TRUE)))
+  expect_draws(suppressWarnings(plot(pairs, result)))
+  expect_fault(plot(result, type = "heatmap"), "argument", "pairwise")
+})
+
+test_that("labels reach comparisons and groups", {
+  comparison <- compare_importance(old = result, new = model_parts(labelled, seed = 1))
+  expect_identical(comparison$variable[1], "a")
+  expect_output(print(comparison), "Blood pressure")
+  expect_plot_snapshot(plot(comparison), "y")
+  explainer <- toy_explainer(transform(toy(), c = a + c / 9), labels = c(a = "Age"))
+  groups <- correlated_groups(explainer)
+  expect_named(groups, c("a + c", "b", "g"))
+  expect_output(print(groups), "Together: Age, c")
+  expect_contains(plot_text(plot(groups))$y[[1]], "Age")
+  expect_contains(
+    plot_text(plot(model_parts(explainer, variable_groups = groups)))$y[[1]],
+    "Age + c"
+  )
+})
+
+test_that("shortened names stay distinct, and show where they differ", {
+  names <- paste0(
+    "satisfaction_with_the_",
+    c("price", "staff", "staff"),
+    "_at_the_time_of_the_last_visit"
+  )
+  expect_match(shorten(names[1:2]), "price|staff")
+  expect_identical(duplicated(shorten(names)), c(FALSE, FALSE, TRUE))
+  names <- c(outer(
+    paste0(strrep("a", 30), 1:3, strrep("b", 30)),
+    paste0(1:3, strrep("c", 30)),
+    paste0
+  ))
+  for (width in c(8, 15, 36)) {
+    expect_identical(anyDuplicated(shorten(c(names, shorten(names[1], width)), width)), 0L)
+    expect_identical(anyDuplicated(axis_names(paste(names, "+", names[1]), NULL, width)), 0L)
+  }
+  expect_identical(shorten(c("a", NA)), c("a", NA))
+  expect_identical(shorten(character()), character())
+})
