@@ -10,8 +10,8 @@ use std::sync::{Mutex, PoisonError};
 
 use modelparts_engine::data::{Column, Table};
 use modelparts_engine::formats::{lightgbm, xgboost};
-use modelparts_engine::methods::shapley;
-use modelparts_engine::models::attribution::Players;
+use modelparts_engine::methods::shapley::{Averaged, Method};
+use modelparts_engine::models::attribution::{Known, Part, Players};
 use modelparts_engine::plan::keyed::{self, Stream};
 use modelparts_engine::{Cancel, FittedModel, Result};
 use rand::seq::IndexedRandom;
@@ -49,11 +49,15 @@ fn exercise(model: &FittedModel) -> Result<()> {
         for group in 0..2 {
             let shuffle = Some((group, rows().rev().collect()));
             bound.predict_rows(N_ROWS, rows().collect(), shuffle, cancel)?;
-            bound.profile(group).predict(0..1, cancel)?;
+            bound.profile(group, bound.donors(group)).predict(0..1, cancel)?;
         }
     }
     let players = Players { of_feature: (0..n_features).collect(), count: n_features };
-    shapley::exact(&model.without_link(), &table, &table, &players, cancel).map(drop)
+    let shares = [1.0 / N_ROWS as f64; N_ROWS];
+    let averaged = Averaged::new(model, &table, &shares, 0..N_ROWS)?;
+    averaged.shapley_values(Method::Marginal, &players, Part::WHOLE, cancel)?;
+    averaged.partial_dependence(&[(vec![0], Known::Group)], cancel)?;
+    averaged.shapley_values(Method::TreePath, &players, Part::WHOLE, cancel).map(drop)
 }
 
 /// Whether the model could be read, or else what went wrong that never should.

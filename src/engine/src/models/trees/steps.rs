@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use super::arithmetic::Arithmetic;
 use super::binned::{BinnedTree, Node};
 use super::block::Block;
@@ -112,8 +114,8 @@ enum Totals {
 }
 
 /// The state of the walks for one block of rows.
-struct Walk {
-    tables: Tables,
+struct Walk<'a> {
+    tables: &'a Tables,
     totals: Totals,
     n_rows: usize,
     n_classes: usize,
@@ -158,7 +160,14 @@ crate::vectorised! {
     }
 }
 
-impl Walk {
+impl Walk<'_> {
+    fn joined(mut self, other: Self) -> Self {
+        if let (Totals::Steps(steps), Totals::Steps(others)) = (&mut self.totals, &other.totals) {
+            crate::add_to(steps, others);
+        }
+        self
+    }
+
     /// The sums by row, class and output.
     fn into_sums(self, unit: f64) -> Vec<f64> {
         let Self { n_rows, n_classes, n_outputs, .. } = self;
@@ -206,18 +215,26 @@ impl Profile for StepProfile<'_> {
         block.load_own(bins, rows);
         tables.load(bins, &block);
         let all = tables.all();
-        let totals = if *arithmetic == Arithmetic::Single {
-            let of_output = |&start: &f64| std::iter::repeat_n(start as f32, n_rows * n_classes);
-            Totals::Single(starts.iter().flat_map(of_output).collect())
-        } else {
-            Totals::Steps(vec![0; (n_classes + 1) * n_outputs * n_rows])
+        let n_steps = (n_classes + 1) * n_outputs * n_rows;
+        let walk_trees = |trees: &[BinnedTree]| {
+            let totals = if *arithmetic == Arithmetic::Single {
+                let of_output =
+                    |&start: &f64| std::iter::repeat_n(start as f32, n_rows * n_classes);
+                Totals::Single(starts.iter().flat_map(of_output).collect())
+            } else {
+                Totals::Steps(vec![0; n_steps])
+            };
+            let (tables, scratch) = (&tables, [0; ROWS + 64]);
+            let mut walk = Walk { tables, totals, n_rows, n_classes, n_outputs, scratch };
+            trees.iter().for_each(|tree| self.walk(&mut walk, tree, tree.root, all, 0..n_classes));
+            walk
         };
-        let mut walk =
-            Walk { tables, totals, n_rows, n_classes, n_outputs, scratch: [0; ROWS + 64] };
-        for tree in trees {
-            self.walk(&mut walk, tree, tree.root, all, 0..n_classes);
-        }
-        let mut sums = walk.into_sums(*unit);
+        // Steps add up exactly in any order, so threads can share many nodes with few steps.
+        let n_nodes: usize = trees.iter().map(|tree| tree.nodes.len()).sum();
+        let n_parts = if *arithmetic == Arithmetic::Single { 1 } else { n_nodes / n_steps };
+        let size = trees.len().div_ceil(n_parts.clamp(1, rayon::current_num_threads())).max(1);
+        let walk = trees.par_chunks(size).map(walk_trees).reduce_with(Walk::joined);
+        let mut sums = walk.unwrap_or_else(|| walk_trees(&[])).into_sums(*unit);
         response.apply(&mut sums);
         Ok(sums)
     }

@@ -73,7 +73,10 @@ impl Tables {
     #[inline(always)]
     pub fn going_right(&self, tree: &BinnedTree, node: &Node, bins: &Bins) -> RowSet {
         let mut right = RowSet::EMPTY;
-        tree.toggles(node, bins, |bin| right = right ^ *self.above(bin)[0]);
+        match node.cut() {
+            Some(bin) => right = *self.above(bins.first_bins[node.input as usize] + bin)[0],
+            None => tree.toggles(node, bins, |bin| right = right ^ *self.above(bin)[0]),
+        }
         right
     }
 }
