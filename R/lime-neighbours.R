@@ -11,10 +11,15 @@
 #'   coded `table`, the engine's `handle`, and for each column whether it `can_move` a prediction.
 #' @noRd
 local_lime <- function(predictor, task, rows, constant, bandwidth, seed, frame = parent.frame()) {
-  donors <- with_predictable_rows(task, predictor)$data
+  known <- without_weightless_rows(with_predictable_rows(task, predictor))
+  donors <- known$data
   n_rows <- nrow(donors)
   n_donors <- min(n_rows, 1e4, max(200, (2^24 * n_rows) %/% data_bytes(donors)))
-  donors <- frame_of(donors, spread_rows(n_rows, n_donors))
+  donors <- if (is.null(known$weights)) {
+    frame_of(donors, spread_rows(n_rows, n_donors))
+  } else {
+    take_rows(donors, rows_by_weight(known$weights, n_donors))
+  }
   data <- stack_rows(donors, rows)
   coded <- coded_table(data)
   roles <- replace(1 + coded$is_categorical, constant, 3)

@@ -42,7 +42,7 @@ output_names <- function(predictor) {
 with_sampled_rows <- function(task, predictor, size, seed) {
   task <- with_predictable_rows(task, predictor)
   caution_dropped_rows(task)
-  task <- without_rows(task, which(task$weights == 0))
+  task <- without_weightless_rows(task)
   n_rows <- nrow(task$data)
   if (size < n_rows) {
     draw <- function() sample.int(n_rows, size)

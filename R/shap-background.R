@@ -46,7 +46,6 @@ spread_sample <- function(predicted, weights, size, start) {
   rows <- order(likeliest, scores[cbind(seq_along(likeliest), likeliest)])
   distances <- rowSums(abs(sweep(scores, 2, apply(scores, 2, stats::median))))
   rates <- distances + max(2 * stats::weighted.mean(distances, weights), 1)
-  ends <- cumsum(proportions((weights * rates)[rows]))
-  rows <- rows[findInterval((seq_len(size) - start) / size, ends) + 1]
+  rows <- rows[rows_by_weight((weights * rates)[rows], size, start)]
   list(rows = rows, shares = proportions(1 / rates[rows]))
 }

@@ -24,6 +24,8 @@
 #' tree with more than two classes, a factor with more than 12 levels is put in order of its classes
 #' and split as an ordered one.
 #'
+#' With case weights, rows are drawn in proportion to them.
+#'
 #' A missing level counts as the level `(missing)`. A missing number counts as the column's median,
 #' and the surrogate can also use whether it is missing.
 #'
@@ -62,6 +64,7 @@ surrogate_model <- function(
 ) {
   # nolint end
   task <- new_task(explainer, dots = list(...), needs_y = FALSE, min_rows = 8)
+  task <- without_weightless_rows(task)
   check_choice(type, c("tree", "linear"))
   check_count(max_depth, max = 30)
   if (type == "linear" && !missing(max_depth)) {
@@ -82,6 +85,13 @@ surrogate_model <- function(
   predicted <- predictions_to_imitate(predictor, task$data, rows, stage(1))
   rows <- rows[attr(predicted, "is_known")]
   is_test <- seq_along(rows) <= holdout * length(rows)
+  if (!is.null(task$weights)) {
+    # Each side is drawn by itself, so that no row is on both.
+    sides <- list(which(is_test), which(!is_test))
+    drawn <- unlist(lapply(sides, function(at) at[rows_by_weight(task$weights[rows[at]])]))
+    rows <- rows[drawn]
+    predicted <- take(predicted, drawn)
+  }
   if (is.null(variables) && type == "linear" && sum(usable$width) >= sum(!is_test)) {
     room <- min(room, sum(!is_test) / 2)
   }

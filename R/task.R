@@ -201,3 +201,5 @@ caution_dropped_rows <- function(task) {
     )
   }
 }
+
+without_weightless_rows <- function(task) without_rows(task, which(task$weights == 0))

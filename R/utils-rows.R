@@ -99,3 +99,12 @@ first_alike_rows <- function(data, columns) {
   keys <- row_keys(lapply(seq_len(ncol(values)), function(at) values[, at]))
   match(keys, keys)
 }
+
+#' Rows at even steps through their weights, so that each occurs about as often as it weighs
+#' @param weights A numeric vector.
+#' @param size A count.
+#' @param start A number between 0 and 1.
+#' @noRd
+rows_by_weight <- function(weights, size = length(weights), start = 0.5) {
+  findInterval((seq_len(size) - start) / size, cumsum(proportions(weights))) + 1L
+}

@@ -142,3 +142,14 @@ test_that("a tree is drawn with its splits and leaves, and a deep one is capped"
   expect_draws(plot(deep, max_vars = 1))
   expect_output(print(deep), "The 30 largest of")
 })
+
+test_that("surrogates and LIME follow the weights, and pass over unused columns", {
+  data <- toy(400)
+  f <- function(x) x$a * ifelse(x$g == "p", 1, -1)
+  explainer <- as_explainer(f, features(data), f(data), weights = ifelse(data$g == "p", 1000, 0:1))
+  found <- surrogate_model(explainer, "linear", seed = 1)
+  expect_equal(found$rules$coefficient[found$rules$rule == "a"], 1, tolerance = 0.05)
+  expect_false(any(c("b", "c") %in% found$rules$rule))
+  local <- lime_values(explainer, data[match("p", data$g), ], seed = 1)
+  expect_equal(local$weight[local$variable == "a"], 1, tolerance = 0.05)
+})
