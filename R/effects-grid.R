@@ -10,7 +10,7 @@ resolve_panels <- function(task, variables) {
   names <- column_names(task$data)
   is_plain <- function(column) {
     values <- if (is.data.frame(task$data)) get_column(task$data, column) else 0
-    is.atomic(values) && is.null(dim(values)) && !is.complex(values)
+    is.atomic(values) && is.null(dim(values)) && !is.complex(values) && !is.raw(values)
   }
   columns_of <- function(given) {
     is_pair <- rlang::is_string(given) && !given %in% names
@@ -96,7 +96,7 @@ new_axis <- function(column, data, grid, count, shows_missing) {
 #' @noRd
 grid_rows <- function(values, count) {
   keys <- if (is.character(values)) match(values, sort(unique(values))) else unclass(values)
-  present <- which(is.finite(keys))
+  present <- which(if (any(is.finite(keys))) is.finite(keys) else !is.na(keys))
   sorted <- present[order(keys[present])]
   distinct <- sorted[!duplicated(keys[sorted])]
   if (length(distinct) <= count) {
