@@ -36,7 +36,8 @@ model_adapter.Learner <- function(model, ...) {
   levels <- levels[setdiff(names(levels), task$target_names)]
   link <- outer_link(inner_adapter(only_fit(model)))
   if (model$task_type != "classif") {
-    return(new_adapter(predict, levels = levels, link = link))
+    is_inverted <- any(vapply(model[["graph"]]$pipeops, inherits, NA, "PipeOpTargetInvert"))
+    return(new_adapter(predict, levels = levels, link = if (!is_inverted) link))
   }
   has_own_rule <- !is_plain_learner(model) || inner_adapter(learner_fit(model))$has_own_rule
   new_adapter(

@@ -38,7 +38,7 @@ model_adapter.workflow <- function(model, ...) {
     tidymodels_adapter(fit, is_postprocessed || inner$has_own_rule),
     list(
       prepare = prepare,
-      link = outer_link(inner),
+      link = if (!is_postprocessed || fit$spec$mode == "classification") outer_link(inner),
       levels = Filter(is.character, seen),
       formula = model$pre$actions$formula$formula %||% model$fit$actions$model$formula,
       outcome = recipe_outcome(blueprint$recipe)

@@ -2,16 +2,22 @@
 model_adapter.xgb.Booster <- function(model, ...) {
   facts <- xgboost_facts(model)
   objective <- facts$objective
+  finish <- switch(
+    objective,
+    "binary:logitraw" = function(values, offset) stats::plogis(values),
+    # A longer time is a lower risk.
+    "survival:aft" = function(values, offset) -values
+  )
   predict <- function(model, newdata, type = "response", ...) {
     if (type == "response" && objective == "multi:softmax") {
       model <- with_inner_class(model, "modelparts_softmax")
     }
     values <- predict_xgboost(model, xgboost_input(newdata, facts), type, ...)
-    if (type == "response" && objective == "binary:logitraw") {
-      return(stats::plogis(values))
+    if (!is.null(finish) && (type == "response" || objective == "survival:aft")) {
+      finish(values)
+    } else {
+      values
     }
-    # A longer time is a lower risk.
-    if (objective == "survival:aft") -values else values
   }
   is_classifier <- grepl("^(binary|multi):", objective)
   codes <- if (is_classifier) seq_len(max(facts$n_classes, 2)) - 1
@@ -20,6 +26,7 @@ model_adapter.xgb.Booster <- function(model, ...) {
     attr(model, "metadata")$y_levels %||% codes,
     features = facts$features,
     prepare = function(data) check_xgboost_types(data, facts),
+    finish = finish,
     link = xgboost_link(objective),
     offset = xgboost_offset(model, facts),
     lacks_offset = function(data) passes_base_margin(attr(model, "call") %||% model[["call"]])

@@ -4,6 +4,7 @@
 # * `is_flipped`: whether the task's positive class is the first of the model's two.
 # * `arguments`, `weights`: if the model can be asked for its linear predictor, how; and the matrix
 #   that makes the task's outputs of that. Predictions near 0 or 1 have lost it.
+# * `choice`: otherwise, if the engine can give it, which of the fit's outputs are the task's.
 
 #' A predictor whose mixed rows are predicted on a scale
 #' @param predictor A predictor.
@@ -17,7 +18,7 @@ on_scale <- function(predictor, task, scale) {
     any(type %in% c("response", "prob", "probs")) &&
     !isTRUE(task$model_call$arguments[["outputmargin"]])
   scale <- scale %||% if (is_usual) "link" else "response"
-  if (is.null(link) || scale == "response" || predictor$layout$gives_labels) {
+  if (is.null(link) || scale == "response" || !has_response_form(predictor, task)) {
     return(predictor)
   }
   classes <- task$adapter$classes
@@ -37,7 +38,56 @@ on_scale <- function(predictor, task, scale) {
     link$arguments <- replace(task$model_call$arguments, "type", link$type)
     link$weights <- weights
   }
+  link$choice <- if (is.null(link$weights)) choice_of_margins(predictor, task)
   `[[<-`(predictor, "link", link)
+}
+
+#' Whether a classifier's predictions are probabilities, and not labels or their codes
+#' @inheritParams on_scale
+#' @noRd
+has_response_form <- function(predictor, task) {
+  predicted <- predictor$probe$predicted
+  n_classes <- length(task$adapter$classes)
+  is_shares <- all(predicted >= 0 & predicted <= 1, na.rm = TRUE) &&
+    (n_classes == 2 || ncol(predicted) == n_classes)
+  !predictor$layout$gives_labels && (n_classes == 0 || is_shares)
+}
+
+#' Which of the fit's predictions the task's are, if the outer code does no more with them
+#' @inheritParams on_scale
+#' @noRd
+choice_of_margins <- function(predictor, task) {
+  structure <- predictor$structure
+  if (!is.null(structure) && is.null(structure$finish) && is.null(row_values(task$data))) {
+    find_choice(predictor$probe$answers[[1]], predictor)
+  }
+}
+
+#' A reading's model before its link, until the calling function returns
+#' @param reading A reading.
+#' @param frame An environment.
+#' @noRd
+local_before_link <- function(reading, frame = parent.frame()) {
+  chosen <- local_handle(checked(.Call(wrap__model_select, reading$handle, reading$columns, FALSE)))
+  local_handle(checked(.Call(wrap__model_before_link, chosen)), frame)
+}
+
+#' The engine's margins for the features that the outer code makes of some data
+#' @param predictor A predictor.
+#' @param data A container.
+#' @return A matrix, or `NULL` if the engine cannot follow these rows.
+#' @noRd
+captured_margins <- function(predictor, data) {
+  seen <- tryCatch(
+    capture_features(predictor$engine_call, predictor$desk, data),
+    modelparts_unreadable = function(error) NULL
+  )
+  if (identical(seen$features$n_rows, nrow(data))) {
+    model <- local_before_link(seen$reading)
+    margins <- checked(.Call(wrap__model_predict, model, seen$features, 0, predictor$threads))
+    choice <- predictor$link$choice
+    margins %*% margin_weights(predictor$link, ncol(margins), choice$columns, choice$complement)
+  }
 }
 
 #' The weights of the adapter's margins, or `NULL` unless the task's predictions are the adapter's
@@ -94,7 +144,11 @@ predict_on_scale <- function(predictor, data, rows, sources) {
   link <- predictor$link
   size <- if (predictor$route == "function") call_rows(data) else through_rows(predictor, data)
   if (is.null(link$weights)) {
-    return(linked_values(predict_rows(predictor, data, rows, sources, size), link))
+    ask <- function(predictor, data) {
+      margins <- if (!is.null(link$choice)) captured_margins(predictor, data)
+      margins %||% linked_values(predict_once(predictor, data), link)
+    }
+    return(predict_rows(predictor, data, rows, sources, size, ask))
   }
   asking <- list(predict = predict_by_adapter, arguments = link$arguments, output = NULL)
   for (name in intersect(c("model_call", "engine_call"), names(predictor))) {
@@ -125,7 +179,7 @@ linked_values <- function(predicted, link) {
       "scale",
       c(
         "Some predictions are at or past the ends of their range, and have no {link$name} value.",
-        i = "Use {.code scale = \"response\"}."
+        i = "Use {.code scale = \"response\"} or, if the engine reads the model, let it."
       )
     )
   }
@@ -139,7 +193,8 @@ linked_values <- function(predicted, link) {
 describe_quantity <- function(predictor, task) {
   link <- predictor$link$name
   if (predictor$layout$type == "survival") {
-    risk <- if (task$origin == "adapter") task$adapter[["risk"]]
+    is_usual <- task$origin == "adapter" && is.null(task$model_call$arguments[["type"]])
+    risk <- if (is_usual) task$adapter[["risk"]]
     if (!is.null(risk) && identical(link, "log")) {
       risk <- sub("^(minus )?", "\\1the log of ", risk)
     }

@@ -56,12 +56,11 @@ local_responses <- function(direct, data, frame) {
 local_margins <- function(direct, data, frame) {
   reading <- direct$shortcut$reading
   choice <- direct$shortcut$choice
-  chosen <- local_handle(checked(.Call(wrap__model_select, reading$handle, reading$columns, FALSE)))
   is_negative <- choice$complement || isTRUE(direct$link$is_negated)
   weights <- margin_weights(direct$link, length(reading$columns), choice$columns, is_negative)
   shifts <- if (!is.null(row_values(data))) row_values(data)$offset %*% weights
   list(
-    model = local_handle(checked(.Call(wrap__model_before_link, chosen)), frame),
+    model = local_before_link(reading, frame),
     width = nrow(weights),
     finish = function(values, rows) values %*% weights + (take(shifts, rows) %||% 0),
     weights = weights,

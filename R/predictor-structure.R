@@ -44,8 +44,8 @@ call_structure <- function(task) {
   inverse <- if (identical(values, "offset") && task$origin == "adapter" && is_bare) {
     task$adapter$offset$inverse
   }
-  is_negated <- task$origin == "adapter" && isTRUE(task$adapter[["link"]]$is_negated)
-  negation <- if (is_negated) function(values, offset) -values
+  is_plain <- task$origin == "adapter" && is.null(task$model_call$arguments[["type"]])
+  last_step <- if (is_plain) task$adapter[["finish"]]
   knows_values <- is.null(values) || !is.null(inverse)
   if (is_usual && knows_values && hides_draws && is_rowwise(model, task$data)) {
     list(
@@ -54,7 +54,7 @@ call_structure <- function(task) {
       keeps_order = is_bare && is_known,
       may_hide_draws = task$origin == "adapter",
       mixed_columns = support$mixed_columns,
-      finish = if (!is.null(inverse)) with_offset_added(inverse) else own$finish %||% negation,
+      finish = if (!is.null(inverse)) with_offset_added(inverse) else own$finish %||% last_step,
       hides_link = !is.null(own$finish)
     )
   }

@@ -143,17 +143,19 @@ predict_once <- function(predictor, data, block_rows = 0) {
 #' @param data A container.
 #' @param rows,sources As for `take_rows()`.
 #' @param size A count: the most rows for one call.
+#' @param ask A function like `predict_once()`.
 #' @noRd
 predict_rows <- function(
   predictor,
   data,
   rows = seq_len(nrow(data)),
   sources = vector("list", ncol(data)),
-  size = call_rows(data)
+  size = call_rows(data),
+  ask = predict_once
 ) {
   predict <- function(at) {
     mixed <- take_rows(data, rows[at], lapply(sources, `[`, at), keep_names = FALSE)
-    without_draws(predict_once(predictor, mixed))
+    without_draws(ask(predictor, mixed))
   }
   do.call(rbind, lapply(chunks(length(rows), size), predict))
 }

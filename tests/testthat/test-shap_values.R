@@ -288,3 +288,27 @@ test_that("unused columns of wide data get zero, and one that only a rare mix ne
     )
   }
 })
+
+test_that("a confident classifier keeps its margins behind steps that combine columns", {
+  rows <- droplevels(iris[1:100, ])
+  steps <- recipes::step_pca(recipes::recipe(Species ~ ., rows), recipes::all_predictors())
+  flow <- suppressWarnings(parsnip::fit(workflows::workflow(steps, parsnip::logistic_reg()), rows))
+  margins <- function(x) {
+    predict(workflows::extract_fit_engine(flow), recipes::bake(workflows::extract_recipe(flow), x))
+  }
+  expect_gt(max(abs(margins(rows))), 40)
+  found <- shap_values(as_explainer(flow, rows, "Species"), rows[1, ], seed = 1)
+  expect_equal(as.vector(found), interventional(margins, rows[1:4], rows[1, 1:4]))
+})
+
+test_that("predictions that are not the model's response are explained as they are", {
+  counts <- transform(toy(60), y = exp(y / 3))
+  spec <- parsnip::set_engine(parsnip::linear_reg(), "glm", family = gaussian("log"))
+  shifted <- tailor::adjust_predictions_custom(tailor::tailor(), .pred = .pred - 3)
+  flow <- parsnip::fit(workflows::workflow(y ~ ., spec, shifted), counts)
+  found <- shap_values(as_explainer(flow, counts, "y"), counts[1:2, ], seed = 1)
+  expect_equal(rowSums(plain(found)), predict(flow, counts[1:2, ])$.pred)
+  raw <- fit_xgboost(x, as.numeric(data$y > 1), objective = "binary:logitraw")
+  found <- tree_path(as_explainer(raw, x, data$y > 1))
+  expect_equal(plain(found), unname(predict(raw, x, predcontrib = TRUE)), tolerance = 1e-5)
+})
