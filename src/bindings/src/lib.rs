@@ -1,4 +1,5 @@
-//! The boundary between R and the engine: conversions, and nothing else.
+//! The boundary between R and the engine: conversions, the objects that R holds between calls,
+//! the thread pool, and the watch for interrupts.
 //!
 //! Indices count from 1 in R and from 0 here. No function raises an R error: a fault comes back as
 //! a value, which `R/utils-engine.R` turns into a classed condition.

@@ -1,7 +1,7 @@
 //! R's default generator: MT19937 with rejection sampling.
 //!
-//! R's state must be read and written word for word, which the Mersenne Twister crates do not
-//! allow.
+//! The `mt19937` crate gives one word at a time. Here whole blocks are tempered with vector
+//! instructions, and indices are drawn from them without a branch.
 
 use super::Generator;
 use crate::{Error, Result};
