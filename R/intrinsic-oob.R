@@ -29,16 +29,17 @@ oob_importance <- function(task, inner, seed, threads) {
   y <- if (reading$n_outputs > 1) forest_classes(task, reading$classes) else as.double(task$y)
   # The rises by tree are held four times over, and a thread shuffles each variable's rows.
   check_room(length(inner$variables) * (32 * reading$n_trees + 2 * threads * nrow(task$data)))
-  rises <- checked(.Call(
-    wrap__oob_rises,
-    reading$handle,
-    inner$encode(task$data),
-    y,
-    bags,
-    players(inner$source, length(inner$variables)),
-    seed,
-    threads
-  ))
+  features <- inner$encode(task$data)
+  who <- players(inner$source, length(inner$variables))
+  progress <- local_progress("Permuting out of bag")
+  # A part is about a second's work.
+  n_parts <- ceiling(reading$n_trees / max(2^22 / nrow(task$data), 4 * threads))
+  of_part <- function(part) {
+    progress((part - 1) / n_parts)
+    spec <- list(seed = seed, part = part, n_parts = n_parts)
+    checked(.Call(wrap__oob_rises, reading$handle, features, y, bags, who, spec, threads))
+  }
+  rises <- do.call(cbind, lapply(seq_len(n_parts), of_part))
   rises <- rises[, !is.na(rises[1, ]), drop = FALSE]
   new_result(
     task$label,

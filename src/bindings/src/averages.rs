@@ -13,6 +13,7 @@ use ndarray::Array3;
 use crate::convert::{matrix, matrix_of_rows, value, Value};
 use crate::fault::reply;
 use crate::handle::{held, Handle};
+use crate::record::Record;
 use crate::workers::work;
 
 pub fn players(spec: &Robj) -> Result<Players> {
@@ -21,6 +22,11 @@ pub fn players(spec: &Robj) -> Result<Players> {
         of_feature: spec.get("of_feature")?.indices()?,
         count: spec.get("count")?.count()?,
     })
+}
+
+pub fn part(spec: &Record) -> Result<Part> {
+    let index = spec.get("part")?.count()?.saturating_sub(1);
+    Ok(Part { index, count: spec.get("n_parts")?.count()?.max(1) })
 }
 
 /// Rows that follow each other, from their numbers.
@@ -42,10 +48,7 @@ fn shap_exact(model: Handle, features: Robj, who: Robj, spec: Robj, threads: usi
         let spec = value(&spec).record(&["method", "shares", "rows", "part", "n_parts"])?;
         let methods = [("marginal", Method::Marginal), ("tree_path", Method::TreePath)];
         let (method, players) = (spec.get("method")?.choice(&methods)?, players(&who)?);
-        let part = Part {
-            index: spec.get("part")?.count()?.saturating_sub(1),
-            count: spec.get("n_parts")?.count()?.max(1),
-        };
+        let part = part(&spec)?;
         let (features, shares) = (value(&features).table()?, spec.get("shares")?.numbers()?);
         let averaged =
             Averaged::new(held(&model)?, &features, &shares, run_of(&spec.get("rows")?)?)?;

@@ -5,7 +5,7 @@ use modelparts_engine::models::trees::{oob, Ensemble};
 use modelparts_engine::models::Model;
 use modelparts_engine::{FittedModel, Result};
 
-use crate::averages::players;
+use crate::averages::{part, players};
 use crate::convert::{matrix, matrix_of_rows, value};
 use crate::fault::{invalid, reply};
 use crate::handle::{held, Handle};
@@ -33,15 +33,16 @@ fn oob_rises(
     y: &[f64],
     in_bag: Robj,
     who: Robj,
-    seed: f64,
+    spec: Robj,
     threads: usize,
 ) -> Robj {
     reply(|| {
         let (ensemble, players) = (ensemble(&model)?, players(&who)?);
         let (features, in_bag) = (value(&features).table()?, value(&in_bag).table()?);
-        let seed = seed as i64 as u64;
+        let spec = value(&spec).record(&["seed", "part", "n_parts"])?;
+        let (seed, part) = (spec.get("seed")?.number()? as i64 as u64, part(&spec)?);
         let rises = work(threads, |cancel| {
-            oob::rises(ensemble, &features, y, &in_bag, &players, seed, cancel)
+            oob::rises(ensemble, &features, y, &in_bag, &players, seed, part, cancel)
         })?;
         Ok(matrix(rises.t()))
     })

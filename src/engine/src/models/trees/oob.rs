@@ -7,7 +7,7 @@ use super::tree::{is_leaf, leaf_index};
 use super::Ensemble;
 use crate::data::Table;
 use crate::error::valid_if;
-use crate::models::attribution::Players;
+use crate::models::attribution::{Part, Players};
 use crate::plan::keyed;
 use crate::{Cancel, Result};
 
@@ -21,6 +21,7 @@ pub fn rises(
     in_bag: &Table,
     players: &Players,
     seed: u64,
+    part: Part,
     cancel: &Cancel,
 ) -> Result<Array2<f64>> {
     let is_classifier = ensemble.n_outputs > 1;
@@ -30,7 +31,8 @@ pub fn rises(
         y.len() == features.n_rows() && y.iter().all(is_known),
         "the target does not fit the forest",
     )?;
-    let by_tree = ensemble.trees.par_iter().enumerate().map(|(at, tree)| {
+    let trees: Vec<_> = ensemble.trees.iter().enumerate().collect();
+    let by_tree = part.of(&trees).par_iter().map(|&(at, tree)| {
         cancel.check()?;
         let rows: Vec<usize> = (0..y.len()).filter(|&row| in_bag.get(row, at) == 0.0).collect();
         let error = |leaf: usize, row: usize| match tree.leaf_values(leaf) {
