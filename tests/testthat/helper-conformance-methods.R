@@ -60,9 +60,12 @@ expect_all_pairs <- function(case, explainer) {
 
 expect_shapley <- function(case, explainer, engine) {
   rows <- case$x[1:2, ]
+  # A framework gives only probabilities, and some here are too near 0 or 1 to have margins.
+  scale <- if (engine == "predict" && case$framework != "bare") "response"
   found <- shap_values(
     explainer,
     case$contain(rows),
+    scale = scale,
     n_background = nrow(case$x),
     B = 6,
     seed = 1,
@@ -93,6 +96,7 @@ expect_shapley <- function(case, explainer, engine) {
   other <- shap_values(
     explainer,
     case$contain(rows[1, ]),
+    scale = scale,
     n_background = 2,
     seed = 1,
     engine = "predict"
