@@ -45,8 +45,8 @@ new_loss_game <- function(mixer, task, loss, options) {
 #' Play rounds until their error is small
 #' @param game A game.
 #' @param options A list with the `groups`, `n_background`, `tolerance` and the most `rounds`.
-#' @return A list: the number of `rounds`, and for each variable its `values` and their standard
-#'   errors `of_rounds` and `of_rows`.
+#' @return A list: the number of `rounds`, each variable's `values` and their standard error
+#'   `of_rounds`, and the `influences` as a matrix of blocks by variables.
 #' @noRd
 sample_rounds <- function(game, options) {
   progress <- local_progress("Sampling orders")
@@ -72,15 +72,18 @@ sample_rounds <- function(game, options) {
       if (round >= needed) break
     }
   }
-  # Leaving out a block moves an estimate by its share of the error.
+  of_all <- function(values) {
+    all <- matrix(0, length(options$groups), NCOL(values))
+    all[game$active, ] <- values
+    all
+  }
+  # Leaving out a block moves an estimate against that block's influence.
   left_out <- means[, -1, drop = FALSE]
-  of_rows <- sqrt(rowMeans((left_out - rowMeans(left_out))^2) * (ncol(left_out) - 1))
-  of_all <- function(values) replace(numeric(length(options$groups)), game$active, values)
   list(
     rounds = round,
-    values = of_all(means[, 1]),
-    of_rounds = of_all(sqrt(variances / round)),
-    of_rows = of_all(of_rows)
+    values = drop(of_all(means[, 1])),
+    of_rounds = drop(of_all(sqrt(variances / round))),
+    influences = t(of_all((rowMeans(left_out) - left_out) * (1 - 1 / ncol(left_out))))
   )
 }
 

@@ -95,7 +95,7 @@ sage_importance <- function(
 sage_result <- function(found, game, options, withheld) {
   task <- game$task
   layout <- game$mixer$predictor$layout
-  has_jackknife <- !anyNA(found$of_rows)
+  has_jackknife <- !anyNA(found$influences) && nrow(found$influences) > 1
   caveat <- if (!is.null(withheld) || !has_jackknife) {
     paste(
       "No intervals or p-values:",
@@ -107,15 +107,13 @@ sage_result <- function(found, game, options, withheld) {
     why_too_few(counts[1], counts[2], if (is.null(task$cluster)) "rows" else "clusters")
   }
   of_rounds <- list(std_error = found$of_rounds, df = found$rounds - length(game$batches), skew = 0)
-  of_rows <- list(std_error = found$of_rows, df = max(game$blocks) - 1, skew = 0)
-  spread <- add_spreads(lapply(
-    list(of_rounds, of_rows)[c(TRUE, has_jackknife)],
-    lapply,
-    rep_len,
-    length(found$values)
-  ))
+  parts <- list(
+    lapply(of_rounds, rep_len, length(found$values)),
+    if (has_jackknife) spread_of(found$influences)
+  )
+  spread <- add_spreads(Filter(length, parts))
   # Even an unused variable needs degrees of freedom, to get its p-value of 1.
-  df <- if (is.null(caveat)) pmin(spread$df, of_rows$df + of_rounds$df, na.rm = TRUE) else NaN
+  spread$df <- if (is.null(caveat)) replace(spread$df, !is.finite(spread$df), of_rounds$df) else NaN
   new_result(
     task$label,
     paste0(game$loss$title, ", Shapley value of the ", if (game$sign > 0) "fall" else "rise"),
@@ -129,8 +127,10 @@ sage_result <- function(found, game, options, withheld) {
       variable = names(options$groups),
       importance = found$values,
       std_error = spread$std_error,
-      df = df
+      df = spread$df,
+      skew = spread$skew
     ),
+    n_rows = nrow(task$data),
     caveat = caveat,
     error = if (is.null(caveat)) {
       "Intervals cover the rounds and the sampling of rows, for this fitted model."

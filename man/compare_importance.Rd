@@ -13,13 +13,13 @@ compare_importance(...)
 \method{autoplot}{modelparts_comparison}(object, ...)
 }
 \arguments{
-\item{...}{At least two importance results, of this package or of \code{DALEX::model_parts()}. Names
-become their labels. For \code{plot()}, not used.}
+\item{...}{At least two importance results, of this package or of \code{DALEX::model_parts()}, or a
+list of them. Names become their labels. For \code{plot()}, not used.}
 
 \item{x, object}{The result of \code{compare_importance()}.}
 
 \item{max_vars}{A whole number: how many of the strongest variables to show. \code{NULL}
-shows up to 20, and \code{Inf} all.}
+shows up to 20, or fewer among many panels, and \code{Inf} all.}
 }
 \value{
 A data frame with the column \code{variable} and a column for each result, in the order of the

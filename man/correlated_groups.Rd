@@ -29,7 +29,8 @@ to 30, and \code{Inf} all.}
 }
 \value{
 A named list of column names, fit for \code{variable_groups}, in which every column occurs
-once. Its attribute \code{association} is the matrix of associations. \code{plot()} draws the dendrogram.
+once. A group is named as \code{"a + b"}, or \code{"a + b + 3 more"}. Its attribute \code{association} is the
+matrix of associations. \code{plot()} draws the dendrogram.
 }
 \description{
 Permuting one of several correlated columns creates rows that cannot occur, and lets the others

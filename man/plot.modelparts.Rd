@@ -17,7 +17,8 @@
   bar_width = 10,
   desc_sorting = TRUE,
   title = "Variable importance",
-  subtitle = NULL
+  subtitle = NULL,
+  type = NULL
 )
 
 \method{plot}{modelparts_list}(
@@ -30,7 +31,8 @@
   bar_width = 10,
   desc_sorting = TRUE,
   title = "Variable importance",
-  subtitle = NULL
+  subtitle = NULL,
+  type = NULL
 )
 
 \method{autoplot}{modelparts}(object, ...)
@@ -38,12 +40,12 @@
 \method{autoplot}{modelparts_list}(object, ...)
 }
 \arguments{
-\item{x, object}{An importance result, or a list of them.}
+\item{x, object}{An importance result, or the list that several losses, subgroups or classes give.}
 
-\item{...}{Further results, of this package or of \code{DALEX::model_parts()}.}
+\item{...}{Further results, of this package or of \code{DALEX::model_parts()}, or lists of them.}
 
 \item{max_vars}{A whole number: how many of the strongest variables to show. \code{NULL}
-shows up to 20, and \code{Inf} all.}
+shows up to 20, or fewer among many panels, and \code{Inf} all.}
 
 \item{show_boxplots}{A flag: whether to draw boxes over the rounds.}
 
@@ -57,6 +59,9 @@ in place of the boxes.}
 \item{desc_sorting}{A flag: whether the strongest variable is at the top.}
 
 \item{title, subtitle}{Strings, or \code{NULL}. The default subtitle says how the result was made.}
+
+\item{type}{A string: \code{"bar"} or, for the pairs of \code{\link[=interaction_importance]{interaction_importance()}}, \code{"heatmap"}. That
+is their default, and shows up to 10 variables: those in the strongest pairs.}
 }
 \value{
 A ggplot.
@@ -66,6 +71,13 @@ One bar for each variable, and one panel for each result. For \code{\link[=model
 the full model's loss to the loss after permutation, and a box spans the rounds: its whiskers are
 their least and greatest values.
 }
+\section{Several results}{
+
+Give them one after another, as in \code{plot(a, b)}. Names become their labels, as in
+\code{plot(small = a, large = b)}. For a plain list of results, which R's \code{plot()} does not hand on,
+write \code{do.call(plot, results)}. A list may also follow a result: \code{plot(a, results)}.
+}
+
 \examples{
 train <- quakes[1:700, ]
 test <- quakes[701:1000, ]
@@ -73,4 +85,7 @@ small <- as_explainer(lm(mag ~ depth + long, train), test, "mag", label = "small
 large <- as_explainer(lm(mag ~ ., train), test, "mag", label = "large")
 plot(model_parts(small, seed = 1), model_parts(large, seed = 1), max_vars = 3)
 plot(model_parts(large, seed = 1), show_intervals = TRUE)
+
+results <- lapply(list(Location = small, Everything = large), model_parts, seed = 1)
+do.call(plot, results)
 }

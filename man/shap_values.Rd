@@ -108,7 +108,8 @@ none of those holds it.
 \code{method = "tree_path"} gives xgboost's and lightgbm's own values, for any trees that the engine
 reads. An unknown variable then follows the training rows down each split, so the values also
 reflect how those rows were correlated. Where a model does not keep their counts, as in
-randomForest and by default in ranger, they come from the background.
+randomForest and by default in ranger, they come from the background. lightgbm's random forests
+are explained as the mean of their trees, where lightgbm gives the sum.
 }
 
 \examples{

@@ -88,6 +88,8 @@ A factor's reference level is its first that is at least half as frequent as any
 tree with more than two classes, a factor with more than 12 levels is put in order of its classes
 and split as an ordered one.
 
+With case weights, rows are drawn in proportion to them.
+
 A missing level counts as the level \code{(missing)}. A missing number counts as the column's median,
 and the surrogate can also use whether it is missing.
 }
