@@ -50,10 +50,8 @@ plan_cells <- function(rows, data, panel, shares) {
   counts <- array(sums_by(weights * members$part, cell, prod(shape)), shape)
   # A cell without rows borrows one from the nearest that has some.
   empty <- which(counts == 0)
-  filled <- which(!duplicated(cell))
+  borrowed <- match(nearest_filled(counts > 0)[empty], cell)
   places <- arrayInd(c(cell, empty), shape)
-  nearest <- function(at) filled[which.min(colSums((t(take(places, filled)) - places[at, ])^2))]
-  borrowed <- vapply(length(cell) + seq_along(empty), nearest, 1L)
   steps <- if (length(sizes) == 1) 1:0 else c(sizes[1] + 1, sizes[1], 1, 0)
   list(
     columns = panel$columns,
@@ -67,6 +65,18 @@ plan_cells <- function(rows, data, panel, shares) {
     weights = c(weights, rep(1, length(empty))),
     donors = panel$donors[outer(places[, 1] + sizes[1] * (places[, 2] - 1), steps, `+`)]
   )
+}
+
+#' For each cell, the nearest filled one in the nearest column that has any
+#' @param is_filled A logical matrix.
+#' @noRd
+nearest_filled <- function(is_filled) {
+  nearest <- function(is_filled) {
+    filled <- which(is_filled)
+    filled[findInterval(seq_along(is_filled), midpoints(filled)) + 1]
+  }
+  of_column <- function(column) nearest(is_filled[, column]) + nrow(is_filled) * (column - 1)
+  unlist(lapply(nearest(colSums(is_filled) > 0), of_column))
 }
 
 #' For each plan, a matrix of its predictions

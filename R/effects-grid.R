@@ -146,11 +146,10 @@ with_grid_rows <- function(data, axes) {
 #' @param axes A list of one or two axes.
 #' @noRd
 grid_points <- function(axes) {
-  sizes <- lengths(lapply(axes, `[[`, "values"))
-  list(
-    rep_len(seq_len(sizes[1]), prod(sizes)),
-    rep(seq_len(sizes[length(sizes)]), each = sizes[1])
-  )[seq_along(axes)]
+  unname(as.list(expand.grid(
+    lapply(axes, function(axis) seq_along(axis$values)),
+    KEEP.OUT.ATTRS = FALSE
+  )))
 }
 
 #' Each value's nearest point on an axis, or `NA` for a level that is not on it
