@@ -54,7 +54,7 @@ sample_rounds <- function(game, options) {
   sums <- rep(list(0), n_batches)
   squares <- 0
   needed <- least_sage_rounds
-  for (round in seq_len(options$rounds %/% n_batches * n_batches)) {
+  for (round in seq_len(ceiling(options$rounds / n_batches) * n_batches)) {
     at <- (round - 1) %% n_batches + 1
     advance <- function(share) progress((round - 1 + share) / max(needed, round))
     gains <- play_round(game, game$batches[[at]], options$n_background, advance)

@@ -22,7 +22,7 @@
 #' @param N A number: the most rows in one round, or `NULL` for all. Up to five times as many take
 #'   turns.
 #' @param tolerance A number between 0 and 1.
-#' @param B A number: the most rounds. At least 10 are run.
+#' @param B A number: the rounds after which to stop in any case. At least 10 are run.
 #' @param n_background A number: the background rows of each round, or `Inf` for all.
 #' @param seed A whole number that fixes the result, and leaves R's generator alone. With `NULL`,
 #'   one is drawn from that generator.

@@ -16,7 +16,8 @@ expect_near <- function(found, expected, share) {
 test_that("a sum of independent columns has the closed form, and an unused column zero", {
   x <- seeded(data.frame(a = rnorm(3000), b = rnorm(3000), c = rnorm(3000)))
   y <- 2 * x$a + x$b + seeded(rnorm(3000), 2)
-  found <- sage_importance(as_explainer(function(x) 2 * x$a + x$b, x, y), "mse", seed = 1)
+  explainer <- as_explainer(function(x) 2 * x$a + x$b, x, y)
+  found <- sage_importance(explainer, "mse", B = 10, seed = 1)
   expect_true(all(abs(found$importance[1:2] - c(4, 1)) < 3 * found$std_error[1:2]))
   expect_true(all(found$std_error[1:2] < c(0.25, 0.12)))
   expect_identical(unlist(found[3, c("importance", "p_value")], use.names = FALSE), c(0, 1))
