@@ -3,10 +3,11 @@
 
 #' What `variables` asks for
 #' @param task A task.
+#' @param predictor Its predictor.
 #' @inheritParams model_effects
 #' @return A named list with one or two column indices for each panel.
 #' @noRd
-resolve_panels <- function(task, variables) {
+resolve_panels <- function(task, predictor, variables) {
   names <- column_names(task$data)
   is_plain <- function(column) {
     values <- if (is.data.frame(task$data)) get_column(task$data, column) else 0
@@ -17,7 +18,7 @@ resolve_panels <- function(task, variables) {
     unique(match_columns(if (is_pair) split_pair(given, names) else given, names, "variables"))
   }
   panels <- if (is.null(variables)) {
-    as.list(Filter(is_plain, default_columns(task)))
+    as.list(Filter(is_plain, default_columns(task, predictor)))
   } else if (is.list(variables) || is.character(variables)) {
     unique(lapply(unname(variables), columns_of))
   } else {

@@ -17,7 +17,8 @@
 #' The time is linear in the rows for trees and sums of terms that the engine reads, on the scale
 #' before any link. Otherwise each row is predicted with each distinct value of a variable or pair.
 #'
-#' @param variables A character vector of columns. `NULL` for all but the target.
+#' @param variables A character vector of columns. `NULL` for all but the target or, of more than
+#'   200 columns, for those that the model uses.
 #' @param pairwise A flag: score each pair of the `variables`, and not each one with all the others.
 #' @param N A number: the most rows to use, or `NULL` for all.
 #' @param scale A string: `"response"`, or `"link"` as in [shap_values()].
@@ -52,14 +53,7 @@ interaction_importance <- function(
 ) {
   # nolint end
   task <- new_task(explainer, weights, positive, list(...), label, needs_y = FALSE)
-  names <- column_names(task$data)
-  columns <- sort(unique(match_columns(variables %||% default_columns(task), names, "variables")))
-  if (length(columns) < 1 + check_flag(pairwise)) {
-    fail("variables", "{.arg variables} must name at least {1 + pairwise} column{?s}.")
-  }
-  if (pairwise) {
-    check_limit(choose(length(columns), 2), "pairs", "pairs", "Choose some {.arg variables}.")
-  }
+  check_flag(pairwise)
   check_flag(per_class)
   size <- check_sample_size(N)
   predictor <- local_plain_predictor(task, engine, resolve_threads(threads))
@@ -68,8 +62,8 @@ interaction_importance <- function(
     fail("argument", "{.code per_class = TRUE} needs a classifier.")
   }
   task <- with_sampled_rows(task, predictor, size, check_seed(seed))
+  groups <- interacting_columns(task, predictor, variables, pairwise)
   mixer <- local_mixer(predictor, task, task$data)
-  groups <- stats::setNames(as.list(columns), names[columns])
   measure <- if (pairwise) pairwise_squares else overall_squares
   squares <- measure(mixer, row_shares(task), groups, local_progress("Measuring interactions"))
   outputs <- output_names(predictor)
@@ -86,6 +80,27 @@ interaction_importance <- function(
     list(predictor)
   )
   structure(results, names = outputs, class = c("modelparts_list", "list"))
+}
+
+#' The columns to measure, as a named list in the order of the data
+#' @param task A task.
+#' @param predictor Its predictor.
+#' @inheritParams interaction_importance
+#' @noRd
+interacting_columns <- function(task, predictor, variables, pairwise) {
+  names <- column_names(task$data)
+  columns <- sort(unique(match_columns(
+    variables %||% default_columns(task, predictor),
+    names,
+    "variables"
+  )))
+  if (length(columns) < 1 + pairwise) {
+    fail("variables", "{.arg variables} must name at least {1 + pairwise} column{?s}.")
+  }
+  if (pairwise) {
+    check_limit(choose(length(columns), 2), "pairs", "pairs", "Choose some {.arg variables}.")
+  }
+  stats::setNames(as.list(columns), names[columns])
 }
 
 #' The mean squares of each variable's interaction with all the others

@@ -18,7 +18,8 @@
 #' except in accumulated effects. Rows that the model cannot predict are left out, with a warning.
 #'
 #' @param variables A character vector of columns, each of which gets a curve. A pair is written as
-#'   `"a:b"`, or as an element of a list: `list(c("a", "b"))`. `NULL` for all but the target.
+#'   `"a:b"`, or as an element of a list: `list(c("a", "b"))`. `NULL` for all but the target or, of
+#'   more than 200 columns, for those that the model uses.
 #' @param type A string: `"partial"`, `"accumulated"` or `"ice"`.
 #' @param grid A number: the most points for each variable. Or a named list with the values for some
 #'   columns. By default (`NULL`) there are 50 points, or 20 on each side of a pair.
@@ -62,13 +63,13 @@ model_effects <- function(
   # nolint end
   task <- new_task(explainer, weights, positive, list(...), label, needs_y = FALSE)
   check_choice(type, c("partial", "accumulated", "ice"))
-  groups <- resolve_panels(task, variables)
   grid <- check_grid(grid, task$data)
   subgroups <- resolve_subgroups(by, task$data)
   size <- check_sample_size(N)
   predictor <- local_plain_predictor(task, engine, resolve_threads(threads))
   predictor <- on_scale(predictor, task, check_choice(scale, c("response", "link")))
   task <- with_sampled_rows(task, predictor, size, check_seed(seed))
+  groups <- resolve_panels(task, predictor, variables)
   subgroups <- if (!is.null(subgroups)) droplevels(subgroups[task$rows])
   axes <- lapply(groups, function(columns) {
     count <- if (length(columns) == 1) 50 else 20

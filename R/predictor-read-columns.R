@@ -94,3 +94,22 @@ change_test <- function(predictor, data, rows, donors) {
     is.null(own) || is.null(found) || !predictions_agree(found, own)
   }
 }
+
+#' As `read_columns()`, for a predictor that has not chosen its route yet
+#' @inheritParams read_columns
+#' @noRd
+columns_in_use <- function(predictor, data) {
+  direct <- as_direct(predictor, data, .Machine$double.xmax)
+  in_engine <- function() {
+    tryCatch(read_columns(direct, data), modelparts_unreadable = function(error) NULL)
+  }
+  (if (!is.null(direct)) in_engine()) %||% read_columns(predictor, data)
+}
+
+#' The groups that hold a column in use
+#' @inheritParams read_columns
+#' @param groups A list of integer vectors in which every column occurs once.
+#' @noRd
+groups_in_use <- function(predictor, data, groups) {
+  sort(unique(group_of_columns(groups)[columns_in_use(predictor, data)]))
+}

@@ -70,10 +70,16 @@ describe_rows <- function(task) {
   )
 }
 
-#' The columns that a method shows unless it is told which: all but copies of the target
+#' The columns that a method shows unless it is told which
 #' @param task A task.
+#' @param predictor Its predictor.
+#' @return All but copies of the target or, of more than 200, those that the model uses.
 #' @noRd
-default_columns <- function(task) {
-  columns <- setdiff(seq_len(ncol(task$data)), target_columns(task))
-  if (length(columns) > 0) columns else seq_len(ncol(task$data))
+default_columns <- function(task, predictor) {
+  all <- seq_len(ncol(task$data))
+  columns <- setdiff(
+    if (length(all) > 200) columns_in_use(predictor, task$data) else all,
+    target_columns(task)
+  )
+  if (length(columns) > 0) columns else utils::head(all, 200)
 }

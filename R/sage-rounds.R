@@ -15,12 +15,18 @@ least_sage_rounds <- 10
 #' @param options A list with the `groups`, `size`, `n_background` and `seed`.
 #' @noRd
 new_loss_game <- function(mixer, task, loss, options) {
-  is_read <- seq_len(ncol(task$data)) %in% read_columns(mixer$predictor, task$data)
-  active <- which(vapply(options$groups, function(group) any(is_read[group]), NA))
+  active <- groups_in_use(mixer$predictor, task$data, options$groups)
   n_rows <- nrow(task$data)
   cells <- 2 * length(active) * min(n_rows, options$size) * min(options$n_background, n_rows)
   advice <- "Use fewer rows ({.arg N}), or {.arg variable_groups}."
-  check_mixed_rows(mixer, list(seq_along(is_read)), cells * least_sage_rounds, advice)
+  check_mixed_rows(mixer, list(seq_len(ncol(task$data))), cells * least_sage_rounds, advice)
+  check_limit(
+    cells * least_sage_rounds * length(unlist(options$groups[active])),
+    "engine_steps",
+    "steps",
+    advice
+  )
+  check_memory(16 * length(active) * length(unlist(options$groups[active])), task$data, advice)
   units <- match(task$cluster %||% task$rows, unique(task$cluster %||% task$rows))
   blocks <- (without_draws(sample.int(max(units)), -options$seed)[units] - 1) %% 20 + 1
   new_batch <- function(rows) {

@@ -10,8 +10,7 @@ sampled_shapley <- function(mixer, background, groups, options, use, progress) {
   active <- seq_along(groups)
   # Beside a few variables, finding the unused ones costs more than it saves.
   if (length(groups) > 20) {
-    is_read <- seq_len(ncol(mixer$data)) %in% read_columns(mixer$predictor, mixer$data)
-    active <- which(vapply(groups, function(group) any(is_read[group]), NA))
+    active <- groups_in_use(mixer$predictor, mixer$data, groups)
   }
   # A variable that matters for a rare mix of rows shows in the sum, and brings all of them back.
   walk_players(mixer, background, groups, active, options, use, progress) ||

@@ -89,7 +89,16 @@ with_column_names <- function(data) {
 #' @param column A column's index.
 #' @noRd
 get_column <- function(data, column) {
-  if (is.data.frame(data)) .subset2(data, column) else unname(data[, column])
+  if (is.data.frame(data)) {
+    return(.subset2(data, column))
+  }
+  if (!inherits(data, "dgCMatrix")) {
+    return(unname(data[, column]))
+  }
+  # Matrix's own `[` takes time for every other column.
+  column <- if (is.character(column)) match(column, colnames(data)) else column
+  stored <- seq.int(data@p[column] + 1, length.out = data@p[column + 1] - data@p[column])
+  replace(numeric(nrow(data)), data@i[stored] + 1L, data@x[stored])
 }
 
 #' Elements of a vector, or rows of a matrix or a data frame
