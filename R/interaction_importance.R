@@ -106,19 +106,21 @@ interacting_columns <- function(task, predictor, variables, pairwise) {
 #' The mean squares of each variable's interaction with all the others
 #' @inheritParams for_each_dependence
 #' @return A list: the `names` of the variables, and matrices of variables by outputs for the
-#'   `interaction` and for the `whole` that it is a part of.
+#'   `interaction` and for the `whole` that it is a part of. Both are in squares of a `unit`, which
+#'   keeps them from overflowing.
 #' @noRd
 overall_squares <- function(mixer, shares, groups, progress) {
   predicted <- predict_mixed(mixer, seq_along(shares))
   if (!all(is.finite(predicted))) {
     fail("prediction_missing", "The model gives no finite prediction for some of the rows.")
   }
-  variances <- drop(shares %*% sweep(predicted, 2, shares %*% predicted)^2)
+  unit <- magnitude(predicted)
+  variances <- drop(shares %*% (sweep(predicted, 2, shares %*% predicted) / unit)^2)
   whole <- matrix(variances, length(groups), length(variances), byrow = TRUE)
   squares <- 0 * whole
-  keep <- function(group, partial, rest) squares[group, ] <<- shares %*% rest^2
+  keep <- function(group, partial, rest) squares[group, ] <<- shares %*% (rest / unit)^2
   for_each_dependence(mixer, shares, groups, TRUE, keep, progress)
-  list(names = names(groups), interaction = without_rounding(squares, predicted), whole = whole)
+  list(names = names(groups), interaction = squares, whole = whole, unit = unit)
 }
 
 #' The same for each pair, with the two names in each as `pairs`
@@ -131,14 +133,15 @@ pairwise_squares <- function(mixer, shares, groups, progress) {
   second <- sequence(rev(seq_along(groups) - 1), seq_along(groups) + 1)
   pairs <- Map(c, groups[first], groups[second])
   names(pairs) <- make.unique(paste0(names(groups)[first], ":", names(groups)[second]), " ")
+  unit <- magnitude(predicted)
   partials <- vector("list", length(groups))
   squares <- whole <- matrix(0, length(pairs), ncol(predicted))
   keep <- function(group, partial, rest) {
     pair <- group - length(groups)
     if (pair > 0) {
-      whole[pair, ] <<- shares %*% partial^2
-      squares[pair, ] <<- shares %*%
-        (partial - partials[[first[pair]]] - partials[[second[pair]]])^2
+      whole[pair, ] <<- shares %*% (partial / unit)^2
+      rest <- partial - partials[[first[pair]]] - partials[[second[pair]]]
+      squares[pair, ] <<- shares %*% (rest / unit)^2
     } else {
       partials[[group]] <<- partial
     }
@@ -151,17 +154,10 @@ pairwise_squares <- function(mixer, shares, groups, progress) {
       first = names(groups)[first],
       second = names(groups)[second]
     ),
-    interaction = without_rounding(squares, predicted),
-    whole = whole
+    interaction = squares,
+    whole = whole,
+    unit = unit
   )
-}
-
-#' Mean squares, with zero for those that are only rounding errors
-#' @param squares A matrix.
-#' @param predicted A matrix of predictions.
-#' @noRd
-without_rounding <- function(squares, predicted) {
-  replace(squares, squares < (1e-12 * max(abs(predicted)))^2, 0)
 }
 
 #' @param squares A list from `overall_squares()` or `pairwise_squares()`.
@@ -174,6 +170,8 @@ interaction_result <- function(squares, outputs, label, task, predictor) {
   means <- lapply(squares[c("interaction", "whole")], function(x) {
     rowMeans(x[, outputs, drop = FALSE])
   })
+  # Anything less is a rounding error of the predictions.
+  means$interaction[means$interaction < 1e-24] <- 0
   quantity <- describe_quantity(predictor, task)
   new_result(
     label,
@@ -185,7 +183,7 @@ interaction_result <- function(squares, outputs, label, task, predictor) {
     ),
     new_frame(
       variable = squares$names,
-      importance = sqrt(means$interaction),
+      importance = squares$unit * sqrt(means$interaction),
       h2 = ifelse(means$interaction > 0, means$interaction / means$whole, 0)
     ),
     pairs = squares$pairs,

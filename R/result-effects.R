@@ -30,7 +30,7 @@ effects_result <- function(effects, panels, curves, subgroups, type, task, predi
     list(of_curve)
   ))
   # Rounding keeps the engine from reordering equal strengths.
-  order <- order(-round(1e6 * strength / max(strength, 1e-300)))
+  order <- order(-round(1e6 * strength / max(strength, .Machine$double.xmin)))
   panels <- panels[order]
   effects <- effects[order]
   index <- function(side) {
@@ -122,7 +122,8 @@ effect_strength <- function(panel, effects, data, shares, of_curve) {
     if (length(places) == 2) length(panel$axes[[1]]$values) * (places[[2]] - 1) else 0
   weights <- sums_by(shares, point, nrow(effects))
   weights <- proportions(weights + (sum(weights) == 0))
-  effects <- matrix(effects, nrow(effects))
+  unit <- magnitude(effects[is.finite(effects)])
+  effects <- matrix(effects / unit, nrow(effects))
   variances <- weights %*% (effects - rep(weights %*% effects, each = nrow(effects)))^2
-  sqrt(sum(drop(variances) * of_curve, na.rm = TRUE) * length(of_curve) / length(variances))
+  unit * sqrt(sum(drop(variances) * of_curve, na.rm = TRUE) * length(of_curve) / length(variances))
 }

@@ -78,11 +78,6 @@ surrogate_frame <- function(columns, templates) {
 #' @noRd
 surrogate_formula <- function() stats::as.formula(".prediction ~ .", baseenv())
 
-#' A power of two near the size of some numbers, by which their squares stay in range
-#' @param values A numeric vector or matrix.
-#' @noRd
-magnitude <- function(values) 2^floor(log2(max(abs(values), .Machine$double.xmin)))
-
 #' Whether numbers differ only in their later digits, as times within a day do
 #' @param column Numbers of any class.
 #' @noRd

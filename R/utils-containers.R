@@ -293,3 +293,8 @@ dense_values <- function(table) {
 #' @param n A count.
 #' @noRd
 sums_by <- function(values, index, n) vapply(split_by_index(as.vector(values), index, n), sum, 1)
+
+#' A power of two near the size of some numbers, by which their squares stay in range
+#' @param values A numeric vector or matrix.
+#' @noRd
+magnitude <- function(values) 2^floor(log2(max(abs(values), .Machine$double.xmin)))

@@ -78,3 +78,18 @@ test_that("a sum scores zero, and so does a link on its own scale", {
   expect_identical(summary(found)$h2, found$h2)
   expect_fault(interaction_importance(explainer, "a", pairwise = TRUE), "variables", "2 columns")
 })
+
+test_that("interactions, effects and Shapley errors scale with huge or tiny predictions", {
+  at_scale <- function(unit) {
+    explainer <- as_explainer(function(x) unit * (x$b * x$a * x$c + 3 * x$c), x, unit * data$y)
+    pairs <- interaction_importance(explainer, pairwise = TRUE)
+    list(
+      pairs$h2,
+      c(pairs$importance, interaction_importance(explainer)$importance) / unit,
+      unique(model_effects(explainer)$variable),
+      attr(shap_values(explainer, x[1, ], n_background = 20, seed = 1), "std_error") / unit
+    )
+  }
+  expect_equal(at_scale(2^530), at_scale(1))
+  expect_equal(at_scale(2^-560), at_scale(1))
+})

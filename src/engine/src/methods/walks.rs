@@ -76,7 +76,7 @@ impl Walks {
         let (width, last) = (mixed.width, self.n_players);
         let (shares, size) = (aview1(background.shares), background.shares.len());
         let mut values = Array2::<f64>::zeros((width, last));
-        let mut variances = values.clone();
+        let mut errors = values.clone();
         let mut gains = Array3::<f64>::zeros((last, size, self.repeats));
         for output in 0..width {
             for (walk, order) in self.orders.iter().enumerate() {
@@ -99,14 +99,17 @@ impl Walks {
                 let means = gains.sum_axis(Axis(1)) / self.repeats as f64;
                 let mean = means.dot(&shares);
                 values[(output, player)] = mean;
+                // In this unit, no square overflows.
+                let unit = gains.fold(f64::MIN_POSITIVE, |most, gain| most.max(gain.abs()));
                 // The spread between background rows holds that of the orders too.
-                variances[(output, player)] = if background.is_sample {
-                    variance_of_sum((means - mean) * shares)
+                let variance = if background.is_sample {
+                    variance_of_sum((means - mean) / unit * shares)
                 } else {
-                    gains.var_axis(Axis(1), 1.0).dot(&shares.pow2()) / self.repeats as f64
+                    (&gains / unit).var_axis(Axis(1), 1.0).dot(&shares.pow2()) / self.repeats as f64
                 };
+                errors[(output, player)] = unit * variance.sqrt();
             }
         }
-        (values, variances.mapv_into(f64::sqrt))
+        (values, errors)
     }
 }
