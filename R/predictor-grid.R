@@ -50,10 +50,10 @@ grids_in_engine <- function(mixer, receivers, chosen, groups, donors, deliver) {
   predictor <- c(mixer["shortcut"], mixer$predictor["threads"])
   bound <- local_handle(bind_features(mixer$model, mixer$features, predictor, run))
   # A block is about a second's work at most.
-  cells <- min(2^21 / mixer$width, 2^30 / mixer$shortcut$reading$cost)
-  for (rows in runs_within(receivers, ceiling(cells / max(lengths(donors[chosen]))))) {
-    sizes <- length(rows) * as.double(lengths(donors[chosen]))
-    for (at in split(seq_along(chosen), (cumsum(sizes) - 1) %/% cells)) {
+  cells <- min(2^20 / mixer$width, 2^30 / mixer$shortcut$reading$cost)
+  sizes <- length(receivers) * as.double(lengths(donors[chosen]))
+  for (at in split(seq_along(chosen), (cumsum(sizes) - 1) %/% cells)) {
+    for (rows in runs_within(receivers, ceiling(2 * cells / sum(lengths(donors[chosen[at]]))))) {
       spec <- list(groups = at, donors = donors[chosen[at]], rows = rows, width = mixer$width)
       found <- checked(.Call(wrap__bound_grids, bound, spec, predictor$threads))
       for (place in seq_along(at)) {
@@ -74,7 +74,7 @@ grids_in_engine <- function(mixer, receivers, chosen, groups, donors, deliver) {
 grids_in_r <- function(mixer, receivers, chosen, groups, donors, deliver) {
   pool <- new_mixing_pool(mixer, groups[chosen])
   of_group <- function(group) {
-    blocks <- runs_within(receivers, ceiling(2^17 / length(donors[[group]])))
+    blocks <- runs_within(receivers, ceiling(block_cells(mixer) / length(donors[[group]])))
     lapply(blocks, new_piece, group = group, groups = groups, donors = donors)
   }
   pieces <- unlist(lapply(chosen, of_group), recursive = FALSE)

@@ -143,6 +143,7 @@ margin_weights <- function(link, width, columns, complement) {
 predict_on_scale <- function(predictor, data, rows, sources) {
   link <- predictor$link
   size <- if (predictor$route == "function") call_rows(data) else through_rows(predictor, data)
+  size <- min(size, ceiling(2^19 / ncol(predictor$probe$predicted)))
   if (is.null(link$weights)) {
     ask <- function(predictor, data) {
       margins <- if (!is.null(link$choice)) captured_margins(predictor, data)

@@ -130,3 +130,8 @@ check_mixed_rows <- function(mixer, groups, counts, advice) {
     advice
   )
 }
+
+#' The most mixed rows whose predictions R should gather at a time
+#' @param mixer A mixer.
+#' @noRd
+block_cells <- function(mixer) min(2^17, 2^20 / ncol(mixer$predictor$probe$predicted))

@@ -30,7 +30,7 @@ exact_shapley <- function(mixer, shares, groups, method, use, progress) {
   for (rows in chunks(n_rows, ceiling(min(cells, if (is_trees) 4096)))) {
     # A part is about a second's work, and has enough trees for the threads.
     steps <- reading$size * (length(shares) + 4 * length(rows))
-    n_parts <- ceiling(min(steps / 2^29, (reading$n_trees %||% 0) / 16 + 1))
+    n_parts <- ceiling(min(steps / 2^27, (reading$n_trees %||% 0) / 4 + 1))
     found <- NULL
     for (part in seq_len(max(n_parts, 1))) {
       spec <- list(

@@ -43,8 +43,14 @@ walk_players <- function(mixer, background, groups, active, options, use, progre
     options = options
   )
   pool <- new_mixing_pool(mixer, groups, payload)
-  blocks <- chunks(n_rows, ceiling(min(2^17 / (per_row + 1), n_rows / max(pool$size, 1))))
+  blocks <- chunks(
+    n_rows,
+    ceiling(min(block_cells(mixer) / (per_row + 1), n_rows / max(pool$size, 1)))
+  )
   for (at in chunks(length(blocks), max(pool$size, 1))) {
+    if (pool$size == 0) {
+      pool$payload$progress <- function(share) progress((at - 1 + share) / length(blocks))
+    }
     found <- pool_map(pool, blocks[at], walk_rows, is_last = max(at) == length(blocks))
     for (place in seq_along(at)) {
       block <- found[[place]]
@@ -76,9 +82,11 @@ walk_rows <- function(mixer, rows) {
   per_row <- size * options$repeats * 2 * (length(groups) - 1)
   predict <- function(steps) {
     sources <- checked(.Call(wrap__walks_sources, walks, size + rows, steps[1], length(steps)))
+    (mixer$progress %||% identity)((steps[1] - 1) / (length(rows) * per_row))
     predict_mixed(mixer, size + rows[(steps - 1) %/% per_row + 1], groups, sources)
   }
-  mixed <- lapply(chunks(length(rows) * per_row, ceiling(2^21 / length(groups))), predict)
+  most <- min(2^21 / length(groups), if (is.null(mixer$model)) call_rows(mixer$data))
+  mixed <- lapply(chunks(length(rows) * per_row, ceiling(most)), predict)
   mixed <- do.call(rbind, c(list(take(mixer$predicted, 0)), mixed))
   of_row <- function(at) {
     # The background takes the explained row's offset, like every row between the two.

@@ -16,13 +16,14 @@ local_progress <- function(name, frame = parent.frame()) {
     is_new <- is.null(bar)
     if (is_new) {
       format <- "{cli::pb_name}{cli::pb_bar} {cli::pb_percent}"
-      bar <<- cli::cli_progress_bar(
+      # A time limit in the midst of this would leave cli with half a bar.
+      bar <<- suspendInterrupts(cli::cli_progress_bar(
         name,
         total = 1000,
         format = format,
         auto_terminate = FALSE,
         .envir = frame
-      )
+      ))
     }
     cli::cli_progress_update(set = floor(1000 * share), id = bar, force = is_new, .envir = frame)
   }
