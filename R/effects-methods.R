@@ -91,17 +91,6 @@ add_effect_piece <- function(pieces, piece) {
   c(pieces, list(piece))
 }
 
-#' For each row, the first row that equals it
-#' @param table A data frame.
-#' @noRd
-row_codes <- function(table) {
-  refine <- function(codes, column) {
-    keys <- codes + as.double(nrow(table)) * match(column, column)
-    match(keys, keys)
-  }
-  Reduce(refine, table, rep(1L, nrow(table)))
-}
-
 #' A piece's rows for some variables, with the `weight` of each one's curve
 #' @param piece A piece.
 #' @param variables A character vector.

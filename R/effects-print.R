@@ -15,14 +15,7 @@ print.modelparts_effects <- function(x, digits = 4, ..., max_vars = 10, n = 10) 
     details <- piece$details
     variables <- effect_variables(list(piece))
     writeLines(c(
-      paste0(
-        details$label,
-        ": ",
-        effect_titles[[details$type]],
-        " (",
-        effect_quantity(details),
-        ")"
-      ),
+      effects_heading(details),
       paste0(details$method, curves_text(piece$table)),
       details$remark
     ))
@@ -76,4 +69,8 @@ effect_extremes <- function(piece, variables) {
     highest = highest$effect,
     at = place(highest)
   )
+}
+
+effects_heading <- function(details) {
+  paste0(details$label, ": ", effect_titles[[details$type]], " (", effect_quantity(details), ")")
 }

@@ -49,6 +49,17 @@ plot.modelparts <- function(
 ) {
   results <- gather_results(if (!missing(x)) list(x), list(...))
   pieces <- as_pieces(results, use_names = TRUE)
+  if (length(pieces) > max_panels) {
+    note(
+      "panels",
+      "Drawing the first ",
+      max_panels,
+      " of ",
+      counted(length(pieces)),
+      " results. Subset them to see others."
+    )
+    pieces <- pieces[seq_len(max_panels)]
+  }
   details <- lapply(pieces, `[[`, "details")
   type <- type %||% if (has_pairs(pieces)) "heatmap" else "bar"
   if (check_choice(type, c("bar", "heatmap")) == "heatmap") {
@@ -145,3 +156,6 @@ with_quartiles <- function(bars, pieces) {
   bars[c("least", "lower", "middle", "upper", "greatest")] <- as.data.frame(t(quartiles))
   bars
 }
+
+# More would leave no room for their bars at any usual size.
+max_panels <- 36

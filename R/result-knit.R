@@ -72,20 +72,27 @@ knit_print.modelparts_shap <- function(x, ...) {
 
 #' @exportS3Method knitr::knit_print
 knit_print.modelparts_effects <- function(x, ...) {
-  if (!all(c("variable", "value", "level", "effect", "label") %in% names(x)) || nrow(x) == 0) {
-    return(NextMethod())
+  if (!is_effects(x) || nrow(x) <= 10) {
+    return(knit_long_table(plain_frame(x), NULL))
   }
-  details <- details_of(x)[[1]]
-  knit_long_table(
-    with_display_names(effect_ranges(x), effect_labels(x)),
-    paste0(
-      if (length(unique(x$label)) == 1) paste0(x$label[1], ": "),
-      "Range of each ",
-      details$type,
-      " effect"
-    ),
-    details$method
-  )
+  of_piece <- function(piece) {
+    variables <- effect_variables(list(piece))
+    notes <- c(
+      omission_line(length(variables) - knit_rows, "variable"),
+      paste0(piece$details$method, curves_text(piece$table), ".")
+    )
+    knit_table(
+      effect_extremes(piece, utils::head(variables, knit_rows)),
+      effects_heading(piece$details),
+      notes
+    )
+  }
+  pieces <- split_effects(x)
+  tables <- vapply(utils::head(pieces, knit_tables), of_piece, "")
+  knitr::asis_output(paste(
+    c(tables, omission_line(length(pieces) - knit_tables, "result")),
+    collapse = "\n"
+  ))
 }
 
 #' @exportS3Method knitr::knit_print
@@ -140,35 +147,6 @@ knit_piece <- function(piece) {
   knit_long_table(with_display_names(table, details[["labels"]]), piece_heading(details), notes)
 }
 
-#' The lowest and the highest point of each curve, with individual curves averaged
-#' @param x A result of `model_effects()`.
-#' @noRd
-effect_ranges <- function(x) {
-  table <- plain_frame(x)
-  at <- function(value, level) ifelse(is.na(level), as.character(signif(value, 4)), level)
-  points <- at(table$value, table$level)
-  if (!is.null(table[["value2"]])) {
-    second <- at(table$value2, table$level2)
-    points <- ifelse(is.na(second), points, paste0(points, ", ", second))
-  }
-  keys <- table[intersect(c("variable", "label", "class", "subgroup"), names(table))]
-  curve <- row_keys(keys)
-  effects <- stats::ave(table$effect, row_keys(c(keys, list(points))))
-  end <- function(order) order[match(unique(curve), curve[order])]
-  lowest <- end(order(effects))
-  highest <- end(order(-effects))
-  is_shown <- vapply(keys, function(key) any(key != key[1]), NA) | names(keys) == "variable"
-  cbind(
-    keys[lowest, is_shown, drop = FALSE],
-    new_frame(
-      lowest = effects[lowest],
-      `lowest at` = points[lowest],
-      highest = effects[highest],
-      `highest at` = points[highest]
-    )
-  )
-}
-
 omission_line <- function(count, noun) {
   if (count > 0) paste0("And ", counted(count), " more ", noun, if (count > 1) "s", ": see tidy().")
 }
@@ -187,7 +165,7 @@ knit_long_table <- function(table, caption, notes = NULL) {
 #' @param notes A character vector: sentences to put below.
 #' @noRd
 knit_table <- function(table, caption = NULL, notes = NULL) {
-  table <- Filter(function(column) !all(is.na(column)) || length(column) == 0, table)
+  table <- Filter(function(column) !all(is.na(column)) || length(column) == 0, as.list(table))
   is_number <- vapply(table, is.numeric, NA)
   # An estimate, its error and its limits are read together, and so share their decimals.
   is_estimate <- names(table) %in%

@@ -42,7 +42,9 @@ tidy.modelparts_summary <- function(x, ...) {
 #' @export
 tidy.modelparts_effects <- function(x, ...) {
   check_dots(list(...))
-  tidy_table(x, effect_labels(x))
+  variables <- unique(x$variable)
+  has_labels <- length(joined_labels(details_of(x))) > 0
+  tidy_table(x, if (has_labels) stats::setNames(effect_names(variables, details_of(x)), variables))
 }
 
 #' @export
@@ -114,19 +116,6 @@ tidy_table <- function(table, labels = NULL) {
   table <- `row.names<-`(plain_frame(table), NULL)
   table$variable_label <- if (length(labels) > 0) display_names(table$variable, labels)
   table
-}
-
-#' The labels of the variables and pairs in some effects
-#' @param x A result of `model_effects()`.
-#' @noRd
-effect_labels <- function(x) {
-  of_model <- function(details) {
-    shown <- function(columns) {
-      paste(display_names(columns, details[["labels"]]), collapse = " \u00d7 ")
-    }
-    if (length(details[["labels"]]) > 0) vapply(details$columns, shown, "")
-  }
-  unlist(lapply(unname(details_of(x)), of_model))
 }
 
 #' Each of a column's values as text

@@ -96,8 +96,7 @@ row_keys <- function(columns) {
 #' @noRd
 first_alike_rows <- function(data, columns) {
   values <- dense_values(coded_table(take_columns(data, columns))$table)
-  keys <- row_keys(lapply(seq_len(ncol(values)), function(at) values[, at]))
-  match(keys, keys)
+  row_codes(lapply(seq_len(ncol(values)), function(at) values[, at]))
 }
 
 #' Rows at even steps through their weights, so that each occurs about as often as it weighs
@@ -107,4 +106,12 @@ first_alike_rows <- function(data, columns) {
 #' @noRd
 rows_by_weight <- function(weights, size = length(weights), start = 0.5) {
   findInterval((seq_len(size) - start) / size, cumsum(proportions(weights))) + 1L
+}
+
+#' For each row, the first that is equal in all the columns
+#' @param columns A list of vectors.
+#' @noRd
+row_codes <- function(columns) {
+  keys <- row_keys(columns)
+  match(keys, keys)
 }
