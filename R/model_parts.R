@@ -87,6 +87,8 @@
 #' @param engine A string. `"auto"` reads the model where it can, `"native"` stops where it
 #'   cannot, and `"predict"` always calls the model's own `predict()`.
 #' @param threads A whole number, or `NULL` for the cores that the process may use.
+#' @param keep_raw_permutations A flag, or `NULL`. As in DALEX, it has no effect: the rounds are
+#'   always in the table if there are several.
 #' @return A data frame with the columns `variable`, `permutation`, `dropout_loss` and `label`. The
 #'   rows with `permutation` 0 are the means over the rounds, which follow. The attributes `loss`,
 #'   `type`, `N`, `B`, `task`, `positive`, `engine` and `route` record the run, and
@@ -124,9 +126,13 @@ model_parts <- function(
   intervals = NULL,
   seed = NULL,
   engine = "auto",
-  threads = NULL
+  threads = NULL,
+  keep_raw_permutations = NULL
 ) {
   # nolint end
+  if (!is.null(keep_raw_permutations)) {
+    check_flag(keep_raw_permutations)
+  }
   task <- new_task(explainer, weights, positive, list(...), label)
   is_exact_on_all <- identical(B, Inf) && missing(N) && missing(n_sample)
   options <- check_options(
