@@ -32,16 +32,20 @@ dependencies:
   - r-mlr3
   - r-mlr3learners
   - r-mlr3pipelines
+  - r-mlr3tuning
   - r-nlme
   - r-nnet
+  - r-paradox
   - r-parsnip
   - r-partykit
   - r-randomforest
   - r-ranger
   - r-recipes
   - r-rpart
+  - r-rsample
   - r-survival
   - r-tailor
+  - r-tune
   - r-workflows
   - r-xgboost
   # Data for the benchmarks

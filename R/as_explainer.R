@@ -22,6 +22,28 @@
 #' another order cannot be detected. randomForest knows strings in the same way, so in any but its
 #' training data they must be a factor, with the sorted strings of training as its levels.
 #'
+#' @section tidymodels:
+#' The result of `tune::last_fit()` needs nothing else: it holds the fitted workflow and the test
+#' rows, of which only the workflow's predictors become variables. With a workflow or a parsnip fit,
+#' `y` may be left out if `data` has the outcome's column.
+#'
+#' A workflow's case weights, and the columns to which its recipe gives any other role, such as
+#' `"ID"`, are no variables. They can still be named as `by`, `weights` or `cluster`. One that the
+#' predictions need stays with its row, and new rows must have it. Only such a column is kept in the
+#' explainer's `data`, where DALEX's own functions take it for a variable. As in tune, frequency
+#' weights become the explainer's `weights`, and importance weights do not. A grouped split does not
+#' record its groups, so give them as `cluster`.
+#'
+#' @section mlr3:
+#' Any trained learner works, also a graph or an `AutoTuner`. `data` may be a `Task`, which gives
+#' its rows in use, its target and its labels. Its `weights_measure` become the `weights` and its
+#' `group` the `cluster`. Columns with a role other than that of a feature are no variables.
+#'
+#' The learners that `resample(store_models = TRUE)` keeps lack their task, so they need a `Task` as
+#' `data`. Or give the `ResampleResult`, as in `as_explainer(result$learners[[2]], result)`, to
+#' explain one on its own test rows. That is safer, since mlr3 does not list tuned learners in the
+#' order of their iterations. A result with one iteration needs nothing else.
+#'
 #' @section Training rows:
 #' A model does too well on the rows that it was fitted on, so these give no intervals or p-values.
 #' Unless `held_out` is given, they are recognised from what the model keeps of them:
@@ -54,17 +76,19 @@
 #' it. Rows other than the explainer's need an offset of their own: as a column, if `offset` is a
 #' name, or else as the argument `offset` of the function that gets them.
 #'
-#' @param model A fitted model.
-#' @param data A data frame, tibble, data.table, or dense or sparse matrix: the rows to explain on.
-#'   Held-out rows show what the model needs to generalise.
+#' @param model A fitted model, the result of `tune::last_fit()`, or an mlr3 `ResampleResult`.
+#' @param data A data frame, tibble, data.table, dense or sparse matrix, or mlr3 `Task`: the rows to
+#'   explain on. Held-out rows show what the model needs to generalise. `NULL` if `model` holds
+#'   them.
 #' @param y A vector, a one-column data frame or a `Surv` object: the target. Or a string: the
 #'   column of `data` that holds it, which is then taken out of the data. For a binomial model, it
 #'   may be a matrix of successes and failures, which are scored as shares weighted by the trials.
+#'   `NULL` takes the outcome that a tidymodels or mlr3 model names.
 #' @param ... Named arguments of the predict function, or of the `predict()` method behind it.
 #' @param predict_function A `function(model, newdata)`, or `NULL`. It returns a number for each
 #'   row or, for a classifier, the positive class's probability or a column for each class.
 #' @param weights A numeric vector of case weights, or a string: the column that holds them, which
-#'   is taken out of the data unless the model uses it. `NULL` for none.
+#'   is taken out of the data unless the model uses it. `NULL` for none, or those of the framework.
 #' @param offset A numeric vector on the link scale, or a string: the column that holds it, which is
 #'   then no variable unless the model uses it. With several outputs, a matrix with a column
 #'   for each. `NULL` for none, and `0` to score a model without the offset that it was fitted with.
@@ -97,8 +121,8 @@
 #' model_parts(explainer, seed = 1)
 as_explainer <- function(
   model,
-  data,
-  y,
+  data = NULL,
+  y = NULL,
   ...,
   predict_function = NULL,
   weights = NULL,
@@ -110,27 +134,36 @@ as_explainer <- function(
   label = NULL,
   labels = NULL
 ) {
-  if (missing(model) || missing(data) || missing(y)) {
-    fail("argument", "{.arg model}, {.arg data} and {.arg y} are all required.")
+  if (missing(model)) {
+    fail("argument", "{.arg model} is required.")
   }
-  data <- with_column_names(check_data(data))
+  inputs <- unpack_inputs(model, data)
+  model <- inputs$model
+  data <- with_column_names(check_data(inputs$data))
+  roles <- roles_of(model, data, inputs$roles)
   is_task <- is.null(type) || is_task_type(type)
   arguments <- c(list(...), list(offset = offset, type = type)[c(!is.null(offset), !is_task)])
   explainer <- new_explainer(
     model,
     data,
-    y,
+    y %||% outcome_column(roles, data),
     predict_function,
-    weights,
+    weights %||% role_column(roles, "weights", data),
     if (is_task) type,
     label,
     arguments,
-    cluster,
-    held_out
+    cluster %||% role_column(roles, "cluster", data),
+    held_out %||% inputs$held_out
   )
-  explainer$labels <- column_labels(check_labels(labels, data), data)
+  explainer$labels <- column_labels(c(check_labels(labels, data), inputs$labels), data)
   arguments$offset <- column_or_values(offset, data, "offset")
-  task <- new_task(explainer, positive = positive, dots = arguments, min_rows = 1)
+  needed <- needed_roles(explainer, roles, split_arguments(arguments, data))
+  carried <- as_role_values(data, needed)
+  explainer$data <- without_columns(explainer$data, roles$aside)
+  if (length(roles$aside) > 0) {
+    explainer$aside <- lapply(stats::setNames(nm = roles$aside), get_column, data = data)
+  }
+  task <- new_task(explainer, positive = positive, dots = c(arguments, carried), min_rows = 1)
   scored <- without_rows(task, missing_targets(task$y))
   predictor <- local_predictor(scored, function(type) list(), "auto", 1, is_thorough = TRUE)
   layout <- check_orientation(predictor$layout, predictor$probe, scored)
@@ -158,12 +191,14 @@ as_explainer <- function(
     # DALEX's functions hand the predict function nothing but rows of the data.
     explainer$data <- with_column(explainer$data, offset_column, row_values(task$data)$offset)
   }
+  explainer$data <- with_role_columns(explainer$data, carried)
   explainer[c("predict_function", "residual_function")] <- explainer_functions(
     task$model_call,
     if (is_normalised) layout,
-    data = if (!is.null(row_values(task$data))) task$data,
+    data = if (!all(is_role_value(row_values(task$data)))) task$data,
     offset_column = offset_column,
     adds_offset = adds_offset,
+    role_columns = if (length(needed) > 0) needed,
     strings = task$strings
   )
   explainer
@@ -251,7 +286,7 @@ print.modelparts_explainer <- function(x, ...) {
       "Data: ",
       counted(nrow(x$data)),
       " rows, ",
-      counted(ncol(without_offset(x$data, settings_of(x$predict_function)))),
+      counted(ncol(without_carried(x$data, settings_of(x$predict_function)))),
       " columns",
       if (!is.null(x$weights)) ", weighted"
     )

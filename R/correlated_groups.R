@@ -29,7 +29,7 @@
 #' model_parts(explainer, variable_groups = groups, seed = 1)
 correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
   given <- if (inherits(data, "explainer")) data else list(data = data)
-  data <- check_data(given[["data"]])
+  data <- check_data(without_carried(given[["data"]], settings_of(given[["predict_function"]])))
   check_number(threshold, 0, 1)
   names <- column_names(data)
   # More rows than this hardly change an association.

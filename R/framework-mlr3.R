@@ -1,14 +1,23 @@
 #' @export
 model_adapter.Learner <- function(model, ...) {
   task <- model$state$train_task
+  if (is.null(model$state)) {
+    fail("model", c("This learner is not trained.", i = "Train it with {.code $train(task)}."))
+  }
+  if (is.null(model$state$model) && is.null(task)) {
+    fail(
+      "model",
+      c("This learner holds no model.", i = "Resample with {.code store_models = TRUE}.")
+    )
+  }
   if (is.null(task)) {
     fail(
       "model",
       c(
         "This learner does not hold the task that it was trained on, so mlr3 cannot predict from
          it.",
-        i = "Train it with {.code $train(task)}, or pass a {.arg predict_function} that calls
-             {.code $predict_newdata(newdata, task)}."
+        i = "Give its {.cls Task} or its {.cls ResampleResult} as the {.arg data} of
+             {.fn as_explainer}."
       )
     )
   }
@@ -27,10 +36,10 @@ model_adapter.Learner <- function(model, ...) {
     if (!"prob" %in% model$predict_types || holds_label_model(model)) {
       return(decide(model, newdata))
     }
-    # A graph's learners are shared by its shallow copies.
-    asked_more <- model$clone(deep = TRUE)
-    asked_more$predict_type <- "prob"
-    probabilities_or_labels(ask(asked_more, newdata)$data$prob, decide(model, newdata))
+    probabilities_or_labels(
+      ask(with_probabilities(model), newdata)$data$prob,
+      decide(model, newdata)
+    )
   }
   levels <- stats::setNames(task$col_info$levels, task$col_info$id)
   levels <- levels[setdiff(names(levels), task$target_names)]
@@ -39,7 +48,8 @@ model_adapter.Learner <- function(model, ...) {
     is_inverted <- any(vapply(model[["graph"]]$pipeops, inherits, NA, "PipeOpTargetInvert"))
     return(new_adapter(predict, levels = levels, link = if (!is_inverted) link))
   }
-  has_own_rule <- !is_plain_learner(model) || inner_adapter(learner_fit(model))$has_own_rule
+  tuned <- tuned_learner(model)
+  has_own_rule <- !is_plain_learner(tuned) || inner_adapter(learner_fit(tuned))$has_own_rule
   new_adapter(
     predict,
     # mlr3 moves the positive class to the front, where a target coded 0 and 1 does not expect it.
@@ -49,6 +59,50 @@ model_adapter.Learner <- function(model, ...) {
     link = link,
     decide = if (has_own_rule) decide
   )
+}
+
+#' The learner that an `AutoTuner` has trained, or any other learner itself
+#' @param learner An mlr3 `Learner`.
+#' @noRd
+tuned_learner <- function(learner) {
+  is_tuner <- class(learner)[1] == "AutoTuner" && is.null(learner$fallback)
+  (if (is_tuner) learner$state$model[["learner"]]) %||% learner
+}
+
+#' A copy of a learner that shares no other learner with it
+#' @param learner An mlr3 `Learner`.
+#' @noRd
+copy_learner <- function(learner) {
+  # Even a deep clone shares what an AutoTuner tunes, and what it has trained.
+  detach <- function(copy) {
+    if (inherits(copy, "AutoTuner")) {
+      copy$instance_args$learner <- copy_learner(copy$instance_args$learner)
+    }
+    for (step in if (inherits(copy, "GraphLearner")) copy$graph$pipeops) {
+      detach(step$learner)
+    }
+  }
+  copy <- learner$clone(deep = TRUE)
+  detach(copy)
+  if (!is.null(copy$state$model) && !is_plain_learner(copy)) {
+    copy_inner <- function(fit) if (inherits(fit, "Learner")) copy_learner(fit) else fit
+    copy$state$model <- map_state(copy$state$model, copy_inner)
+  }
+  copy
+}
+
+#' A copy of a trained classifier that predicts probabilities
+#' @param learner An mlr3 `Learner`.
+#' @noRd
+with_probabilities <- function(learner) {
+  copy <- copy_learner(learner)
+  inner <- copy
+  # A graph does not pass the type on to what an AutoTuner in it has trained.
+  while (inherits(inner, "Learner") && "prob" %in% inner$predict_types) {
+    inner$predict_type <- "prob"
+    inner <- only_fit(inner)
+  }
+  copy
 }
 
 #' Whether a learner is one of mlr3's own wrappers around one fit
@@ -75,11 +129,13 @@ model_support.Learner <- function(model) {
       copy
     },
     is_rowwise = function(model, data) {
+      model <- tuned_learner(model)
       is_plain_learner(model) &&
         is.null(model$fallback) &&
         !"offset" %in% model$state$train_task$properties &&
         is_readable(learner_fit(model))
     },
+    roles = function(model, data) task_roles(model$state$train_task),
     keeps_names = TRUE,
     draws_on_ties = model$task_type == "classif"
   )
@@ -144,5 +200,5 @@ only_fit <- function(learner) {
 }
 
 learner_record <- function(learner) {
-  list(fits = inner_fits(learner), is_processed = !is_plain_learner(learner))
+  list(fits = inner_fits(learner), is_processed = !is_plain_learner(tuned_learner(learner)))
 }

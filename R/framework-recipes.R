@@ -118,6 +118,33 @@ mixed_in_recipe <- function(recipe, data) {
   column_names(data)[sources[!is.na(sources)]]
 }
 
+#' Those of some columns that a recipe's steps may read as they bake new rows
+#' @param recipe A prepared `recipe`, or `NULL`.
+#' @param columns A character vector.
+#' @noRd
+read_in_recipe <- function(recipe, columns) {
+  if (length(columns) == 0) {
+    return(character())
+  }
+  # With these, code reaches columns without naming them.
+  wildcards <- c(".", "across", "c_across", "cur_data", "get", "if_all", "if_any", "pick")
+  found_in <- function(x) {
+    if (is.symbol(x)) {
+      return(if (as.character(x) %in% wildcards) columns else intersect(columns, as.character(x)))
+    }
+    words <- c(names(x), unlist(attr(x, "dimnames")), if (is.character(x)) x)
+    parts <- if (is.call(x) || is.list(x) && !is.data.frame(x)) as.list(unclass(x))
+    c(columns[columns %in% words], unlist(lapply(parts, found_in), use.names = FALSE))
+  }
+  in_step <- function(step) {
+    # What these steps have selected is in their other fields, without the columns to leave out.
+    is_resolved <- class(step)[1] %in% setdiff(columnwise_steps, "step_select")
+    fields <- unclass(step)[setdiff(names(step), c("id", "role", if (is_resolved) "terms"))]
+    if (!isTRUE(step$skip) && !inherits(step, "step_rm")) found_in(unname(fields))
+  }
+  intersect(columns, unlist(lapply(recipe$steps, in_step)))
+}
+
 #' A copy of a recipe that makes the dummies of equal rows only once
 #'
 #' They often take most of the time of a whole `predict()`.

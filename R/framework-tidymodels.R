@@ -27,6 +27,7 @@ model_adapter.workflow <- function(model, ...) {
     check_workflow_strings(model)
     data
   }
+  complete <- function(data) with_idle_roles(data, blueprint)
   inner <- inner_adapter(fit$fit)
   is_postprocessed <- length(model$post$actions) > 0
   seen <- c(
@@ -35,7 +36,7 @@ model_adapter.workflow <- function(model, ...) {
     blueprint$levels
   )
   c(
-    tidymodels_adapter(fit, is_postprocessed || inner$has_own_rule),
+    tidymodels_adapter(fit, is_postprocessed || inner$has_own_rule, complete),
     list(
       prepare = prepare,
       link = if (!is_postprocessed || fit$spec$mode == "classification") outer_link(inner),
@@ -48,13 +49,14 @@ model_adapter.workflow <- function(model, ...) {
 
 #' @param fit A parsnip `model_fit`.
 #' @param has_own_rule A flag: whether its labels can differ from the most probable class.
+#' @param convert A function that is applied to the data first.
 #' @noRd
-tidymodels_adapter <- function(fit, has_own_rule) {
+tidymodels_adapter <- function(fit, has_own_rule, convert = identity) {
   if (fit$spec$mode != "classification") {
-    return(new_adapter(predict_type("numeric", identity)))
+    return(new_adapter(predict_type("numeric", convert)))
   }
-  decide <- function(...) predict_type("class", identity)(...)$.pred_class
-  new_adapter(predict_type("prob", identity), fit$lvl, decide = if (has_own_rule) decide)
+  decide <- function(...) predict_type("class", convert)(...)$.pred_class
+  new_adapter(predict_type("prob", convert), fit$lvl, decide = if (has_own_rule) decide)
 }
 
 #' Stop if a workflow hands strings to a randomForest, whose codes no recoding can then hold still
@@ -79,6 +81,7 @@ model_support.model_fit <- function(model) {
     package = "parsnip",
     record = function(model) list(fits = list(model$fit)),
     swap = swap_parsnip,
+    roles = function(model, data) list(outcome = model$preproc$y_var),
     keeps_names = is.null(model$preproc$terms),
     mixed_columns = function(data) mixed_in_terms(model$preproc$terms, data),
     is_rowwise = function(model, data) {
@@ -129,6 +132,7 @@ model_support.workflow <- function(model) {
   list(
     package = "workflows",
     record = workflow_record,
+    roles = workflow_roles,
     swap = function(model, swap) {
       model$pre$mold$blueprint$recipe <- with_shared_dummies(blueprint$recipe)
       `[[<-`(model, c("fit", "fit"), swap(model$fit$fit))

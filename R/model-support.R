@@ -39,6 +39,8 @@
 #' * `mixed_columns`: a `function(data)` that gives their names.
 #' * `keeps_names`: a flag. Whether the columns that the fit gets keep their names.
 #' * `draws_on_ties`: a flag. Whether its own predictions take a random number for each tie.
+#' * `roles`: a `function(model, data)` that gives the columns' roles. See `task-roles.R`.
+#' * `refitting`: a `function(model, columns)` that says how to fit it anew. See `refit-fit.R`.
 #'
 #' `dalex.R` describes the elements that begin with `dalex_`.
 #' @noRd

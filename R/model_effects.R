@@ -64,7 +64,7 @@ model_effects <- function(
   task <- new_task(explainer, weights, positive, list(...), label, needs_y = FALSE)
   check_choice(type, c("partial", "accumulated", "ice"))
   grid <- check_grid(grid, task$data)
-  subgroups <- resolve_subgroups(by, task$data)
+  subgroups <- resolve_subgroups(aside_or_values(by, explainer), task$data)
   size <- check_sample_size(N)
   predictor <- local_plain_predictor(task, engine, resolve_threads(threads))
   predictor <- on_scale(predictor, task, check_choice(scale, c("response", "link")))

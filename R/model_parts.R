@@ -147,7 +147,7 @@ model_parts <- function(
     engine,
     threads,
     per_class,
-    by
+    aside_or_values(by, explainer)
   )
   options$intervals <- if (!is.null(intervals)) check_flag(intervals)
   if (

@@ -10,6 +10,7 @@ split_arguments <- function(arguments, data) {
   }
   has_rows <- function(x) (is.atomic(x) || is.data.frame(x)) && NROW(x) == nrow(data)
   is_per_row <- vapply(arguments, has_rows, NA) & (nrow(data) > 2 | names(arguments) == "offset")
+  is_per_row <- is_per_row | is_role_value(arguments)
   list(constant = arguments[!is_per_row], per_row = lapply(arguments[is_per_row], as_plain_numbers))
 }
 

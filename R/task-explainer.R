@@ -41,12 +41,28 @@ new_explainer <- function(
   structure(explainer, class = c("modelparts_explainer", "explainer"))
 }
 
-#' Whether the model predicts otherwise, or not at all, without a column
+#' Those of the columns that are set aside which the predictions need
+#' @inheritParams uses_column
+#' @param roles Roles.
+#' @noRd
+needed_roles <- function(explainer, roles, arguments) {
+  aside <- intersect(roles$aside, column_names(explainer$data))
+  # The user's own function may need more than the adapter does.
+  for (needed in list(roles$used, union(roles$used, roles$required))) {
+    rest <- setdiff(aside, needed)
+    if (length(rest) == 0 || !uses_column(explainer, rest, arguments)) {
+      return(intersect(aside, needed))
+    }
+  }
+  aside
+}
+
+#' Whether the model predicts otherwise, or not at all, without some columns
 #' @param explainer An explainer.
-#' @param name A string.
+#' @param names A character vector.
 #' @param arguments A list from `split_arguments()`.
 #' @noRd
-uses_column <- function(explainer, name, arguments) {
+uses_column <- function(explainer, names, arguments) {
   rows <- spread_rows(nrow(explainer$data), 100)
   model_call <- new_model_call(explainer$predict_function, explainer$model, arguments$constant)
   attempt <- function(data) {
@@ -54,7 +70,7 @@ uses_column <- function(explainer, name, arguments) {
     code <- function() suppressWarnings(predict_raw(model_call, data))
     try_or(without_draws(code(), seed = 1))
   }
-  without <- attempt(without_column(explainer$data, name))
+  without <- attempt(without_columns(explainer$data, names))
   with <- attempt(explainer$data)
   is.null(without) || !is.null(with) && !identical(with, without)
 }

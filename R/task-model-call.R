@@ -10,7 +10,8 @@
 #' @param layout A layout into which to bring its predictions, or `NULL`.
 #' @param ... Further settings: the `data`, if `row_values()` go with them; the `offset_column` that
 #'   holds the offset, and whether the explainer `adds_offset` as a column that the model must not
-#'   get; and the `strings` from `string_levels()`.
+#'   get; the `role_columns` that the model gets, but which are no variables; and the `strings` from
+#'   `string_levels()`.
 #' @noRd
 explainer_functions <- function(model_call, layout, ...) {
   # The function of another of our explainers keeps its own layout, and gets ours on top.
@@ -47,7 +48,7 @@ explainer_functions <- function(model_call, layout, ...) {
 predict.modelparts_settings <- function(object, model, newdata, ...) {
   model_call <- settings_call(object, model, list(...))
   values <- new_row_values(object, newdata, names(model_call$arguments))
-  newdata <- without_offset(newdata, object)
+  newdata <- without_carried(newdata, object)
   if (is.null(object[["predict"]]) && !is.function(model) && is_container(newdata)) {
     newdata <- with_string_levels(as_plain_numbers(newdata), object$strings)
     newdata <- conform_data(newdata, model, adapter_of(model))
@@ -71,21 +72,21 @@ residuals.modelparts_settings <- function(object, model, data, y, predict_functi
   }
 }
 
-#' The values that go with rows, if they are an explainer's own or hold its offset
+#' The values that go with rows, if they are an explainer's own or hold them as columns
 #' @param settings An explainer's settings.
 #' @param newdata A container.
 #' @param given A character vector: the values that the caller gives, and which are not needed.
 #' @noRd
 new_row_values <- function(settings, newdata, given = character()) {
   values <- row_values(settings[["data"]])
-  values <- values[setdiff(names(values), given)]
+  values <- values[setdiff(names(values)[!is_role_value(values)], given)]
   lacking <- names(values)
   if ("offset" %in% lacking && isTRUE(settings$offset_column %in% colnames(newdata))) {
     values$offset <- as.double(as_plain_numbers(get_column(newdata, settings$offset_column)))
     lacking <- setdiff(lacking, "offset")
   }
   own <- with_row_values(settings[["data"]], NULL)
-  if (length(lacking) > 0 && !identical(own, without_offset(newdata, settings))) {
+  if (length(lacking) > 0 && !identical(own, without_carried(newdata, settings))) {
     fail(
       "offset",
       c(
@@ -94,16 +95,24 @@ new_row_values <- function(settings, newdata, given = character()) {
       )
     )
   }
-  values
+  roles <- settings[["role_columns"]]
+  roles <- roles[!paste0(role_mark, roles) %in% given]
+  if (length(roles) == 0) {
+    return(values)
+  }
+  if (!all(roles %in% colnames(newdata))) {
+    fail("data", "The rows lack {.val {setdiff(roles, colnames(newdata))}}, which the model needs.")
+  }
+  c(values, as_role_values(newdata, roles))
 }
 
-#' Rows as the model gets them
+#' Rows without the columns that only hold their `row_values()`
 #' @param data Any object: rows like those of an explainer.
 #' @param settings That explainer's settings, or `NULL`.
 #' @noRd
-without_offset <- function(data, settings) {
+without_carried <- function(data, settings) {
   is_added <- isTRUE(settings$adds_offset) && settings$offset_column %in% colnames(data)
-  if (is_added) without_column(data, settings$offset_column) else data
+  without_columns(data, c(if (is_added) settings$offset_column, settings[["role_columns"]]))
 }
 
 #' @param settings A list of class `modelparts_settings`.
@@ -167,8 +176,10 @@ format_1_settings <- function(held) {
 #' @noRd
 predict_raw <- function(model_call, data) {
   values <- row_values(data)
+  rows <- with_role_columns(with_row_values(data, NULL), values)
+  values <- values[!is_role_value(values)]
   arguments <- replace(model_call$arguments, names(values), values)
-  raw <- call_predict(model_call$predict, model_call$model, with_row_values(data, NULL), arguments)
+  raw <- call_predict(model_call$predict, model_call$model, rows, arguments)
   layout <- model_call$output
   if (is.null(layout)) {
     return(raw)

@@ -31,7 +31,8 @@ find_outcome <- function(task) {
 #' @noRd
 outcome_values <- function(outcome, task, rows) {
   run <- function() {
-    outcome$transform(task$y[rows], frame_of(with_row_values(task$data, NULL), rows))
+    data <- with_role_columns(with_row_values(task$data, NULL), row_values(task$data))
+    outcome$transform(task$y[rows], frame_of(data, rows))
   }
   try_or(as.vector(without_draws(suppressWarnings(run()))))
 }

@@ -40,7 +40,7 @@ new_task <- function(
   model <- explainer[["model"]]
   settings <- settings_of(explainer[["predict_function"]])
   model_call <- new_model_call(explainer[["predict_function"]], model, dots)
-  data <- without_offset(check_data(explainer[["data"]], min_rows = min_rows), settings)
+  data <- without_carried(check_data(explainer[["data"]], min_rows = min_rows), settings)
   y <- check_target(given_target(explainer), nrow(data))
   origin <- predict_origin(model_call$predict, model)
   # With the user's own function, the adapter only helps, and may fail on a model that it misjudges.
@@ -68,7 +68,8 @@ new_task <- function(
   parameters <- if (length(dots) + length(per_row) > 0) {
     predict_parameters(model_call$predict, model, origin)
   }
-  check_dots(dots, c(parameters, "offset", if (origin != "user") adapter$offset$argument), own)
+  accepted <- c(parameters, "offset", if (origin != "user") adapter$offset$argument)
+  check_dots(dots[!is_role_value(dots)], accepted, own)
   takes_offset <- "offset" %in% parameters || origin == "adapter" && !is.null(adapter[["offset"]])
   check_offset_use(has_offset, takes_offset, if (origin != "user") adapter, data)
   strings <- if (origin != "user") string_levels(explainer, data, y, adapter)
@@ -79,7 +80,8 @@ new_task <- function(
     model_call$model <- aim_at_second_class(model, adapter)
     data <- in_training_order(data, adapter$features)
   }
-  weights <- column_or_values(weights, data, "weights") %||% explainer[["weights"]]
+  weights <- column_or_values(aside_or_values(weights, explainer), data, "weights") %||%
+    explainer[["weights"]]
   target <- as_shares(y, check_weights(weights, nrow(data)), adapter)
   fields <- list(
     model_call = model_call,

@@ -109,9 +109,16 @@ without_column <- function(data, name) {
   if (rlang::is_string(name)) take_columns(data, which(column_names(data) != name)) else data
 }
 
+#' @param data A container.
+#' @param names A character vector, or `NULL`.
+#' @noRd
+without_columns <- function(data, names) {
+  if (length(names) > 0) take_columns(data, which(!column_names(data) %in% names)) else data
+}
+
 #' @param data A container with column names.
 #' @param name A string.
-#' @param values A numeric vector.
+#' @param values A vector.
 #' @noRd
 with_column <- function(data, name, values) {
   if (is.data.frame(data)) {
