@@ -23,14 +23,44 @@
 #' The refits run on the workers of `future::plan()` if one is set. Each has a seed of its own, so
 #' the result does not depend on the workers.
 #'
+#' @section Workflows, specifications and learners:
+#' `fit` may be a workflow, a parsnip specification or an mlr3 learner. A copy is fitted anew in
+#' each refit, with any preprocessing. It must have no `tune()` or `to_tune()` left in it. An
+#' `AutoTuner` tunes again in each refit. A specification is fitted to all the columns.
+#'
+#' Columns with other roles, in a workflow or an mlr3 `Task`, reach the model but are no variables,
+#' as in [as_explainer()]. A workflow is fitted with its own case weights, which also weight the
+#' loss if they are frequency weights. A task's `weights_learner` weight the fit, its
+#' `weights_measure` the loss, and its `group` is the `cluster`. `weights` take the place of these
+#' in the loss, and in the fit of a specification or a learner.
+#'
+#' @section Given folds:
+#' `folds` may be any of these:
+#'
+#' * From rsample: an `rset`, an `rsplit` or a list of those. `data` may then be left out, or must
+#'   have their rows in their order. The groups of a grouped `rset` are the `cluster`, and an
+#'   apparent split is left out.
+#' * An mlr3 `Resampling`. If it is not instantiated, a copy is, from `seed`: on the `Task`, or else
+#'   with regard to `cluster` or `stratify`.
+#' * A list with a `list(train = , test = )` of row numbers for each fold, one such list, or a
+#'   `list(train = , test = )` of two lists.
+#' * A list of each fold's test rows, or a vector with each row's fold. A fold then trains on all
+#'   other rows, earlier or later.
+#'
+#' Training rows are used as they are given, with any repeats, and cannot be test rows of the same
+#' fold. Standard errors allow for the sizes and the overlap of the sets. There are no intervals for
+#' a single split, for folds that all train on the same rows, for folds that all test on later rows
+#' than they train on, as a rolling origin does, or for grouped splits whose groups are not known.
+#'
 #' @param fit A `function(data, y)` that returns a model, of any kind that [as_explainer()] takes.
 #'   With case weights, it must have a `weights` argument too. A formula looks in `data` first, so
-#'   if a predictor is called `y`, give the second argument another name.
-#' @param data A data frame, tibble, data.table, or dense or sparse matrix.
+#'   if a predictor is called `y`, give the second argument another name. Or a workflow, a parsnip
+#'   specification or an mlr3 learner.
+#' @param data A data frame, tibble, data.table, dense or sparse matrix, or mlr3 `Task`. `NULL` if
+#'   there are `folds` from rsample, which hold it.
 #' @param y A vector: the target. Or a string: the column of `data` that holds it, which is then
-#'   taken out of the data.
-#' @param folds A whole number of folds, a vector with each row's fold, or a list of each fold's
-#'   test rows.
+#'   taken out of the data. `NULL` takes the outcome of a workflow or a task.
+#' @param folds A whole number of folds, or the folds themselves: see "Given folds".
 #' @param repeats A whole number: how often to draw the folds.
 #' @param stratify A flag: whether drawn folds keep the shares of the classes.
 #' @param loss_function One loss, as in [model_parts()]. With more than two classes, the default is
@@ -39,7 +69,7 @@
 #' @param N,B Numbers: the rows and rounds for each refit, as in [model_parts()].
 #' @param intervals A flag: whether to find intervals, which scores each refit twice and calls a
 #'   loss of your own on many samples of the predictions.
-#' @param predict_function,positive,label As in [as_explainer()].
+#' @param predict_function,positive,label,labels As in [as_explainer()].
 #' @param weights A numeric vector of case weights, or a string: the column that holds them, which
 #'   is then taken out of the data. `NULL` for none.
 #' @param cluster A vector that is equal in rows that belong together, such as one patient's, or a
@@ -54,11 +84,14 @@
 #' @examples
 #' fit <- function(data, y) lm(y ~ ., data)
 #' cv_importance(fit, quakes, "mag", seed = 1)
+#'
+#' forward <- list(list(train = 1:400, test = 401:700), list(train = 1:700, test = 701:1000))
+#' cv_importance(fit, quakes, "mag", folds = forward, seed = 1)
 # nolint start: object_name_linter.
 cv_importance <- function(
   fit,
-  data,
-  y,
+  data = NULL,
+  y = NULL,
   ...,
   folds = 5,
   repeats = 1,
@@ -76,15 +109,17 @@ cv_importance <- function(
   cluster = NULL,
   positive = NULL,
   label = NULL,
+  labels = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
 ) {
   # nolint end
   losses <- resolve_losses(loss_function, deparse(substitute(loss_function), nlines = 1))
+  inputs <- unpack_resamples(data, folds)
   study <- new_study(
     fit,
-    data,
+    inputs,
     y,
     list(...),
     losses,
@@ -93,6 +128,7 @@ cv_importance <- function(
     cluster,
     positive,
     label,
+    labels,
     seed,
     threads
   )
@@ -109,22 +145,18 @@ cv_importance <- function(
     engine,
     threads
   )
-  sets <- test_sets(study, folds, repeats, stratify)
-  if (length(sets) < 2) {
-    fail("argument", "Cross-validation needs at least two {.arg folds}.")
-  }
+  splits <- new_splits(study, inputs, repeats, stratify)
+  sets <- splits$test
   withheld <- if (check_flag(intervals)) {
-    why_too_few_tested(study, sets) %||% why_folds_are_small(study, sets)
+    why_splits_are_untested(splits, study) %||%
+      why_too_few_tested(study, sets) %||%
+      why_folds_are_small(study, sets)
   } else {
     "No intervals or p-values: intervals = FALSE was asked for."
   }
   study$options$intervals <- is.null(withheld)
   n_common <- if (is.null(withheld)) round(mean(lengths(sets)))
-  refits <- Map(
-    function(test, seed) list(test = test, seed = seed, n_common = n_common),
-    sets,
-    refit_seeds(study, length(sets))
-  )
+  refits <- lapply(fold_refits(splits, study), c, n_common = n_common)
   assessed <- run_refits(study, refits, assess_fold)
   caution_left_out(sum(vapply(assessed, `[[`, 1, "left_out")))
   rounds <- importance_matrix(assessed)
@@ -136,17 +168,25 @@ cv_importance <- function(
     rowMeans(rounds)
   }
   withheld <- withheld %||% why_folds_lack_errors(assessed)
-  spread <- if (is.null(withheld)) cv_spread(assessed, importance, study, sets)
+  spread <- if (is.null(withheld)) cv_spread(assessed, importance, study, splits)
   new_result(
     first$label,
     paste(change_title(first), "after permutation"),
-    paste("Held-out rows of", length(sets), "refits on", counted(nrow(study$data)), "rows"),
+    paste(
+      "Held-out rows of",
+      length(sets),
+      ngettext(length(sets), "refit", "refits"),
+      "on",
+      counted(nrow(study$data)),
+      "rows"
+    ),
     refit_statistics(first$statistics$variable, importance, first$null, spread),
     null = first$null,
     withheld = withheld,
     caveat = caveat_of_folds(assessed),
     positive = first$positive,
     remark = first$remark,
+    labels = study_labels(study, study$options$groups),
     rounds = rounds,
     boxes = "Boxes span the refits.",
     error = if (is.null(withheld)) "Intervals cover refitting on new data."
@@ -197,9 +237,10 @@ loss_sides <- function(means, direction) {
 #' @param assessed A list from `assess_fold()`.
 #' @param importance A numeric vector.
 #' @param study A study.
-#' @param sets A list of test rows.
+#' @param splits Splits.
 #' @noRd
-cv_spread <- function(assessed, importance, study, sets) {
+cv_spread <- function(assessed, importance, study, splits) {
+  sets <- splits$test
   first <- assessed[[1]]
   n_sets <- length(sets)
   sides <- function(name) loss_sides(lapply(assessed, `[[`, name), first$direction)
@@ -219,8 +260,7 @@ cv_spread <- function(assessed, importance, study, sets) {
   times <- times_tested(sets)
   testing <- add_spreads(lapply(seq_len(n_sets), of_fold))
   testing <- Map(`*`, testing, c(sqrt(times), 1 / times, sqrt(times)))
-  jackknife <- (1 - 1 / n_sets) / test_to_train(sets, study)
-  training <- spread_between(moves, jackknife, max(n_sets - times, 1))
+  training <- spread_between(moves, training_multiple(splits, study), max(n_sets - times, 1))
   spread <- add_spreads(list(testing, training), power = 1)
   # A row that is its own donor, or whose cluster is, shows no rise.
   lost <- abs(importance - first$null) * mean(1 / units_in(sets, study))

@@ -17,7 +17,10 @@
 #' that draws its columns at random.
 #'
 #' @param remove A flag: whether to take the columns out of the data, and not shuffle them. `fit`
-#'   must then use whichever columns it is given, as `y ~ .` does.
+#'   must then use whichever columns it is given, as `y ~ .` does. A recipe's steps must then pick
+#'   their columns with selectors, and not by name.
+#' @inheritSection cv_importance Workflows, specifications and learners
+#' @inheritSection cv_importance Given folds
 #' @inheritParams cv_importance
 #' @inherit cv_importance return
 #' @export
@@ -26,8 +29,8 @@
 #' drop_column_importance(fit, quakes, "mag", seed = 1)
 drop_column_importance <- function(
   fit,
-  data,
-  y,
+  data = NULL,
+  y = NULL,
   ...,
   folds = 5,
   stratify = TRUE,
@@ -40,13 +43,15 @@ drop_column_importance <- function(
   cluster = NULL,
   positive = NULL,
   label = NULL,
+  labels = NULL,
   seed = NULL,
   threads = NULL
 ) {
   losses <- resolve_losses(loss_function, deparse(substitute(loss_function), nlines = 1))
+  inputs <- unpack_resamples(data, folds)
   study <- new_study(
     fit,
-    data,
+    inputs,
     y,
     list(...),
     losses,
@@ -55,6 +60,7 @@ drop_column_importance <- function(
     cluster,
     positive,
     label,
+    labels,
     seed,
     threads
   )
@@ -65,16 +71,17 @@ drop_column_importance <- function(
       "Dropping {.val {names(groups)[which.max(lengths(groups))]}} leaves no column to fit on."
     )
   }
-  sets <- test_sets(study, folds, 1, stratify)
+  splits <- new_splits(study, inputs, 1, stratify)
+  sets <- splits$test
   # Each refit's predictions are kept, and then each row's influence on its loss.
   n_fits <- length(groups) + 1
   check_refits(study, length(sets) * n_fits, 0, 32 * n_fits * sum(lengths(sets)))
-  in_fold <- function(test, seed) {
+  in_fold <- function(refit) {
     lapply(c(list(NULL), unname(groups)), function(columns) {
-      list(test = test, seed = seed, drop = if (remove) columns, blind = if (!remove) columns)
+      c(refit, list(drop = if (remove) columns, blind = if (!remove) columns))
     })
   }
-  refits <- unlist(Map(in_fold, sets, refit_seeds(study, length(sets))), recursive = FALSE)
+  refits <- unlist(lapply(fold_refits(splits, study), in_fold), recursive = FALSE)
   assessed <- run_refits(study, refits, predict_held_out)
   check_one_loss(vapply(assessed, function(fit) fit$losses[[1]]$title, ""))
   by_fold <- unname(split(assessed, rep(seq_along(sets), each = length(groups) + 1)))
@@ -83,8 +90,8 @@ drop_column_importance <- function(
   n_rows <- drop(field("n_rows"))
   caution_left_out(sum(lengths(sets) - n_rows))
   shares <- n_rows / sum(n_rows)
-  withheld <- why_drops_are_untested(study, sets, remove, compared)
-  spread <- if (is.null(withheld)) drop_spread(compared, shares, study, sets)
+  withheld <- why_drops_are_untested(study, splits, remove, compared)
+  spread <- if (is.null(withheld)) drop_spread(compared, shares, study, splits)
   new_result(
     assessed[[1]]$label,
     paste(change_title(assessed[[1]]$losses[[1]]), "without the variable"),
@@ -98,6 +105,7 @@ drop_column_importance <- function(
     ),
     refit_statistics(names(groups), drop(field("rise") %*% shares), 0, spread),
     withheld = withheld,
+    labels = study_labels(study, groups),
     rounds = field("rise"),
     positive = assessed[[1]]$layout$positive,
     boxes = "Boxes span the folds.",
@@ -107,33 +115,36 @@ drop_column_importance <- function(
 
 #' Why there can be no intervals, or `NULL`
 #' @param study A study.
-#' @param sets A list of test rows.
+#' @param splits Splits.
 #' @param remove A flag.
 #' @param compared A list from `compare_fits()`.
 #' @noRd
-why_drops_are_untested <- function(study, sets, remove, compared) {
+why_drops_are_untested <- function(study, splits, remove, compared) {
   why <- if (remove) {
     "removing even a useless column can change the fit. Use remove = FALSE."
-  } else if (length(sets) == 1) {
-    "one split does not show the noise of refitting. Use several folds."
-  } else if (is.null(compared[[1]]$influences) && times_tested(sets) > 1) {
+  } else if (is.null(compared[[1]]$influences) && times_tested(splits$test) > 1) {
     "this loss needs folds that share no rows."
   }
-  if (is.null(why)) why_too_few_tested(study, sets) else paste("No intervals or p-values:", why)
+  if (is.null(why)) {
+    why_splits_are_untested(splits, study) %||% why_too_few_tested(study, splits$test)
+  } else {
+    paste("No intervals or p-values:", why)
+  }
 }
 
 #' @param compared A list from `compare_fits()`.
 #' @param shares A numeric vector: each fold's share in the importance.
 #' @param study A study.
-#' @param sets A list of test rows.
+#' @param splits Splits.
 #' @noRd
-drop_spread <- function(compared, shares, study, sets) {
+drop_spread <- function(compared, shares, study, splits) {
+  sets <- splits$test
   rises <- do.call(cbind, lapply(compared, `[[`, "rise"))
   times <- times_tested(sets)
   of_mean <- times * sum(shares^2)
   df <- max(length(sets) - times, 1)
   if (is.null(compared[[1]]$influences)) {
-    return(spread_between(rises, of_mean + test_to_train(sets, study), df))
+    return(spread_between(rises, of_mean + test_to_train(splits, study), df))
   }
   influences <- Map(function(fold, share) fold$influences * share, compared, shares)
   units <- row_units(study)[unlist(lapply(compared, `[[`, "rows"))]

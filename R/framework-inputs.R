@@ -24,6 +24,38 @@ unpack_inputs <- function(model, data) {
   list(model = model, data = data)
 }
 
+#' What the `data` and the `folds` of a method that refits hold
+#' @param data,folds Any objects.
+#' @return A list of the `data` and the `folds`, and perhaps `roles`, `labels`, an mlr3 `task`,
+#'   whether a split `is_grouped`, and each row's `cluster`.
+#' @noRd
+unpack_resamples <- function(data, folds = NULL) {
+  if (inherits(data, c("rset", "rsplit"))) {
+    fail(
+      "argument",
+      c("{.arg data} must hold rows, not resamples.", i = "Give these by name, as {.arg folds}.")
+    )
+  }
+  data <- data %||% rsample_splits(folds)[[1]]$data
+  if (is.null(data)) {
+    fail("argument", "{.arg data} is required, unless rsample's {.arg folds} hold it.")
+  }
+  inputs <- if (inherits(data, "Task")) c(unpack_task(data), task = data) else list(data = data)
+  inputs$data <- check_data(inputs$data)
+  splits <- rsample_splits(folds)
+  if (is.null(splits)) {
+    return(c(inputs, list(folds = folds)))
+  }
+  c(
+    inputs,
+    list(
+      folds = rsample_folds(splits, inputs$data),
+      cluster = rsample_groups(folds),
+      is_grouped = has_grouped_splits(splits)
+    )
+  )
+}
+
 #' As `unpack_inputs()`, for a result of tune
 #' @param result A `tune_results` object.
 #' @noRd

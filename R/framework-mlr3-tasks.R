@@ -15,7 +15,7 @@ unpack_task <- function(task) {
   )
 }
 
-#' A task's roles, with its own list of them as `mlr3`
+#' A task's roles, with its `positive` class, and its own list of them as `mlr3`
 #' @param task An mlr3 `Task`, or `NULL`.
 #' @noRd
 task_roles <- function(task) {
@@ -26,6 +26,7 @@ task_roles <- function(task) {
     used = setdiff(own[["offset"]], own[["feature"]]),
     weights = own[["weights_measure"]],
     cluster = own[["group"]],
+    positive = if (isTRUE(!is.na(task$positive))) task$positive,
     mlr3 = own[!names(own) %in% c("feature", "target")]
   )
 }
@@ -84,4 +85,68 @@ test_task <- function(learner, result) {
   task <- result$task$clone(deep = TRUE)
   task$row_roles$use <- unique(result$resampling$test_set(at))
   task
+}
+
+#' The task of a refit's training rows
+#' @param type A string: `"regr"` or `"classif"`.
+#' @inheritParams fit_model
+#' @noRd
+training_task <- function(type, training, study) {
+  target <- unused_name(study$y_name %||% ".outcome", training)
+  y <- if (type == "classif") as_classes(training$y) else training$y
+  data <- training_frame(training, target, y)
+  roles <- c(list(feature = column_names(training$data)), study$roles$mlr3)
+  if (study$has_own_weights) {
+    roles$weights_learner <- unused_name(".weights", training)
+    data <- with_column(data, roles$weights_learner, training$weights)
+  }
+  task <- if (type == "regr") {
+    mlr3::as_task_regr(data, target = target, id = "refit")
+  } else {
+    positive <- study$positive %||%
+      study$roles$positive %||%
+      if (!is.factor(training$y)) levels(y)[2]
+    positive <- intersect(as.character(positive), if (nlevels(y) == 2) levels(y))
+    mlr3::as_task_classif(data, target, id = "refit", positive = if (length(positive) > 0) positive)
+  }
+  task$col_roles[names(roles)] <- lapply(roles, intersect, names(data))
+  task
+}
+
+#' The training and test rows of each iteration, as positions among the given rows
+#' @param resampling An mlr3 `Resampling`.
+#' @param task An mlr3 `Task` of the given rows.
+#' @param seed A whole number, for a resampling that is not instantiated.
+#' @noRd
+resampling_folds <- function(resampling, task, seed) {
+  if (!resampling$is_instantiated) {
+    resampling <- resampling$clone(deep = TRUE)
+    without_draws(resampling$instantiate(task), seed)
+  }
+  of_iteration <- function(at) {
+    ids <- list(train = resampling$train_set(at), test = resampling$test_set(at))
+    lapply(ids, match, task$row_ids)
+  }
+  folds <- lapply(seq_len(resampling$iters), of_iteration)
+  if (!isTRUE(resampling$task_nrow == task$nrow) || anyNA(folds, recursive = TRUE)) {
+    fail(
+      "argument",
+      c(
+        "The {.arg folds} were instantiated on other rows than those of {.arg data}.",
+        i = "Give their task as {.arg data}."
+      )
+    )
+  }
+  folds
+}
+
+#' A task that only says how to draw folds
+#' @param n_rows A count.
+#' @param role A string: `"group"` or `"stratum"`.
+#' @param values A vector with that role, or `NULL`.
+#' @noRd
+folding_task <- function(n_rows, role, values) {
+  data <- data.frame(target = numeric(n_rows), by = factor(values %||% 0))
+  task <- mlr3::as_task_regr(data, target = "target")
+  if (is.null(values)) task else task$set_col_roles("by", role)
 }

@@ -136,6 +136,7 @@ model_support.Learner <- function(model) {
         is_readable(learner_fit(model))
     },
     roles = function(model, data) task_roles(model$state$train_task),
+    refitting = learner_refitting,
     keeps_names = TRUE,
     draws_on_ties = model$task_type == "classif"
   )
@@ -201,4 +202,35 @@ only_fit <- function(learner) {
 
 learner_record <- function(learner) {
   list(fits = inner_fits(learner), is_processed = !is_plain_learner(tuned_learner(learner)))
+}
+
+#' @param learner An mlr3 `Learner`, trained or not.
+#' @param columns Not used.
+#' @noRd
+learner_refitting <- function(learner, columns) {
+  rlang::check_installed("mlr3", "to train this learner.")
+  if (!learner$task_type %in% c("regr", "classif")) {
+    fail("fit", "For a learner of type {.val {learner$task_type}}, make {.arg fit} a function.")
+  }
+  values <- learner$param_set$values
+  open <- names(Filter(function(value) inherits(value, "TuneToken"), values))
+  if (length(open) > 0 && !inherits(learner, "AutoTuner")) {
+    fail(
+      "fit",
+      c(
+        "{.arg fit} still has {.fn to_tune} in place of {.val {open}}.",
+        i = "Set the values, or wrap the learner in {.fn mlr3tuning::auto_tuner}."
+      )
+    )
+  }
+  list(fit = fit_learner, packages = "mlr3", code = Filter(rlang::is_closure, values))
+}
+
+#' @param learner An mlr3 `Learner`.
+#' @inheritParams fit_model
+#' @noRd
+fit_learner <- function(learner, training, study) {
+  copy <- copy_learner(learner)
+  copy$reset()
+  copy$train(training_task(learner$task_type, training, study))
 }

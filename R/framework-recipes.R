@@ -145,6 +145,20 @@ read_in_recipe <- function(recipe, columns) {
   intersect(columns, unlist(lapply(recipe$steps, in_step)))
 }
 
+#' A recipe as if it had been defined on data without some columns
+#' @param recipe A `recipe` that is not prepared.
+#' @param columns A character vector.
+#' @noRd
+recipe_without <- function(recipe, columns) {
+  for (part in c("var_info", "term_info")) {
+    recipe[[part]] <- recipe[[part]][!recipe[[part]]$variable %in% columns, ]
+  }
+  for (part in c("template", "ptype")) {
+    recipe[[part]] <- recipe[[part]][!names(recipe[[part]]) %in% columns]
+  }
+  recipe
+}
+
 #' A copy of a recipe that makes the dummies of equal rows only once
 #'
 #' They often take most of the time of a whole `predict()`.

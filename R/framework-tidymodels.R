@@ -76,6 +76,9 @@ check_workflow_strings <- function(model) {
 }
 
 #' @export
+model_support.model_spec <- function(model) list(refitting = spec_refitting)
+
+#' @export
 model_support.model_fit <- function(model) {
   list(
     package = "parsnip",
@@ -133,6 +136,7 @@ model_support.workflow <- function(model) {
     package = "workflows",
     record = workflow_record,
     roles = workflow_roles,
+    refitting = workflow_refitting,
     swap = function(model, swap) {
       model$pre$mold$blueprint$recipe <- with_shared_dummies(blueprint$recipe)
       `[[<-`(model, c("fit", "fit"), swap(model$fit$fit))

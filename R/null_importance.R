@@ -20,6 +20,8 @@
 #' With `cluster`, clusters of the same size trade their targets as wholes, in the order of their
 #' rows. The test then cannot find a column that has the same values in every cluster.
 #'
+#' @inheritSection cv_importance Workflows, specifications and learners
+#' @param data A data frame, tibble, data.table, dense or sparse matrix, or mlr3 `Task`.
 #' @param refits A whole number: the refits with a shuffled target, in each step.
 #' @param null_fit A string: `"empirical"`, or the distribution to fit by its moments: `"normal"`,
 #'   `"lognormal"` or `"gamma"`. The last two need positive values, such as gains.
@@ -36,8 +38,8 @@
 # nolint start: object_name_linter.
 null_importance <- function(
   fit,
-  data,
-  y,
+  data = NULL,
+  y = NULL,
   ...,
   refits = 99,
   null_fit = "empirical",
@@ -53,6 +55,7 @@ null_importance <- function(
   cluster = NULL,
   positive = NULL,
   label = NULL,
+  labels = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
@@ -61,7 +64,7 @@ null_importance <- function(
   losses <- resolve_losses(loss_function, deparse(substitute(loss_function), nlines = 1))
   study <- new_study(
     fit,
-    data,
+    unpack_resamples(data),
     y,
     list(...),
     losses,
@@ -70,6 +73,7 @@ null_importance <- function(
     cluster,
     positive,
     label,
+    labels,
     seed,
     threads
   )
@@ -118,6 +122,7 @@ null_importance <- function(
     new_frame(variable = first$statistics$variable, importance = observed, p_value = p_value),
     positive = first$positive,
     remark = first$remark,
+    labels = study_labels(study, study$options$groups),
     rounds = null,
     boxes = "Boxes span the values with a shuffled target.",
     least_p_value = if (null_fit == "empirical") 1 / (refits + 1),

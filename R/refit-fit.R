@@ -1,10 +1,35 @@
 # Calling the user's `fit`, and making sure that it fits what the study is about.
+#
+# For a framework's model, `model_support()` gives a `refitting`, which is a list:
+#
+# * `fit`: a `function(model, training, study)` of this package. See `fit_model()`.
+# * `packages`, `code`: what a worker must load for it, and the user's functions that it calls.
+
+#' How to fit a framework's model, or `NULL` for a function
+#' @param fit Any object.
+#' @param data A container.
+#' @noRd
+refitting_of <- function(fit, data) {
+  if (is.function(fit) && length(formals(args(fit))) >= 2) {
+    return(NULL)
+  }
+  describe <- model_support(fit)[["refitting"]]
+  if (is.null(describe)) {
+    fail_argument(
+      fit,
+      "fit",
+      "a function(data, y) that returns a model, a workflow, a parsnip specification or a learner",
+      c(i = if (inherits(fit, "tune_results")) "Use {.fn tune::extract_workflow}.")
+    )
+  }
+  describe(fit, column_names(data))
+}
 
 #' Stop if `fit` cannot take the study's weights or offset
 #' @param study A study.
 #' @noRd
 check_fit_arguments <- function(study) {
-  arguments <- names(formals(args(study$fit)))
+  arguments <- if (is.function(study$fit)) names(formals(args(study$fit))) else "weights"
   if (!is.null(row_values(study$data)[["offset"]]) && !"offset" %in% arguments) {
     fail("offset", "There is an offset, so {.arg fit} must be a {.code function(data, y, offset)}.")
   }
@@ -20,10 +45,39 @@ check_fit_arguments <- function(study) {
 }
 
 #' @param study A study.
-#' @param training A list of the training rows' `data`, `y`, `weights` and `values`.
+#' @param training A list of the training rows' `data`, `y`, `weights` and `values`, and the names
+#'   of the columns that are `removed`.
 #' @param is_shuffled A flag: whether `y` is shuffled.
 #' @noRd
 fit_model <- function(study, training, is_shuffled) {
+  blame_removal <- function(error) {
+    if (length(training$removed) > 0 && !inherits(error, "modelparts_error")) {
+      stop_if_exhausted(error)
+      fail(
+        "fit",
+        parent = error,
+        c(
+          "{.arg fit} fails without {.val {training$removed}}.",
+          i = "If a recipe or a formula names the column, use {.code remove = FALSE}, which shuffles
+               it and keeps its place. Or name none, as {.code y ~ .} and selectors such as
+               {.fn all_numeric_predictors} do."
+        )
+      )
+    }
+  }
+  withCallingHandlers(error = blame_removal, {
+    if (is.function(study$fit)) {
+      call_fit(study, training, is_shuffled)
+    } else {
+      lapply(study$refitting$packages, loadNamespace)
+      study$refitting$fit(study$fit, training, study)
+    }
+  })
+}
+
+#' @inheritParams fit_model
+#' @noRd
+call_fit <- function(study, training, is_shuffled) {
   is_read <- FALSE
   target <- function() {
     is_read <<- TRUE

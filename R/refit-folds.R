@@ -1,4 +1,4 @@
-# Which rows a refit is tested on, and how rows are shuffled. A cluster always stays whole.
+# How rows are dealt out and shuffled. A cluster always stays whole.
 
 #' Each row's unit, from 1: its cluster, or else the row itself
 #' @param study A study.
@@ -44,70 +44,6 @@ dealt_units <- function(y, units, stratify) {
   dealt[order(kinds[rarest_first][match(dealt, units[rarest_first])])]
 }
 
-#' The test rows of each fold
-#' @param study A study.
-#' @inheritParams cv_importance
-#' @noRd
-test_sets <- function(study, folds, repeats, stratify) {
-  n_rows <- nrow(study$data)
-  check_count(repeats, max = limits$rounds)
-  check_flag(stratify)
-  if (is.numeric(folds) && length(folds) == 1) {
-    if (check_count(folds, min = 2) > n_rows / 2) {
-      fail("argument", "{.arg folds} can be at most {n_rows %/% 2}, so that each has two rows.")
-    }
-    check_refits(study, folds * repeats, length(study$options$groups), 4 * n_rows * repeats)
-    units <- row_units(study)
-    if (folds > max(units)) {
-      fail("argument", "{.arg folds} can be at most {max(units)}, the number of clusters.")
-    }
-    deal <- function(at) {
-      places <- match(units, dealt_units(study$y, units, stratify))
-      split_by_index(seq_len(n_rows), (places - 1) %% folds + 1, folds)
-    }
-    sets <- without_draws(unlist(lapply(seq_len(repeats), deal), FALSE), study$seed)
-    return(check_test_sets(sets, study))
-  }
-  if (repeats > 1) {
-    fail("argument", "{.arg repeats} needs a number of {.arg folds}, not the folds themselves.")
-  }
-  given_test_sets(study, folds)
-}
-
-#' @param study A study.
-#' @param folds Any object.
-#' @noRd
-given_test_sets <- function(study, folds) {
-  if (is.atomic(folds) && length(folds) == study$n_given && !anyNA(folds)) {
-    folds <- split(seq_along(folds), folds, drop = TRUE)
-  }
-  is_rows <- function(rows) is.numeric(rows) && all(rows %in% seq_len(study$n_given))
-  if (!is.list(folds) || length(folds) == 0 || !all(vapply(folds, is_rows, NA))) {
-    fail_argument(folds, "folds", "a number, each row's fold, or a list of positive row numbers")
-  }
-  check_test_sets(lapply(unname(folds), function(rows) which(study$rows %in% rows)), study)
-}
-
-#' @param sets A list of test rows.
-#' @param study A study.
-#' @noRd
-check_test_sets <- function(sets, study) {
-  if (any(pmin(lengths(sets), nrow(study$data) - lengths(sets)) < 2)) {
-    fail("argument", "Each of the {.arg folds} needs two rows to test on and two to train on.")
-  }
-  splits_cluster <- function(rows) any(study$cluster[rows] %in% study$cluster[-rows])
-  if (any(vapply(sets, splits_cluster, NA))) {
-    fail(
-      "argument",
-      c(
-        "The {.arg folds} put rows of one {.arg cluster} among both training and test rows.",
-        i = "Keep each cluster within one fold, or give a number of folds."
-      )
-    )
-  }
-  sets
-}
-
 #' The rows of a stratified share of the units or, for a share of 0, all rows
 #' @param y A target.
 #' @param units An integer vector from `row_units()`.
@@ -131,14 +67,16 @@ shuffled_rows <- function(study) {
 }
 
 #' A shuffle within the training rows and within the test rows, so that each keeps its levels
-#' @param train,test Integer vectors that together hold every row.
+#' @param n_rows A count.
+#' @param train,test Integer vectors.
 #' @param refit A refit.
 #' @noRd
-blinding_rows <- function(train, test, refit) {
-  rows <- c(train, test)
+blinding_rows <- function(n_rows, train, test, refit) {
+  # The copies of a row in a bootstrap sample stay alike, as they would in any useless column.
+  train <- unique(train)
   # The fit must start from the same draws as the full one, and these must differ from them.
   seed <- without_draws(sample.int(.Machine$integer.max, 1), refit$seed)
-  replace(rows, rows, without_draws(c(sample(train), sample(test)), seed))
+  replace(seq_len(n_rows), c(train, test), without_draws(c(sample(train), sample(test)), seed))
 }
 
 #' Refuse refits that are too many, or whose results could not all be held

@@ -70,10 +70,52 @@ why_too_few_tested <- function(study, sets) {
   why_too_few(count_clusters(units), n_rarest, unit_name(study))
 }
 
-#' The size of the test sets over that of the training sets
-#' @param sets A list of test rows.
-#' @param study A study.
+#' Why the way of splitting allows no interval, or `NULL`
+#' @inheritParams check_splits
 #' @noRd
-test_to_train <- function(sets, study) {
-  mean(lengths(sets)) / (nrow(study$data) - mean(lengths(sets)))
+why_splits_are_untested <- function(splits, study) {
+  is_forward <- function(at) max(training_set(at, splits, study)) < min(splits$test[[at]])
+  is_first <- function(at) {
+    identical(sort(training_set(at, splits, study)), sort(training_set(1, splits, study)))
+  }
+  why <- if (length(splits$test) == 1) {
+    "one split does not show the noise of refitting. Use several folds."
+  } else if (is.na(Position(Negate(is_forward), seq_along(splits$test)))) {
+    "these folds run forward in time, so their rows cannot be taken as independent draws."
+  } else if (is.na(Position(Negate(is_first), seq_along(splits$test)))) {
+    "all folds train on the same rows, which does not show the noise of refitting."
+  } else if (splits$is_grouped && is.null(study$cluster)) {
+    "these folds keep groups of rows whole. Give the groups as cluster."
+  }
+  if (!is.null(why)) paste("No intervals or p-values:", why)
+}
+
+#' The size of the test sets over that of the training sets
+#' @inheritParams check_splits
+#' @noRd
+test_to_train <- function(splits, study) {
+  size <- function(at) length(unique(training_set(at, splits, study)))
+  mean(lengths(splits$test)) / mean(vapply(seq_along(splits$test), size, 1))
+}
+
+#' The variance of the refits' mean on new data, over the variance between the refits
+#'
+#' To first order, a refit is a mean over its training rows. So this is the sum of the rows' squared
+#' mean shares in a training set, over the sum of those shares' variances. That is the jackknife's
+#' factor for folds that train on all other rows, and 1 for the bootstrap.
+#' @inheritParams check_splits
+#' @noRd
+training_multiple <- function(splits, study) {
+  n_sets <- length(splits$test)
+  if (all(lengths(splits$train) == 0)) {
+    return((1 - 1 / n_sets) / test_to_train(splits, study))
+  }
+  sums <- squares <- 0
+  for (at in seq_len(n_sets)) {
+    rows <- training_set(at, splits, study)
+    shares <- tabulate(rows, nrow(study$data)) / length(rows)
+    sums <- sums + shares
+    squares <- squares + shares^2
+  }
+  sum((sums / n_sets)^2) / (sum(squares - sums^2 / n_sets) / (n_sets - 1))
 }

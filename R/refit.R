@@ -1,17 +1,19 @@
 # The core of the methods that fit the model again.
 #
 # A study holds the user's `fit`, the data and the target. A refit is a list: a `seed`, and the
-# `test` rows or the share to `holdout`. It may name columns to `drop`, or to `blind` by shuffling.
-# Or it may `shuffle` the target, with which the `matched` columns then move.
+# `test` rows or the share to `holdout`. It trains on the other rows, unless it has its own `train`.
+# It may name columns to `drop`, or to `blind` by shuffling. Or it may `shuffle` the target, with
+# which the `matched` columns then move.
 
 #' Check what all these methods share
 #' @inheritParams cv_importance
+#' @param inputs A list from `unpack_resamples()`.
 #' @param dots A named list: further arguments for the predict function.
 #' @param losses A list of losses, or `NULL`.
 #' @noRd
 new_study <- function(
   fit,
-  data,
+  inputs,
   y,
   dots,
   losses,
@@ -20,24 +22,37 @@ new_study <- function(
   cluster,
   positive,
   label,
+  labels,
   seed,
   threads
 ) {
-  if (!is.function(fit) || length(formals(args(fit))) < 2) {
-    fail_argument(fit, "fit", "a function(data, y) that returns a model")
-  }
+  data <- inputs$data
+  refitting <- refitting_of(fit, data)
   if (length(losses) > 1) {
     fail("argument", "{.arg loss_function} must be one loss here, not {length(losses)}.")
   }
-  data <- check_data(data)
+  roles <- roles_of(fit, data, inputs$roles)
+  y <- y %||% outcome_column(roles, data)
+  y_name <- if (!is.function(fit)) name_outcome(fit, roles, y)
   arguments <- split_arguments(dots, data)
-  columns <- Reduce(without_column, list(y, weights, cluster, dots[["offset"]]), data)
+  named <- unlist(Filter(rlang::is_string, list(weights, cluster, dots[["offset"]])))
+  # A workflow cannot do without the predictors that it names.
+  taken <- c(if (rlang::is_string(y)) y, y_name, setdiff(named, roles$predictors), roles$aside)
+  carried <- if (!is.function(fit)) as_role_values(data, roles$aside)
+  has_own_weights <- !is.null(weights)
+  weights <- column_or_values(weights, data, "weights") %||% role_column(roles, "weights", data)
+  cluster <- column_or_values(cluster, data, "cluster") %||% role_column(roles, "cluster", data)
   study <- list(
     fit = fit,
-    data = with_row_values(columns, arguments$per_row),
-    y = check_target(column_or_values(y, data, "y") %||% numeric(), nrow(data)),
-    weights = check_weights(column_or_values(weights, data, "weights"), nrow(data)),
-    cluster = check_cluster(column_or_values(cluster, data, "cluster"), nrow(data)),
+    refitting = refitting,
+    roles = roles,
+    data = with_row_values(without_columns(data, taken), c(arguments$per_row, carried)),
+    y = check_target(column_or_values(y, data, "y"), nrow(data)),
+    y_name = y_name,
+    weights = check_weights(weights, nrow(data)),
+    has_own_weights = has_own_weights,
+    cluster = check_cluster(cluster %||% inputs$cluster, nrow(data)),
+    labels = column_labels(c(check_labels(labels, data), inputs$labels), data),
     dots = arguments$constant,
     own = names(formals(rlang::caller_fn())),
     losses = losses,
@@ -60,6 +75,30 @@ new_study <- function(
   study
 }
 
+#' The name under which a framework's model gets the target, or `NULL` for any
+#' @param fit A framework's model.
+#' @param roles Its roles.
+#' @param y A vector, or a column's name.
+#' @noRd
+name_outcome <- function(fit, roles, y) {
+  given <- if (rlang::is_string(y)) y
+  if (!inherits(fit, "workflow") || isTRUE(given %in% roles$outcome)) {
+    return(given)
+  }
+  if (length(roles$outcome) != 1) {
+    fail("fit", "The workflow must name one outcome, or {.arg y} one of those that it names.")
+  }
+  roles$outcome
+}
+
+#' The labels of a study's variables
+#' @param study A study.
+#' @param groups A named list of column indices.
+#' @noRd
+study_labels <- function(study, groups) {
+  with_group_labels(groups, column_names(study$data), study$labels)
+}
+
 #' `count` seeds that depend on the study's alone
 #' @param study A study.
 #' @param count A count.
@@ -78,7 +117,7 @@ run_refits <- function(study, refits, assess) {
   check_refits(study, length(refits), length(study$options$groups))
   study$assess <- assess
   functions <- c(list(study$fit, study$predict_function), lapply(study$losses, `[[`, "source"))
-  functions <- c(functions, study$options$sampler)
+  functions <- c(functions, study$options$sampler, study$refitting$code)
   pool <- new_pool(study, study$threads, functions, list(study$data))
   # Each wave has a cost, so workers take a few large ones.
   size <- if (pool$size == 0) 1 else ceiling(length(refits) / (4 * pool$size))
@@ -107,16 +146,16 @@ run_refit <- function(study, refit) {
   if (length(test) < 2 || n_rows - length(test) == 1) {
     fail("argument", "{.arg holdout} must leave two rows to test on and two to train on.")
   }
-  train <- if (length(test) == n_rows) test else seq_len(n_rows)[-test]
+  train <- refit[["train"]] %||% if (length(test) == n_rows) test else seq_len(n_rows)[-test]
   data <- with_row_values(study$data, NULL)
   if (length(refit$matched) > 0) {
     data <- with_moved_columns(data, refit$matched, targets)
   }
   if (length(refit$blind) > 0) {
-    data <- with_moved_columns(data, refit$blind, blinding_rows(train, test, refit))
+    data <- with_moved_columns(data, refit$blind, blinding_rows(n_rows, train, test, refit))
   }
   data <- take_columns(data, setdiff(seq_len(ncol(data)), refit$drop))
-  # Weights and offsets belong to the target, and are shuffled with it.
+  # Weights, offsets and columns with other roles belong to the target, and are shuffled with it.
   part <- function(rows) {
     list(
       data = take_rows(data, rows),
@@ -125,7 +164,7 @@ run_refit <- function(study, refit) {
       values = lapply(row_values(study$data), take, targets[rows])
     )
   }
-  training <- part(train)
+  training <- c(part(train), list(removed = column_names(study$data)[refit$drop]))
   model <- fit_model(study, training, isTRUE(refit$shuffle))
   testing <- part(test)
   explainer <- new_explainer(
@@ -167,11 +206,17 @@ with_moved_columns <- function(data, columns, rows) {
 #' @param study A study.
 #' @noRd
 refit_task <- function(explainer, study) {
+  explainer$y_name <- study$y_name
+  dots <- study$dots
+  if (is.null(study$predict_function) && any(is_role_value(dots))) {
+    used <- roles_of(explainer$model, with_role_columns(explainer$data, dots))$used
+    dots <- dots[!is_role_value(dots) | names(dots) %in% paste0(role_mark, used)]
+  }
   # A fold may hold only two of the target's values.
   task <- new_task(
     explainer,
     positive = study$positive,
-    dots = study$dots,
+    dots = dots,
     own = study$own,
     n_classes = study$n_classes
   )

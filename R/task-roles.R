@@ -6,6 +6,7 @@
 # * `aside`: those with any other role. The model's own `predict()` asks for the `required` ones,
 #   and its answer may depend on those that are `used`.
 # * `weights`, `cluster`: those by which the framework itself weights a metric, and groups rows.
+# * `positive`, `mlr3`: see `task_roles()`.
 #
 # A column that a prediction needs goes with its row as one of the `row_values()`, under a marked
 # name, and joins the data only as the model is called.
@@ -20,7 +21,7 @@ role_mark <- ".role:"
 roles_of <- function(model, data, given = NULL) {
   ask <- model_support(model)[["roles"]]
   roles <- if (is.null(ask)) list() else ask(model, data)
-  for (name in c("outcome", "weights", "cluster")) {
+  for (name in c("outcome", "weights", "cluster", "positive", "mlr3")) {
     roles[[name]] <- given[[name]] %||% roles[[name]]
   }
   for (name in c("aside", "required", "used", "weights", "cluster")) {
