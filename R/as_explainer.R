@@ -141,6 +141,9 @@ as_explainer <- function(
   model <- inputs$model
   data <- with_column_names(check_data(inputs$data))
   roles <- roles_of(model, data, inputs$roles)
+  if (isTRUE(inputs$is_grouped) && is.null(cluster)) {
+    note("cluster", "The rows were split in groups. For valid intervals, name them as `cluster`.")
+  }
   is_task <- is.null(type) || is_task_type(type)
   arguments <- c(list(...), list(offset = offset, type = type)[c(!is.null(offset), !is_task)])
   explainer <- new_explainer(

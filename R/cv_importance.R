@@ -38,8 +38,8 @@
 #' `folds` may be any of these:
 #'
 #' * From rsample: an `rset`, an `rsplit` or a list of those. `data` may then be left out, or must
-#'   have their rows in their order. The groups of a grouped `rset` are the `cluster`, and an
-#'   apparent split is left out.
+#'   have their rows in their order. An apparent split is left out. The groups of a grouped `rset`
+#'   are the `cluster`, but their column stays in the data unless `cluster` names it.
 #' * An mlr3 `Resampling`. If it is not instantiated, a copy is, from `seed`: on the `Task`, or else
 #'   with regard to `cluster` or `stratify`.
 #' * A list with a `list(train = , test = )` of row numbers for each fold, one such list, or a

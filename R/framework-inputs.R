@@ -2,7 +2,8 @@
 
 #' What the first two arguments of `as_explainer()` hold
 #' @param model,data Any objects.
-#' @return A list of the `model` and the `data`, and perhaps `roles`, `labels` and `held_out`.
+#' @return A list of the `model` and the `data`, and perhaps `roles`, `labels`, `held_out` and
+#'   whether the split `is_grouped`.
 #' @noRd
 unpack_inputs <- function(model, data) {
   if (inherits(model, "tune_results")) {
@@ -78,9 +79,16 @@ unpack_last_fit <- function(result) {
       c("This {.fn last_fit} holds no fitted workflow.", i = "See {.fn tune::show_notes} for why.")
     )
   }
-  data <- rsample::assessment(.subset2(result, "splits")[[1]])
+  splits <- rsample_splits(result)
+  data <- rsample::assessment(splits[[1]])
   roles <- roles_of(model, data)
   # The user did not choose these columns, so those that the workflow ignores are no variables.
   aside <- setdiff(names(data), c(roles$outcome, roles$predictors))
-  list(model = model, data = data, roles = list(aside = aside), held_out = TRUE)
+  list(
+    model = model,
+    data = data,
+    roles = list(aside = aside),
+    held_out = TRUE,
+    is_grouped = has_grouped_splits(splits)
+  )
 }

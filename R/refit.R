@@ -34,6 +34,10 @@ new_study <- function(
   roles <- roles_of(fit, data, inputs$roles)
   y <- y %||% outcome_column(roles, data)
   y_name <- if (!is.function(fit)) name_outcome(fit, roles, y)
+  if (!inherits(fit, "Learner")) {
+    # Only a learner finds a task's offset by its role.
+    dots[["offset"]] <- dots[["offset"]] %||% inputs$roles$used
+  }
   arguments <- split_arguments(dots, data)
   named <- unlist(Filter(rlang::is_string, list(weights, cluster, dots[["offset"]])))
   # A workflow cannot do without the predictors that it names.

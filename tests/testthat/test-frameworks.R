@@ -24,6 +24,14 @@ test_that("last_fit() gives its workflow, its test rows and its outcome", {
   expect_error(as_explainer(resampled), "last_fit", class = "modelparts_error_model")
 })
 
+test_that("a grouped last_fit() asks for its groups", {
+  data <- transform(role_data()[c("a", "y")], group = rep(1:40, 3))
+  split <- withr::with_seed(1, rsample::group_initial_split(data, "group"))
+  result <- tune::last_fit(workflows::workflow(y ~ a, parsnip::linear_reg()), split)
+  expect_message(as_explainer(result), class = "modelparts_note_cluster")
+  expect_equal(as_explainer(result, cluster = "group")$cluster, rsample::testing(split)$group)
+})
+
 test_that("importance weights and the outcome's column are understood", {
   data <- role_data(hardhat::importance_weights)
   explainer <- as_explainer(parsnip::fit(role_workflow(data), data), data)

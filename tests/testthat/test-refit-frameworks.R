@@ -99,6 +99,17 @@ test_that("a task gives a learner its roles, and an AutoTuner is tuned in each r
   expect_null(tuner$state)
 })
 
+test_that("a task's offset reaches a learner and a function", {
+  needs("mlr3learners")
+  loadNamespace("mlr3learners")
+  data <- role_data()[c("a", "b", "size", "y")]
+  task <- mlr3::as_task_regr(data, target = "y")$set_col_roles("size", "offset")
+  method <- refit_methods[[1]]
+  expected <- method(function(data, y) lm(y ~ ., data), data[1:2], data$y - data$size)
+  same_numbers(method(mlr3::lrn("regr.lm"), task), expected)
+  expect_error(method(parsnip::linear_reg(), task), class = "modelparts_error_offset")
+})
+
 test_that("what cannot be refitted is refused with advice", {
   data <- role_data()[c("a", "b", "y")]
   recipe <- recipes::recipe(y ~ ., data)
