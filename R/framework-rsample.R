@@ -61,9 +61,10 @@ check_same_rows <- function(own, data) {
     if (is.factor(column)) as.character(column) else as.vector(unclass(column))
   }
   differs <- function(name) !isTRUE(all.equal(plain(own, name), plain(data, name), tolerance = 0))
+  name <- Find(differs, intersect(colnames(own), colnames(data)))
   why <- if (nrow(own) != nrow(data)) {
     "They have {nrow(own)} rows, and it has {nrow(data)}."
-  } else if (!is.null(name <- Find(differs, intersect(colnames(own), colnames(data))))) {
+  } else if (!is.null(name)) {
     "They differ in {.val {name}}."
   }
   if (!is.null(why)) {

@@ -75,9 +75,8 @@ code_in <- function(x) {
 #' @param code Any object.
 #' @noRd
 is_placeholder <- function(code) {
-  is.call(code) &&
-    (rlang::is_call(unclass(code), "tune") ||
-      any(vapply(as.list(unclass(code)), is_placeholder, NA)))
+  parts <- if (is.call(code)) as.list(unclass(code))
+  rlang::is_call(code, "tune") || any(vapply(parts, is_placeholder, NA))
 }
 
 #' @param model A `workflow`.
