@@ -6,8 +6,8 @@
 \usage{
 as_explainer(
   model,
-  data,
-  y,
+  data = NULL,
+  y = NULL,
   ...,
   predict_function = NULL,
   weights = NULL,
@@ -21,14 +21,16 @@ as_explainer(
 )
 }
 \arguments{
-\item{model}{A fitted model.}
+\item{model}{A fitted model, the result of \code{tune::last_fit()}, or an mlr3 \code{ResampleResult}.}
 
-\item{data}{A data frame, tibble, data.table, or dense or sparse matrix: the rows to explain on.
-Held-out rows show what the model needs to generalise.}
+\item{data}{A data frame, tibble, data.table, dense or sparse matrix, or mlr3 \code{Task}: the rows to
+explain on. Held-out rows show what the model needs to generalise. \code{NULL} if \code{model} holds
+them.}
 
 \item{y}{A vector, a one-column data frame or a \code{Surv} object: the target. Or a string: the
 column of \code{data} that holds it, which is then taken out of the data. For a binomial model, it
-may be a matrix of successes and failures, which are scored as shares weighted by the trials.}
+may be a matrix of successes and failures, which are scored as shares weighted by the trials.
+\code{NULL} takes the outcome that a tidymodels or mlr3 model names.}
 
 \item{...}{Named arguments of the predict function, or of the \code{predict()} method behind it.}
 
@@ -36,7 +38,7 @@ may be a matrix of successes and failures, which are scored as shares weighted b
 row or, for a classifier, the positive class's probability or a column for each class.}
 
 \item{weights}{A numeric vector of case weights, or a string: the column that holds them, which
-is taken out of the data unless the model uses it. \code{NULL} for none.}
+is taken out of the data unless the model uses it. \code{NULL} for none, or those of the framework.}
 
 \item{offset}{A numeric vector on the link scale, or a string: the column that holds it, which is
 then no variable unless the model uses it. With several outputs, a matrix with a column
@@ -92,6 +94,32 @@ from a training level only in case or spaces. xgboost knows a factor's levels on
 position: give it the levels of the training data, in the same order. Too few are an error, but
 another order cannot be detected. randomForest knows strings in the same way, so in any but its
 training data they must be a factor, with the sorted strings of training as its levels.
+}
+
+\section{tidymodels}{
+
+The result of \code{tune::last_fit()} needs nothing else: it holds the fitted workflow and the test
+rows, of which only the workflow's predictors become variables. With a workflow or a parsnip fit,
+\code{y} may be left out if \code{data} has the outcome's column.
+
+A workflow's case weights, and the columns to which its recipe gives any other role, such as
+\code{"ID"}, are no variables. They can still be named as \code{by}, \code{weights} or \code{cluster}. One that the
+predictions need stays with its row, and new rows must have it. Only such a column is kept in the
+explainer's \code{data}, where DALEX's own functions take it for a variable. As in tune, frequency
+weights become the explainer's \code{weights}, and importance weights do not. A grouped split does not
+record its groups, so give them as \code{cluster}.
+}
+
+\section{mlr3}{
+
+Any trained learner works, also a graph or an \code{AutoTuner}. \code{data} may be a \code{Task}, which gives
+its rows in use, its target and its labels. Its \code{weights_measure} become the \code{weights} and its
+\code{group} the \code{cluster}. Columns with a role other than that of a feature are no variables.
+
+The learners that \code{resample(store_models = TRUE)} keeps lack their task, so they need a \code{Task} as
+\code{data}. Or give the \code{ResampleResult}, as in \code{as_explainer(result$learners[[2]], result)}, to
+explain one on its own test rows. That is safer, since mlr3 does not list tuned learners in the
+order of their iterations. A result with one iteration needs nothing else.
 }
 
 \section{Training rows}{

@@ -6,8 +6,8 @@
 \usage{
 drop_column_importance(
   fit,
-  data,
-  y,
+  data = NULL,
+  y = NULL,
   ...,
   folds = 5,
   stratify = TRUE,
@@ -20,6 +20,7 @@ drop_column_importance(
   cluster = NULL,
   positive = NULL,
   label = NULL,
+  labels = NULL,
   seed = NULL,
   threads = NULL
 )
@@ -27,22 +28,24 @@ drop_column_importance(
 \arguments{
 \item{fit}{A \verb{function(data, y)} that returns a model, of any kind that \code{\link[=as_explainer]{as_explainer()}} takes.
 With case weights, it must have a \code{weights} argument too. A formula looks in \code{data} first, so
-if a predictor is called \code{y}, give the second argument another name.}
+if a predictor is called \code{y}, give the second argument another name. Or a workflow, a parsnip
+specification or an mlr3 learner.}
 
-\item{data}{A data frame, tibble, data.table, or dense or sparse matrix.}
+\item{data}{A data frame, tibble, data.table, dense or sparse matrix, or mlr3 \code{Task}. \code{NULL} if
+there are \code{folds} from rsample, which hold it.}
 
 \item{y}{A vector: the target. Or a string: the column of \code{data} that holds it, which is then
-taken out of the data.}
+taken out of the data. \code{NULL} takes the outcome of a workflow or a task.}
 
 \item{...}{Named arguments of the predict function, or of the \code{predict()} method behind it.}
 
-\item{folds}{A whole number of folds, a vector with each row's fold, or a list of each fold's
-test rows.}
+\item{folds}{A whole number of folds, or the folds themselves: see "Given folds".}
 
 \item{stratify}{A flag: whether drawn folds keep the shares of the classes.}
 
 \item{remove}{A flag: whether to take the columns out of the data, and not shuffle them. \code{fit}
-must then use whichever columns it is given, as \code{y ~ .} does.}
+must then use whichever columns it is given, as \code{y ~ .} does. A recipe's steps must then pick
+their columns with selectors, and not by name.}
 
 \item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}. With more than two classes, the default is
 the log loss.}
@@ -52,7 +55,7 @@ the log loss.}
 \item{variable_groups}{A named list of character vectors, or \code{NULL}: columns to permute together,
 in place of \code{variables}. See \code{\link[=correlated_groups]{correlated_groups()}}.}
 
-\item{predict_function, positive, label}{As in \code{\link[=as_explainer]{as_explainer()}}.}
+\item{predict_function, positive, label, labels}{As in \code{\link[=as_explainer]{as_explainer()}}.}
 
 \item{weights}{A numeric vector of case weights, or a string: the column that holds them, which
 is then taken out of the data. \code{NULL} for none.}
@@ -88,6 +91,40 @@ correction. There is no interval for a single split, for too few rows, clusters 
 class, or with \code{remove = TRUE}. A column that only repeats a useful one can still help a model
 that draws its columns at random.
 }
+\section{Workflows, specifications and learners}{
+
+\code{fit} may be a workflow, a parsnip specification or an mlr3 learner. A copy is fitted anew in
+each refit, with any preprocessing. It must have no \code{tune()} or \code{to_tune()} left in it. An
+\code{AutoTuner} tunes again in each refit. A specification is fitted to all the columns.
+
+Columns with other roles, in a workflow or an mlr3 \code{Task}, reach the model but are no variables,
+as in \code{\link[=as_explainer]{as_explainer()}}. A workflow is fitted with its own case weights, which also weight the
+loss if they are frequency weights. A task's \code{weights_learner} weight the fit, its
+\code{weights_measure} the loss, and its \code{group} is the \code{cluster}. \code{weights} take the place of these
+in the loss, and in the fit of a specification or a learner.
+}
+
+\section{Given folds}{
+
+\code{folds} may be any of these:
+\itemize{
+\item From rsample: an \code{rset}, an \code{rsplit} or a list of those. \code{data} may then be left out, or must
+have their rows in their order. An apparent split is left out. The groups of a grouped \code{rset}
+are the \code{cluster}, but their column stays in the data unless \code{cluster} names it.
+\item An mlr3 \code{Resampling}. If it is not instantiated, a copy is, from \code{seed}: on the \code{Task}, or else
+with regard to \code{cluster} or \code{stratify}.
+\item A list with a \code{list(train = , test = )} of row numbers for each fold, one such list, or a
+\code{list(train = , test = )} of two lists.
+\item A list of each fold's test rows, or a vector with each row's fold. A fold then trains on all
+other rows, earlier or later.
+}
+
+Training rows are used as they are given, with any repeats, and cannot be test rows of the same
+fold. Standard errors allow for the sizes and the overlap of the sets. There are no intervals for
+a single split, for folds that all train on the same rows, for folds that all test on later rows
+than they train on, as a rolling origin does, or for grouped splits whose groups are not known.
+}
+
 \examples{
 fit <- function(data, y) lm(y ~ ., data)
 drop_column_importance(fit, quakes, "mag", seed = 1)

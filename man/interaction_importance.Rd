@@ -23,7 +23,8 @@ interaction_importance(
 \arguments{
 \item{explainer}{An explainer, from \code{\link[=as_explainer]{as_explainer()}} or \code{DALEX::explain()}.}
 
-\item{variables}{A character vector of columns. \code{NULL} for all but the target.}
+\item{variables}{A character vector of columns. \code{NULL} for all but the target or, of more than
+200 columns, for those that the model uses.}
 
 \item{pairwise}{A flag: score each pair of the \code{variables}, and not each one with all the others.}
 

@@ -25,7 +25,8 @@ model_effects(
 \item{explainer}{An explainer, from \code{\link[=as_explainer]{as_explainer()}} or \code{DALEX::explain()}.}
 
 \item{variables}{A character vector of columns, each of which gets a curve. A pair is written as
-\code{"a:b"}, or as an element of a list: \code{list(c("a", "b"))}. \code{NULL} for all but the target.}
+\code{"a:b"}, or as an element of a list: \code{list(c("a", "b"))}. \code{NULL} for all but the target or, of
+more than 200 columns, for those that the model uses.}
 
 \item{type}{A string: \code{"partial"}, \code{"accumulated"} or \code{"ice"}.}
 

@@ -24,7 +24,8 @@ model_parts(
   intervals = NULL,
   seed = NULL,
   engine = "auto",
-  threads = NULL
+  threads = NULL,
+  keep_raw_permutations = NULL
 )
 
 permutation_importance(
@@ -46,7 +47,8 @@ permutation_importance(
   intervals = NULL,
   seed = NULL,
   engine = "auto",
-  threads = NULL
+  threads = NULL,
+  keep_raw_permutations = NULL
 )
 }
 \arguments{
@@ -102,6 +104,9 @@ the model's draws nor the other variables chosen.}
 cannot, and \code{"predict"} always calls the model's own \code{predict()}.}
 
 \item{threads}{A whole number, or \code{NULL} for the cores that the process may use.}
+
+\item{keep_raw_permutations}{A flag, or \code{NULL}. As in DALEX, it has no effect: the rounds are
+always in the table if there are several.}
 }
 \value{
 A data frame with the columns \code{variable}, \code{permutation}, \code{dropout_loss} and \code{label}. The

@@ -6,8 +6,8 @@
 \usage{
 null_importance(
   fit,
-  data,
-  y,
+  data = NULL,
+  y = NULL,
   ...,
   refits = 99,
   null_fit = "empirical",
@@ -23,6 +23,7 @@ null_importance(
   cluster = NULL,
   positive = NULL,
   label = NULL,
+  labels = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
@@ -31,12 +32,13 @@ null_importance(
 \arguments{
 \item{fit}{A \verb{function(data, y)} that returns a model, of any kind that \code{\link[=as_explainer]{as_explainer()}} takes.
 With case weights, it must have a \code{weights} argument too. A formula looks in \code{data} first, so
-if a predictor is called \code{y}, give the second argument another name.}
+if a predictor is called \code{y}, give the second argument another name. Or a workflow, a parsnip
+specification or an mlr3 learner.}
 
-\item{data}{A data frame, tibble, data.table, or dense or sparse matrix.}
+\item{data}{A data frame, tibble, data.table, dense or sparse matrix, or mlr3 \code{Task}.}
 
 \item{y}{A vector: the target. Or a string: the column of \code{data} that holds it, which is then
-taken out of the data.}
+taken out of the data. \code{NULL} takes the outcome of a workflow or a task.}
 
 \item{...}{Named arguments of the predict function, or of the \code{predict()} method behind it.}
 
@@ -60,7 +62,7 @@ the log loss.}
 \item{variable_groups}{A named list of character vectors, or \code{NULL}: columns to permute together,
 in place of \code{variables}. See \code{\link[=correlated_groups]{correlated_groups()}}.}
 
-\item{predict_function, positive, label}{As in \code{\link[=as_explainer]{as_explainer()}}.}
+\item{predict_function, positive, label, labels}{As in \code{\link[=as_explainer]{as_explainer()}}.}
 
 \item{weights}{A numeric vector of case weights, or a string: the column that holds them, which
 is then taken out of the data. \code{NULL} for none.}
@@ -102,6 +104,19 @@ columns, so a column that merely goes with a useful one can pass.
 With \code{cluster}, clusters of the same size trade their targets as wholes, in the order of their
 rows. The test then cannot find a column that has the same values in every cluster.
 }
+\section{Workflows, specifications and learners}{
+
+\code{fit} may be a workflow, a parsnip specification or an mlr3 learner. A copy is fitted anew in
+each refit, with any preprocessing. It must have no \code{tune()} or \code{to_tune()} left in it. An
+\code{AutoTuner} tunes again in each refit. A specification is fitted to all the columns.
+
+Columns with other roles, in a workflow or an mlr3 \code{Task}, reach the model but are no variables,
+as in \code{\link[=as_explainer]{as_explainer()}}. A workflow is fitted with its own case weights, which also weight the
+loss if they are frequency weights. A task's \code{weights_learner} weight the fit, its
+\code{weights_measure} the loss, and its \code{group} is the \code{cluster}. \code{weights} take the place of these
+in the loss, and in the fit of a specification or a learner.
+}
+
 \examples{
 fit <- function(data, y) lm(y ~ ., data)
 null_importance(fit, mtcars[c("mpg", "wt", "hp", "qsec")], "mpg", seed = 1)

@@ -40,7 +40,7 @@ turns.}
 
 \item{tolerance}{A number between 0 and 1.}
 
-\item{B}{A number: the most rounds. At least 10 are run.}
+\item{B}{A number: the rounds after which to stop in any case. At least 10 are run.}
 
 \item{weights}{A numeric vector of case weights, or a column's name. \code{NULL} keeps the
 explainer's.}
