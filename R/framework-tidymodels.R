@@ -27,7 +27,6 @@ model_adapter.workflow <- function(model, ...) {
     check_workflow_strings(model)
     data
   }
-  complete <- function(data) with_idle_roles(data, blueprint)
   inner <- inner_adapter(fit$fit)
   is_postprocessed <- length(model$post$actions) > 0
   seen <- c(
@@ -36,7 +35,7 @@ model_adapter.workflow <- function(model, ...) {
     blueprint$levels
   )
   c(
-    tidymodels_adapter(fit, is_postprocessed || inner$has_own_rule, complete),
+    tidymodels_adapter(fit, is_postprocessed || inner$has_own_rule, workflow_predict(blueprint)),
     list(
       prepare = prepare,
       link = if (!is_postprocessed || fit$spec$mode == "classification") outer_link(inner),
@@ -49,14 +48,40 @@ model_adapter.workflow <- function(model, ...) {
 
 #' @param fit A parsnip `model_fit`.
 #' @param has_own_rule A flag: whether its labels can differ from the most probable class.
-#' @param convert A function that is applied to the data first.
+#' @param predict_for A function that makes the predict function for a type.
 #' @noRd
-tidymodels_adapter <- function(fit, has_own_rule, convert = identity) {
+tidymodels_adapter <- function(
+  fit,
+  has_own_rule,
+  predict_for = function(type) predict_type(type, identity)
+) {
   if (fit$spec$mode != "classification") {
-    return(new_adapter(predict_type("numeric", convert)))
+    return(new_adapter(predict_for("numeric")))
   }
-  decide <- function(...) predict_type("class", convert)(...)$.pred_class
-  new_adapter(predict_type("prob", convert), fit$lvl, decide = if (has_own_rule) decide)
+  decide <- function(...) predict_for("class")(...)$.pred_class
+  new_adapter(predict_for("prob"), fit$lvl, decide = if (has_own_rule) decide)
+}
+
+#' A function that makes a workflow's predict function for a type
+#'
+#' tune bakes the outcome along with the predictors, but `predict()` drops it, and then fails in any
+#' step that transforms it. Such steps get missing values, through which the outcome cannot leak.
+#' @param blueprint The workflow's blueprint.
+#' @noRd
+workflow_predict <- function(blueprint) {
+  outcomes <- blueprint$ptypes$outcomes
+  outcomes <- outcomes[read_in_recipe(blueprint$recipe, names(outcomes))]
+  function(default) {
+    function(model, newdata, type = default, ...) {
+      newdata <- with_idle_roles(newdata, blueprint)
+      for (name in names(outcomes)) {
+        model$pre$mold$blueprint$extra_role_ptypes$outcome <- outcomes
+        blank <- vctrs::vec_init(outcomes[[name]], nrow(newdata))
+        newdata <- with_column(without_column(as_model_frame(newdata), name), name, blank)
+      }
+      stats::predict(model, newdata, type = type, ...)
+    }
+  }
 }
 
 #' Stop if a workflow hands strings to a randomForest, whose codes no recoding can then hold still

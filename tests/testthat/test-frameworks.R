@@ -24,6 +24,23 @@ test_that("last_fit() gives its workflow, its test rows and its outcome", {
   expect_error(as_explainer(resampled), "last_fit", class = "modelparts_error_model")
 })
 
+test_that("a recipe may transform the outcome without skipping, as tune allows", {
+  data <- transform(role_data()[c("a", "b", "y")], y = exp(y / 3))
+  split <- withr::with_seed(1, rsample::initial_split(data))
+  logged <- recipes::step_log(recipes::recipe(y ~ ., data), "y")
+  explain <- function(recipe) {
+    as_explainer(tune::last_fit(workflows::workflow(recipe, parsnip::linear_reg()), split))
+  }
+  test <- rsample::testing(split)
+  by_hand <- as_explainer(lm(log(y) ~ ., rsample::training(split)), test[1:2], log(test$y))
+  expected <- model_parts(by_hand, seed = 1)$dropout_loss
+  for (engine in c("auto", "predict")) {
+    expect_equal(model_parts(explain(logged), seed = 1, engine = engine)$dropout_loss, expected)
+  }
+  leaking <- recipes::step_mutate(recipes::recipe(y ~ ., data), a = a * y)
+  expect_error(model_parts(explain(leaking)), class = "modelparts_error")
+})
+
 test_that("a grouped last_fit() asks for its groups", {
   data <- transform(role_data()[c("a", "y")], group = rep(1:40, 3))
   split <- withr::with_seed(1, rsample::group_initial_split(data, "group"))
