@@ -37,6 +37,9 @@ unpack_resamples <- function(data, folds = NULL) {
       c("{.arg data} must hold rows, not resamples.", i = "Give these by name, as {.arg folds}.")
     )
   }
+  if (inherits(folds, "initial_validation_split")) {
+    folds <- rsample::validation_set(folds)
+  }
   data <- data %||% rsample_splits(folds)[[1]]$data
   if (is.null(data)) {
     fail("argument", "{.arg data} is required, unless rsample's {.arg folds} hold it.")

@@ -95,6 +95,7 @@ training_task <- function(type, training, study) {
   target <- unused_name(study$y_name %||% ".outcome", training)
   y <- if (type == "classif") as_classes(training$y) else training$y
   data <- training_frame(training, target, y)
+  data[] <- lapply(data, without_labels)
   roles <- c(list(feature = column_names(training$data)), study$roles$mlr3)
   if (study$has_own_weights) {
     roles$weights_learner <- unused_name(".weights", training)

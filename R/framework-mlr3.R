@@ -25,6 +25,7 @@ model_adapter.Learner <- function(model, ...) {
     # A target with other levels would swap the classes.
     newdata <- as_model_frame(newdata)
     newdata <- newdata[setdiff(names(newdata), task$target_names)]
+    newdata[] <- lapply(newdata, without_labels)
     # mlr3 draws to break ties between labels, which says nothing about the probabilities.
     without_draws(learner$predict_newdata(newdata))
   }

@@ -99,7 +99,7 @@ null_importance <- function(
   if (measure != "permutation" && length(unused) > 0) {
     fail("argument", "{.arg {unused}} only work{?s/} with {.code measure = \"permutation\"}.")
   }
-  holdout <- if (measure != "permutation" || isTRUE(holdout == 0)) {
+  holdout <- if (measure != "permutation" || is.numeric(holdout) && isTRUE(holdout == 0)) {
     0
   } else {
     check_number(holdout, 0, 1)

@@ -80,6 +80,25 @@ test_that("a specification and a learner are fitted to all columns, with the wei
   same_numbers(method(mlr3::lrn("classif.log_reg"), data[1:2], classes), expected)
 })
 
+test_that("a learner takes haven's columns, and a validation split leaves out its test rows", {
+  data <- role_data()[c("a", "b", "y")]
+  coded <- transform(data, a = haven::labelled(a, c(none = 0)), y = haven::labelled(y))
+  refit <- function(data) cv_importance(rpart_learner(), data, "y", seed = 1)
+  same_numbers(refit(coded), refit(data))
+  split <- withr::with_seed(1, rsample::initial_validation_split(data))
+  rows <- rbind(rsample::training(split), rsample::validation(split))
+  fit <- function(data, y) lm(y ~ ., data)
+  folds <- list(train = 1:72, test = 73:96)
+  same_numbers(
+    cv_importance(fit, y = "y", folds = split, seed = 1),
+    cv_importance(fit, rows, "y", folds = folds, seed = 1)
+  )
+  expect_error(
+    null_importance(fit, data, "y", holdout = split),
+    class = "modelparts_error_argument"
+  )
+})
+
 test_that("a task gives a learner its roles, and an AutoTuner is tuned in each refit", {
   task <- role_task()
   data <- as.data.frame(task$data(cols = c("a", "b", "c", "y", "n", "group", "fit_weights")))
