@@ -17,6 +17,8 @@ permutation_details <- function(scores, measure, label, job, attempt) {
   counts <- count_units(measure, job, attempt)
   has_clusters <- !is.null(attempt$task$cluster)
   unit <- if (has_clusters) "clusters" else "rows"
+  # A yardstick metric has an event of its own.
+  positive <- job$layout$positive[is.null(measure[["metric"]] %||% measure[["twin"]])]
   list(
     label = label,
     labels = with_group_labels(job$groups, column_names(attempt$task$data), attempt$task$labels),
@@ -37,8 +39,8 @@ permutation_details <- function(scores, measure, label, job, attempt) {
     rows_key = job$rows_key,
     df = min(counts) - 1,
     null = as.double(is_ratio),
-    method = describe_job(job, attempt),
-    positive = job$layout$positive,
+    method = paste0(describe_job(job, attempt), positive_text(positive)),
+    positive = positive,
     remark = attempt$predictor$remark,
     error = paste0("Intervals cover the sampling of ", unit, ", for this fitted model."),
     caveat = scores[["caveat"]],
@@ -133,7 +135,6 @@ describe_job <- function(job, attempt) {
     rows,
     counted(n_rows),
     if (!is.null(attempt$task$weights)) " weighted",
-    " rows",
-    positive_text(job$layout$positive)
+    " rows"
   )
 }

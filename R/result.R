@@ -17,7 +17,7 @@
 #   and each variable's `permuted` one.
 # * `n_subgroup`: the rows in its subgroup or class, if it has one.
 # * `method`, `error`: lines that say how the result, and its standard errors, came about.
-# * `positive`: the positive one of two classes.
+# * `positive`: the positive one of two classes. It is empty under a yardstick metric.
 # * `remark`: a line that says why a model of a kind that the engine reads was not read.
 #
 # Saved results must stay readable: if this layout changes, raise `result_format` and migrate the

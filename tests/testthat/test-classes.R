@@ -51,6 +51,17 @@ test_that("losses of classes follow the model's own rule, unless a cutoff is giv
   }
 })
 
+test_that("a result under a yardstick metric names no positive class", {
+  explainer <- as_explainer(logistic, data, "y")
+  text <- function(loss) {
+    result <- model_parts(explainer, loss, B = 1)
+    toString(utils::capture.output(print(result), print(summary(result))))
+  }
+  expect_match(text("one_minus_f1"), "positive class")
+  expect_no_match(text(yardstick::sens), "positive class")
+  expect_no_match(text(yardstick::f_meas), "positive class")
+})
+
 test_that("a yardstick metric gives what yardstick gives, with its own event level", {
   p <- fitted(logistic)
   seen <- data.frame(y = data$y, no = 1 - p, yes = p, class = cut(p, 0:2 / 2, levels(data$y)))
