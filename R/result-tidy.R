@@ -17,17 +17,21 @@
 #' the console's output.
 #'
 #' @param x A result.
-#' @param ... For an importance result, the arguments of [summary()][summary.modelparts].
+#' @param conf.int A flag: whether to keep the columns of the intervals.
+#' @param conf.level A number between 0 and 1: their confidence level.
+#' @param ... For an importance result, `adjust`, as in [summary()][summary.modelparts].
 #' @return A data frame.
 #' @export
 #' @examples
 #' explainer <- as_explainer(lm(mag ~ ., quakes[1:700, ]), quakes[701:1000, ], "mag")
-#' tidy(model_parts(explainer, seed = 1), level = 0.9)
+#' tidy(model_parts(explainer, seed = 1), conf.level = 0.9)
 #' head(tidy(shap_values(explainer)))
-tidy.modelparts <- function(x, ...) {
-  table <- plain_frame(summary(x, ...))
+# nolint start: object_name_linter.
+tidy.modelparts <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
+  # nolint end
+  table <- plain_frame(summary(x, level = check_number(conf.level, 0, 1), ...))
   table$label <- table[["label"]] %||% names(as_pieces(list(x)))
-  table
+  if (check_flag(conf.int)) table else table[setdiff(names(table), c("conf_low", "conf_high"))]
 }
 
 #' @export

@@ -4,12 +4,16 @@
 \alias{tidy.modelparts}
 \title{Results as tables}
 \usage{
-\method{tidy}{modelparts}(x, ...)
+\method{tidy}{modelparts}(x, conf.int = TRUE, conf.level = 0.95, ...)
 }
 \arguments{
 \item{x}{A result.}
 
-\item{...}{For an importance result, the arguments of \link[=summary.modelparts]{summary()}.}
+\item{conf.int}{A flag: whether to keep the columns of the intervals.}
+
+\item{conf.level}{A number between 0 and 1: their confidence level.}
+
+\item{...}{For an importance result, \code{adjust}, as in \link[=summary.modelparts]{summary()}.}
 }
 \value{
 A data frame.
@@ -36,6 +40,6 @@ the console's output.
 }
 \examples{
 explainer <- as_explainer(lm(mag ~ ., quakes[1:700, ]), quakes[701:1000, ], "mag")
-tidy(model_parts(explainer, seed = 1), level = 0.9)
+tidy(model_parts(explainer, seed = 1), conf.level = 0.9)
 head(tidy(shap_values(explainer)))
 }

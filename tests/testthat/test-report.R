@@ -39,9 +39,10 @@ for (name in names(results)) {
 }
 
 test_that("tidy tables hold the results' numbers under the columns' names", {
-  table <- tidy(results$importance, level = 0.5)
+  table <- tidy(results$importance, conf.level = 0.5)
   expect_identical(table$variable[1:2], c("a", "b"))
   expect_identical(table$conf_low, unname(confint(results$importance, level = 0.5)[, 1]))
+  expect_null(tidy(results$importance, conf.int = FALSE)$conf_low)
   expect_identical(unique(tidy(results$losses)$label), c("lm: rmse", "lm: mae"))
   table <- tidy(results$shap)
   expect_identical(table$shap, as.vector(t(results$shap[,])))
