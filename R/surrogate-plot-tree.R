@@ -159,7 +159,8 @@ edge_text <- function(model, columns, id, width, n_lines) {
     bound <- if (side$has_upper) paste("<", side$upper) else paste(">=", side$lower)
     break_lines(paste0(bound, if (side$has_missing) " or missing"), width)
   }
-  above <- fitted_lines(template_names(columns[split]), width, each)
+  names <- template_names(columns)
+  above <- fitted_lines(c(names[split], names), width, each)
   # Equally many lines on each side leave the edge between them.
   blank <- function(lines) character(max(length(above), length(below)) - length(lines))
   paste(c(blank(above), above, below, blank(below)), collapse = "\n")
@@ -178,17 +179,17 @@ level_lines <- function(levels, others, width, n_lines) {
   texts <- c(whole, vapply(rev(seq_len(length(levels) - 1)), first, ""))
   more <- if (length(levels) > 1) paste0(" +", length(levels) - 1, " more")
   Find(function(lines) length(lines) <= n_lines, lapply(texts, break_lines, width)) %||%
-    fitted_lines(levels[1], width, n_lines, "= ", more)
+    fitted_lines(c(levels, others), width, n_lines, "= ", more)
 }
 
 #' A text in at most `n_lines` lines, shortened if it must be
-#' @param text A string.
+#' @param texts A character vector: the text, and then those from which it must stay distinct.
 #' @param width,n_lines Counts.
 #' @param before,after A string each, or `NULL`: what goes around the text, and is never shortened.
 #' @noRd
-fitted_lines <- function(text, width, n_lines, before = NULL, after = NULL) {
-  for (size in seq(max(min(nchar(text), width * n_lines), 6), 6)) {
-    lines <- break_lines(paste0(before, shorten(text, size), after), width)
+fitted_lines <- function(texts, width, n_lines, before = NULL, after = NULL) {
+  for (size in seq(max(min(nchar(texts[1]), width * n_lines), 6), 6)) {
+    lines <- break_lines(paste0(before, shorten(texts, size)[1], after), width)
     if (length(lines) <= n_lines) {
       break
     }

@@ -92,38 +92,7 @@ counted <- function(count) {
 #' @param positive A string, or `NULL`.
 #' @noRd
 positive_text <- function(positive) {
-  if (!is.null(positive)) paste(", positive class", quoted(positive))
-}
-
-#' Shorten long names in the middle, where they differ least. Distinct names stay distinct.
-#' @param names A character vector.
-#' @param width A count.
-#' @noRd
-shorten <- function(names, width = 36) {
-  long <- unique(as.character(names))
-  is_long <- !is.na(long) & nchar(long) > width
-  ends <- substring(long, nchar(long) - width %/% 2 + 3)
-  short <- replace(long, is_long, paste0(substr(long, 1, width %/% 2), "...", ends)[is_long])
-  for (alike in unique(short[duplicated(short)])) {
-    at <- which(short == alike & is_long)
-    short[at] <- around_difference(long[at], width)
-  }
-  # Names that fit come first, so that they never get a number.
-  short[order(is_long)] <- make.unique(short[order(is_long)], " #")
-  short[match(names, long)]
-}
-
-#' Long names, cut to their start and the place where they first differ
-#' @inheritParams shorten
-#' @noRd
-around_difference <- function(names, width) {
-  places <- seq_len(min(nchar(names)))
-  is_shared <- function(end) all(startsWith(names, substr(names[1], 1, end)))
-  start <- width %/% 3
-  room <- max(width - start - 5, 2)
-  from <- max(sum(vapply(places, is_shared, NA)) + 1 - room %/% 3, start + 1)
-  rest <- ifelse(nchar(names) >= from + room, "...", "")
-  paste0(substr(names, 1, start), "...", substr(names, from, from + room - 1), rest)
+  if (length(positive) > 0) paste(", positive class", quoted(positive))
 }
 
 predict_function_advice <- "Pass {.code predict_function = function(model, newdata) ...}, which

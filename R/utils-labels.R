@@ -140,3 +140,50 @@ joined_labels <- function(details) {
   labels <- unlist(unname(lapply(details, `[[`, "labels")))
   labels[!duplicated(names(labels))]
 }
+
+#' Shorten long names in the middle, where they differ least. Distinct names stay distinct.
+#' @param names A character vector.
+#' @param width A count.
+#' @noRd
+shorten <- function(names, width = 36) {
+  long <- unique(as.character(names))
+  is_long <- !is.na(long) & nchar(long) > width
+  # The end of a word can say its opposite, as that of "disagree" does.
+  from <- word_start(long, nchar(long) - width %/% 2 + 3, nchar(long) - width + 7)
+  ends <- paste0("...", substring(long, from))
+  short <- replace(long, is_long, paste0(substr(long, 1, width - nchar(ends)), ends)[is_long])
+  for (alike in unique(short[duplicated(short)])) {
+    at <- which(short == alike & is_long)
+    short[at] <- around_difference(long[at], width)
+  }
+  # Names that fit come first, so that they never get a number.
+  short[order(is_long)] <- make.unique(short[order(is_long)], " #")
+  short[match(names, long)]
+}
+
+#' Places in texts, each moved back to the start of its word if that is near enough
+#' @param texts A character vector.
+#' @param at,earliest Integer vectors.
+#' @noRd
+word_start <- function(texts, at, earliest) {
+  space <- regexpr(" [^ ]*$", substr(texts, 1, at))
+  ifelse(space > 0 & space + 1 >= earliest, space + 1, at)
+}
+
+#' Long names, cut to their start and the place where they first differ
+#' @inheritParams shorten
+#' @noRd
+around_difference <- function(names, width) {
+  places <- seq_len(min(nchar(names)))
+  is_shared <- function(end) all(startsWith(names, substr(names[1], 1, end)))
+  start <- width %/% 3
+  room <- max(width - start - 5, 2)
+  first <- sum(vapply(places, is_shared, NA)) + 1
+  from <- word_start(names[1], first, first - room %/% 2)
+  from <- max(
+    if (substr(names[1], from - 1, from - 1) == " ") from else first - room %/% 3,
+    start + 1
+  )
+  rest <- ifelse(nchar(names) >= from + room, "...", "")
+  paste0(substr(names, 1, start), "...", substr(names, from, from + room - 1), rest)
+}
