@@ -70,7 +70,10 @@ bar_headings <- function(labels, details, width) {
     if (is.null(one[["n_subgroup"]])) "" else paste0("(", counted(one$n_subgroup), " rows)")
   }
   sizes <- vapply(details, size, "")
-  headings <- two_lines(labels, width)
+  # Subgroups of one model need the room for their own names.
+  is_one_model <- all(nzchar(sizes)) && length(unique(sub(": .*", "", labels))) == 1
+  is_tight <- is_one_model && length(labels) > 1 && any(nchar(labels) > width)
+  headings <- two_lines(if (is_tight) sub("^.*?: ", "", labels, perl = TRUE) else labels, width)
   gap <- if (all(nchar(labels) + nchar(sizes) < width)) " " else "\n"
   stats::setNames(paste0(headings, ifelse(nzchar(sizes), gap, ""), sizes), labels)
 }
@@ -195,17 +198,38 @@ interval_layer <- function(bars, thickness, level, withheld) {
   if (nrow(intervals) == 0) {
     fail("argument", "{.code show_intervals = TRUE} needs a result with standard errors.")
   }
+  # One very wide interval, as of a rare value, would squeeze all the bars of its panel.
+  by_panel <- function(x, summary) stats::ave(x, intervals$label, FUN = summary)
+  reach <- pmax(
+    2 * by_panel(abs(intervals$end - intervals$start), max),
+    4 * by_panel(abs(intervals$conf_high - intervals$conf_low), stats::median)
+  )
+  is_cut <- intervals$conf_high > intervals$start + reach
+  intervals$conf_high <- pmin(intervals$conf_high, intervals$start + reach)
   list(
-    layer = ggplot2::geom_errorbar(
-      ggplot2::aes(xmin = .data$conf_low, xmax = .data$conf_high),
-      intervals,
-      orientation = "y",
-      width = 0.36 * thickness,
-      colour = ink,
-      linewidth = 0.5
+    layer = list(
+      ggplot2::geom_errorbar(
+        ggplot2::aes(xmin = .data$conf_low, xmax = .data$conf_high),
+        intervals,
+        orientation = "y",
+        width = 0.36 * thickness,
+        colour = ink,
+        linewidth = 0.5
+      ),
+      if (any(is_cut)) {
+        ggplot2::geom_text(
+          ggplot2::aes(x = .data$conf_high),
+          intervals[is_cut, ],
+          label = "\u00bb",
+          hjust = -0.2,
+          vjust = 0.4,
+          colour = ink
+        )
+      }
     ),
     caption = c(
       paste0("Lines are ", sprintf("%s%% ", 100 * level), "confidence intervals."),
+      if (any(is_cut)) "Those marked \u00bb go further.",
       withheld
     )
   )

@@ -88,6 +88,15 @@ test_that("boxes stay with their own variable and panel", {
   expect_equal(boxes$xmiddle[boxes$PANEL == 2], median(rounds))
 })
 
+test_that("one very wide interval is cut and marked", {
+  table <- summary(model_parts(labelled, seed = 1))
+  table$conf_high[2] <- 1000 * table$importance[1]
+  plot <- plot(table)
+  drawn <- layers_of(plot, "GeomErrorbar")[[1]]$xmax
+  expect_equal(drawn, replace(table$conf_high, 2, 2 * table$importance[1]))
+  expect_match(plot$labels$caption, "go further")
+})
+
 test_that("a summary is drawn with its own intervals", {
   table <- summary(model_parts(labelled, seed = 1), level = 0.8)
   plot <- autoplot(table)
@@ -157,6 +166,7 @@ test_that("shortened names stay distinct, and show where they differ", {
     expect_identical(anyDuplicated(shorten(c(names, shorten(names[1], width)), width)), 0L)
     expect_identical(anyDuplicated(axis_names(paste(names, "+", names[1]), NULL, width)), 0L)
   }
+  expect_identical(shorten("Strongly disagree", 15), "Stro...disagree")
   expect_identical(shorten(c("a", NA)), c("a", NA))
   expect_identical(shorten(character()), character())
 })
