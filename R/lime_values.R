@@ -156,7 +156,7 @@ lime_table <- function(fits, data, rows, names, classes, predictions) {
   } else if (length(named) > 0) {
     rows[cbind(row[named], column[named])]
   }
-  texts <- vapply(values, function(value) toString(format(value, digits = 4)), "")
+  texts <- vapply(values, function(value) toString(format(value, digits = 5)), "")
   if (is.data.frame(data)) {
     labels <- Map(value_labels, values, .subset(data, column[named]))
     is_labelled <- vapply(labels, rlang::is_string, NA)

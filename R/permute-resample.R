@@ -3,7 +3,6 @@
 # Rows are dealt into random blocks. A block's influence is how far the importance moves when it is
 # scored on just the cells whose receiver or donor is in the block, with the rounds stacked.
 
-#' @noRd
 #' How many rounds' predictions to keep
 #' @param job A job.
 #' @param attempt An attempt.

@@ -26,9 +26,10 @@ as_points <- function(column) {
 
 #' Points as a reader would write them
 #' @param points Points.
+#' @param digits A count: the most significant digits.
 #' @noRd
-point_text <- function(points) {
-  replace(points$level, is.na(points$level), number_text(points$value[is.na(points$level)]))
+point_text <- function(points, digits = 4) {
+  replace(points$level, is.na(points$level), number_text(points$value[is.na(points$level)], digits))
 }
 
 #' @param points Points: those that the axis must hold. Levels keep their order.

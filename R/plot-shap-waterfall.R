@@ -74,7 +74,7 @@ step_names <- function(x, variables, row, is_narrow) {
     } else if (inherits(column, c("Date", "POSIXt", "difftime")) && !is.na(column[row])) {
       format(column[row], digits = if (inherits(column, "difftime")) 4)
     } else {
-      point_text(as_points(column)[row, ])
+      point_text(as_points(column)[row, ], 5)
     }
   }
   values <- vapply(variables, value, "")
@@ -96,7 +96,8 @@ waterfall_steps <- function(baseline, changes, label) {
     if (decimals > 8) {
       return(formatC(x, 3, format = "g", flag = flag, width = 1))
     }
-    formatC(x, digits = decimals, format = "f", flag = flag, big.mark = ",")
+    # Adding zero drops the sign of a negative one.
+    formatC(round(x, decimals) + 0, digits = decimals, format = "f", flag = flag, big.mark = ",")
   }
   new_frame(
     step = seq_along(ends),

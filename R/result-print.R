@@ -102,6 +102,8 @@ print_rows <- function(table, digits, ...) {
   if (is.numeric(table[["p_value"]])) {
     table$p_value <- format_p_values(table$p_value)
   }
+  # One large number must not turn its column into powers of ten.
+  rlang::local_options(scipen = max(getOption("scipen"), 4))
   print(table, digits = digits, ..., row.names = FALSE)
 }
 
