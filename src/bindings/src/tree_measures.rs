@@ -41,9 +41,9 @@ fn oob_rises(
         let (features, in_bag) = (value(&features).table()?, value(&in_bag).table()?);
         let spec = value(&spec).record(&["seed", "part", "n_parts"])?;
         let (seed, part) = (spec.get("seed")?.number()? as i64 as u64, part(&spec)?);
-        let rises = work(threads, |cancel| {
-            oob::rises(ensemble, &features, y, &in_bag, &players, seed, part, cancel)
-        })?;
+        let training = oob::Training { features: &features, y, in_bag: &in_bag };
+        let rises =
+            work(threads, |cancel| oob::rises(ensemble, training, &players, seed, part, cancel))?;
         Ok(matrix(rises.t()))
     })
 }

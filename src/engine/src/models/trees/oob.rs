@@ -11,14 +11,22 @@ use crate::models::attribution::{Part, Players};
 use crate::plan::keyed;
 use crate::{Cancel, Result};
 
-/// The rises in mean squared error, by tree and player. For a classifier, `y` holds output indices
-/// and the error is one minus the share of the true class. `in_bag` has one column for each tree.
-/// A tree without out-of-bag rows gives NaN.
+/// The rows on which a forest was grown.
+#[derive(Clone, Copy)]
+pub struct Training<'a> {
+    /// The model's inputs.
+    pub features: &'a Table<'a>,
+    /// The target or, for a classifier, its output indices.
+    pub y: &'a [f64],
+    /// How often each row was drawn, with one column for each tree.
+    pub in_bag: &'a Table<'a>,
+}
+
+/// The rises in mean squared error, by tree and player. For a classifier, the error is one minus
+/// the share of the true class. A tree without out-of-bag rows gives NaN.
 pub fn rises(
     ensemble: &Ensemble,
-    features: &Table,
-    y: &[f64],
-    in_bag: &Table,
+    Training { features, y, in_bag }: Training,
     players: &Players,
     seed: u64,
     part: Part,
