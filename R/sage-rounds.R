@@ -174,7 +174,8 @@ draw_donors <- function(game, n_background) {
 #' @param is_sample A flag.
 #' @noRd
 score_means <- function(scorers, means, is_sample) {
-  score <- function(scorer, at) scorer(`dim<-`(means[,, at], dim(means)[1:2]))
+  size <- prod(dim(means)[1:2])
+  score <- function(scorer, at) scorer(matrix(means[(at - 1) * size + seq_len(size)], nrow(means)))
   losses <- unlist(Map(score, scorers, seq_along(scorers)))
   if (!is_sample) {
     return(losses)

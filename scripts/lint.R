@@ -5,6 +5,7 @@ library(testthat)
 library(modelparts)
 invisible(source_test_helpers("tests/testthat", globalenv()))
 source("bench/contenders.R")
+source("bench/contests.R")
 
 lints <- list(lintr::lint_package(), lintr::lint_dir("bench"), lintr::lint_dir("scripts"))
 for (found in Filter(length, lints)) {

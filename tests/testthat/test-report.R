@@ -45,7 +45,7 @@ test_that("tidy tables hold the results' numbers under the columns' names", {
   expect_null(tidy(results$importance, conf.int = FALSE)$conf_low)
   expect_identical(unique(tidy(results$losses)$label), c("lm: rmse", "lm: mae"))
   table <- tidy(results$shap)
-  expect_identical(table$shap, as.vector(t(results$shap[,])))
+  expect_identical(table$shap, as.vector(t(unclass(results$shap))))
   expect_identical(table$value[table$variable == "g"], as.character(data$g[1:2]))
   expect_identical(select_variables(results$importance, n = 1), "a")
 })

@@ -197,10 +197,10 @@ test_that("the scale is the link on each engine and in each framework, but for a
       run(as_explainer(parsnip::fit(flow, binary), binary, "y")),
       run(as_explainer(model, binary, "y", predict_function = own), scale = "link")
     )) {
-      expect_equal(found[,], terms[,], tolerance = 1e-6)
+      expect_equal(found[TRUE, ], terms[TRUE, ], tolerance = 1e-6)
       expect_identical(attr(found, "scale"), "link")
     }
-    expect_equal(run(as_explainer(model, binary, "y", positive = "no"))[,], -terms[,])
+    expect_equal(run(as_explainer(model, binary, "y", positive = "no"))[TRUE, ], -terms[TRUE, ])
     response <- run(as_explainer(model, binary, "y"), scale = "response")
     expect_equal(rowSums(plain(response)), unname(own(model, x[1:3, ])))
     expect_equal(
@@ -216,7 +216,7 @@ test_that("margins survive probabilities of 0 and 1, and a softmax is centred on
   apart <- transform(toy(40), y = a > 0)
   model <- suppressWarnings(glm(y ~ a + b, binomial, apart))
   found <- shap_values(as_explainer(model, apart, "y"), engine = "predict", seed = 1)
-  expect_equal(found[, 1:2], predict(model, type = "terms")[,])
+  expect_equal(found[, 1:2], predict(model, type = "terms")[TRUE, ])
   classes <- findInterval(data$y, c(0, 2))
   booster <- fit_xgboost(x, classes, objective = "multi:softprob", num_class = 3, max_depth = 2)
   explainer <- as_explainer(booster, x[1:50, ], classes[1:50])
