@@ -12,7 +12,7 @@ loop_importance <- function(model, data, y, predict) {
   vapply(names(data), shuffled, 1) - loss(data)
 }
 
-fit_forest <- function(data, y, ...) ranger::ranger(x = data, y = y, num.trees = 100, ...)
+fit_small_ranger <- function(data, y, ...) ranger::ranger(x = data, y = y, num.trees = 100, ...)
 predict_forest <- function(model, data) predict(model, data)$predictions
 homes <- DALEX::apartments[-1]
 prices <- DALEX::apartments$m2.price
@@ -87,10 +87,10 @@ contests <- list(
     })
   },
   "cross-validated: ranger" = function() {
-    contest("R loop", function() cv_importance(fit_forest, homes, prices), function() {
+    contest("R loop", function() cv_importance(fit_small_ranger, homes, prices), function() {
       by_fold(function(test) {
         loop_importance(
-          fit_forest(homes[-test, ], prices[-test]),
+          fit_small_ranger(homes[-test, ], prices[-test]),
           homes[test, ],
           prices[test],
           predict_forest
@@ -99,10 +99,10 @@ contests <- list(
     })
   },
   "drop-column: ranger" = function() {
-    contest("R loop", function() drop_column_importance(fit_forest, homes, prices), function() {
+    contest("R loop", function() drop_column_importance(fit_small_ranger, homes, prices), function() {
       by_fold(function(test) {
         lapply(1:6, function(drop) {
-          predict_forest(fit_forest(homes[-test, -drop], prices[-test]), homes[test, ])
+          predict_forest(fit_small_ranger(homes[-test, -drop], prices[-test]), homes[test, ])
         })
       })
     })
@@ -110,7 +110,7 @@ contests <- list(
   "null: ranger" = function() {
     contest(
       "ranger::importance_pvalues()",
-      function() null_importance(fit_forest, homes, prices),
+      function() null_importance(fit_small_ranger, homes, prices),
       function() {
         model <- ranger::ranger(
           m2.price ~ .,
@@ -130,11 +130,11 @@ contests <- list(
   ),
   "coefficient: lm-wide" = on_workload("lm-wide", "", intrinsic_importance),
   "out of bag: ranger" = function() {
-    explainer <- as_explainer(fit_forest(homes, prices, keep.inbag = TRUE), homes, prices)
+    explainer <- as_explainer(fit_small_ranger(homes, prices, keep.inbag = TRUE), homes, prices)
     contest(
       "a refit with importance",
       function() intrinsic_importance(explainer, "oob"),
-      function() fit_forest(homes, prices, importance = "permutation")
+      function() fit_small_ranger(homes, prices, importance = "permutation")
     )
   },
   "surrogate: ranger-apartments" = on_workload("ranger-apartments", "", surrogate_model),
@@ -154,7 +154,8 @@ contests <- list(
   "surrogate: glmnet, 20,000 sparse columns" = on_sparse(surrogate_model)
 )
 
-contests <- c(contests, explanations)
+# iml loads gower, which takes a thread from OpenMP and so from the boosters' own SHAP.
+contests <- c(explanations, contests)
 
 measure <- function(name) {
   set.seed(1)
