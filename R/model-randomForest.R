@@ -161,6 +161,15 @@ forest_recoder <- function(model) {
     }
     recode_columns(data, Filter(Negate(is.character), levels), check_numeric)
     as_codes <- function(x, levels, name) {
+      if (isTRUE(classes[name] == "ordered") && !is.ordered(x)) {
+        fail(
+          "levels",
+          c(
+            "{.val {name}} was an ordered factor, whose levels randomForest does not keep.",
+            i = "Give it as an ordered factor, with all those levels."
+          )
+        )
+      }
       if (is.character(x)) {
         fail(
           "levels",
@@ -172,6 +181,10 @@ forest_recoder <- function(model) {
           )
         )
       }
+      splits <- model$forest$xbestsplit[
+        model$forest$bestvar == match(name, rownames(model$importance))
+      ]
+      check_level_count(x, floor(max(splits, 0)) + 1, name)
       factor(x, levels(x), ordered = TRUE)
     }
     recode_columns(data, Filter(Negate(is.character), levels), as_codes)

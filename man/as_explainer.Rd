@@ -93,7 +93,8 @@ A column of another type than in training is converted or refused, and so is a v
 from a training level only in case or spaces. xgboost knows a factor's levels only by their
 position: give it the levels of the training data, in the same order. Too few are an error, but
 another order cannot be detected. randomForest knows strings in the same way, so in any but its
-training data they must be a factor, with the sorted strings of training as its levels.
+training data they must be a factor, with the sorted strings of training as its levels. An
+ordered factor in its formula must keep all its levels, in their order.
 }
 
 \section{tidymodels}{

@@ -73,3 +73,17 @@ test_that("numbers in a character matrix are refused", {
     expect_fault(as_explainer(model, as.matrix(strings[1:2]), strings$y), "data", "held numbers")
   }
 })
+
+test_that("an ordered factor that randomForest would code differently is refused", {
+  data <- withr::with_seed(
+    1,
+    data.frame(a = rnorm(90), o = gl(3, 1, 90, c("lo", "mid", "hi"), TRUE))
+  )
+  y <- 10 * as.integer(data$o)
+  fit <- withr::with_seed(1, hushed(randomForest::randomForest(y ~ ., data, ntree = 10, mtry = 2)))
+  expect_equal(model_effects(as_explainer(fit, data, y), "o")$effect, c(10, 20, 30))
+  strings <- as.character(data$o)
+  for (o in list(strings, factor(strings), droplevels(data$o[rep(2:3, 45)]))) {
+    expect_error(as_explainer(fit, data.frame(a = data$a, o), y), class = "modelparts_error_levels")
+  }
+})
