@@ -18,17 +18,59 @@ model_adapter.earth <- function(model, ...) {
     if (NCOL(predicted) == 1) as.vector(predicted) else predicted
   }
   lacks_offset <- function(data) !is.null(model$call$offset) || is_offset_outside(model$terms, data)
+  prepare <- earth_recoder(model)
   if (is.null(classes)) {
-    family_adapter(predict, glm$family, glm$y, lacks_offset = lacks_offset)
+    family_adapter(predict, glm$family, glm$y, prepare = prepare, lacks_offset = lacks_offset)
   } else {
     new_adapter(
       predict,
       classes,
       is_binomial = if (default != "class") TRUE,
       link = if (length(classes) == 2) family_link(glm$family),
+      prepare = prepare,
       lacks_offset = lacks_offset
     )
   }
+}
+
+#' The `prepare` function of a fit, which takes a factor's dummies by position and keeps no
+#' contrasts
+#' @param model An `earth`.
+#' @noRd
+earth_recoder <- function(model) {
+  classes <- attr(model$terms, "dataClasses")
+  as_trained <- function(x, levels, name) {
+    trained <- colnames(model$modvars)[model$modvars[name, ] > 0]
+    is_ordered <- if (is.null(classes)) {
+      paste0(name, ".L") %in% trained
+    } else {
+      classes[name] == "ordered"
+    }
+    levels <- levels %||% levels(as.factor(x))
+    x <- factor(x, levels, exclude = if (!anyNA(levels)) NA, ordered = isTRUE(is_ordered))
+    made <- if (nlevels(x) > 1) {
+      paste0(name, colnames(stats::contrasts(x)) %||% seq_len(nlevels(x) - 1))
+    }
+    # Interactions, calls and quoted names give columns that do not show the coding.
+    is_plain <- all(attr(model$terms, "order") == 1, startsWith(trained, name), length(trained) > 0)
+    if (is_plain && (length(made) != length(trained) || !all(startsWith(trained, made)))) {
+      fail(
+        "levels",
+        c(
+          "earth was fitted on the columns {.val {trained}}, which {.val {name}} does not give.",
+          i = "Give it all the levels of training, in their order. Fit with R's default contrasts."
+        )
+      )
+    }
+    x
+  }
+  names <- rownames(model$modvars)
+  levels <- if (is.null(classes)) {
+    rlang::rep_named(names, list(NULL))
+  } else {
+    model$xlevels[intersect(names(model$xlevels), names)]
+  }
+  function(data) recode_columns(data, levels, as_trained)
 }
 
 #' The columns of a fit without a formula, in its order and under its names

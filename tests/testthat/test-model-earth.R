@@ -29,3 +29,30 @@ test_that("earth finds its offset in the data, or lacks it", {
   expect_false(lacks_offset(fit, data))
   expect_true(lacks_offset(fit, toy()))
 })
+
+test_that("earth gets its factors as in training, or refuses them", {
+  data <- withr::with_seed(1, data.frame(a = rnorm(90), o = gl(3, 1, 90, c("lo w", "mid", "hi"))))
+  y <- data$a + 10 * as.integer(data$o)
+  with_factor <- function(o) replace(data, "o", list(o))
+  forms <- list(data$o, as.ordered(data$o))
+  for (trained in lapply(forms, with_factor)) {
+    for (o in c(forms, list(as.character(data$o), factor(as.character(data$o))))) {
+      expect_values(predict(as_explainer(earth::earth(y ~ ., trained), with_factor(o), y)), y)
+    }
+    fit <- earth::earth(trained, y)
+    for (o in forms) {
+      expect_values(predict(as_explainer(fit, with_factor(o), y)), y)
+    }
+  }
+  named <- data.frame(f = as.character(data$o), a = data$a)
+  for (formula in list(y ~ a + factor(f), y ~ a * f)) {
+    fit <- earth::earth(formula, named)
+    expect_values(predict(as_explainer(fit, named, y)), fitted(fit))
+  }
+  refuses <- function(fit, data) {
+    expect_error(as_explainer(fit, data, y), class = "modelparts_error_levels")
+  }
+  refuses(earth::earth(data, y), with_factor(relevel(data$o, "hi")))
+  summed <- with_factor(C(data$o, contr.sum))
+  refuses(earth::earth(y ~ ., summed), summed)
+})
