@@ -65,13 +65,33 @@ align_column <- function(values, column, name, arg = "new_data") {
   if (is.logical(values) && all(is.na(values))) {
     return(take(column, rep(NA_integer_, length(values))))
   }
-  values <- if (is.factor(values)) as.character(values) else values
+  values <- like_column(if (is.factor(values)) as.character(values) else values, column)
   if (mode(values) != mode(column) || is.object(column) && !inherits(values, class(column)[1])) {
     fail(
       "data",
       "In {.arg {arg}}, {.val {name}} is {.obj_type_friendly {values}}, but the model
                   has {.obj_type_friendly {column}}."
     )
+  }
+  values
+}
+
+#' Values in a column's units, time zone and labels. Joining the two would otherwise change both.
+#' @inheritParams align_column
+#' @noRd
+like_column <- function(values, column) {
+  are_both <- function(class) inherits(values, class) && inherits(column, class)
+  values <- without_labels(values)
+  if (are_both("difftime") && units(values) != units(column)) {
+    units(values) <- units(column)
+  } else if (are_both("POSIXct")) {
+    attr(values, "tzone") <- attr(column, "tzone")
+  } else if (are_both("Date") || inherits(column, "haven_labelled") && !is.object(values)) {
+    plain <- as.vector(unclass(values))
+    stored <- suppressWarnings(as.vector(plain, typeof(column)))
+    if (mode(plain) == mode(column) && all(stored == plain, na.rm = TRUE)) {
+      values <- `attributes<-`(stored, attributes(unname(column)))
+    }
   }
   values
 }
