@@ -11,14 +11,24 @@ resolve_panels <- function(task, predictor, variables) {
   names <- column_names(task$data)
   is_plain <- function(column) {
     values <- if (is.data.frame(task$data)) get_column(task$data, column) else 0
-    is.atomic(values) && is.null(dim(values)) && !is.complex(values) && !is.raw(values)
+    is.atomic(values) && NCOL(values) == 1 && !is.complex(values) && !is.raw(values)
   }
   columns_of <- function(given) {
     is_pair <- rlang::is_string(given) && !given %in% names
     unique(match_columns(if (is_pair) split_pair(given, names) else given, names, "variables"))
   }
   panels <- if (is.null(variables)) {
-    as.list(Filter(is_plain, default_columns(task, predictor)))
+    columns <- default_columns(task, predictor)
+    skipped <- names[Filter(Negate(is_plain), columns)]
+    if (length(skipped) > 0) {
+      note(
+        "no_grid",
+        "Leaving out columns without a grid of values, such as matrices: ",
+        toString(quoted(skipped), 200),
+        "."
+      )
+    }
+    as.list(Filter(is_plain, columns))
   } else if (is.list(variables) || is.character(variables)) {
     unique(lapply(unname(variables), columns_of))
   } else {
@@ -60,7 +70,12 @@ check_grid <- function(grid, data) {
     if (!is.atomic(values) || length(values) == 0) {
       fail_argument(values, paste0("grid$", name), "a vector of values")
     }
-    values <- unique(align_column(as_plain_numbers(values), get_column(data, column), name, "grid"))
+    values <- unique(align_column(
+      as_plain_numbers(values),
+      axis_column(data, column),
+      name,
+      "grid"
+    ))
     if (is_class_like(values)) values else sort(values, na.last = TRUE)
   }
   list(
@@ -76,10 +91,11 @@ check_grid <- function(grid, data) {
 #' @param shows_missing A flag: whether a missing value is a point, if it occurs.
 #' @noRd
 new_axis <- function(column, data, grid, count, shows_missing) {
-  own <- get_column(data, column)
+  own <- axis_column(data, column)
+  is_missing <- is_blank(own)
   values <- grid$values[[column]] %||% own[grid_rows(own, grid$count %||% count)]
-  if (is.null(grid$values[[column]]) && anyNA(own) && (shows_missing || length(values) == 0)) {
-    values <- c(values, own[which(is.na(own))[1]])
+  if (is.null(grid$values[[column]]) && any(is_missing) && (shows_missing || length(values) == 0)) {
+    values <- c(values, own[which(is_missing)[1]])
   }
   list(
     column = column,
@@ -87,6 +103,14 @@ new_axis <- function(column, data, grid, count, shows_missing) {
     is_categorical = is_class_like(own),
     labels = value_labels(values, own)
   )
+}
+
+#' A column as a vector, even if it is a matrix of one column, as from `scale()`
+#' @inheritParams new_axis
+#' @noRd
+axis_column <- function(data, column) {
+  values <- get_column(data, column)
+  if (is.matrix(values)) as.vector(values) else values
 }
 
 #' Rows that hold a column's quantiles or its most frequent levels, in their order
@@ -138,7 +162,11 @@ with_grid_rows <- function(data, axes) {
   }
   n_rows <- max(lengths(values))
   columns <- which(lengths(values) > 0)
-  values <- lapply(values[columns], function(x) x[rep_len(seq_along(x), n_rows)])
+  fill <- function(x, column) {
+    x <- x[rep_len(seq_along(x), n_rows)]
+    if (is.data.frame(data) && is.matrix(get_column(data, column))) as.matrix(x) else x
+  }
+  values <- Map(fill, values[columns], columns)
   rows <- with_columns(take_rows(data, rep(1L, n_rows), keep_names = FALSE), columns, values)
   list(data = stack_rows(data, rows), donors = donors)
 }
@@ -161,7 +189,7 @@ nearest_points <- function(axis, values) {
   if (axis$is_categorical) {
     return(match(values, axis$values))
   }
-  points <- as.double(axis$values[!is.na(axis$values)])
+  points <- as.double(axis$values[!is_blank(axis$values)])
   nearest <- findInterval(as.double(values), points[-1] / 2 + points[-length(points)] / 2) + 1L
-  replace(nearest, is.na(values), match(NA, axis$values))
+  replace(nearest, is_blank(values), match(TRUE, is_blank(axis$values)))
 }

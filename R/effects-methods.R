@@ -67,8 +67,8 @@ split_effects <- function(x) {
     table <- if (length(distinct) == 1) plain_frame(x) else plain_frame(x)[labels == label, ]
     table$variable <- as.character(table$variable)
     # These are blank where only another piece has them.
-    is_blank <- vapply(table, function(column) all(is.na(column)), NA)
-    table <- table[!(is_blank & names(table) %in% c("class", "subgroup", "row"))]
+    is_empty <- vapply(table, function(column) all(is.na(column)), NA)
+    table <- table[!(is_empty & names(table) %in% c("class", "subgroup", "row"))]
     relabel(list(table = table, details = details), label)
   }
   unname(Map(of_label, distinct, stored[at]))
@@ -164,7 +164,7 @@ effect_data <- function(variable, details) {
   if (!is.null(one)) {
     names <- one$columns[[variable]]
     list(
-      columns = lapply(match(names, column_names(one$data)), get_column, data = one$data),
+      columns = lapply(match(names, column_names(one$data)), axis_column, data = one$data),
       names = names,
       weights = one$weights %||% rep(1, nrow(one$data))
     )

@@ -102,7 +102,7 @@ check_effects <- function(axes, type, n_curves, predictor) {
   n_rows <- sum(n_points) * max(n_curves, 1) * ncol(predictor$probe$predicted)
   advice <- "Use fewer {.arg variables}, rows ({.arg N}) or subgroups, or a smaller {.arg grid}."
   check_limit(n_rows, "effect_rows", "rows of effects", advice)
-  has_gap <- function(points) length(points) > 1 && anyNA(points)
+  has_gap <- function(points) length(points) > 1 && any(is_blank(points))
   if (type == "accumulated" && any(vapply(unlist(values, FALSE), has_gap, NA))) {
     fail("argument", "Accumulated effects have no place for a missing value in {.arg grid}.")
   }

@@ -20,7 +20,7 @@ as_points <- function(column) {
     level <- ifelse(is.na(level), as.character(column), level)
   }
   value <- if (is_level) NA_real_ else as.double(unclass(column))
-  level[is.na(column) | is.na(level) & is.na(value)] <- missing_level
+  level[is_blank(column) | is.na(level) & is.na(value)] <- missing_level
   new_frame(level = level, value = value)
 }
 

@@ -95,7 +95,7 @@ describe_points <- function(side, panels) {
     } else if (inherits(values, c("Date", "POSIXt", "difftime"))) {
       format(values)
     }
-    is_missing <- is.na(level %||% values) | is.na(values)
+    is_missing <- is_blank(level %||% values) | is_blank(values)
     if (!is.null(axis$labels)) {
       labels <- axis$labels[grid_points(panel$axes)[[side]]]
       level <- ifelse(is.na(labels), level %||% NA, labels)
@@ -117,7 +117,7 @@ describe_points <- function(side, panels) {
 #' @param shares,of_curve Numeric vectors: the weights of the rows, and of the curves.
 #' @noRd
 effect_strength <- function(panel, effects, data, shares, of_curve) {
-  places <- lapply(panel$axes, function(axis) nearest_points(axis, get_column(data, axis$column)))
+  places <- lapply(panel$axes, function(axis) nearest_points(axis, axis_column(data, axis$column)))
   point <- places[[1]] +
     if (length(places) == 2) length(panel$axes[[1]]$values) * (places[[2]] - 1) else 0
   weights <- sums_by(shares, point, nrow(effects))

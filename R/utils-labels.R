@@ -133,6 +133,11 @@ without_labels <- function(column) {
   if (inherits(column, "haven_labelled")) as.vector(unclass(column)) else column
 }
 
+#' Which values are missing. A code that SPSS only calls missing is still a value to a model.
+#' @param values A vector.
+#' @noRd
+is_blank <- function(values) is.na(without_labels(values))
+
 #' The labels of several results' variables. The first label of a name counts.
 #' @param details A list: the details of each.
 #' @noRd

@@ -99,13 +99,17 @@ contests <- list(
     })
   },
   "drop-column: ranger" = function() {
-    contest("R loop", function() drop_column_importance(fit_small_ranger, homes, prices), function() {
-      by_fold(function(test) {
-        lapply(1:6, function(drop) {
-          predict_forest(fit_small_ranger(homes[-test, -drop], prices[-test]), homes[test, ])
+    contest(
+      "R loop",
+      function() drop_column_importance(fit_small_ranger, homes, prices),
+      function() {
+        by_fold(function(test) {
+          lapply(1:6, function(drop) {
+            predict_forest(fit_small_ranger(homes[-test, -drop], prices[-test]), homes[test, ])
+          })
         })
-      })
-    })
+      }
+    )
   },
   "null: ranger" = function() {
     contest(

@@ -20,7 +20,10 @@ measure <- function(depth) {
   xgboost::xgb.save(explainer$model, files[1])
   write.table(rows, files[2], row.names = FALSE, col.names = FALSE)
   theirs <- read.table(text = system2(commandArgs(TRUE)[1], shQuote(c("-c", timer, files)), TRUE))
-  ours <- race(list(ours = function() modelparts::shap_values(explainer, rows, method = "tree_path")), 7)
+  ours <- race(
+    list(ours = function() modelparts::shap_values(explainer, rows, method = "tree_path")),
+    7
+  )
   data.frame(
     depth,
     seconds = ours,

@@ -139,7 +139,7 @@ test_that("columns without a finite value are flat, and bytes are left out", {
   odd <- transform(x, none = NA_real_, endless = Inf, bytes = as.raw(1))
   explainer <- as_explainer(function(x) x$a, odd, data$y)
   for (type in c("partial", "accumulated")) {
-    found <- model_effects(explainer, type = type)
+    expect_message(found <- model_effects(explainer, type = type), "bytes")
     expect_setequal(found$variable, setdiff(names(odd), "bytes"))
     expect_equal(found$effect[found$variable == "endless"], (type == "partial") * mean(x$a))
   }

@@ -81,3 +81,44 @@ test_that("neither a column's unit nor a level for missing values changes a resu
     }
   }
 })
+
+test_that("new values are taken in the explainer's units, time zone and labels", {
+  data <- withr::with_seed(
+    1,
+    data.frame(
+      wait = as.difftime(runif(40, 0, 30), units = "days"),
+      time = as.POSIXct("2020-01-01", tz = "America/New_York") + runif(40, 0, 1e6),
+      code = haven::labelled(rep(1:4, 10), c(one = 1L)),
+      day = data.table::as.IDate("2020-01-01") + 1:40
+    )
+  )
+  model <- function(x) {
+    as.double(x$wait) + as.POSIXlt(x$time)$hour + as.double(x$code) + as.double(x$day) - 18262
+  }
+  explainer <- as_explainer(model, data, model(data))
+  rows <- transform(data[1:2, ], code = c(1, 2), day = as.Date("2020-01-02") + 0:1)
+  units(rows$wait) <- "weeks"
+  attr(rows$time, "tzone") <- "UTC"
+  found <- shap_values(explainer, rows, seed = 1)
+  expect_equal(attr(found, "baseline"), mean(model(data)))
+  expect_equal(unname(rowSums(found)), model(data[1:2, ]) - mean(model(data)))
+  grid <- list(wait = as.difftime(1:2, units = "weeks"))
+  expect_equal(diff(model_effects(explainer, "wait", grid = grid)$effect), 7)
+})
+
+test_that("effects take a scaled column, and SPSS's missing codes as values", {
+  data <- data.frame(code = haven::labelled_spss(rep(c(1, 2, 8, 9), 10), c(refused = 9), 8:9))
+  data$scaled <- scale(rep(1:5, 8))
+  model <- function(x) as.vector(unclass(x$code)) + 3 * x$scaled[, 1]
+  explainer <- as_explainer(model, data, model(data))
+  for (type in c("partial", "accumulated")) {
+    found <- model_effects(explainer, type = type)
+    expect_equal(diff(found$effect[found$variable == "code"]), c(1, 6, 1))
+    expect_equal(diff(found$effect[found$variable == "scaled"]), 3 * diff(data$scaled[1:5]))
+    expect_draws(plot(found))
+  }
+  expect_identical(found$level[found$value == 9], "refused")
+  data$both <- cbind(1:40, 0)
+  explainer <- as_explainer(function(x) model(x) + x$both[, 1], data, model(data))
+  expect_message(model_effects(explainer), "both", class = "modelparts_note_no_grid")
+})
