@@ -40,7 +40,7 @@ model_adapter.earth <- function(model, ...) {
 earth_recoder <- function(model) {
   classes <- attr(model$terms, "dataClasses")
   as_trained <- function(x, levels, name) {
-    trained <- colnames(model$modvars)[model$modvars[name, ] > 0]
+    trained <- colnames(model$modvars)[which(model$modvars[name, ] > 0)]
     is_ordered <- if (is.null(classes)) {
       paste0(name, ".L") %in% trained
     } else {
@@ -51,8 +51,9 @@ earth_recoder <- function(model) {
     made <- if (nlevels(x) > 1) {
       paste0(name, colnames(stats::contrasts(x)) %||% seq_len(nlevels(x) - 1))
     }
-    # Interactions, calls and quoted names give columns that do not show the coding.
-    is_plain <- all(attr(model$terms, "order") == 1, startsWith(trained, name), length(trained) > 0)
+    # Other formulas, calls and quoted names give columns that do not show the coding.
+    terms <- c(attr(model$terms, "order"), attr(model$terms, "intercept"))
+    is_plain <- isTRUE(all(terms == 1, startsWith(trained, name), length(trained) > 0))
     if (is_plain && (length(made) != length(trained) || !all(startsWith(trained, made)))) {
       fail(
         "levels",
