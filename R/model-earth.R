@@ -4,7 +4,11 @@ model_adapter.earth <- function(model, ...) {
   classes <- if (is.character(model$levels)) model$levels
   default <- if (earth_lacks_probabilities(model)) "class" else "response"
   predict <- function(model, newdata, type = default, ...) {
-    variables <- if (is.null(model$terms)) model$namesx else right_side_variables(model$terms)
+    variables <- if (is.null(model$terms)) {
+      gsub("^`|`$", "", model$namesx)
+    } else {
+      right_side_variables(model$terms)
+    }
     if (is.null(model$terms)) {
       newdata <- earth_columns(newdata, variables)
     }

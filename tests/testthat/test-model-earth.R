@@ -56,3 +56,16 @@ test_that("earth gets its factors as in training, or refuses them", {
   summed <- with_factor(C(data$o, contr.sum))
   refuses(earth::earth(y ~ ., summed), summed)
 })
+
+test_that("earth without a formula takes names with spaces", {
+  data <- toy()
+  x <- stats::setNames(data[c("a", "g")], c("my a", "my g"))
+  fit <- earth::earth(x, data$y)
+  expect_values(predict(as_explainer(fit, x, data$y)), fitted(fit))
+  expected <- withr::with_seed(
+    1,
+    DALEX::model_parts(DALEX::explain(fit, x, data$y, verbose = FALSE))
+  )
+  found <- withr::with_seed(1, model_parts(as_explainer(fit, x, data$y)))
+  expect_equal(found$dropout_loss, expected$dropout_loss)
+})
