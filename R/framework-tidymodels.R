@@ -69,15 +69,15 @@ tidymodels_adapter <- function(
 #' @param blueprint The workflow's blueprint.
 #' @noRd
 workflow_predict <- function(blueprint) {
-  outcomes <- blueprint$ptypes$outcomes
-  outcomes <- outcomes[read_in_recipe(blueprint$recipe, names(outcomes))]
   function(default) {
     function(model, newdata, type = default, ...) {
       newdata <- with_idle_roles(newdata, blueprint)
+      outcomes <- blueprint$ptypes$outcomes
+      outcomes <- outcomes[read_in_recipe(blueprint$recipe, names(outcomes))]
       for (name in names(outcomes)) {
         model$pre$mold$blueprint$extra_role_ptypes$outcome <- outcomes
         blank <- vctrs::vec_init(outcomes[[name]], nrow(newdata))
-        newdata <- with_column(without_column(as_model_frame(newdata), name), name, blank)
+        newdata <- with_column(without_columns(as_model_frame(newdata), name), name, blank)
       }
       stats::predict(model, newdata, type = type, ...)
     }

@@ -32,10 +32,10 @@ new_explainer <- function(
   )
   explainer$cluster <- column_or_values(cluster, data, "cluster")
   explainer$held_out <- held_out
-  explainer$data <- without_column(data, y)
+  explainer$data <- without_columns(data, if (rlang::is_string(y)) y)
   for (name in Filter(rlang::is_string, list(weights, arguments[["offset"]], cluster))) {
     if (!uses_column(explainer, name, split_arguments(arguments, data))) {
-      explainer$data <- without_column(explainer$data, name)
+      explainer$data <- without_columns(explainer$data, name)
     }
   }
   structure(explainer, class = c("modelparts_explainer", "explainer"))

@@ -76,7 +76,7 @@ is_role_value <- function(values) startsWith(rlang::names2(values), role_mark)
 with_role_columns <- function(data, values) {
   for (marked in names(values)[is_role_value(values)]) {
     name <- substring(marked, nchar(role_mark) + 1)
-    data <- with_column(without_column(data, name), name, values[[marked]])
+    data <- with_column(without_columns(data, name), name, values[[marked]])
   }
   data
 }

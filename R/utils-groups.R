@@ -103,13 +103,6 @@ column_or_values <- function(values, data, arg) {
 }
 
 #' @param data A container.
-#' @param name A column's name, or anything else, which changes nothing.
-#' @noRd
-without_column <- function(data, name) {
-  if (rlang::is_string(name)) take_columns(data, which(column_names(data) != name)) else data
-}
-
-#' @param data A container.
 #' @param names A character vector, or `NULL`.
 #' @noRd
 without_columns <- function(data, names) {
