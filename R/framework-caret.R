@@ -48,9 +48,12 @@ model_support.train <- function(model) {
   list(
     package = "caret",
     record = caret_record,
-    swap = function(model, swap) {
-      model$recipe <- with_shared_dummies(model$recipe)
-      `[[<-`(model, "finalModel", swap(model$finalModel))
+    # A custom method is the user's code.
+    swap = if (!identical(model[["method"]], "custom")) {
+      function(model, swap) {
+        model$recipe <- with_shared_dummies(model$recipe)
+        `[[<-`(model, "finalModel", swap(model$finalModel))
+      }
     },
     is_rowwise = is_rowwise_caret,
     mixed_columns = function(data) {

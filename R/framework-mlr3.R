@@ -113,6 +113,13 @@ is_plain_learner <- function(learner) {
   environmentName(topenv(learner$.__enclos_env__)) %in% c("mlr3", "mlr3learners")
 }
 
+# Whether a learner or a step, with all that it holds, was written in mlr3's own packages.
+is_packaged_learner <- function(learner) {
+  parts <- c(learner[["graph"]]$pipeops, learner[["learner"]])
+  startsWith(environmentName(topenv(learner$.__enclos_env__)), "mlr3") &&
+    all(vapply(parts, is_packaged_learner, NA))
+}
+
 #' @param learner An mlr3 `Learner`.
 #' @noRd
 learner_fit <- function(learner) {
@@ -125,6 +132,9 @@ model_support.Learner <- function(model) {
     package = "mlr3",
     record = learner_record,
     swap = function(model, swap) {
+      if (!is_packaged_learner(model)) {
+        return(model)
+      }
       copy <- model$clone()
       copy$state$model <- map_state(model$state$model, swap)
       copy

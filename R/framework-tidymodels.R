@@ -132,6 +132,12 @@ model_support.model_fit <- function(model) {
 #' @param swap A function of a fit.
 #' @noRd
 swap_parsnip <- function(model, swap) {
+  is_packaged <- function(x) {
+    "pkg" %in% names(x$func) || x$func[["fun"]] %in% c("predict", names(asNamespace("parsnip")))
+  }
+  if (!all(vapply(model$spec$method$pred, is_packaged, NA))) {
+    return(model)
+  }
   model$fit <- swap(model$fit)
   # parsnip converts the rows for xgboost at more cost than the engine's whole answer, so the
   # stand-in takes the place of the function that does so.

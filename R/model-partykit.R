@@ -78,8 +78,7 @@ party_curves <- function(model, newdata, times, type = NULL, ...) {
 
 #' @export
 model_support.party <- function(model) {
-  # The leaves' lm and glm objects are incomplete, so no stand-in may take their place.
-  list(package = "partykit", record = party_record, swap = function(model, swap) model)
+  list(package = "partykit", record = party_record)
 }
 
 #' @export

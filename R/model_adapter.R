@@ -58,7 +58,10 @@ model_adapter <- function(model, ...) {
 #' @param ... Further arguments of the model's `predict()` method.
 #' @noRd
 predict_by_adapter <- function(model, newdata, ...) {
-  adapter <- adapter_of(model)
+  ask_adapter(adapter_of(model), model, newdata, ...)
+}
+
+ask_adapter <- function(adapter, model, newdata, ...) {
   newdata <- (adapter[["prepare"]] %||% identity)(newdata)
   if (is.null(adapter[["offset"]]) || !"offset" %in% ...names()) {
     return(adapter$predict(model, newdata, ...))

@@ -36,19 +36,22 @@ named_sources <- function(structure, seen, data) {
 #'   of its own. Signals `unreadable()` if there is no such fit.
 #' @noRd
 local_inner_fit <- function(task, threads, frame = parent.frame()) {
-  desk <- new_desk(threads)
+  model <- task$model_call$model
+  desk <- new_desk(threads, is_known_code(task))
   defer(function() clear_desk(desk), frame)
-  engine_call <- with_stand_ins(task$model_call, desk, "model")
-  if (desk$n_fits == 0) {
-    engine_call <- with_stand_ins(task$model_call, desk)
-  }
-  if (desk$n_fits != 1) {
-    what <- describe_model(task$model_call$model)
-    unreadable(
-      if (desk$n_fits == 0) paste("the engine does not read", what) else "it holds several fits"
-    )
-  }
+  desk$only <- if (is_known_model(model)) model
+  engine_call <- with_stand_ins(task$model_call, desk)
   data <- frame_of(task$data, sort(telling_rows(task$data, max(1000, 2e6 %/% ncol(task$data)))))
+  if (!is.null(engine_call) && !desk$is_known_code) {
+    # Only running the code shows which fits it asks.
+    ask <- function() at_desk(desk, predict_raw(engine_call, data), "watch")
+    try_or(without_draws(suppressMessages(suppressWarnings(ask()))))
+  }
+  if (desk$n_fits > 1) {
+    unreadable("it holds several fits")
+  } else if (desk$n_fits == 0 && !is_readable(model)) {
+    unreadable("the engine does not read ", describe_model(model))
+  }
   complete <- setdiff(seq_len(nrow(data)), incomplete_rows(data))
   capture <- function(data) capture_features(engine_call, desk, data, "inspect")
   seen <- tryCatch(capture(data), modelparts_unreadable = function(error) NULL)
@@ -57,9 +60,10 @@ local_inner_fit <- function(task, threads, frame = parent.frame()) {
     data <- frame_of(data, complete)
   }
   structure <- call_structure(task)
-  if (is.null(seen) && task$origin == "user" && is_readable(task$model_call$model)) {
+  if (is.null(seen) && task$origin == "user" && is_readable(model)) {
     # The function hides its features, as in an xgb.DMatrix. Those of the data may do.
-    engine_call[c("predict", "arguments", "output")] <- list(predict_by_adapter, list(), NULL)
+    engine_call <- list(model = swap_fits(model, desk), predict = predict_by_adapter)
+    engine_call$arguments <- list()
   }
   if (!identical(seen$features$n_rows, nrow(data))) {
     seen <- capture(data)

@@ -6,8 +6,7 @@
 #' @noRd
 is_known_code <- function(task) {
   model <- task$model_call$model
-  is_known_model <- is_readable(model) || !is.null(model_support(model)$swap)
-  is_known_model &&
+  is_known_model(model) &&
     switch(
       task$origin,
       adapter = home_package(find_method("model_adapter", model, "modelparts")) == "modelparts",

@@ -23,7 +23,7 @@ pack_predictor <- function(payload) {
   predictor <- payload$predictor
   model <- predictor$model_call$model
   predictor$model_call["model"] <- list((model_support(model)$to_worker %||% identity)(model))
-  predictor$keeps_bits <- predictor$desk$keeps_bits
+  predictor$is_known_code <- predictor$desk$is_known_code
   predictor[c("engine_call", "desk", "structure")] <- NULL
   predictor$probe$answers <- NULL
   if (!is.null(predictor$shortcut)) {
@@ -43,7 +43,7 @@ unpack_predictor <- function(payload, threads) {
     predictor$model_call$model <- unpack(predictor$model_call$model, threads)
   }
   if (predictor$route != "function") {
-    predictor$desk <- new_desk(threads, predictor$keeps_bits)
+    predictor$desk <- new_desk(threads, predictor$is_known_code)
     predictor$engine_call <- with_stand_ins(predictor$model_call, predictor$desk)
   }
   if (predictor$route == "direct") {

@@ -34,14 +34,15 @@ local_predictor <- function(
   is_thorough = FALSE,
   frame = parent.frame()
 ) {
-  desk <- new_desk(threads, keeps_bits = !is_known_code(task))
+  desk <- new_desk(threads, is_known_code(task))
   defer(function() clear_desk(desk), frame)
   predictor <- list(model_call = task$model_call, engine = engine, threads = threads)
   engine_call <- if (engine != "predict") with_stand_ins(task$model_call, desk)
-  probe <- if (desk$n_fits > 0) probe_engine(task, engine_call, desk, if (is_thorough) size)
+  probe <- if (!is.null(engine_call)) probe_engine(task, engine_call, desk, if (is_thorough) size)
+  has_fit <- desk$n_fits > 0 || is_readable(task$model_call$model)
   reason <- if (engine == "predict") {
     "engine = \"predict\" was asked for"
-  } else if (desk$n_fits == 0) {
+  } else if (!has_fit) {
     paste("the engine does not read", describe_model(task$model_call$model))
   } else {
     probe$reason
@@ -50,7 +51,7 @@ local_predictor <- function(
     predictor[c("engine_call", "desk", "structure")] <- list(engine_call, desk, probe$structure)
     predictor <- on_route(predictor, "through")
   } else {
-    predictor <- without_engine(predictor, reason, is_readable = desk$n_fits > 0)
+    predictor <- without_engine(predictor, reason, is_readable = has_fit && engine != "predict")
     probe <- probe_function(task, size)
   }
   losses <- losses(task_type(task, probe$raw))

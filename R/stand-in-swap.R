@@ -1,114 +1,205 @@
-# Finding the readable fits in a model and in the user's functions. Nothing of the user's is
-# changed: whatever holds a fit is copied.
+# Putting stand-ins where only packages whose source we have read can see them.
+#
+# A stand-in has one more class than its fit, on which other code could branch. So such code keeps
+# the real fit, and runs as a copy whose `predict()` is a gate. The gate makes the stand-in as the
+# fit leaves that code. Nothing of the user's is changed.
 
-#' A model call in which each readable fit is a stand-in
-#' @param model_call A list of the `model`, the `predict` function and its `arguments`.
-#' @param desk A desk.
-#' @param parts A character vector: which of the three to search.
-#' @noRd
-with_stand_ins <- function(model_call, desk, parts = c("model", "predict", "arguments")) {
-  # Bounds the search through large or recursive objects.
-  visits <- 0
-  visited <- list()
-  swap <- function(object, depth = 0) {
-    visits <<- visits + 1
-    deeper <- function(part) swap(part, depth + 1)
-    inner <- if (is.object(object)) model_support(object)$swap
-    if (is_readable(object)) {
-      if (is_installed(model_support(object)$package)) stand_in(object, desk) else object
-    } else if (visits > 1e4 || depth > 8) {
-      object
-    } else if (!is.null(inner)) {
-      inner(object, deeper)
-    } else if (typeof(object) == "list") {
-      swap_in_list(object, deeper, desk)
-    } else if (is_users_function(object) && !any(vapply(visited, identical, NA, object))) {
-      visited <<- c(visited, object)
-      swap_in_function(object, deeper, desk)
-    } else {
-      object
-    }
+# The model call to run at a desk, or `NULL` if it cannot reach a fit that the engine reads.
+with_stand_ins <- function(model_call, desk) {
+  model <- model_call$model
+  if (desk$is_known_code) {
+    model_call$model <- swap_fits(model, desk)
+    return(if (desk$n_fits > 0) model_call)
   }
-  model_call[parts] <- lapply(model_call[parts], swap)
-  model_call
+  predict <- model_call$predict
+  method <- yhat_method(predict, model)
+  is_adapter <- identical(predict, predict_by_adapter)
+  if ((is_adapter || home_package(method) == "DALEX") && is_unread_fit(model)) {
+    return(NULL)
+  }
+  copy <- model_call
+  copy[c("model", "arguments")] <- lapply(copy[c("model", "arguments")], gated, desk)
+  copy$predict <- if (is_adapter && !is.function(model)) {
+    function(model, newdata, ...) {
+      adapter <- adapter_of(model)
+      adapter$predict <- gated(adapter$predict, desk)
+      ask_adapter(adapter, model, newdata, ...)
+    }
+  } else if (!is.null(method)) {
+    new_gate(predict, "yhat", desk)
+  } else if (identical(predict, stats::predict) || isS4(predict)) {
+    new_gate(predict, "predict", desk)
+  } else if (is_adapter) {
+    predict
+  } else {
+    gated(predict, desk)
+  }
+  if (!identical(copy, model_call)) copy
 }
 
-#' @param package A string.
-#' @noRd
+is_known_model <- function(model) is_readable(model) || !is.null(model_support(model)$swap)
+
+is_unread_fit <- function(model) {
+  support <- model_support(model)
+  !is.null(support$package) && is.null(support$is_rowwise) && !is_known_model(model)
+}
+
+# A readable fit's stand-in, or a copy of a framework with stand-ins for the fits inside.
+swap_fits <- function(model, desk) {
+  support <- if (is.object(model)) model_support(model)
+  if (!is.null(support$swap)) {
+    support$swap(model, function(part) swap_fits(part, desk))
+  } else if (is_readable(model) && is_installed(support$package)) {
+    stand_in(model, desk)
+  } else {
+    model
+  }
+}
+
 is_installed <- function(package) {
   isNamespaceLoaded(package) || requireNamespace(package, quietly = TRUE)
 }
 
-#' @param object Any object.
-#' @noRd
 is_users_function <- function(object) {
   typeof(object) == "closure" && !isS4(object) && !isNamespace(environment(object))
 }
 
-#' Those of some values that hold a fit, with stand-ins in them. The others are `NULL`.
-#' @param values A list.
-#' @param swap A function of any object.
-#' @param desk A desk.
-#' @noRd
-swap_each <- function(values, swap, desk) {
-  lapply(values, function(value) {
-    n_fits <- desk$n_fits
-    swapped <- if (isS4(value) || is.recursive(value) && !is.language(value)) swap(value)
-    if (desk$n_fits > n_fits) list(swapped)
-  })
+# Copies a function, or a list that holds some, so that it reaches gates.
+gated <- function(object, desk) {
+  # Bounds the search through large or recursive objects.
+  visits <- 0
+  visit <- function(object, callers = list()) {
+    visits <<- visits + 1
+    deeper <- function(part) visit(part, c(callers, list(if (is.function(object)) object)))
+    if (visits > 1e4 || length(callers) > 8 || isS4(object)) {
+      NULL
+    } else if (typeof(object) == "closure") {
+      if (!any(vapply(callers, identical, NA, object))) gated_function(object, deeper, desk)
+    } else if (typeof(object) == "list" && !is.data.frame(object) && !is_known_model(object)) {
+      gated_list(object, deeper)
+    }
+  }
+  visit(object) %||% object
 }
 
-#' @param object A list of any class.
-#' @inheritParams swap_each
-#' @noRd
-swap_in_list <- function(object, swap, desk) {
+# This and `gated_function()` give `NULL` if there is nothing to change.
+gated_list <- function(object, visit) {
   parts <- unclass(object)
-  swapped <- swap_each(parts, swap, desk)
-  for (at in which(lengths(swapped) > 0)) {
-    parts[at] <- swapped[[at]]
+  copies <- lapply(parts, function(part) if (is.function(part) || is.list(part)) visit(part))
+  if (any(lengths(copies) > 0)) {
+    `class<-`(replace(parts, lengths(copies) > 0, copies[lengths(copies) > 0]), oldClass(object))
   }
-  if (any(lengths(swapped) > 0)) `class<-`(parts, oldClass(object)) else object
 }
 
-#' A function that sees stand-ins where it saw fits in its environment
-#' @param f A closure.
-#' @inheritParams swap_each
-#' @noRd
-swap_in_function <- function(f, swap, desk) {
-  used <- unique(unlist(lapply(c(as.list(formals(f)), list(body(f))), all.names)))
-  names <- setdiff(used, c(names(formals(f)), "..."))
-  methods <- names[startsWith(names, "predict.")]
-  values <- list()
-  env <- environment(f)
-  # Past these, everything belongs to packages.
-  while (
-    !isNamespace(env) && !identical(env, emptyenv()) && !identical(env, parent.env(globalenv()))
-  ) {
-    here <- names[vapply(names, exists, NA, envir = env, inherits = FALSE)]
-    # An argument of the function's maker may be missing.
-    values[here] <- lapply(here, function(name) try_or(env[[name]]))
-    names <- setdiff(names, here)
-    env <- parent.env(env)
-  }
-  methods <- lapply(stats::setNames(nm = methods), get0, environment(f), "function")
-  swapped <- c(
-    lapply(Filter(length, swap_each(values, swap, desk)), `[[`, 1),
-    lapply(Filter(function(method) nzchar(home_package(method)), methods), dispatching)
+gated_function <- function(f, visit, desk) {
+  code <- c(as.list(formals(f)), list(body(f)))
+  names <- setdiff(unlist(lapply(code, all.names)), c(names(formals(f)), "..."))
+  is_users <- is_users_function(f)
+  # do.call() may name the generic in a string.
+  generics <- union(names[is_gate(names)], if ("do.call" %in% names) "predict")
+  generics <- mget(generics, environment(f), "function", list(NULL), TRUE)
+  generics <- Filter(function(found) isS4(found) || nzchar(home_package(found)), generics)
+  others <- if (is_users) visible_objects(setdiff(names, names(generics)), environment(f))
+  copies <- c(
+    Filter(length, lapply(others, visit)),
+    Map(new_gate, generics, names(generics), list(desk)),
+    if (any(is_gate(names)) || is_users && "::" %in% names) {
+      list("::" = gated_colons(`::`, desk), ":::" = gated_colons(`:::`, desk))
+    }
   )
-  if (length(swapped) > 0) {
-    environment(f) <- list2env(swapped, parent = environment(f))
+  if (any(c("predict", "predict_newdata") %in% names) && "$" %in% names) {
+    body(f) <- with_gated_methods(body(f), desk)
   }
-  f
+  if (length(copies) > 0 || "predict_newdata" %in% names) {
+    `environment<-`(f, list2env(copies, parent = environment(f)))
+  }
 }
 
-#' A predict method that is called by its name, and yet reaches a stand-in
-#' @param method A function.
-#' @noRd
-dispatching <- function(method) {
-  force(method)
-  function(object, ...) {
-    is_own <- inherits(object, "modelparts_stand_in") &&
-      identical(find_method("predict", real_fit(object), "stats"), method)
-    (if (is_own) stats::predict else method)(object, ...)
+is_gate <- function(names) grepl("^(predict|yhat)($|\\.)", names)
+
+# The values of some names, but for those of base R.
+visible_objects <- function(names, env) {
+  # An argument of the function's maker may be missing.
+  values <- lapply(stats::setNames(nm = names), function(name) {
+    if (!identical(try_or(get0(name, env)), baseenv()[[name]])) try_or(get0(name, env))
+  })
+  Filter(function(value) !home_package(value) %in% c("stats", "utils"), values)
+}
+
+gated_colons <- function(colons, desk) {
+  function(package, name) {
+    name <- as.character(substitute(name))
+    found <- do.call(colons, list(as.character(substitute(package)), name))
+    if (is_gate(name)) new_gate(found, name, desk) else gated(found, desk)
   }
+}
+
+# Code whose calls such as `model$predict(rows)` reach gates too.
+with_gated_methods <- function(code, desk) {
+  if (!is.call(code) || rlang::is_call(code, c("~", "quote"))) {
+    return(code)
+  }
+  for (at in which(vapply(as.list(code), is.call, NA))) {
+    code[[at]] <- with_gated_methods(code[[at]], desk)
+  }
+  head <- code[[1]]
+  if (rlang::is_call(head, "$") && as.character(head[[3]]) %in% c("predict", "predict_newdata")) {
+    method_of <- function(object, name) {
+      if (is.null(model_support(object)$swap)) {
+        gated(do.call(`$`, list(object, name)), desk)
+      } else {
+        do.call(`$`, list(swapped_once(object, desk), name))
+      }
+    }
+    code[[1]] <- as.call(list(method_of, head[[2]], as.character(head[[3]])))
+  }
+  code
+}
+
+# `real` is the generic `predict()` or `yhat()`, or one of their methods, under its `name`.
+new_gate <- function(real, name, desk) {
+  force(real)
+  generic <- sub("\\..*", "", name)
+  gate <- function(object, ...) {
+    # Dispatch must find the methods that the caller sees.
+    home <- new.env(parent = parent.frame())
+    pass_on <- `environment<-`(function(.call, ...) .call(...), home)
+    if (missing(object)) {
+      return(pass_on(real, ...))
+    }
+    package <- if (generic == "yhat") "DALEX" else "stats"
+    if (!isNamespaceLoaded(package)) {
+      return(pass_on(real, object, ...))
+    }
+    method <- dispatched(generic, object, package, home)
+    method <- lapply(method, function(found) attr(found, "real") %||% found)
+    if (name != generic && !identical(unname(method), list(real))) {
+      return(pass_on(real, object, ...))
+    }
+    is_read <- home_package(unlist(method)[[1]]) %in%
+      c(model_support(object)$package, read_packages)
+    if (is_known_model(object) && (is_read || isS4(real) && isS4(object))) {
+      object <- swapped_once(object, desk)
+      real <- if (name == generic) real else getExportedValue(package, generic)
+    } else if (length(method) > 0) {
+      list2env(lapply(method, gated, desk), home)
+    }
+    pass_on(real, object, ...)
+  }
+  structure(gate, real = real)
+}
+
+read_packages <- c("DALEX", "DALEXtra", "modelparts")
+
+swapped_once <- function(model, desk) {
+  if (!is.null(desk$only) && !identical(model, desk$only)) {
+    return(model)
+  }
+  known <- Find(function(pair) identical(pair$model, model), desk$swapped)
+  # Code that fits a model in every call would fill the memory.
+  if (is.null(known) && length(desk$swapped) < 200) {
+    known <- list(model = model, swapped = swap_fits(model, desk))
+    desk$swapped <- c(desk$swapped, list(known))
+  }
+  known$swapped %||% model
 }

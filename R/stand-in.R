@@ -1,24 +1,24 @@
-# A stand-in is a copy of a fit with one more class. Other people's code takes it for the fit, and
-# its predict() returns what the real method would, but from the engine. A call that it does not
-# understand goes to the real method.
+# A stand-in is a copy of a fit with one more class. Its predict() returns what the real method
+# would, but from the engine. A call that it does not understand goes to the real method.
 #
 # The stand-ins of one predictor share a desk, which is an environment:
 #
 # * `threads`: a count.
-# * `keeps_bits`: whether the outer code may tell predictions apart by their last bits.
+# * `is_known_code`: whether we have read the outer code. Any other may tell predictions apart by
+#   their last bits, and reaches its stand-ins through gates.
+# * `swapped`: the models that have passed a gate. `only`: if set, the one model that gates swap.
 # * `known`: for each kind of call so far, its `key` and its `reading` or the `reason` for none.
 # * `n_fits`: how many fits have a stand-in.
 # * `answers`, `reason`, `fault`: what the latest call of the outer code did. See `at_desk()`.
 # * `block_rows`: if the rows are blocks that differ from the first in few columns, a block's size.
-# * `mode`: `"answer"`; `"capture"`, to leave the outer code with the features; or `"inspect"`, to
-#   do so whatever kind of prediction is asked for.
+# * `mode`: `"answer"`; `"capture"`, to leave the outer code with the features; `"inspect"`, to
+#   do so whatever kind of prediction is asked for; or `"watch"`, to leave all to the real method.
 
 #' @param threads A count.
-#' @param keeps_bits A flag.
 #' @noRd
-new_desk <- function(threads, keeps_bits = FALSE) {
+new_desk <- function(threads, is_known_code = TRUE) {
   list2env(
-    list(threads = threads, known = list(), n_fits = 0, keeps_bits = keeps_bits),
+    list(threads = threads, known = list(), n_fits = 0, is_known_code = is_known_code),
     parent = emptyenv()
   )
 }
@@ -130,6 +130,9 @@ predict.modelparts_stand_in <- function(object, ...) {
 #' @param given A list: the other arguments of `predict()`.
 #' @noRd
 answer_call <- function(desk, fit, given) {
+  if (desk$mode == "watch") {
+    return(NULL)
+  }
   support <- model_support(fit)
   call <- understand_call(fit, given, support, is_lenient = desk$mode == "inspect")
   reading <- reading_for(desk, call, support)
@@ -144,7 +147,7 @@ answer_call <- function(desk, fit, given) {
   }
   values <- predict_reading(reading, newdata, desk$threads, desk$block_rows, seen$features)
   is_exact <- reading$family == "trees" || reading$tolerance == 0
-  if (desk$keeps_bits && desk$block_rows > 0 && !is_exact) {
+  if (!desk$is_known_code && desk$block_rows > 0 && !is_exact) {
     values <- with_real_bits(values, reading, call, desk$block_rows)
   }
   # Only the few rows of a probe are looked at again.

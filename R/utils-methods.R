@@ -5,12 +5,16 @@
 #' @param model Any object.
 #' @param package A string: the generic's package.
 #' @noRd
-find_method <- function(generic, model, package) {
+find_method <- function(generic, model, package) dispatched(generic, model, package)[[1]]
+
+# The same in a list, under its name. `env` is where the generic is called.
+dispatched <- function(generic, model, package, env = NULL) {
   registered <- asNamespace(package)[[".__S3MethodsTable__."]]
   for (name in paste(generic, c(.class2(model), "default"), sep = ".")) {
-    method <- get0(name, globalenv(), "function", inherits = FALSE) %||% registered[[name]]
+    seen <- get0(name, env %||% globalenv(), "function", inherits = !is.null(env))
+    method <- seen %||% registered[[name]]
     if (!is.null(method)) {
-      return(method)
+      return(stats::setNames(list(method), name))
     }
   }
 }

@@ -78,10 +78,50 @@ test_that("a function that changes the model gets the predictions of the changed
   expect_route(own(linear, edited), "through")
 })
 
-test_that("a function that can tell a stand-in from the model gets the model", {
+test_that("the user's code sees the user's model, whichever way it reaches predict()", {
   picky <- function(m, d) predict(m, d) * if (class(m)[1] == "lm") 1 else 2
-  expect_route(own(linear, picky), "function")
-  expect_route(own(linear, function(m, d) if (class(m) == "lm") predict(m, d)), "function")
+  expect_route(own(linear, picky), "through")
+  expect_route(own(linear, function(m, d) if (class(m) == "lm") stats::predict(m, d)), "through")
+  same <- function(m, d) do.call("predict", list(m, d)) + !identical(m, linear)
+  expect_route(own(linear, same), "through")
+  blend <- function(m, d) rowMeans(sapply(m, predict, d))
+  expect_route(own(list(linear, lm(y ~ a, data)), blend), "through")
+  held <- new.env()
+  held$fit <- linear
+  held$predict <- function(rows) picky(held$fit, rows)
+  expect_route(own(held, function(m, d) m$predict(d)), "through")
+
+  predict.boxed <- function(object, newdata, ...) picky(object$fit, newdata)
+  boxed <- structure(list(fit = linear), class = "boxed")
+  expect_route(own(boxed, function(m, d) predict(m, d)), "through")
+  rlang::local_bindings(predict.boxed = predict.boxed, .env = globalenv())
+  expect_route(dalex(boxed, data, type = "regression"), "through")
+  expect_native(as_explainer(boxed, data, "y"))
+})
+
+test_that("a branch on a fit's class holds in a region that the first predictions lack", {
+  large <- transform(toy(2000), y = y + 20, region = rep_len(1:40, 2000))
+  large$region[large$region == 7][-(20:24)] <- 8
+  fits <- lapply(split(large, large$region), function(part) lm(y ~ a, part))
+  fits[[7]] <- glm(y ~ a, Gamma("log"), large)
+  by_region <- function(m, d) {
+    of_region <- function(fit, rows) {
+      if (class(fit)[1] == "glm") exp(predict(fit, rows)) else predict(fit, rows)
+    }
+    parts <- split(d, d$region)
+    unsplit(Map(of_region, m[names(parts)], parts), d$region)
+  }
+  expect_parity(own(fits, by_region, large), B = 1, variables = "a")
+})
+
+test_that("a custom method of caret sees the user's model", {
+  method <- caret::getModelInfo("lm", regex = FALSE)[[1]]
+  method$predict <- function(modelFit, newdata, ...) {
+    # nolint: object_name_linter.
+    predict(modelFit, as.data.frame(newdata)) * if (class(modelFit)[1] == "lm") 1 else 2
+  }
+  model <- caret::train(y ~ ., data, method = method, trControl = caret::trainControl("none"))
+  expect_route(dalex(model, data), "through")
 })
 
 test_that("a result says why a readable model was not read, and native refuses", {
