@@ -6,7 +6,7 @@
 #'   `is_named` as the model's own column. `NULL` if there is none.
 #' @noRd
 find_outcome <- function(task) {
-  outcome <- task$adapter[["outcome"]] %||% formula_outcome(task)
+  outcome <- model_outcome(task)
   if (is.null(outcome)) {
     return(NULL)
   }
@@ -23,6 +23,8 @@ find_outcome <- function(task) {
     list(name = outcome$name, y = y, is_named = outcome$column %in% names)
   }
 }
+
+model_outcome <- function(task) task$adapter[["outcome"]] %||% formula_outcome(task)
 
 #' An outcome's values in some rows, or `NULL` if they cannot be computed
 #' @param outcome A list, as from `formula_outcome()`.
@@ -49,7 +51,7 @@ formula_outcome <- function(task) {
   }
   # The terms hold a scale()'s centre as in training.
   outcome <- without_frames((attr(formula, "predvars") %||% formula)[[2]])
-  if (!is.call(outcome) || rlang::is_call(outcome, "cbind")) {
+  if (!is.call(outcome) || rlang::is_call(outcome, c("cbind", "Surv"))) {
     return(NULL)
   }
   env <- environment(formula) %||% baseenv()

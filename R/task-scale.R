@@ -15,7 +15,7 @@ on_model_scale <- function(task, layout, probe, predict, is_checked) {
   is_real <- probe$is_real & !is.na(probe$predicted[, 1])
   y <- task$y[probe$rows[is_real]]
   predicted <- probe$predicted[is_real, 1]
-  if (is.null(outcome) && !is_worse_than_mean(y, predicted) && !is_biased(y, predicted, 1)) {
+  if (is.null(outcome) && !(is_checked && is_amiss(y, predicted, 1))) {
     return(task)
   }
   is_enough <- sum(probe$is_real) >= min(nrow(task$data), 500)
@@ -26,7 +26,9 @@ on_model_scale <- function(task, layout, probe, predict, is_checked) {
   # Where the data cannot tell, the target is raw only if it came from the column of that name.
   is_raw <- !is.null(outcome$y) &&
     if (outcome$is_named) {
-      mean(is.finite(outcome$y)) > 0.8 && !is_nearer(task$y[rows], outcome$y[rows], predicted)
+      # A formula's column is raw by definition. A recipe leaves that of new rows to the user.
+      is.null(task$adapter[["outcome"]]) ||
+        mean(is.finite(outcome$y)) > 0.8 && !is_nearer(task$y[rows], outcome$y[rows], predicted)
     } else {
       is_nearer(outcome$y[rows], task$y[rows], predicted)
     }
@@ -40,10 +42,9 @@ on_model_scale <- function(task, layout, probe, predict, is_checked) {
     }
     task <- changed_task(task, y = outcome$y, given_y = task$y, scale = outcome$name)
   }
-  is_transformed <- !is.null(outcome) && is.null(outcome$y)
-  is_unknown <- isTRUE(task$adapter$guessed)
-  if (is_checked && is_off_scale(as.double(task$y[rows]), predicted, is_unknown, is_transformed)) {
-    report_off_scale(task, task$y[rows], predicted)
+  if (is_checked) {
+    is_transformed <- !is.null(outcome) && is.null(outcome$y)
+    check_scale(task, as.double(task$y[rows]), predicted, if (is_transformed) outcome$name)
   }
   task
 }
@@ -72,42 +73,6 @@ is_worse_than_mean <- function(y, predicted) {
   isTRUE(mean((y - predicted)^2) > mean((y - mean(y))^2))
 }
 
-#' Whether predictions are plainly on another scale than the target, and not merely poor
-#' @param y,predicted Numeric vectors.
-#' @param is_unknown A flag: whether the model's class is unknown.
-#' @param is_transformed A flag: whether it was fitted to something that cannot be computed here.
-#' @noRd
-is_off_scale <- function(y, predicted, is_unknown, is_transformed) {
-  is_worse <- is_worse_than_mean(y, predicted)
-  is_shifted <- is_biased(y, predicted, 4)
-  if (length(y) < 10 || !is_worse && !is_shifted || stats::sd(y) == 0) {
-    return(FALSE)
-  }
-  spreads <- c(stats::sd(y), stats::sd(predicted))
-  correlation <- if (spreads[2] > 0) stats::cor(y, predicted) else 0
-  least_correlation <- correlation - 4 * sqrt((1 - correlation^2) / (length(y) - 2))
-  is_mended_by <- function(inverse) {
-    mended <- inverse(predicted)
-    abs(mean(mended - y)) < abs(mean(predicted - y)) / 2 && !is_worse_than_mean(y, mended)
-  }
-  powers <- c(function(x) x^2, function(x) 10^x)
-  inverses <- if (min(y) >= 0) {
-    c(exp, expm1, if (max(y) <= 1) stats::plogis, if (max(predicted) > 1) powers)
-  }
-  is_apart <- max(predicted) < min(y) || min(predicted) > max(y)
-  impossible <- predicted < 0 & min(y) >= 0 | predicted > 1 & all(y %in% 0:1)
-  # They follow the target, in units that are far too small or too large.
-  is_too_small <- least_correlation * spreads[1] > 2.5 * spreads[2]
-  is_too_large <- least_correlation > 0.3 && stats::IQR(predicted) > 4 * spreads[1]
-  signs <- c(
-    is_too_large,
-    is_apart && abs(log(mean(abs(predicted)) / mean(abs(y)))) > log(5),
-    is_shifted && (is_transformed || any(vapply(inverses, is_mended_by, NA), na.rm = TRUE)),
-    (is_unknown || is_shifted && least_correlation > 0) && mean(impossible) > 0.25
-  )
-  isTRUE(is_too_small) || is_worse && any(signs, na.rm = TRUE)
-}
-
 #' Whether predictions are off on average, by much of the target's spread and by more than chance
 #' @param y,predicted Numeric vectors.
 #' @param errors A number: how many standard errors chance may explain.
@@ -118,29 +83,83 @@ is_biased <- function(y, predicted, errors) {
   isTRUE(abs(mean(y - predicted)) > max(0.3 * stats::sd(y), chance))
 }
 
-#' Stop or, if the user's own function predicts, warn
-#' @param task A task.
-#' @param y,predicted Numeric vectors.
-#' @noRd
-report_off_scale <- function(task, y, predicted) {
-  span <- function(x) paste(signif(range(as.double(x)), 3), collapse = " to ")
-  finding <- sprintf(
-    "The predictions run from %s, but {.arg y} from %s, so they are on different scales.",
-    span(predicted),
-    span(y)
-  )
-  if (is_packages_function(task)) {
-    fail(
-      "scale",
-      c(
-        finding,
-        i = "If the model was fitted to a transformed target, give {.arg y} on that scale. If it has
-             a link, pass {.code type = \"response\"} to {.fn as_explainer}. If it has an offset,
-             pass {.arg offset}.",
-        i = "A booster with very few rounds can look so too.",
-        i = "With a {.arg predict_function} of your own, this is only a warning."
-      )
-    )
+# Whether predictions are poor enough for their scale to be worth a look.
+is_amiss <- function(y, predicted, errors) {
+  spreads <- c(stats::sd(y), stats::sd(predicted))
+  is_worse_than_mean(y, predicted) ||
+    is_biased(y, predicted, errors) ||
+    isTRUE(spreads[1] > 10 * spreads[2])
+}
+
+# The usual transformations and links, each with its inverse.
+usual_scales <- function(y, predicted) {
+  times <- function(factor) c(function(x) x * factor, function(x) x / factor)
+  centred <- function(centre, spread) {
+    c(function(x) (x - centre) / spread, function(x) x * spread + centre)
   }
-  caution("scale", c(finding, i = "Make the predict function give the target's own units."))
+  factors <- 10^c(-2, 2, -3, 3, -6, 6)
+  c(
+    list(
+      "log(y)" = c(log, exp),
+      "log1p(y)" = c(log1p, expm1),
+      "log10(y)" = c(log10, function(x) 10^x),
+      "log2(y)" = c(log2, function(x) 2^x),
+      "sqrt(y)" = c(sqrt, function(x) x^2),
+      "qlogis(y)" = c(stats::qlogis, stats::plogis),
+      "exp(y)" = c(exp, log)
+    ),
+    stats::setNames(lapply(factors, times), sprintf("y * %g", factors)),
+    # These take their constants from `y`, and so would mend a drift too.
+    if (stats::sd(y) > 10 * stats::sd(predicted)) {
+      list(
+        "scale(y)" = centred(mean(y), stats::sd(y)),
+        "(y - min(y)) / diff(range(y))" = centred(min(y), diff(range(y)))
+      )
+    }
+  )
+}
+
+# The name of a usual scale whose undoing plainly mends the predictions, or `NULL`.
+mending_scale <- function(y, predicted) {
+  fits <- function(y, predicted) {
+    correlation <- stats::cor(y, predicted)
+    correlation > 4 * sqrt((1 - correlation^2) / (length(y) - 2)) &&
+      !is_worse_than_mean(y, predicted) &&
+      !is_biased(y, predicted, 4)
+  }
+  error_after <- function(scale) {
+    scaled <- scale[[1]](y)
+    mended <- scale[[2]](predicted)
+    # A link has no value for counts of 0, or for classes.
+    is_mended <- !anyNA(scaled) &&
+      if (all(is.finite(scaled))) fits(scaled, predicted) else fits(y, mended)
+    if (isTRUE(is_mended)) mean((y - mended)^2) else NA_real_
+  }
+  errors <- suppressWarnings(vapply(usual_scales(y, predicted), error_after, 1))
+  names(which.min(errors[errors < mean((y - predicted)^2)]))
+}
+
+# `outcome` names what the model was fitted to, if that cannot be computed here.
+check_scale <- function(task, y, predicted, outcome) {
+  if (length(y) < 10 || !is_amiss(y, predicted, 4)) {
+    return()
+  }
+  is_off <- is_worse_than_mean(y, predicted) && is_biased(y, predicted, 4)
+  scale <- if (!is.null(outcome) && is_off) outcome else mending_scale(y, predicted)
+  if (is.null(scale)) {
+    return()
+  }
+  finding <- "The predictions are on another scale than {.arg y}: they fit {.code {scale}}."
+  if (!is_packages_function(task)) {
+    return(caution("scale", c(finding, i = "Make the predict function give the target's units.")))
+  }
+  fail(
+    "scale",
+    c(
+      finding,
+      i = "If the model was fitted to a transformed target, give {.arg y} on that scale. If it has a
+           link, pass {.code type = \"response\"} to {.fn as_explainer}.",
+      i = "To score them as they are, pass a {.arg predict_function} of your own."
+    )
+  )
 }

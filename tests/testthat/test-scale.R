@@ -143,3 +143,29 @@ test_that("models that are merely poor are not taken for ones on another scale",
     expect_no_error(model_parts(explainer, B = 1, variables = "V2"))
   }
 })
+
+test_that("rows that have drifted, and boosters of few rounds, get DALEX's table", {
+  quietly <- function(explainer) suppressWarnings(expect_parity(explainer, B = 1, tolerance = 1e-5))
+  train <- toy(300)
+  test <- toy(300, 2)
+  for (level in c(0, 3, 50)) {
+    fit <- lm(y ~ ., transform(train, y = y + level))
+    for (drift in c(function(y) y + 5, function(y) 3 * y, function(y) y / 5 - 20)) {
+      quietly(dalex(fit, test, drift(test$y + level)))
+    }
+  }
+  claims <- transform(toy(3000), y = seeded(rpois(3000, exp(-2.6 + 0.3 * a))))
+  quietly(dalex(glm(y ~ ., poisson, claims), claims[claims$y > 0, ]))
+  for (rounds in 1:4) {
+    booster <- fit_xgboost(numeric_features(data), data$y, rounds = rounds, base_score = 0.5)
+    quietly(dalex(booster, numeric_features(data), data$y))
+  }
+})
+
+test_that("a forest that was given a usual transformation of the target is refused", {
+  test <- transform(toy(300, 2), y = 1000 * exp(y / 4))
+  for (scaled in list(log(data$y), log10(data$y), sqrt(data$y), data$y / 1000, c(scale(data$y)))) {
+    forest <- ranger::ranger(x = features(data), y = scaled, num.trees = 30, seed = 1)
+    expect_fault(model_parts(as_explainer(forest, test, "y")), "scale")
+  }
+})
