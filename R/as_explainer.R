@@ -170,7 +170,8 @@ as_explainer <- function(
   task <- new_task(explainer, positive = positive, dots = c(arguments, carried), min_rows = 1)
   scored <- without_rows(task, missing_targets(task$y))
   predictor <- local_predictor(scored, function(type) list(), "auto", 1, is_thorough = TRUE)
-  layout <- check_orientation(predictor$layout, predictor$probe, scored)
+  layout <- predictor$layout
+  check_orientation(layout, predictor$probe, scored)
   explainer[c("data", "y", "weights")] <- list(
     with_row_values(task$data, NULL),
     task$y,
@@ -246,39 +247,18 @@ is_task_type <- function(type) {
   is_near && nzchar(check_choice(type, task_types))
 }
 
-#' Stop if the data show that the predictions are for the other of two classes
-#' @param layout A layout.
-#' @param probe A probe.
-#' @param task A task.
-#' @return The layout, mended if `positive` says which class they are for.
-#' @noRd
+# Stop if the predictions' class is unknown, and the data speak plainly against the one assumed.
 check_orientation <- function(layout, probe, task) {
-  own <- task$adapter$classes
-  is_named <- !is.null(match_classes(layout$classes, layout$names %||% own)) &&
-    !identical(own, c("0", "1")) &&
-    task$origin != "user"
-  if (is.null(layout$positive) || layout$gives_labels || is_named) {
-    return(layout)
+  if (is.null(layout$doubt) || is.null(layout$positive)) {
+    return()
   }
   is_known <- !is.na(probe$predicted[, 1])
   is_positive <- class_codes(task$y[probe$rows[is_known]], layout$values) == 1
   counts <- as.double(c(sum(is_positive), sum(!is_positive)))
   auc <- (mean(rank(probe$predicted[is_known, 1])[is_positive]) - (counts[1] + 1) / 2) / counts[2]
-  if (!isTRUE(0.5 - auc > max(3.3 * sqrt((sum(counts) + 1) / (12 * prod(counts))), 0.05))) {
-    return(layout)
+  if (isTRUE(0.5 - auc > max(3.3 * sqrt((sum(counts) + 1) / (12 * prod(counts))), 0.05))) {
+    fail_direction(layout)
   }
-  if (is.null(task$positive)) {
-    fail(
-      "positive",
-      c(
-        "The predictions are high where {.arg y} is {.val {layout$classes[1]}}, and not
-         {.val {layout$positive}}: their AUC is {round(auc, 2)}.",
-        i = "Set {.arg positive} to the class that they are for. A booster from parsnip predicts
-             the first level."
-      )
-    )
-  }
-  replace(layout, "flip", FALSE)
 }
 
 #' @export

@@ -185,27 +185,44 @@ baseline_hazard <- function(y, risk, weights, is_efron, times) {
 
 #' @export
 model_adapter.survreg <- function(model, ...) {
-  # A risk score is high where the predicted time is short.
-  predict <- function(model, newdata, type = "lp", ...) {
-    if (type %in% c("lp", "link", "linear")) {
+  to_time <- survreg_distribution(model)$itrans %||% identity
+  inverse <- function(link, type = NULL) {
+    # A risk score is high where the predicted time is short.
+    if (is.null(type)) {
+      -link
+    } else if (type == "response") {
+      to_time(link)
+    } else {
+      link
+    }
+  }
+  predict <- function(model, newdata, type = NULL, ...) {
+    if (is.null(type)) {
       # With the sign inside the model, the engine gives the score itself.
       model$coefficients <- -model$coefficients
-      return(survival_link(model, newdata, ...) - summed_offsets(model$terms, newdata))
-    }
-    if (!is.null(attr(model$terms, "offset"))) {
+      survival_link(model, newdata, ...) - summed_offsets(model$terms, newdata)
+    } else if (is.null(attr(model$terms, "offset"))) {
+      predict_type(type)(without_penalty(model), newdata, ...)
+    } else if (type %in% c("response", "lp", "link", "linear")) {
+      inverse(survreg_location(model, newdata), type)
+    } else {
       fail("model", "survival drops this model's offset from predictions of type {.val {type}}.")
     }
-    -predict_type(type)(model, newdata, ...)
   }
   new_adapter(
     predict,
     type = "survival",
     risk = "minus the linear predictor of the time",
-    offset = list(link = survival_link, inverse = function(link) -link),
+    gives_times = TRUE,
+    offset = list(link = survival_link, inverse = inverse),
     lacks_offset = function(data) is_offset_outside(model$terms, data),
     curves = if (is.character(model$dist)) survreg_curves,
     strata = strata_function(model)
   )
+}
+
+survreg_distribution <- function(model) {
+  if (is.character(model$dist)) survival::survreg.distributions[[model$dist]] else model$dist
 }
 
 #' The linear predictor with its offset, which `predict()` drops for new rows

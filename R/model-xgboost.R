@@ -10,16 +10,14 @@ model_adapter.xgb.Booster <- function(model, ...) {
     # A longer time is a lower risk.
     "survival:aft" = function(values, offset) -values
   )
-  predict <- function(model, newdata, type = "response", ...) {
+  predict <- function(model, newdata, type = NULL, ...) {
+    is_finished <- is.null(type) || type == "response" && objective == "binary:logitraw"
+    type <- type %||% "response"
     if (type == "response" && objective == "multi:softmax") {
       model <- with_inner_class(model, "modelparts_softmax")
     }
     values <- predict_xgboost(model, xgboost_input(newdata, facts), type, ...)
-    if (!is.null(finish) && (type == "response" || objective == "survival:aft")) {
-      finish(values)
-    } else {
-      values
-    }
+    if (!is.null(finish) && is_finished) finish(values) else values
   }
   is_classifier <- grepl("^(binary|multi):", objective)
   codes <- if (is_classifier) seq_len(max(facts$n_classes, 2)) - 1
@@ -35,7 +33,8 @@ model_adapter.xgb.Booster <- function(model, ...) {
   )
   if (startsWith(objective, "survival:")) {
     adapter$type <- "survival"
-    adapter$risk <- if (objective == "survival:aft") "minus the time" else "the relative hazard"
+    adapter$gives_times <- objective == "survival:aft"
+    adapter$risk <- if (adapter$gives_times) "minus the time" else "the relative hazard"
   } else if (objective == "reg:logistic") {
     # Its target may be classes or shares.
     adapter$type <- NULL
@@ -187,7 +186,15 @@ xgboost_offset <- function(booster, facts) {
     "reg:gamma" = ,
     "reg:tweedie" = ,
     "survival:cox" = exp,
-    "survival:aft" = function(margin) -exp(margin),
+    "survival:aft" = function(margin, type = NULL) {
+      if (is.null(type)) {
+        -exp(margin)
+      } else if (type == "raw") {
+        margin
+      } else {
+        exp(margin)
+      }
+    },
     "multi:softprob" = ,
     "multi:softmax" = softmax,
     "reg:squarederror" = ,

@@ -30,6 +30,8 @@
 #'   `name`, the `linkfun` that takes them back there and, if `predict` can give it, the `type` that
 #'   asks for it. [shap_values()] works on that scale.
 #' * `risk`: a string that says what a survival model's score is.
+#' * `gives_times`: `TRUE` if a survival model's `predict`, when it is given a `type`, is high for a
+#'   late event. As a regression, it is asked for `type = "response"`.
 #' * `offset`: a list of `link`, a `function(model, newdata, ...)` that gives the linear predictor
 #'   without any offset, and `inverse`, the function from there to what `predict` gives. Its
 #'   `argument` may name the argument in which the model's package takes an offset.
@@ -66,7 +68,7 @@ ask_adapter <- function(adapter, model, newdata, ...) {
   if (is.null(adapter[["offset"]]) || !"offset" %in% ...names()) {
     return(adapter$predict(model, newdata, ...))
   }
-  with_offset <- function(..., offset) {
+  with_offset <- function(..., offset, type = NULL) {
     link <- adapter$offset$link(model, newdata, ...)
     if (NCOL(offset) != NCOL(link) && any(offset != 0)) {
       fail(
@@ -74,9 +76,23 @@ ask_adapter <- function(adapter, model, newdata, ...) {
         "{.arg offset} has {NCOL(offset)} column{?s}, but the linear predictor has {NCOL(link)}."
       )
     }
-    adapter$offset$inverse(link + offset)
+    offset_inverse(adapter, type)(link + offset)
   }
   with_offset(...)
+}
+
+# The function from the linear predictor to the type of prediction that was asked for.
+offset_inverse <- function(adapter, type) {
+  inverse <- adapter$offset$inverse
+  if (is.null(type)) {
+    inverse
+  } else if (isTRUE(adapter$gives_times)) {
+    function(link) inverse(link, type)
+  } else if (identical(type, adapter[["link"]]$type)) {
+    identity
+  } else {
+    inverse
+  }
 }
 
 #' A model's own decisions, as probabilities of 0 and 1

@@ -187,13 +187,16 @@ report_job <- function(outcome) {
     is.null(measure$subgroup) &&
       is_worse_than_baseline(outcome$scores[[1]], measure, min(job$sample_size, nrow(task$data)))
   ) {
+    if (!is.null(job$layout$doubt) && measure$needs != "anything") {
+      fail_direction(job$layout)
+    }
     caution(
       "baseline",
       c(
         "The model does clearly worse than it does with the target shuffled.",
         i = if (!is.null(job$layout$positive)) {
-          "Its predictions were scored as those for {.val {job$layout$positive}}. If that is wrong,
-           set {.arg positive} to the class that they are for, or that 1 stands for."
+          "Its predictions were scored as those for {.val {job$layout$positive}}. If they are for
+           the other class, swap the classes in {.arg y}."
         },
         i = if (measure$needs == "anything") {
           "If higher is better, give the loss the attribute {.code direction = \"maximize\"}."

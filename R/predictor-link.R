@@ -12,7 +12,8 @@
 #' @param scale `"link"`, `"response"` or `NULL`.
 #' @noRd
 on_scale <- function(predictor, task, scale) {
-  link <- task$adapter[["link"]]
+  # A survival model's link is that of its risk.
+  link <- if (!predicts_times(task)) task$adapter[["link"]]
   type <- task$model_call$arguments[["type"]] %||% "response"
   is_usual <- is_packages_function(task) &&
     any(type %in% c("response", "prob", "probs")) &&
@@ -36,7 +37,7 @@ on_scale <- function(predictor, task, scale) {
   }
   if (!is.null(link$type) && !is.null(weights) && is.null(row_values(task$data))) {
     link$arguments <- replace(task$model_call$arguments, "type", link$type)
-    link$weights <- weights
+    link$weights <- if (isTRUE(link$is_negated)) -weights else weights
   }
   link$choice <- if (is.null(link$weights)) choice_of_margins(predictor, task)
   `[[<-`(predictor, "link", link)
@@ -193,9 +194,10 @@ linked_values <- function(predicted, link) {
 #' @noRd
 describe_quantity <- function(predictor, task) {
   link <- predictor$link$name
-  if (predictor$layout$type == "survival") {
-    is_usual <- task$origin == "adapter" && is.null(task$model_call$arguments[["type"]])
-    risk <- if (is_usual) task$adapter[["risk"]]
+  type <- task$model_call$arguments[["type"]]
+  is_own <- !is_packages_function(task)
+  if (identical(task$adapter$type, "survival") && !is_own && is.null(type)) {
+    risk <- if (task$origin == "adapter") task$adapter[["risk"]]
     if (!is.null(risk) && identical(link, "log")) {
       risk <- sub("^(minus )?", "\\1the log of ", risk)
     }
@@ -206,8 +208,17 @@ describe_quantity <- function(predictor, task) {
     } else {
       "centred log-probability"
     }
-  } else if (!is.null(link)) {
-    paste(link, "of the prediction")
+  } else {
+    is_number <- !is_own &&
+      predictor$layout$scale != "class" &&
+      predictor$layout$type == "regression"
+    outcome <- if (is_number) model_outcome(task)$name
+    what <- paste(c("prediction", outcome), collapse = " of ")
+    if (!is.null(link)) {
+      paste(link, "of the", what)
+    } else if (!is.null(outcome)) {
+      what
+    }
   }
 }
 

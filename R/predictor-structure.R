@@ -41,7 +41,9 @@ call_structure <- function(task) {
   hides_draws <- task$origin == "adapter" || !isTRUE(support$draws_on_ties)
   values <- names(row_values(task$data))
   inverse <- if (identical(values, "offset") && task$origin == "adapter" && is_bare) {
-    task$adapter$offset$inverse
+    if (!is.null(task$adapter[["offset"]])) {
+      offset_inverse(task$adapter, task$model_call$arguments[["type"]])
+    }
   }
   is_plain <- task$origin == "adapter" && is.null(task$model_call$arguments[["type"]])
   last_step <- if (is_plain) task$adapter[["finish"]]

@@ -44,6 +44,8 @@ local_predictor <- function(
     "engine = \"predict\" was asked for"
   } else if (!has_fit) {
     paste("the engine does not read", describe_model(task$model_call$model))
+  } else if (is.null(probe)) {
+    "the predict function does not call predict() on it"
   } else {
     probe$reason
   }

@@ -204,20 +204,23 @@ binary_layout <- function(task, probe, layout, values) {
   }
   is_coded <- length(task$classes) == 2 && identical(values, c("0", "1"))
   classes <- if (is_coded) task$classes else named_codes(task, values)
-  own <- if (
-    !is.null(match_classes(classes, task$adapter$classes)) && length(task$adapter$classes) == 2
-  ) {
-    task$adapter$classes
-  }
-  scored <- if (layout$width > 1) {
+  own <- task$adapter$classes
+  own <- if (length(own) == 2 && !is.null(match_classes(classes, own))) own
+  has_codes <- !is_coded && is_zero_and_one(task$y, classes)
+  # With the levels 1 and 0, a target's numbers may be those names or the factor's codes.
+  is_reversed <- has_codes && identical(match_classes(classes, own), 2:1)
+  is_stated <- has_codes &&
+    layout$width == 1 &&
+    (!is_packages_function(task) || is_reversed && task$origin != "adapter")
+  scored <- if (layout$width > 1 || is_stated) {
     NULL
   } else if (length(task$classes) == 2) {
     task$classes[2]
   } else {
     scored_class(task, probe, classes)
   }
-  default <- scored %||% if (!is.null(own)) task$adapter$positive %||% own[2] else classes[2]
-  order <- positive_last(classes, task$positive %||% default)
+  default <- if (!is_stated && !is.null(own)) task$adapter$positive %||% own[2]
+  order <- positive_last(classes, task$positive %||% scored %||% default %||% classes[2])
   layout$classes <- classes[order]
   layout$values <- values[order]
   if (layout$width == 1) {
@@ -225,7 +228,17 @@ binary_layout <- function(task, probe, layout, values) {
   } else {
     layout$columns <- binary_columns(task, probe, layout, classes)[order[2]]
   }
+  is_unknown <- layout$width == 1 && is.null(scored) && is.null(task$positive)
+  layout$doubt <- if (is_reversed && is_packages_function(task) && !(is_stated && !is_unknown)) {
+    "levels"
+  } else if (is_unknown && !is_stated && !(has_codes && is_packages_function(task))) {
+    "class"
+  }
   layout
+}
+
+is_zero_and_one <- function(y, classes) {
+  is.logical(y) || is.numeric(y) && identical(classes, c("0", "1"))
 }
 
 #' The classes that a target's codes stand for, if `positive` gives the model's name for the larger

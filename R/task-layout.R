@@ -4,7 +4,8 @@
 # * `scale`: "number", "class", "survival", or "free" where only custom losses know the meaning.
 # * `width`, `names`: the number and names of the prediction columns.
 # * `columns`: those to keep. With two classes, that is the positive one's alone.
-# * `flip`: whether the one column is the other class's probability.
+# * `flip`: whether the one column is the other class's probability, or a time in place of a risk.
+# * `doubt`: if nothing states which way the predictions point, a name of `direction_advice`.
 # * `classes`: their names, in the order of the kept columns. Of two, the second is `positive`.
 # * `values`: how the target writes each of the classes. `y_values`: how the user wrote them, as a
 #   vector of the user's type. `has_one_class`: whether only one of them occurs.
@@ -94,14 +95,13 @@ strict_layout <- function(task, probe, layout, needs) {
       )
     )
   }
-  is_categorical <- is_class_like(y) ||
-    layout$type == "multiclass" ||
-    layout$type == "classification" && length(unique(y[!is.na(y)])) <= 2
   wants_classes <- any(needs %in% c("probability", "score", "class", "labels"))
   if (
-    layout$type != "survival" && (wants_classes || layout$type != "regression" && is_categorical)
+    layout$type != "survival" && (wants_classes || has_class_target(task, probe$raw, layout, needs))
   ) {
-    return(class_layout(task, probe, layout, takes_codes = "labels" %in% needs))
+    # One number cannot be the probabilities of more than two classes.
+    gives_codes <- "class" %in% needs && layout$width == 1 && length(observed_classes(y)) > 2
+    return(class_layout(task, probe, layout, takes_codes = gives_codes || "labels" %in% needs))
   }
   if (!is.null(task$positive)) {
     fail(
@@ -109,12 +109,40 @@ strict_layout <- function(task, probe, layout, needs) {
       "{.arg positive} needs a task or a loss with two classes, but this is {layout$type}."
     )
   }
+  if (layout$type == "survival" && "risk" %in% needs) {
+    layout$flip <- predicts_times(task)
+    layout$doubt <- if (!identical(task$adapter$type, "survival") || !is_packages_function(task)) {
+      "risk"
+    }
+  }
   number_layout(
     task,
     probe,
     layout,
     takes_curves = layout$type == "survival" && !any(needs %in% c("risk", "anything"))
   )
+}
+
+# Whether a survival model was asked for its times, which are high where a risk is low.
+predicts_times <- function(task) {
+  task$origin != "user" &&
+    isTRUE(task$adapter$gives_times) &&
+    !is.null(task$model_call$arguments[["type"]])
+}
+
+# Whether a target holds classes, for losses that take numbers too.
+has_class_target <- function(task, raw, layout, needs) {
+  y <- task$y
+  if (layout$type == "regression" || is_class_like(y)) {
+    return(layout$type != "regression")
+  }
+  is_two <- length(unique(y[!is.na(y)])) <= 2
+  if (layout$width > 1 || is_class_like(raw) || is_packages_function(task)) {
+    return(is_two || layout$type == "multiclass")
+  }
+  # The user's function may make a number of a classifier's answer, such as an expected rating.
+  is_two &&
+    (!"number" %in% needs || all(y %in% c(0, 1, NA)) || all(abs(raw - 0.5) <= 0.5, na.rm = TRUE))
 }
 
 #' @param task A task.
@@ -127,8 +155,11 @@ number_layout <- function(task, probe, layout, takes_curves) {
   if (layout$type == "survival" && !isTRUE(attr(y, "type") %in% c("right", "counting"))) {
     fail(
       "target",
-      "A survival task needs {.code Surv(time, status)} or {.code Surv(start, stop, status)} as
-       {.arg y}."
+      c(
+        "A survival task needs {.code Surv(time, status)} or {.code Surv(start, stop, status)} as
+         {.arg y}.",
+        i = "To score another outcome, pass a {.arg predict_function} that predicts it."
+      )
     )
   }
   advice <- c(i = "For a classifier, use {.fn as_explainer} or a loss such as {.val log_loss}.")
@@ -214,10 +245,18 @@ task_type <- function(task, raw) {
     return(task$type %||% "regression")
   }
   n_classes <- task$n_classes %||% length(unique(y[!is.na(y)]))
-  gives_shares <- is.numeric(raw) && all(raw >= 0 & raw <= 1, na.rm = TRUE)
+  # Two numbers may be classes or not. Behind the user's function, that is all the model decides.
+  has_classes <- switch(
+    task$adapter$type %||% "unknown",
+    classification = TRUE,
+    regression = FALSE,
+    is.numeric(raw) && all(raw >= 0 & raw <= 1, na.rm = TRUE)
+  )
+  is_one_class <- n_classes == 1 && identical(task$adapter$type, "classification")
   is_classifier <- !is.numeric(y) &&
     is_class_like(y) ||
-    NCOL(y) == 1 && (is.factor(raw) || NCOL(raw) > 1 || n_classes == 2 && gives_shares)
+    NCOL(y) == 1 && (is.factor(raw) || NCOL(raw) > 1 || n_classes == 2 && has_classes) ||
+    is_one_class
   if (!is_classifier) {
     "regression"
   } else if (max(n_classes, NCOL(raw)) > 2) {
@@ -225,4 +264,23 @@ task_type <- function(task, raw) {
   } else {
     "classification"
   }
+}
+
+direction_advice <- c(
+  class = "Nothing states which class they are for. Set {.arg positive} to that class. A booster
+    from parsnip predicts the first level.",
+  levels = "The model's levels are 1 and then 0, so the numbers in {.arg y} could be those names or
+    the factor's codes. Give {.arg y} as a factor with those levels.",
+  risk = "Concordance takes them as risks, which are high for an early event. If they are times or
+    chances of survival, negate them in the {.arg predict_function}."
+)
+
+fail_direction <- function(layout) {
+  finding <- if (is.null(layout$positive)) {
+    "The predictions are high where the times are long."
+  } else {
+    "The predictions are high where {.arg y} is {.val {layout$classes[1]}}, and not
+     {.val {layout$positive}}."
+  }
+  fail("positive", c(finding, i = direction_advice[[layout$doubt]]))
 }

@@ -83,6 +83,10 @@ new_task <- function(
   weights <- column_or_values(aside_or_values(weights, explainer), data, "weights") %||%
     explainer[["weights"]]
   target <- as_shares(y, check_weights(weights, nrow(data)), adapter)
+  type <- target$type %||% stated_type(explainer, if (origin != "user") adapter, y)
+  if (origin != "user" && identical(type, "regression") && isTRUE(adapter$gives_times)) {
+    model_call$arguments$type <- model_call$arguments[["type"]] %||% "response"
+  }
   fields <- list(
     model_call = model_call,
     origin = origin,
@@ -90,12 +94,14 @@ new_task <- function(
     data = with_row_values(data, per_row),
     y = target$y,
     weights = target$weights,
-    strata = if (inherits(y, "Surv") && !is.null(adapter$strata)) adapter$strata(data),
+    strata = if (inherits(y, "Surv") && origin != "user" && !is.null(adapter$strata)) {
+      adapter$strata(data)
+    },
     cluster = check_cluster(explainer[["cluster"]], nrow(data)),
     held_out = if (!is.null(explainer[["held_out"]])) check_flag(explainer$held_out, "held_out"),
     rows = seq_len(nrow(data)),
     n_given = nrow(data),
-    type = target$type %||% stated_type(explainer, adapter, y),
+    type = type,
     positive = check_positive(positive %||% explainer[["positive"]]),
     # as_explainer() has matched the classes to the predictions already.
     classes = if (!is.null(settings)) explainer[["classes"]],
@@ -143,7 +149,7 @@ check_explainer <- function(explainer, needs_y) {
 
 #' The task that the explainer or its model states, or `NULL`
 #' @param explainer An explainer.
-#' @param adapter Its model's adapter, or `NULL`.
+#' @param adapter Its model's adapter, or `NULL` if the user's own function predicts.
 #' @param y Its target.
 #' @noRd
 stated_type <- function(explainer, adapter, y) {
@@ -153,7 +159,7 @@ stated_type <- function(explainer, adapter, y) {
   type <- explainer[["model_info"]][["type"]]
   # DALEX calls a model that it cannot predict from a regression.
   if (is.null(type) || isTRUE(model_support(explainer[["model"]])$dalex_fails) && !is.numeric(y)) {
-    return(adapter$type)
+    return(if (isTRUE(adapter$gives_times) && is.numeric(y)) "regression" else adapter$type)
   }
   check_choice(type, task_types, "model_info$type")
 }

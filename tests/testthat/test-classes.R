@@ -102,8 +102,8 @@ test_that("a custom loss may be written for the labels, or for 0 and 1", {
 test_that("predictions for the other class need `positive`", {
   x <- numeric_features(data)
   booster <- fit_xgboost(x, as.integer(data$y == "no"), objective = "binary:logistic")
-  for (y in list(data$y, as.integer(data$y) - 1)) {
-    expect_fault(as_explainer(booster, x, y), "positive", "AUC")
+  for (y in list(data$y, as.integer(data$y))) {
+    expect_fault(as_explainer(booster, x, y), "positive", "which class")
     explainer <- as_explainer(booster, x, y, positive = y[data$y == "no"][1])
     expect_equal(predict(explainer), predict(booster, x), ignore_attr = TRUE)
     expect_identical(explainer$y, as.double(data$y == "no"))

@@ -98,7 +98,7 @@ test_that("the class that a prediction is for is found from the model, or else s
     expected
   )
   hidden <- explain(predict_function = function(m, d) predict(m, d, type = "prob")[, 1]^2)
-  expect_warning(model_parts(hidden), class = "modelparts_warning_baseline")
+  expect_fault(model_parts(hidden), "positive", "Set `positive`")
   expect_equal(full_loss(expect_no_warning(model_parts(hidden, positive = "churn"))), expected)
   expect_fault(model_parts(hidden, positive = "chrun"), "positive", "churn")
   for (engine in c("native", "predict")) {
