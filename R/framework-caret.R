@@ -104,10 +104,5 @@ caret_record <- function(model) {
   }
   roles <- model$recipe$var_info
   outcome <- c(roles$variable[roles$role %in% "outcome"], ".outcome")[1]
-  list(
-    x = data,
-    y = data[[outcome]],
-    names = attr(data, "row.names"),
-    fits = list(model$finalModel)
-  )
+  list(x = data, y = data[[outcome]], names = attr(data, "row.names"))
 }

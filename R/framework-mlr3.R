@@ -130,7 +130,6 @@ learner_fit <- function(learner) {
 model_support.Learner <- function(model) {
   list(
     package = "mlr3",
-    record = learner_record,
     swap = function(model, swap) {
       if (!is_packaged_learner(model)) {
         return(model)
@@ -209,10 +208,6 @@ inner_fits <- function(learner) {
 only_fit <- function(learner) {
   fits <- inner_fits(learner)
   if (length(fits) == 1) fits[[1]]
-}
-
-learner_record <- function(learner) {
-  list(fits = inner_fits(learner), is_processed = !is_plain_learner(tuned_learner(learner)))
 }
 
 #' @param learner An mlr3 `Learner`, trained or not.

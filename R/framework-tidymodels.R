@@ -107,7 +107,6 @@ model_support.model_spec <- function(model) list(refitting = spec_refitting)
 model_support.model_fit <- function(model) {
   list(
     package = "parsnip",
-    record = function(model) list(fits = list(model$fit)),
     swap = swap_parsnip,
     roles = function(model, data) list(outcome = model$preproc$y_var),
     keeps_names = is.null(model$preproc$terms),
@@ -194,7 +193,8 @@ workflow_record <- function(model) {
   list(
     x = mold$predictors,
     y = if (length(mold$outcomes) == 1) mold$outcomes[[1]],
-    is_processed = TRUE,
-    fits = list(model$fit$fit$fit)
+    inputs = function(data, call) {
+      call[["data"]] %||% hardhat::forge(data, mold$blueprint)$predictors
+    }
   )
 }

@@ -95,8 +95,7 @@ model_adapter.glmmPQL <- function(model, ...) {
 
 #' @export
 model_support.lda <- function(model) {
-  record <- function(model) list(n = model$N, means = colSums(model$means * model$counts) / model$N)
-  list(package = "MASS", record = record, parts = if (inherits(model, "lda")) "svd")
+  list(package = "MASS", parts = if (inherits(model, "lda")) "svd")
 }
 
 #' @export

@@ -186,22 +186,9 @@ model_adapter.naiveBayes <- function(model, ...) {
 }
 
 #' @export
-model_support.naiveBayes <- function(model) {
-  record <- function(model) {
-    counts <- as.vector(model$apriori)
-    mean_of <- function(table) sum(table[, 1] * counts, na.rm = TRUE) / sum(counts)
-    list(n = sum(counts), means = vapply(model$tables[model$isnumeric], mean_of, 1))
-  }
-  list(package = "e1071", record = record, parts = "tables")
-}
+model_support.naiveBayes <- function(model) list(package = "e1071", parts = "tables")
 
-#' @param model An `svm`.
-#' @noRd
+# Only the support vectors bear on an SVM's predictions.
 svm_record <- function(model) {
-  y <- if (model$type < 2) {
-    factor(rep.int(model$labels, model$nSV), seq_along(model$levels), model$levels)
-  } else {
-    (model$fitted + model$residuals)[model$index]
-  }
-  list(x = unscaled_points(model$SV, model$scaled, model$x.scale), y = y, is_partial = TRUE)
+  list(x = unscaled_points(model$SV, model$scaled, model$x.scale), names = names(model$fitted))
 }

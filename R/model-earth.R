@@ -233,7 +233,9 @@ plain_earth_inputs <- function(model, used, data) {
 #' @param model An `earth`.
 #' @noRd
 earth_record <- function(model) {
-  y <- model$fitted.values + model$residuals
-  fitted <- if (is.null(model$glm.list)) model$fitted.values else model$glm.list[[1]]$fitted.values
-  if (ncol(y) > 1) list(y = max.col(y, "first")) else list(y = coarse(y), fitted = fitted)
+  if (is.null(model$glm.list) && is.null(model$offset)) {
+    fitted_record(model)
+  } else {
+    list(names = rownames(model$residuals))
+  }
 }

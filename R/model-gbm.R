@@ -195,8 +195,7 @@ gbm_record <- function(model) {
   n_rows <- length(data$x) / length(model$var.names)
   # The later rows only measure the error. Factors are kept as codes.
   rows <- seq_len(model$nTrain)
-  columns <- utils::head(which(!vapply(model$var.levels, is.character, NA)), 5)
+  columns <- utils::head(which(!vapply(model$var.levels, is.character, NA)), 10)
   x <- lapply(columns, function(at) data$x[(at - 1) * n_rows + rows])
-  y <- if (is.null(model$classes)) data$y else max.col(matrix(data$y, n_rows), "first")
-  list(x = list2DF(stats::setNames(x, model$var.names[columns])), y = y[rows])
+  list(x = list2DF(stats::setNames(x, model$var.names[columns])), y = data$y[rows])
 }

@@ -79,7 +79,6 @@ model_support.glmnet <- function(model) {
   list(
     package = "glmnet",
     parts = if (inherits(model, "cv.glmnet")) "lambda.1se",
-    record = glmnet_record,
     classes = c(
       paste(families, "glmnet"),
       paste("relaxed", families, "glmnet"),
@@ -144,16 +143,5 @@ read_glmnet <- function(model, data, arguments, threads) {
     checked(.Call(wrap__read_terms, spec)),
     column_encoding(data),
     classes = if (ncol(beta) > 1) fit$classnames
-  )
-}
-
-#' @param model A `glmnet` or a `cv.glmnet`.
-#' @noRd
-glmnet_record <- function(model) {
-  fit <- model$glmnet.fit %||% model
-  list(
-    n = fit$nobs,
-    variance = if (inherits(fit, "elnet")) fit$nulldev / (fit$nobs - 1),
-    deviances = c(1, 1 - fit$dev.ratio) * fit$nulldev / fit$nobs
   )
 }

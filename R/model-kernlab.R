@@ -191,14 +191,7 @@ with_dummy_levels <- function(data, terms, columns) {
 #' @noRd
 ksvm_record <- function(model) {
   # Of a classifier, the support vectors between the first two classes.
-  first <- function(x) if (is.list(x)) x[[1]] else x
+  vectors <- if (is.list(model@xmatrix)) model@xmatrix[[1]] else model@xmatrix
   scaling <- as.list(model@scaling)
-  y <- model@ymatrix[first(model@alphaindex)]
-  if (endsWith(model@type, "svc")) {
-    y <- factor(y, sort(unique(model@ymatrix)), model@lev)
-  } else if (!is.null(scaling$y.scale)) {
-    y <- unscaled_points(cbind(y), TRUE, scaling$y.scale)
-  }
-  x <- unscaled_points(first(model@xmatrix), scaling$scaled, scaling$x.scale)
-  list(x = x, y = y, is_partial = TRUE)
+  list(x = unscaled_points(vectors, scaling$scaled, scaling$x.scale))
 }

@@ -203,21 +203,9 @@ zeros_as_missing <- function(data, flagged, used) {
 #' @noRd
 lightgbm_record <- function(model) {
   private <- function(object) object$.__enclos_env__$private
-  midpoints <- function() {
-    text <- if (is.raw(model$raw)) model$raw else charToRaw(model$save_model_to_string(3L))
-    from <- 1
-    next_words <- function(name) {
-      start <- grepRaw(paste0("\n", name, "="), text, from, fixed = TRUE) + nchar(name) + 2
-      if (length(start) == 1) {
-        from <<- grepRaw("\n", text, start, fixed = TRUE)
-        strsplit(rawToChar(text[start - 1 + seq_len(from - start)]), " ", fixed = TRUE)[[1]]
-      }
-    }
-    features <- next_words("feature_names")
-    trees <- replicate(3, list(next_words("split_feature"), next_words("threshold")))
-    splits_by_column(as.double(unlist(trees[2, ])), features[as.integer(unlist(trees[1, ])) + 1])
-  }
   trained <- private(private(model)$train_set)
-  # The folds of lgb.cv() keep the labels of all rows.
-  list(y = if (is.null(trained$used_indices)) trained$info$label, midpoints = midpoints)
+  # The folds of lgb.cv() keep the labels of all rows, and an earlier model had rows of its own.
+  if (is.null(trained$used_indices) && is.null(private(model)$init_predictor)) {
+    list(y = trained$info$label)
+  }
 }

@@ -40,7 +40,7 @@ model_adapter.nlmerMod <- function(model, ...) {
 model_support.merMod <- function(model) {
   list(
     package = "lme4",
-    record = function(model) frame_record(model, model@frame, model@resp$mu),
+    record = function(model) frame_record(model, model@frame),
     classes = c("lmerMod", "glmerMod", "lmerModLmerTest"),
     read = read_mixed,
     honoured = c("type", "re.form", "allow.new.levels", "na.action")

@@ -35,10 +35,7 @@ model_support.gls <- model_support.lme
 nlme_record <- function(model) {
   innermost <- function(values) if (is.matrix(values)) values[, ncol(values)] else c(values)
   fitted <- innermost(model$fitted)
-  if (inherits(model, "glmmPQL")) {
-    # Its residuals are those of a working response.
-    y <- eval(model$call$fixed[[2]], model$data, baseenv())
-    return(frame_record(model, NULL, model$family$linkinv(fitted), y))
-  }
-  frame_record(model, NULL, fitted, fitted + innermost(model$residuals))
+  # The residuals of glmmPQL() are those of a working response.
+  y <- if (!inherits(model, "glmmPQL")) fitted + innermost(model$residuals)
+  list(x = model[["data"]][names(fitted), , drop = FALSE], y = y, names = names(fitted))
 }

@@ -46,7 +46,7 @@ model_support.nnet <- function(model) {
   list(
     package = "nnet",
     parts = "nsunits",
-    record = nnet_record,
+    record = fitted_record,
     classes = c("nnet", "nnet.formula nnet", "multinom nnet"),
     read = read_nnet,
     honoured = "type",
@@ -176,11 +176,4 @@ nnet_formula_sum <- function(model, slopes, data) {
     slopes <- rbind(0, slopes)
   }
   design_sum(design, slopes, data)
-}
-
-#' @param model An `nnet`.
-#' @noRd
-nnet_record <- function(model) {
-  y <- model$fitted.values + model$residuals
-  frame_record(model, y = if (ncol(y) > 1) max.col(y, "first") else coarse(y))
 }

@@ -216,23 +216,10 @@ forest_training_rows <- function(model, data, y) {
 #' @param model A `randomForest`.
 #' @noRd
 random_forest_record <- function(model) {
-  is_classifier <- model$type == "classification"
-  errors <- if (is_classifier) model$err.rate[, 1] else model$mse
-  midpoints <- function() {
-    # Near the roots, many rows leave narrow gaps.
-    tops <- function(nodes) nodes[seq_len(min(nrow(nodes), 7)), seq_len(min(ncol(nodes), 40))]
-    columns <- tops(model$forest$bestvar)
-    values <- tops(model$forest$xbestsplit)
-    splits_by_column(values[columns > 0], rownames(model$importance)[columns])
-  }
+  is_plain <- model$type == "regression"
   list(
-    midpoints = midpoints,
     y = model$y,
     names = names(model$predicted),
-    n = length(model$predicted),
-    variance = if (!is_classifier) stats::var(as.vector(model$y)),
-    oob = if (length(errors) > 0) {
-      list(n_trees = model$ntree, predicted = model$predicted, error = errors[[length(errors)]])
-    }
+    forest = if (is_plain) list(n = length(model$y))
   )
 }

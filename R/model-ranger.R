@@ -358,42 +358,14 @@ ranger_gains <- function(reading) {
 #' @param model A `ranger`.
 #' @noRd
 ranger_record <- function(model) {
-  if (is.null(model[["num.samples"]])) {
-    return(NULL)
+  # Only deep trees on bootstrap samples do so much better on their own rows that a mix shows.
+  is_bootstrap <- isTRUE(model$replace && model$min.node.size <= 10) &&
+    !isTRUE(model$max.depth > 0) &&
+    !any(c("sample.fraction", "case.weights", "inbag") %in% names(model$call))
+  forest <- if (model$treetype == "Regression") {
+    list(n = model$num.samples)
+  } else if (model$treetype == "Probability estimation" && is_bootstrap) {
+    list(oob_error = model$prediction.error, n = model$num.samples)
   }
-  forest <- model$forest
-  if (model$treetype == "Survival") {
-    return(list(y = forest$unique.death.times, is_partial = TRUE))
-  }
-  is_regression <- model$treetype == "Regression"
-  predicted <- model$predictions
-  if (model$treetype == "Classification") {
-    predicted <- as.factor(predicted)
-  }
-  # A leaf with one row holds that row's target.
-  leaves <- function(tree) forest$split.values[[tree]][forest$child.nodeIDs[[tree]][[1]] == 0]
-  trees <- seq_len(min(model$num.trees, ceiling(1000 / model$num.samples), 10))
-  list(
-    y = if (is_regression) unique(unlist(lapply(trees, leaves))),
-    is_partial = TRUE,
-    midpoints = if (model$splitrule != "extratrees") function() ranger_top_splits(forest),
-    n = model$num.samples,
-    variance = if (is_regression) model$prediction.error / (1 - model$r.squared),
-    oob = list(
-      n_trees = model$num.trees,
-      predicted = predicted,
-      error = model$prediction.error,
-      confusion = as.integer(model$confusion.matrix)
-    )
-  )
-}
-
-#' The splits near the roots of some trees, where many rows leave narrow gaps
-#' @param forest A ranger's `forest`.
-#' @noRd
-ranger_top_splits <- function(forest) {
-  tops <- function(trees) unlist(lapply(utils::head(trees, 40), `[`, 1:7))
-  splits <- which(tops(lapply(utils::head(forest$child.nodeIDs, 40), `[[`, 1)) != 0)
-  columns <- forest$independent.variable.names[tops(forest$split.varIDs)[splits] + 1]
-  splits_by_column(tops(forest$split.values)[splits], columns)
+  if (isTRUE(is.finite(forest[[1]]))) list(forest = forest)
 }

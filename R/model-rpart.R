@@ -175,19 +175,7 @@ rpart_nodes <- function(model, variables, n_classes) {
 #' @param model An `rpart`.
 #' @noRd
 rpart_record <- function(model) {
-  classes <- attr(model, "ylevels")
-  if (is.null(classes)) {
-    return(frame_record(model, fitted = model$frame$yval[model$where]))
-  }
-  y <- structure(as.integer(model$y), levels = classes, class = "factor")
-  shares <- model$frame$yval2[, 1 + length(classes) + seq_along(classes), drop = FALSE]
-  splits <- model$splits[abs(model$splits[, "ncat"]) == 1, , drop = FALSE]
-  list(
-    y = y,
-    names = names(model$where),
-    fitted = apply(shares, 1, max)[model$where],
-    midpoints = if (length(splits) > 0) {
-      function() splits_by_column(splits[, "index"], rownames(splits))
-    }
-  )
+  # Other methods keep the target in a form of their own.
+  is_plain <- model$method == "anova" && is.null(attr(model$terms, "offset"))
+  frame_record(model, y = if (is_plain) model[["y"]], names = names(model$where))
 }

@@ -65,6 +65,7 @@ read_linear <- function(model, data, arguments, threads) {
 model_support.lm <- function(model) {
   list(
     package = "stats",
+    record = linear_record,
     classes = c("lm", "aov lm", "glm lm", "negbin glm lm"),
     read = read_linear,
     honoured = c("type", "rankdeficient", "na.action"),
@@ -72,4 +73,18 @@ model_support.lm <- function(model) {
     ignored = "use_pred_offset",
     dalex_ignores_column = TRUE
   )
+}
+
+linear_record <- function(model) {
+  if (!is.null(model[["model"]]) || !is.null(model[["offset"]])) {
+    return(frame_record(model, names = names(model$residuals)))
+  }
+  record <- fitted_record(model)
+  if (inherits(model, "glm")) {
+    # Its residuals are working ones, and a call may have asked for the link.
+    record$y <- model[["y"]]
+    inputs <- record$inputs
+    record$inputs <- function(data, call) inputs(data, NULL)
+  }
+  record
 }

@@ -254,6 +254,7 @@ survreg_curves <- function(model, newdata, times, ...) {
 model_support.coxph <- function(model) {
   list(
     package = "survival",
+    record = survival_record,
     classes = c("coxph", "coxph.penal coxph"),
     read = read_coxph,
     honoured = c("type", "reference", "na.action"),
@@ -267,6 +268,7 @@ model_support.coxph <- function(model) {
 model_support.survreg <- function(model) {
   list(
     package = "survival",
+    record = survival_record,
     classes = c("survreg", "survreg.penal survreg"),
     read = read_survreg,
     honoured = c("type", "na.action"),
@@ -277,6 +279,10 @@ model_support.survreg <- function(model) {
     },
     dalex_fails = TRUE
   )
+}
+
+survival_record <- function(model) {
+  frame_record(model, y = model[["y"]], names = rownames(model[["y"]]))
 }
 
 #' The design of the linear predictor, in which strata and clusters have no part

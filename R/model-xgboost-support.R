@@ -1,11 +1,10 @@
-# Reading an xgboost fit for the engine, and what it keeps of its training rows.
+# Reading an xgboost fit for the engine.
 
 #' @export
 model_support.xgb.Booster <- function(model) {
   is_old <- is_old_xgboost(model)
   list(
     package = "xgboost",
-    record = xgboost_record,
     classes = paste0(
       rep(c("", "modelparts_parsnip ", "modelparts_softmax "), 2),
       rep(c("", "xgboost "), each = 3),
@@ -142,30 +141,4 @@ linear_booster_reading <- function(model, data, source) {
     rapply(encode(data), filled, how = "replace")
   }
   new_reading(model, encoding, tolerance = 1e-6, never_missing = TRUE)
-}
-
-#' @param model An `xgb.Booster`.
-#' @noRd
-xgboost_record <- function(model) {
-  if (is_old_xgboost(model)) {
-    return(NULL)
-  }
-  dump <- function(n_rounds) {
-    xgboost::xgb.dump(xgboost::xgb.slice.Booster(model, 1, n_rounds), with_stats = TRUE)
-  }
-  nodes <- dump(1)
-  if (length(nodes) < 40) {
-    nodes <- dump(min(xgboost::xgb.get.num.boosted.rounds(model), ceiling(60 / length(nodes))))
-  }
-  # The default method splits at numbers that occur in training.
-  rules <- grep("<", utils::head(nodes, 200), fixed = TRUE, value = TRUE)
-  part <- function(which) sub("^[^[]*\\[(.*)<([^]]*)\\].*", which, rules, perl = TRUE)
-  record <- list(splits = splits_by_column(as.double(part("\\2")), part("\\1")))
-  # With the squared error, the root covers a whole number of rows, and starts from their mean.
-  cover <- as.double(sub(".*cover=", "", nodes[2]))
-  if (isTRUE(cover %% 1 == 0)) {
-    score <- xgboost::xgb.config(model)$learner$learner_model_param$base_score
-    record[c("n", "mean")] <- list(cover, as.double(strsplit(gsub("[][]", "", score), ",")[[1]]))
-  }
-  record
 }

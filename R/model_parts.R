@@ -71,6 +71,8 @@
 #'   explainer's.
 #' @param positive A value of the target: the positive one of two classes. `NULL` keeps the
 #'   explainer's.
+#' @param held_out A flag: whether the model was fitted on other rows than these, as intervals and
+#'   p-values need. `NULL` keeps the explainer's, or else looks for [evidence][as_explainer()].
 #' @param conditional A flag: whether to permute each variable given the others. Or a
 #'   `function(data, columns)` that draws those columns given the others: see [model_parts()].
 #' @param per_class A flag: whether to give a result for each class. A loss over rows is scored on
@@ -127,13 +129,14 @@ model_parts <- function(
   seed = NULL,
   engine = "auto",
   threads = NULL,
-  keep_raw_permutations = NULL
+  keep_raw_permutations = NULL,
+  held_out = NULL
 ) {
   # nolint end
   if (!is.null(keep_raw_permutations)) {
     check_flag(keep_raw_permutations)
   }
-  task <- new_task(explainer, weights, positive, list(...), label)
+  task <- new_task(explainer, weights, positive, list(...), label, held_out = held_out)
   is_exact_on_all <- identical(B, Inf) && missing(N) && missing(n_sample)
   options <- check_options(
     task$data,

@@ -44,7 +44,9 @@ permutation_details <- function(scores, measure, label, job, attempt) {
     remark = attempt$predictor$remark,
     error = paste0("Intervals cover the sampling of ", unit, ", for this fitted model."),
     caveat = scores[["caveat"]],
-    withheld = why_withheld(scores, job) %||% why_too_few(counts[1], counts[2], unit)
+    withheld = job[["withheld"]] %||%
+      why_withheld(scores, job) %||%
+      why_too_few(counts[1], counts[2], unit)
   )
 }
 
@@ -52,17 +54,14 @@ permutation_details <- function(scores, measure, label, job, attempt) {
 #' @inheritParams permutation_result
 #' @noRd
 why_withheld <- function(scores, job) {
-  why <- if (isTRUE(job$is_training)) {
-    "the model was fitted on these rows. Use held-out rows or cv_importance(). For a forest,
-     intrinsic_importance(measure = \"oob\") gives honest values."
-  } else if (isFALSE(job$intervals)) {
+  why <- if (isFALSE(job$intervals)) {
     "intervals = FALSE was asked for."
   } else if (isFALSE(scores$is_resampled)) {
     "resampling this loss would take long. Pass intervals = TRUE to do so."
   } else if (!all(is.finite(scores$spreads$std_error) | scores[["has_caveat"]] %||% FALSE)) {
     "the loss is not a number for some samples of the rows."
   }
-  if (!is.null(why)) paste("No intervals or p-values:", gsub("\n +", " ", why))
+  if (!is.null(why)) paste("No intervals or p-values:", why)
 }
 
 #' The units that a measure is scored on, and those of the rarest kind that it rests on

@@ -73,7 +73,7 @@ new_job <- function(options, task, predictor, losses) {
   }
   losses <- lapply(losses(layout$type), fit_loss, task, layout, predictor$probe)
   losses <- lapply(losses, with_builtin_twin, layout, !is.null(task$weights))
-  options$is_training <- is_training(task, predictor)
+  options$withheld <- if (!isFALSE(options$intervals)) why_not_held_out(task, predictor)
   fixed(c(options, list(losses = losses, layout = layout)))
 }
 

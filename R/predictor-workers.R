@@ -24,7 +24,7 @@ pack_predictor <- function(payload) {
   model <- predictor$model_call$model
   predictor$model_call["model"] <- list((model_support(model)$to_worker %||% identity)(model))
   predictor$is_known_code <- predictor$desk$is_known_code
-  predictor[c("engine_call", "desk", "structure")] <- NULL
+  predictor[c("engine_call", "desk", "structure", "asked")] <- NULL
   predictor$probe$answers <- NULL
   if (!is.null(predictor$shortcut)) {
     predictor$shortcut[c("reading", "data", "features")] <- NULL

@@ -11,6 +11,7 @@
 # * `route`, `reason`: a string each. The second says why the engine is not used, or is `NULL`.
 # * `model_call`: the task's. `engine_call`, `desk`: the same with stand-ins, and their desk.
 # * `layout`, `probe`: what some first predictions have shown.
+# * `asked`: the calls of `predict()` that those took, as the desk has them.
 # * `engine`, `threads`: what the user asked for.
 # * `structure`: what is proved about the code around the fit, or `NULL`. See `call_structure()`.
 #
@@ -39,6 +40,7 @@ local_predictor <- function(
   predictor <- list(model_call = task$model_call, engine = engine, threads = threads)
   engine_call <- if (engine != "predict") with_stand_ins(task$model_call, desk)
   probe <- if (!is.null(engine_call)) probe_engine(task, engine_call, desk, if (is_thorough) size)
+  predictor$asked <- desk$asked
   has_fit <- desk$n_fits > 0 || is_readable(task$model_call$model)
   reason <- if (engine == "predict") {
     "engine = \"predict\" was asked for"

@@ -27,6 +27,7 @@
 #' @param seed A whole number that fixes the result, and leaves R's generator alone. With `NULL`,
 #'   one is drawn from that generator.
 #' @inheritParams shap_values
+#' @inheritParams model_parts
 #' @inheritParams interaction_importance
 #' @inherit intrinsic_importance return
 #' @export
@@ -48,10 +49,11 @@ sage_importance <- function(
   label = NULL,
   seed = NULL,
   engine = "auto",
-  threads = NULL
+  threads = NULL,
+  held_out = NULL
 ) {
   # nolint end
-  task <- new_task(explainer, weights, positive, list(...), label)
+  task <- new_task(explainer, weights, positive, list(...), label, held_out = held_out)
   losses <- resolve_losses(loss_function, deparse(substitute(loss_function), nlines = 1))
   if (length(losses) > 1) {
     fail("argument", "{.arg loss_function} must be one loss here, not {length(losses)}.")
@@ -78,7 +80,7 @@ sage_importance <- function(
   }
   task <- with_matching_scale(task, predictor, for_type(layout$type))
   loss <- fit_loss(for_type(layout$type)[[1]], task, layout, predictor$probe)
-  withheld <- if (is_training(task, predictor)) "the model was fitted on these rows."
+  withheld <- why_not_held_out(task, predictor)
   task <- with_sampled_rows(task, predictor, options$size * least_sage_rounds / 2, options$seed)
   # Each batch is a run of rows, and must be like the others.
   task <- with_rows(task, without_draws(sample.int(nrow(task$data)), options$seed))
@@ -97,10 +99,7 @@ sage_result <- function(found, game, options, withheld) {
   layout <- game$mixer$predictor$layout
   has_jackknife <- !anyNA(found$influences) && nrow(found$influences) > 1
   caveat <- if (!is.null(withheld) || !has_jackknife) {
-    paste(
-      "No intervals or p-values:",
-      withheld %||% "the loss is not a number for some of the rows."
-    )
+    withheld %||% "No intervals or p-values: the loss is not a number for some of the rows."
   } else {
     attempt <- list(task = task, target = code_target(task, layout, list(game$loss)))
     counts <- count_units(game$loss, list(rounds = 1, sample_size = Inf, layout = layout), attempt)

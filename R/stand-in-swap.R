@@ -176,6 +176,7 @@ new_gate <- function(real, name, desk) {
     if (name != generic && !identical(unname(method), list(real))) {
       return(pass_on(real, object, ...))
     }
+    model <- object
     is_read <- home_package(unlist(method)[[1]]) %in%
       c(model_support(object)$package, read_packages)
     if (is_known_model(object) && (is_read || isS4(real) && isS4(object))) {
@@ -184,7 +185,16 @@ new_gate <- function(real, name, desk) {
     } else if (length(method) > 0) {
       list2env(lapply(method, gated, desk), home)
     }
-    pass_on(real, object, ...)
+    n_before <- length(desk$asked)
+    answer <- pass_on(real, object, ...)
+    is_inner <- seq_along(desk$asked) > n_before
+    # A fit has noted its own call, and so have the fits inside a wrapper.
+    if (!any(is_inner) || !is.null(model_support(model)$swap)) {
+      inner <- desk$asked[is_inner]
+      desk$asked <- desk$asked[!is_inner]
+      note_call(desk, model, try_or(Find(is_container, list(...))), list(inner = inner))
+    }
+    answer
   }
   structure(gate, real = real)
 }

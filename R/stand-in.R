@@ -10,6 +10,7 @@
 # * `known`: for each kind of call so far, its `key` and its `reading` or the `reason` for none.
 # * `n_fits`: how many fits have a stand-in.
 # * `answers`, `reason`, `fault`: what the latest call of the outer code did. See `at_desk()`.
+# * `asked`: its calls of `predict()`. Each has a `model`, its `data`, and any `inner` calls.
 # * `block_rows`: if the rows are blocks that differ from the first in few columns, a block's size.
 # * `mode`: `"answer"`; `"capture"`, to leave the outer code with the features; `"inspect"`, to
 #   do so whatever kind of prediction is asked for; or `"watch"`, to leave all to the real method.
@@ -98,6 +99,7 @@ at_desk <- function(desk, code, mode = "answer", block_rows = 0) {
     list(mode = mode, block_rows = block_rows, answers = list(), reason = NULL, fault = NULL),
     desk
   )
+  desk$asked <- list()
   # Outer code may catch errors, but must not hide a corrupt model or a fault of a reader.
   raise <- function(...) if (!is.null(desk$fault)) stop(desk$fault)
   value <- withRestarts(modelparts_capture = identity, {
@@ -113,6 +115,7 @@ predict.modelparts_stand_in <- function(object, ...) {
   desk <- attr(object, "modelparts")$desk
   fit <- real_fit(object)
   given <- list(...)
+  n_answers <- length(desk$answers)
   answer <- tryCatch(
     answer_call(desk, fit, given),
     modelparts_unreadable = function(error) {
@@ -121,7 +124,15 @@ predict.modelparts_stand_in <- function(object, ...) {
     },
     error = function(error) stop(desk$fault <- error)
   )
+  seen <- if (length(desk$answers) > n_answers) desk$answers[[n_answers + 1]]
+  note_call(desk, fit, Find(is_container, given), seen[c("reading", "values")])
   answer %||% predict_generic(fit)(fit, ...)
+}
+
+note_call <- function(desk, model, data, more = NULL) {
+  if (desk$block_rows == 0) {
+    desk$asked <- c(desk$asked, list(c(list(model = model, data = data), more)))
+  }
 }
 
 #' What `predict()` would return, or `NULL` if that is best left to it

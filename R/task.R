@@ -34,7 +34,8 @@ new_task <- function(
   needs_y = TRUE,
   own = names(formals(rlang::caller_fn())),
   min_rows = 2,
-  n_classes = NULL
+  n_classes = NULL,
+  held_out = NULL
 ) {
   check_explainer(explainer, needs_y)
   model <- explainer[["model"]]
@@ -87,6 +88,7 @@ new_task <- function(
   if (origin != "user" && identical(type, "regression") && isTRUE(adapter$gives_times)) {
     model_call$arguments$type <- model_call$arguments[["type"]] %||% "response"
   }
+  held_out <- held_out %||% explainer[["held_out"]]
   fields <- list(
     model_call = model_call,
     origin = origin,
@@ -98,7 +100,7 @@ new_task <- function(
       adapter$strata(data)
     },
     cluster = check_cluster(explainer[["cluster"]], nrow(data)),
-    held_out = if (!is.null(explainer[["held_out"]])) check_flag(explainer$held_out, "held_out"),
+    held_out = if (!is.null(held_out)) check_flag(held_out),
     rows = seq_len(nrow(data)),
     n_given = nrow(data),
     type = type,

@@ -1,157 +1,151 @@
-# Whether a task's rows are those that its model was fitted on. Each fit shows what it can of them
-# in a record, which is a list with any of these elements:
+# Whether a task's rows are held out from its model's training rows. A verdict is `TRUE`, `FALSE`,
+# or `NA` if nothing tells.
 #
-# * `y`, `x`, `fitted`, `names`: for each training row its target, its columns in a container, its
-#   prediction and its name. `is_partial`: whether these are only some rows, and no fair sample.
-# * `splits`: by column, single-precision numbers that it held in training.
-# * `midpoints`: a function that gives, by column, numbers midway between two close ones in it.
-# * `n`, `mean`, `variance`: the number of rows, and those of their target. `means`: by column.
-# * `deviances`: mean deviances of a classifier on those rows, one of which is of its predictions.
-# * `oob`: a forest's `n_trees`, what it `predicted` out of bag, and the `error` of that: the mean
-#   squared error, the share of wrong labels, or the mean squared gap from 1 of the true class.
-#   With labels, also the counts of their `confusion` matrix.
-# * `fits`: a framework's inner fits. `is_processed`: whether its columns and theirs may differ from
-#   the data's.
+# Each fit shows what it keeps of its training rows in a record, a list with any of these elements:
+#
+# * `x`, `y`, `names`: their columns in a container, their numeric target, and their names.
+# * `inputs`: a `function(data, call)` that makes such an `x` of the rows that `predict()` gets, if
+#   they differ. `call` may have the `data` that the innermost fit got, and the `values` that it gave.
+# * `forest`: see `training-forests.R`.
 
-#' Whether some of a task's rows are, beyond reasonable doubt, its model's training rows
-#' @param task A task.
-#' @param predictor Its predictor.
-#' @noRd
-is_training <- function(task, predictor) {
-  if (!is.null(task$held_out)) {
-    return(!task$held_out)
-  }
-  records <- task_records(task, predictor)
-  for (record in records) {
-    verdict <- judge_record(record, task, predictor, is_alone = sum(is_of_fit(records)) == 1)
-    if (!is.na(verdict)) {
-      return(verdict)
-    }
-  }
-  FALSE
-}
-
-#' @param records A list of records.
-#' @noRd
-is_of_fit <- function(records) vapply(records, function(record) is.null(record[["fits"]]), NA)
-
-#' The records of a task's model and of the fits inside it, outermost first
-#' @inheritParams is_training
-#' @noRd
-task_records <- function(task, predictor) {
-  records <- records_of(task$model_call$model, task$adapter[["record"]])
-  if (length(records) == 0 && task$origin == "user") {
-    # The fits that the user's function has been seen to ask.
-    fits <- lapply(utils::head(predictor$probe$answers, 3), function(answer) answer$reading$fit)
-    records <- unlist(lapply(fits, records_of), FALSE)
-  }
-  is_processed <- task$origin == "user" && !is_known_code(task)
-  for (at in seq_along(records)) {
-    is_processed <- is_processed || isTRUE(records[[at]]$is_processed)
-    records[[at]]$is_processed <- is_processed
-  }
-  records
-}
-
-#' @param model Any object.
-#' @param read A function of the model that gives its record, or `NULL` for that of its package.
-#' @noRd
-records_of <- function(model, read = NULL) {
-  read <- read %||% model_support(model)[["record"]] %||% frame_record
-  # A fit may have been trimmed of whatever its predictions do not need.
-  record <- try_or(Filter(length, read(model)))
-  if (length(record) > 0) c(list(record), unlist(lapply(record[["fits"]], records_of), FALSE))
-}
-
-#' `TRUE` for training rows, `FALSE` for others, and `NA` if the record does not tell
-#' @param record A record.
-#' @inheritParams is_training
-#' @param is_alone A flag: whether no other fit has a share in the predictions.
-#' @noRd
-judge_record <- function(record, task, predictor, is_alone) {
-  layout <- predictor$layout
-  y <- comparable_target(task, layout, record)
-  if (has_same_totals(record, y, layout) || has_same_means(record, task$data)) {
-    return(TRUE)
-  }
-  verdict <- NA
-  if (!is.null(record[["y"]])) {
-    record$y <- comparable_labels(record$y, layout)
-    verdict <- judge_rows(record, task$data, y, predictor$probe)
-  }
-  if (is.na(verdict)) {
-    verdict <- if (holds_splits(record, task$data)) TRUE else judge_midpoints(record, task$data)
-  }
-  if (is.na(verdict)) judge_errors(record, y, task, predictor, is_alone) else verdict
-}
-
-#' As `judge_record()`, from further predictions
-#' @inheritParams judge_record
-#' @param y A double vector: the task's target.
-#' @noRd
-judge_errors <- function(record, y, task, predictor, is_alone) {
-  predict <- function(rows) {
-    # Whatever the model has to say, it says again in the run.
-    try_or(
-      suppressMessages(suppressWarnings(predict_rows(predictor, task$data, rows))),
-      matrix(NA_real_, length(rows), ncol(predictor$probe$predicted))
+# The line that says why a task's rows allow no intervals, or `NULL` if they are held out.
+why_not_held_out <- function(task, predictor) {
+  verdict <- task$held_out %||% judge_task(task, predictor)
+  why <- if (isFALSE(task$held_out)) {
+    "the model was fitted on these rows. Use other rows, or cv_importance()."
+  } else if (isFALSE(verdict)) {
+    paste(
+      "the model seems to have been fitted on these rows. Use other rows or cv_importance(), or",
+      "pass held_out = TRUE if they are new."
+    )
+  } else if (is.na(verdict)) {
+    paste(
+      "the model does not show whether it was fitted on these rows.",
+      "If it was not, pass held_out = TRUE."
     )
   }
-  is_forest <- !is.null(record[["oob"]]) && is_alone && gives_fits_predictions(task)
-  is_found <- has_same_deviance(record, y, predictor$layout, predict) ||
-    is_forest && beats_oob_error(record, y, predictor, predict)
-  if (is_found) TRUE else NA
+  if (!is.null(why)) paste("No intervals or p-values:", why)
 }
 
-#' Whether no code of the user's can have made the predictions better than the fit's
-#' @param task A task.
-#' @noRd
-gives_fits_predictions <- function(task) is_known_code(task) || !is.null(call_structure(task))
-
-#' A task's target as plain numbers on the fit's scale, with classes counted from 0
-#' @param task A task.
-#' @param layout Its layout.
-#' @param record A record.
-#' @noRd
-comparable_target <- function(task, layout, record) {
-  if (layout$scale == "class") {
-    return(class_codes(task$y, layout$values))
+judge_task <- function(task, predictor) {
+  frame <- environment()
+  inner_calls <- function() {
+    if (predictor$engine == "predict") {
+      watch <- function() local_predictor(task, function(type) list(), "auto", 1, frame = frame)
+      predictor <- try_or(suppressWarnings(watch()))
+    }
+    lapply(predictor$asked, with_own_target, task, predictor)
   }
-  y <- first_numbers(task$y)
-  if (task$origin != "user" || !is.numeric(record[["y"]]) || !isTRUE(min(y) >= 0)) {
-    return(y)
+  if (!is_packages_function(task)) {
+    return(judge_calls(inner_calls(), task))
   }
-  # The user's function may undo a logarithm.
-  scales <- list(identity, log, log1p)
-  some <- y[spread_rows(length(y), 200)]
-  trained <- coarse(first_numbers(take(record$y, spread_rows(NROW(record$y), 20000))))
-  n_found <- vapply(scales, function(scale) sum(coarse(scale(some)) %in% trained), 1)
-  scales[[which.max(n_found)]](y)
+  y <- if (predictor$layout$scale %in% c("number", "survival")) first_numbers(task$y)
+  call <- list(model = task$model_call$model, data = task$data, y = y)
+  judge_call(call, task, inner_calls(), task$adapter[["record"]])
 }
 
-#' The record of a fit that keeps its model frame or its residuals, as `lm()` does
-#' @param model Any object.
-#' @param frame Any object: its model frame, if it has one.
-#' @param fitted A vector or a matrix: its predictions for the training rows, or `NULL`.
-#' @param y Their target, for want of a frame.
-#' @noRd
-frame_record <- function(
-  model,
-  frame = model[["model"]],
-  fitted = model[["fitted.values"]],
-  y = model[["y"]] %||% (fitted + model[["residuals"]])
-) {
-  if (!is.object(model) || !is.list(model) && !isS4(model)) {
-    return(NULL)
+# A call of `predict()` from the probe, without mixed rows, and with the target if it is the fit's.
+with_own_target <- function(call, task, predictor) {
+  call$inner <- lapply(call[["inner"]], with_own_target, task, predictor)
+  probe <- predictor$probe
+  if (is.null(call[["values"]]) || nrow(call$data) != length(probe$rows)) {
+    return(call)
   }
-  record <- if (is.data.frame(frame) && identical(attr(attr(frame, "terms"), "response"), 1L)) {
-    list(x = take_columns(frame, -1), y = .subset2(frame, 1), names = attr(frame, "row.names"))
-  } else if (length(y) > 0) {
-    list(y = y, names = rownames(fitted) %||% names(fitted) %||% names(y))
+  choice <- if (is.null(predictor$structure$finish)) find_choice(call, predictor)
+  if (is.null(choice)) {
+    return(call)
   }
-  if (is.numeric(fitted) && NROW(fitted) == NROW(record$y)) {
-    record$fitted <- fitted
+  rows <- probe$rows[probe$is_real]
+  call$threads <- predictor$threads
+  call$values <- take(call$values, probe$is_real)
+  columns <- match(colnames(call$data), colnames(probe$data))
+  is_same <- function(at) identical(get_column(call$data, at), get_column(probe$data, columns[at]))
+  # A forest's leaves need more rows, which are at hand if it gets the columns as they are.
+  is_forest <- call$reading$family == "trees" && length(columns) > 0 && !anyNA(columns)
+  if (
+    is_forest && (identical(call$data, probe$data) || all(vapply(seq_along(columns), is_same, NA)))
+  ) {
+    rows <- spread_rows(nrow(task$data), if (predictor$layout$scale == "class") 1000 else 100)
+    call$data <- take_rows(take_columns(task$data, columns), rows)
+  } else {
+    call$data <- take_rows(call$data, which(probe$is_real))
   }
-  weights <- if (is.data.frame(frame)) .subset2(frame, "(weights)")
+  if (predictor$layout$scale == "class") {
+    call$outputs <- class_outputs(class_codes(task$y[rows], predictor$layout$values), call, choice)
+  } else if (predictor$layout$scale != "free" && !choice$complement) {
+    call$y <- first_numbers(task$y)[rows]
+  }
+  call
+}
+
+# For each row, the engine's output that is for its class.
+class_outputs <- function(codes, call, choice) {
+  columns <- call$reading$columns
+  if (length(choice$columns) > 1) {
+    columns[choice$columns][codes + 1]
+  } else if (length(columns) == 2) {
+    columns[c(3 - choice$columns, choice$columns)][codes + 1]
+  }
+}
+
+# Rows are held out if they are for each of the models that were asked.
+judge_calls <- function(calls, task) {
+  calls <- Filter(function(call) !inherits(call$model, preprocessors), calls)
+  verdicts <- vapply(calls, function(call) judge_call(call, task, call[["inner"]]), NA)
+  if (length(calls) > 0) all(verdicts) else NA
+}
+
+# These have a `predict()` too, but know no target.
+preprocessors <- c("dummyVars", "prcomp", "preProcess", "princomp")
+
+# `inner` has the calls that a framework or a wrapper made in turn. It is evaluated only if needed.
+judge_call <- function(call, task, inner, read = NULL) {
+  read <- read %||% model_support(call$model)[["record"]] %||% frame_record
+  # A fit may have been trimmed of whatever its predictions do not need.
+  record <- try_or(Filter(length, read(call$model)))
+  x <- call[["data"]]
+  if (!is.null(record[["inputs"]]) && !is.null(x)) {
+    answered <- if (length(inner) == 1) inner[[1]] else call[names(call) == "values"]
+    some <- function() take_rows(x, spread_rows(nrow(x), n_compared))
+    x <- try_or(without_draws(suppressWarnings(record$inputs(some(), answered))))
+  }
+  verdicts <- c(
+    judge_rows(x, record[["x"]]),
+    judge_rows(cbind(y = call[["y"]]), cbind(y = first_numbers(record[["y"]])))
+  )
+  if (!all(is.na(verdicts))) {
+    return(if (length(unique(stats::na.omit(verdicts))) == 1) any(verdicts, na.rm = TRUE) else NA)
+  }
+  verdict <- judge_forest(record[["forest"]], call, task$n_given)
+  if (is.na(verdict)) {
+    verdict <- judge_calls(inner, task)
+  }
+  if (is.na(verdict) && has_other_names(task, record[["names"]])) TRUE else verdict
+}
+
+first_numbers <- function(y) {
+  if (is.numeric(y)) as.double(if (is.matrix(y)) unclass(y)[, 1] else y)
+}
+
+# The record of a fit that keeps its model frame, as `lm()` does, or else its target `y`.
+frame_record <- function(model, frame = model[["model"]], y = NULL, names = NULL) {
+  if (!is.data.frame(frame) || !identical(attr(attr(frame, "terms"), "response"), 1L)) {
+    return(list(y = y, names = names))
+  }
+  record <- list(x = take_columns(frame, -1), y = frame[[1]], names = attr(frame, "row.names"))
+  weights <- .subset2(frame, "(weights)")
   if (any(weights == 0)) lapply(record, take, weights != 0) else record
+}
+
+# The record of a fit that keeps its predictions for the training rows, and its residuals.
+fitted_record <- function(model) {
+  fitted <- model$fitted.values
+  list(
+    x = cbind(fitted = as.matrix(fitted)[, 1]),
+    inputs = function(data, call) {
+      cbind(fitted = as.matrix(call[["values"]] %||% predict_by_adapter(model, data))[, 1])
+    },
+    y = fitted + model$residuals,
+    names = rownames(as.matrix(fitted))
+  )
 }

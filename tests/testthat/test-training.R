@@ -1,7 +1,5 @@
-finds_training <- function(explainer, engine = "auto") {
-  task <- new_task(explainer)
-  predictor <- local_predictor(task, function(type) list(), engine, 1)
-  is_training(task, predictor)
+has_p_values <- function(explainer, ...) {
+  !all(is.na(summary(suppressWarnings(model_parts(explainer, B = 1, seed = 1, ...)))$p_value))
 }
 
 # The first 280 of 400 rows are for training.
@@ -10,157 +8,172 @@ row_sets <- seeded(list(
   shuffled = sample(280),
   part = sample(280, 80),
   first = 1:400,
-  among = sample(400),
+  among = sample(400, 200),
   new = 281:400
 ))
 
-found_sets <- function(model, data, ...) {
-  is_found <- function(rows) {
-    finds_training(as_explainer(model, `rownames<-`(data[rows, ], NULL), "y", ...))
+tested_sets <- function(model, data, ..., keeps_names = FALSE, engine = "auto") {
+  is_tested <- function(rows) {
+    rows <- if (keeps_names) data[rows, ] else `rownames<-`(data[rows, ], NULL)
+    has_p_values(as_explainer(model, rows, "y", ...), engine = engine)
   }
-  names(Filter(is_found, row_sets))
+  names(Filter(is_tested, row_sets))
 }
 
-all_sets <- setdiff(names(row_sets), "new")
 numbers <- toy(400)[-4]
 classes <- transform(toy_classes(c("no", "yes"), 400)[-4], y = factor(y))
 
-test_that("training rows are found in any order, in part and among others", {
+test_that("a fit that keeps its rows gives p-values on new ones only", {
   for (data in list(numbers, classes)) {
     train <- data[1:280, ]
     family <- if (is.factor(data$y)) binomial else gaussian
-    objective <- if (is.factor(data$y)) "binary:logistic" else "reg:squarederror"
     codes <- transform(train, y = target_codes(y))
     models <- seeded(list(
       frame = glm(y ~ ., family, train),
-      fitted = glm(y ~ poly(a, 2), family, train),
-      residuals = nnet::nnet(y ~ ., train, size = 1, linout = !is.factor(data$y), trace = FALSE),
-      e1071 = e1071::svm(y ~ ., train),
-      kernlab = kernlab::ksvm(y ~ ., train),
+      fitted = nnet::nnet(y ~ ., train, size = 1, linout = !is.factor(data$y), trace = FALSE),
+      e1071 = e1071::svm(y ~ ., train, probability = TRUE),
+      kernlab = hushed(kernlab::ksvm(y ~ ., train, prob.model = is.factor(data$y))),
       gbm = fit_gbm(codes, if (is.factor(data$y)) "bernoulli" else "gaussian"),
-      lightgbm = fit_lightgbm(numeric_features(train), codes$y, objective = task_of(data$y)),
-      xgboost = fit_xgboost(numeric_features(train), codes$y, objective = objective)
+      partykit = partykit::ctree(y ~ ., train)
     ))
     for (name in names(models)) {
-      # A small part of the rows holds few of a booster's splits.
-      unsure <- if (name %in% c("lightgbm", "xgboost")) "part"
-      found <- found_sets(models[[name]], data)
-      expect_equal(setdiff(found, unsure), setdiff(all_sets, unsure), label = name)
+      expect_equal(tested_sets(models[[name]], data), "new", label = name)
     }
   }
 })
 
-test_that("a forest's training rows are found, even if they are pure noise", {
-  expect_equal(found_sets(fit_ranger(numbers[1:280, ], trees = 50), numbers), all_sets)
-  expect_equal(found_sets(fit_forest(numbers[1:280, ]), numbers), all_sets)
-  noise <- transform(classes, y = seeded(sample(y), 5))
-  forests <- list(
-    fit_ranger(noise[1:280, ], trees = 100),
-    fit_ranger(noise[1:280, ], trees = 100, probability = TRUE),
-    seeded(randomForest::randomForest(y ~ ., noise[1:280, ], ntree = 100))
-  )
-  for (forest in forests) {
-    expect_equal(setdiff(found_sets(forest, noise), "part"), setdiff(all_sets, "part"))
+test_that("a numeric target, or the rows' numbers, can show it too", {
+  train <- numbers[1:280, ]
+  for (model in list(
+    lm(y ~ poly(a, 2), train),
+    lm(y ~ a, train, model = FALSE),
+    rpart::rpart(y ~ ., train),
+    fit_forest(train),
+    fit_lightgbm(numeric_features(train), train$y),
+    earth::earth(y ~ ., train),
+    nlme::gls(y ~ ., train)
+  )) {
+    expect_equal(tested_sets(model, numbers), "new", label = class(model)[1])
+  }
+  forest <- fit_forest(classes[1:280, ])
+  expect_equal(tested_sets(forest, classes, keeps_names = TRUE), "new")
+  expect_length(tested_sets(forest, classes), 0)
+  # Training rows that were numbered anew have no number in common with their old ones.
+  forest <- fit_forest(classes[201:400, ])
+  expect_false(has_p_values(as_explainer(forest, `rownames<-`(classes[201:400, ], NULL), "y")))
+})
+
+test_that("a forest's leaves show it, even for pure noise, on either engine", {
+  for (data in list(numbers, classes)) {
+    for (y in list(data$y, seeded(sample(data$y), 5))) {
+      data$y <- y
+      forest <- fit_ranger(data[1:280, ], trees = 100, probability = is.factor(y))
+      expect_equal(tested_sets(forest, data), "new")
+    }
+    expect_equal(tested_sets(forest, data, engine = "predict"), "new")
   }
 })
 
-test_that("with rounded columns, a forest's small error shows its training rows", {
-  data <- transform(round(toy(400)[1:3], 1), y = seeded(gl(2, 200)[sample(400)], 5))
-  forest <- fit_ranger(data[1:280, ], trees = 100, probability = TRUE)
-  found <- found_sets(forest, data)
-  expect_true(all(c("same", "shuffled", "first") %in% found))
-  expect_false("new" %in% found)
+test_that("shallow or coarse forests never pass their training rows for new ones", {
+  for (data in list(numbers, classes)) {
+    coarse <- transform(data, a = sign(a), b = sign(b), c = round(c))
+    fit <- function(data, ...) {
+      fit_ranger(data[1:280, ], trees = 100, probability = is.factor(data$y), ...)
+    }
+    found <- c(
+      # It does hardly better on its own rows, so a sample of those and others can pass.
+      setdiff(tested_sets(fit(coarse), coarse), "among"),
+      tested_sets(fit(data, max.depth = 3), data),
+      tested_sets(fit(data, min.node.size = 40), data),
+      tested_sets(fit(data, sample.fraction = 0.2), data)
+    )
+    expect_length(setdiff(found, "new"), 0)
+  }
 })
 
-test_that("totals show the whole of the training rows", {
-  x <- numeric_features(classes[1:280, ])
-  y <- classes$y[1:280]
-  whole <- c("same", "shuffled", "first")
-  expect_equal(found_sets(glmnet::glmnet(x, numbers$y[1:280]), numbers), whole)
-  expect_equal(found_sets(glmnet::glmnet(x, y, "binomial"), classes), whole)
-  expect_equal(found_sets(MASS::lda(x, y), classes), whole)
-  expect_equal(found_sets(e1071::naiveBayes(x, y), classes), whole)
-})
-
-test_that("training rows are found inside frameworks", {
+test_that("it shows inside frameworks", {
   train <- classes[1:280, ]
   recipe <- recipes::step_normalize(recipes::recipe(y ~ ., train), "a", "b", "c")
-  spec <- parsnip::logistic_reg(penalty = 0.01, engine = "glmnet")
+  in_workflow <- function(spec) parsnip::fit(workflows::workflow(recipe, spec), train)
   loadNamespace("mlr3learners")
   models <- list(
     parsnip::fit(parsnip::logistic_reg(), y ~ ., train),
-    parsnip::fit(workflows::workflow(recipe, spec), train),
+    in_workflow(parsnip::logistic_reg(penalty = 0.01, engine = "glmnet")),
     hushed(caret::train(y ~ ., train, method = "lda", trControl = caret::trainControl("none"))),
     mlr3::lrn("classif.log_reg")$train(mlr3::as_task_classif(train, target = "y"))
   )
   for (model in models) {
-    expect_equal(found_sets(model, classes), all_sets, label = class(model)[1])
+    expect_equal(tested_sets(model, classes), "new", label = class(model)[1])
   }
 })
 
-test_that("training rows are found behind DALEX and the user's functions", {
-  data <- transform(numbers, y = exp(y / 3))
-  fit <- lm(log(y) ~ ., data[1:280, ])
-  undo <- function(model, newdata) exp(predict(model, newdata))
-  expect_equal(found_sets(fit, data, predict_function = undo), all_sets)
-  expect_equal(found_sets(function(newdata) undo(fit, newdata), data), all_sets)
-  model <- lm(y ~ ., numbers[1:280, ])
-  for (engine in c("auto", "predict")) {
-    expect_true(finds_training(dalex(model, numbers[1:280, ]), engine))
-    expect_false(finds_training(dalex(model, numbers[281:400, ]), engine))
+test_that("it shows behind wrappers and the user's functions, for the rows that the fit gets", {
+  data <- transform(numbers, a = exp(a), y = exp(y / 3))
+  fit <- lm(y ~ ., transform(data, a = log(a), y = log(y))[1:280, ])
+  undo <- function(model, newdata) exp(predict(model, transform(newdata, a = log(a))))
+  expect_equal(tested_sets(fit, data, predict_function = undo), "new")
+  expect_equal(tested_sets(function(newdata) undo(fit, newdata), data), "new")
+
+  rlang::local_bindings(
+    predict.boxed = function(object, newdata, ...) predict(object$fit, newdata),
+    .env = globalenv()
+  )
+  boxed <- structure(list(fit = fit_forest(numbers[1:280, ])), class = "boxed")
+  expect_equal(tested_sets(boxed, numbers), "new")
+  # Each of several models must have been fitted on other rows.
+  blend <- function(m, d) (predict(m[[1]], d) + predict(m[[2]], d)) / 2
+  fits <- list(lm(y ~ ., numbers[1:280, ]), lm(y ~ ., numbers[281:400, ]))
+  expect_length(tested_sets(fits, numbers, predict_function = blend), 0)
+})
+
+test_that("a target in other units is no evidence", {
+  forest <- fit_ranger(transform(numbers, y = y / 1000)[1:280, ], trees = 50)
+  thousands <- function(m, d) 1000 * predict(m, d)$predictions
+  expect_length(tested_sets(forest, numbers, predict_function = thousands), 0)
+})
+
+test_that("without evidence, one line names `held_out`, which brings the intervals", {
+  x <- numeric_features(numbers)
+  explainer <- dalex(fit_xgboost(x[1:280, ], numbers$y[1:280]), x[281:400, ], numbers$y[281:400])
+  for (method in c(model_parts, sage_importance)) {
+    withheld <- summary(method(explainer, seed = 1))
+    expect_true(all(is.na(withheld$p_value)))
+    expect_match(attr(withheld, "notes"), "held_out = TRUE", all = FALSE)
+    expect_false(anyNA(summary(method(explainer, seed = 1, held_out = TRUE))$p_value))
   }
 })
 
 test_that("`held_out` has the last word, and rows without weight are held out", {
   model <- lm(y ~ ., numbers, weights = rep(1:0, c(280, 120)))
-  expect_equal(found_sets(model, numbers), all_sets)
-  expect_length(found_sets(model, numbers, held_out = TRUE), 0)
-  expect_equal(found_sets(model, numbers, held_out = FALSE), names(row_sets))
+  expect_equal(tested_sets(model, numbers), "new")
+  expect_equal(tested_sets(model, numbers, held_out = TRUE), names(row_sets))
+  expect_length(tested_sets(model, numbers, held_out = FALSE), 0)
+  expect_true(has_p_values(as_explainer(model, numbers, "y", held_out = FALSE), held_out = TRUE))
 })
 
 test_that("an adapter can give a record, and a model without one shows nothing", {
   model <- structure(list(), class = "modelparts_kept")
   adapter <- list(predict = function(model, newdata) newdata$a)
   rlang::local_bindings(model_adapter.modelparts_kept = function(...) adapter, .env = globalenv())
-  expect_length(found_sets(model, numbers), 0)
+  expect_length(tested_sets(model, numbers), 0)
   adapter$record <- function(model) list(x = numbers[1:280, ], y = numbers$y[1:280])
-  expect_equal(found_sets(model, numbers), all_sets)
+  expect_equal(tested_sets(model, numbers), "new")
 })
 
-test_that("new rows that equal training rows by chance or by design are not taken for them", {
-  design <- expand.grid(a = 1:4, b = 1:4, c = 1:4)
-  coin <- function(p) factor(rbinom(64, 1, p), 0:1)
-  makers <- list(
-    replicate = function() transform(design, y = coin(plogis(a - b))),
-    coarse = function() transform(design[sample(64, 64, TRUE), ] %% 2, y = coin(0.5)),
-    sorted = function() transform(design[sample(64, 64, TRUE), ], y = gl(2, 32)),
-    cycle = function() transform(design, a = rnorm(64), c = 1:64, y = gl(2, 1, 64))
-  )
-  withr::local_seed(1)
-  for (make in makers) {
-    for (round in 1:5) {
-      train <- make()
-      booster <- fit_xgboost(numeric_features(train), target_codes(train$y), rounds = 3)
-      test <- make()
-      for (model in list(glm(y ~ ., binomial, train), fit_ranger(train), fit_forest(train))) {
-        expect_false(finds_training(dalex(model, test, target_codes(test$y))))
-      }
-      expect_false(finds_training(dalex(booster, numeric_features(test), target_codes(test$y))))
-    }
-  }
-})
-
-test_that("coarse training rows are found by their counts", {
+test_that("rows that chance could make equal are new only by their numbers", {
   data <- transform(classes, a = a > 0, b = b > 0, c = c > 0)
-  found <- found_sets(glm(y ~ ., binomial, data[1:280, ]), data)
-  expect_equal(found, c("same", "shuffled", "first"))
+  model <- glm(y ~ ., binomial, data[1:280, ])
+  expect_length(tested_sets(model, data), 0)
+  expect_equal(tested_sets(model, data, keeps_names = TRUE), "new")
 })
 
-test_that("a sample of many training rows is found", {
+test_that("a small sample of many training rows is found, also after a trip through a file", {
   data <- toy(60000)
   model <- lm(y ~ ., data[1:50000, ])
-  expect_true(finds_training(as_explainer(model, data[seeded(sample(60000, 2000)), ], "y")))
-  expect_false(finds_training(as_explainer(model, data[50001:60000, ], "y")))
+  file <- withr::local_tempfile()
+  utils::write.csv(data[seeded(sample(50000, 100)), ], file, row.names = FALSE)
+  expect_false(has_p_values(as_explainer(model, utils::read.csv(file), "y")))
+  expect_true(has_p_values(as_explainer(model, data[50001:60000, ], "y")))
 })
 
 test_that("looking changes neither the table nor R's generator", {
@@ -170,18 +183,4 @@ test_that("looking changes neither the table nor R's generator", {
     seeded(list(model_parts(explainer, B = 2, engine = "predict")$dropout_loss, runif(1)))
   }
   expect_identical(run(), run(held_out = FALSE))
-})
-
-test_that("a forest on pure noise gets intervals only on held-out rows", {
-  noise <- transform(numbers, y = seeded(rnorm(400), 5))
-  forest <- fit_ranger(noise[1:280, ], trees = 50)
-  on_rows <- function(rows) model_parts(as_explainer(forest, noise[rows, ], "y"), seed = 1)
-  expect_true(all(is.na(summary(on_rows(1:280))$p_value)))
-  expect_output(print(summary(on_rows(1:280))), "fitted on these rows")
-  expect_false(anyNA(summary(on_rows(281:400))$p_value))
-})
-
-test_that("a forest's confusion matrix shows its training rows, however coarse they are", {
-  data <- transform(classes, a = sign(a), b = sign(b), c = sign(c))
-  expect_equal(found_sets(fit_ranger(data[1:280, ]), data), c("same", "first"))
 })

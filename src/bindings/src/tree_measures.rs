@@ -58,10 +58,28 @@ fn oob_predictions(model: Handle, features: Robj, in_bag: Robj) -> Robj {
     })
 }
 
+/// A matrix of rows by trees. `outputs` count from 1.
+#[extendr]
+fn leaf_values(
+    model: Handle,
+    features: Robj,
+    outputs: &[i32],
+    n_trees: usize,
+    threads: usize,
+) -> Robj {
+    reply(|| {
+        let outputs: Vec<usize> = outputs.iter().map(|&at| (at as usize).wrapping_sub(1)).collect();
+        let (ensemble, features) = (ensemble(&model)?, value(&features).table()?);
+        let values = work(threads, |_| oob::leaf_values(ensemble, &features, &outputs, n_trees))?;
+        Ok(matrix(values.view()))
+    })
+}
+
 extendr_module! {
     mod tree_measures;
     fn split_counts;
     fn level_counts;
     fn oob_rises;
     fn oob_predictions;
+    fn leaf_values;
 }

@@ -1,9 +1,9 @@
-//! Breiman's importance: each tree's rise in error when its out-of-bag rows are permuted.
+//! A forest's trees one by one: Breiman's out-of-bag importance, and the leaves that rows reach.
 
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::tree::{is_leaf, leaf_index};
+use super::tree::{is_leaf, leaf_index, Tree};
 use super::Ensemble;
 use crate::data::Table;
 use crate::error::valid_if;
@@ -111,4 +111,26 @@ fn check_bags(ensemble: &Ensemble, features: &Table, in_bag: &Table) -> Result<(
             && ensemble.trees.iter().all(|tree| tree.width == ensemble.n_outputs),
         "the bags do not fit the forest and the data",
     )
+}
+
+/// The value of one output in each row's leaf of the first trees, by row and tree.
+pub fn leaf_values(
+    ensemble: &Ensemble,
+    features: &Table,
+    outputs: &[usize],
+    n_trees: usize,
+) -> Result<Array2<f64>> {
+    let trees = &ensemble.trees[..n_trees.min(ensemble.n_trees())];
+    valid_if(
+        outputs.len() == features.n_rows()
+            && features.columns().len() == ensemble.used_features.len()
+            && trees.iter().all(|tree| outputs.iter().all(|&output| output < tree.width)),
+        "the rows do not fit the forest",
+    )?;
+    let of_tree = |tree: &Tree| -> Vec<f64> {
+        let leaf = |row: usize| tree.leaf(|feature| features.get(row, feature));
+        outputs.iter().enumerate().map(|(row, &at)| tree.leaf_values(leaf(row))[at]).collect()
+    };
+    let by_tree: Vec<Vec<f64>> = trees.par_iter().map(of_tree).collect();
+    Ok(Array2::from_shape_fn((outputs.len(), trees.len()), |(row, tree)| by_tree[tree][row]))
 }
