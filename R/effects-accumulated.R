@@ -84,6 +84,9 @@ nearest_filled <- function(is_filled) {
 #' @param plans A list.
 #' @noRd
 predict_corners <- function(mixer, plans) {
+  if (takes_whole_calls(mixer) && length(plans) > 1) {
+    return(unlist(lapply(plans, function(plan) predict_corners(mixer, list(plan))), FALSE))
+  }
   rows <- unlist(lapply(plans, function(plan) rep_len(as.integer(plan$asked), length(plan$donors))))
   counts <- lengths(lapply(plans, `[[`, "donors"))
   places <- split_by_index(seq_along(rows), rep.int(seq_along(plans), counts), length(plans))
@@ -94,7 +97,9 @@ predict_corners <- function(mixer, plans) {
       sources[[column]][places[[at]]] <- plans[[at]]$donors
     }
   }
-  predicted <- if (length(rows) > 0) predict_mixed(mixer, rows, as.list(columns), sources)
+  predicted <- if (length(rows) > 0) {
+    predict_mixed(mixer, rows, as.list(columns), sources, length(plans[[1]]$asked))
+  }
   if (!all(is.finite(predicted))) {
     fail("prediction_missing", "The model gives no finite prediction at some points of the grid.")
   }

@@ -63,7 +63,7 @@ interaction_importance <- function(
   }
   task <- with_sampled_rows(task, predictor, size, check_seed(seed))
   groups <- interacting_columns(task, predictor, variables, pairwise)
-  mixer <- local_mixer(predictor, task, task$data)
+  mixer <- local_mixer(predictor, task$data)
   measure <- if (pairwise) pairwise_squares else overall_squares
   squares <- measure(mixer, row_shares(task), groups, local_progress("Measuring interactions"))
   outputs <- output_names(predictor)

@@ -71,14 +71,25 @@ model_effects <- function(
   task <- with_sampled_rows(task, predictor, size, check_seed(seed))
   groups <- resolve_panels(task, predictor, variables)
   subgroups <- if (!is.null(subgroups)) droplevels(subgroups[task$rows])
-  axes <- lapply(groups, function(columns) {
+  request <- list(groups = groups, grid = grid, subgroups = subgroups, type = type)
+  tryCatch(find_effects(request, task, predictor), modelparts_error_gaps = function(error) {
+    find_effects(request, task, with_whole_calls(predictor))
+  })
+}
+
+find_effects <- function(request, task, predictor) {
+  type <- request$type
+  subgroups <- request$subgroups
+  # With a gap in every row, there would be nothing to fill it from.
+  shows_missing <- type != "accumulated" && !isTRUE(predictor$company$is_whole)
+  axes <- lapply(request$groups, function(columns) {
     count <- if (length(columns) == 1) 50 else 20
-    lapply(columns, new_axis, task$data, grid, count, shows_missing = type != "accumulated")
+    lapply(columns, new_axis, task$data, request$grid, count, shows_missing)
   })
   check_effects(axes, type, if (type == "ice") nrow(task$data) else nlevels(subgroups), predictor)
   frame <- with_grid_rows(task$data, axes)
-  mixer <- local_mixer(predictor, task, frame$data)
-  panels <- Map(list, axes = axes, columns = groups, donors = frame$donors)
+  mixer <- local_mixer(predictor, frame$data)
+  panels <- Map(list, axes = axes, columns = request$groups, donors = frame$donors)
   curves <- if (type == "ice") {
     seq_along(task$rows)
   } else {

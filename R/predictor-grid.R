@@ -74,7 +74,8 @@ grids_in_engine <- function(mixer, receivers, chosen, groups, donors, deliver) {
 grids_in_r <- function(mixer, receivers, chosen, groups, donors, deliver) {
   pool <- new_mixing_pool(mixer, groups[chosen])
   of_group <- function(group) {
-    blocks <- runs_within(receivers, ceiling(block_cells(mixer) / length(donors[[group]])))
+    size <- ceiling(block_cells(mixer) / length(donors[[group]]))
+    blocks <- if (takes_whole_calls(mixer)) list(receivers) else runs_within(receivers, size)
     lapply(blocks, new_piece, group = group, groups = groups, donors = donors)
   }
   pieces <- unlist(lapply(chosen, of_group), recursive = FALSE)
@@ -91,7 +92,8 @@ new_piece <- function(group, rows, groups, donors) {
 predict_piece <- function(mixer, piece) {
   rows <- rep(piece$rows, length(piece$donors))
   sources <- rep(piece$donors, each = length(piece$rows))
-  as_grids(predict_mixed(mixer, rows, list(piece$columns), list(sources)), length(piece$rows))
+  predicted <- predict_mixed(mixer, rows, list(piece$columns), list(sources), length(piece$rows))
+  as_grids(predicted, length(piece$rows))
 }
 
 as_grids <- function(predicted, n_rows) {

@@ -141,10 +141,10 @@ margin_weights <- function(link, width, columns, complement) {
 #' Predictions on a predictor's scale
 #' @inheritParams predict_rows
 #' @noRd
-predict_on_scale <- function(predictor, data, rows, sources) {
+predict_on_scale <- function(predictor, data, rows, sources, n_whole = NULL) {
   link <- predictor$link
   size <- if (predictor$route == "function") call_rows(data) else through_rows(predictor, data)
-  size <- min(size, ceiling(2^19 / ncol(predictor$probe$predicted)))
+  size <- n_whole %||% min(size, ceiling(2^19 / ncol(predictor$probe$predicted)))
   if (is.null(link$weights)) {
     ask <- function(predictor, data) {
       margins <- if (!is.null(link$choice)) captured_margins(predictor, data)

@@ -9,12 +9,11 @@
 
 #' A mixer that is freed when the calling function returns
 #' @param predictor A predictor.
-#' @param task Its task.
 #' @param data A container.
 #' @param frame An environment.
 #' @noRd
-local_mixer <- function(predictor, task, data, frame = parent.frame()) {
-  check_independent_rows(predictor, task)
+local_mixer <- function(predictor, data, frame = parent.frame()) {
+  predictor <- with_independent_rows(predictor)
   mixer <- list(predictor = predictor, data = data)
   direct <- as_direct(predictor, data, .Machine$double.xmax)
   features <- if (!is.null(direct)) {
@@ -82,14 +81,21 @@ is_engines <- function(mixer, groups) {
 #' @inheritParams is_engines
 #' @param rows An integer vector.
 #' @param sources A list with such a vector for each group. The groups share no column.
+#' @param n_whole A count: the rows of one call, if the predictor takes whole calls.
 #' @return A matrix.
 #' @noRd
-predict_mixed <- function(mixer, rows, groups = list(), sources = list()) {
+predict_mixed <- function(mixer, rows, groups = list(), sources = list(), n_whole = length(rows)) {
   group_of_column <- rep(length(groups) + 1L, ncol(mixer$data))
   group_of_column[unlist(groups)] <- rep.int(seq_along(groups), lengths(groups))
   if (is.null(mixer$model) || !all(is_engines(mixer, groups))) {
     sources <- c(sources, list(NULL))[group_of_column]
-    return(predict_on_scale(mixer$predictor, mixer$data, rows, sources))
+    return(predict_on_scale(
+      mixer$predictor,
+      mixer$data,
+      rows,
+      sources,
+      if (takes_whole_calls(mixer)) n_whole
+    ))
   }
   of_feature <- group_of_column[mixer$shortcut$source]
   who <- players(replace(of_feature, is.na(of_feature), length(groups) + 1L), length(groups) + 1)
@@ -102,6 +108,8 @@ predict_mixed <- function(mixer, rows, groups = list(), sources = list()) {
   values <- do.call(rbind, lapply(chunks(length(rows), size), predict))
   if (is.null(mixer$finish)) values else mixer$finish(values, rows)
 }
+
+takes_whole_calls <- function(mixer) isTRUE(mixer$predictor$company$is_whole)
 
 #' A pool whose payload is a mixer. It has no workers if the engine does all the work.
 #' @inheritParams is_engines

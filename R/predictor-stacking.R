@@ -15,13 +15,12 @@ as_stacking <- function(predictor, task, replays) {
   alone <- if (is_proved) probe$observed else ask(lowest_rows(probe))
   # Very few rows lack most levels, and so show what a larger part may not.
   is_independent <- length(at) > 0 &&
-    (is_proved || alone$agrees && ask(utils::head(at, 3))$agrees)
+    (is_proved || length(alone$differing) == 0 && length(ask(utils::head(at, 3))$differing) == 0)
   draws <- find_draws(probe$observed, alone)
-  # A forest that votes for a label breaks ties with its draw, and the probe may hold no tie.
-  may_draw_lots <- !is.null(predictor$layout$labels) || votes_for_labels(task)
   reseeds <- is.null(draws) && sets_seed(predictor)
   has_unknown_draws <- is.null(draws) && (replays || !is_independent)
-  is_random <- !reseeds && (has_unknown_draws || !identical(draws, numeric()) && may_draw_lots)
+  is_random <- !reseeds &&
+    (has_unknown_draws || !identical(draws, numeric()) && may_draw_lots(predictor, task))
   predictor[c("draws", "reseeds", "replays")] <- list(draws %||% numeric(), reseeds, replays)
   predictor$known <- list(
     rows = match(probe$ids[at], task$rows),
@@ -33,6 +32,11 @@ as_stacking <- function(predictor, task, replays) {
     "a row's prediction depends on the other rows"
   }
   predictor
+}
+
+# A forest that votes for a label breaks ties with its draw, and the probe may hold no tie.
+may_draw_lots <- function(predictor, task) {
+  !is.null(predictor$layout$labels) || votes_for_labels(task)
 }
 
 #' Whether the structure of the code proves that it treats each row by itself
@@ -59,17 +63,6 @@ choose_known_rows <- function(probe, task) {
 #' @noRd
 fail_dependent_rows <- function(why, advice = NULL) {
   fail("predict", c("This needs a model that predicts each row by itself, but {why}.", i = advice))
-}
-
-#' Stop unless the predict function treats each row by itself
-#' @param predictor A predictor.
-#' @param task Its task.
-#' @noRd
-check_independent_rows <- function(predictor, task) {
-  why <- if (!has_independent_rows(predictor)) as_stacking(predictor, task, FALSE)$dependence
-  if (!is.null(why)) {
-    fail_dependent_rows(why)
-  }
 }
 
 #' Some rows of a run's data, followed by the known ones unless they are among them

@@ -17,7 +17,7 @@ local_plain_predictor <- function(task, engine, threads, frame = parent.frame())
       c("The model predicts labels, but numbers are needed.", i = predict_function_advice)
     )
   }
-  predictor
+  with_company(predictor, task)
 }
 
 #' The name of each column of the predictions, or `NULL` if there is one plain number

@@ -160,9 +160,46 @@ predict_rows <- function(
 ) {
   predict <- function(at) {
     mixed <- take_rows(data, rows[at], lapply(sources, `[`, at), keep_names = FALSE)
-    without_draws(ask(predictor, mixed))
+    ask_in_company(predictor, mixed, ask, at[1])
   }
   do.call(rbind, lapply(chunks(length(rows), size), predict))
+}
+
+# One call, which also holds the predictor's `company`. `start` sets it apart from other calls.
+ask_in_company <- function(predictor, data, ask, start) {
+  company <- predictor$company
+  own <- seq_len(nrow(data))
+  if (!is.null(company$data)) {
+    data <- stack_rows(data, company$data)
+  }
+  predicted <- without_draws(ask(predictor, data), telling_seeds[1] + start)
+  if (!is.null(company$expected)) {
+    differs <- differing_rows(take(predicted, -own), company$expected)
+    if (any(differs)) {
+      fail_dependent(all(which(differs) %in% incomplete_rows(company$data)))
+    }
+  }
+  take(predicted, own)
+}
+
+fail_dependent <- function(fills_gaps) {
+  if (fills_gaps) {
+    fail(
+      c("gaps", "predict"),
+      c(
+        "This mixes rows, but the model fills a row's gaps from the others that it is given.",
+        i = "Fill the gaps in the data first, or fill them with values that were fixed in training."
+      )
+    )
+  }
+  fail(
+    "predict",
+    c(
+      "This mixes rows, but a row's prediction depends on the others that it is given with.",
+      i = "In the formula or the predict function, fix any centre, scale, rank or breaks at their
+           values in training."
+    )
+  )
 }
 
 #' The most rows to put in one call
@@ -183,7 +220,12 @@ unpredictable_rows <- function(predictor, data, rows = incomplete_rows(data)) {
   lacks <- function(at) {
     # A model that fills gaps from the other rows needs some to fill them from.
     asked <- union(rows[at], spread_rows(nrow(data), 200))
-    predicted <- without_draws(suppressWarnings(predict_once(predictor, take_rows(data, asked))))
+    predicted <- suppressWarnings(ask_in_company(
+      predictor,
+      take_rows(data, asked),
+      predict_once,
+      0
+    ))
     rows[at][!stats::complete.cases(predicted)[seq_along(at)]]
   }
   if (!isTRUE(predictor$structure$never_missing)) {

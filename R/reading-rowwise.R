@@ -34,19 +34,6 @@ is_rowwise_call <- function(expression, columns, env, is_outermost = FALSE) {
   name <- package_function(expression[[1]], env)
   arguments <- as.list(expression)[-1]
   uses_column <- vapply(arguments, function(x) any(columns %in% all.vars(x)), NA)
-  is_frozen <- switch(
-    name,
-    poly = isTRUE(arguments$raw) || !is.null(arguments$coefs),
-    ns = ,
-    bs = !is.null(arguments$Boundary.knots),
-    scale = is.numeric(arguments$center) || is.numeric(arguments$scale),
-    cut = length(arguments) > 1 && is.call(arguments[[2]]),
-    factor = ,
-    as.factor = ,
-    ordered = ,
-    relevel = length(arguments$labels) == 0,
-    FALSE
-  )
   # A longer constant would be recycled along the rows.
   is_scalar <- function(x) {
     parts <- if (rlang::is_call(x, "~")) as.list(x)[-1] else list(x)
@@ -55,9 +42,32 @@ is_rowwise_call <- function(expression, columns, env, is_outermost = FALSE) {
   is_known <- if (name %in% rowwise_functions) {
     all(vapply(arguments[!uses_column], is_scalar, NA))
   } else {
-    !any(uses_column[-1]) && (name == "%in%" || is_outermost && is_frozen)
+    !any(uses_column[-1]) && (name == "%in%" || is_outermost && is_frozen(expression, name, env))
   }
   is_known && all(vapply(arguments[uses_column], is_rowwise_call, NA, columns, env))
+}
+
+# Whether a call's constants leave it nothing to take from the other rows.
+is_frozen <- function(call, name, env) {
+  given <- function(definition, argument) {
+    try_or(eval(match.call(definition, call)[[argument]], env), NA)
+  }
+  is_fixed <- function(value) isFALSE(value) || is.numeric(value)
+  spline <- function(x, df, knots, ..., Boundary.knots) NULL # nolint: object_name_linter.
+  switch(
+    name,
+    poly = isTRUE(given(stats::poly, "raw")) || is.list(given(stats::poly, "coefs")),
+    ns = ,
+    bs = is.numeric(given(spline, "Boundary.knots")) &&
+      (is.null(given(spline, "df")) || is.numeric(given(spline, "knots"))),
+    scale = is_fixed(given(scale, "center")) && is_fixed(given(scale, "scale")),
+    cut = length(given(cut.default, "breaks")) > 1,
+    factor = ,
+    ordered = is.null(given(factor, "labels")) || length(given(factor, "levels")) > 1,
+    as.factor = ,
+    relevel = TRUE,
+    FALSE
+  )
 }
 
 #' The columns that a preprocessing formula combines, or `NULL` unless it acts row by row

@@ -81,10 +81,11 @@ sage_importance <- function(
   task <- with_matching_scale(task, predictor, for_type(layout$type))
   loss <- fit_loss(for_type(layout$type)[[1]], task, layout, predictor$probe)
   withheld <- why_not_held_out(task, predictor)
+  predictor <- with_company(predictor, task)
   task <- with_sampled_rows(task, predictor, options$size * least_sage_rounds / 2, options$seed)
   # Each batch is a run of rows, and must be like the others.
   task <- with_rows(task, without_draws(sample.int(nrow(task$data)), options$seed))
-  game <- new_loss_game(local_mixer(predictor, task, task$data), task, loss, options)
+  game <- new_loss_game(local_mixer(predictor, task$data), task, loss, options)
   found <- without_draws(sample_rounds(game, options), options$seed)
   sage_result(found, game, options, withheld)
 }

@@ -71,7 +71,7 @@ explain_rows <- function(job, use) {
   }
   job$seed <- seed_or_draw(job$seed)
   background <- draw_background(job$task, job$predictor, job$n_background %||% 100, job$seed)
-  mixer <- local_mixer(job$predictor, job$task, stack_rows(background$data, rows))
+  mixer <- local_mixer(job$predictor, stack_rows(background$data, rows))
   sampled_shapley(mixer, background, job$groups, job[c("repeats", "seed")], use_known, progress)
 }
 
@@ -96,7 +96,7 @@ explain_exactly <- function(job, rows, use, progress) {
   ) {
     predictor$link$name <- "margins"
   }
-  mixer <- local_mixer(predictor, job$task, stack_rows(background$data, rows))
+  mixer <- local_mixer(predictor, stack_rows(background$data, rows))
   if (!has_exact_values(mixer)) {
     unreadable(
       "it needs the scale before the link, and features that are each made from one column"

@@ -113,7 +113,11 @@ as_sparse_like <- function(mixed, data) {
 stack_rows <- function(first, second) {
   join <- function(a, b) if (length(dim(a)) == 2) rbind(a, b) else c(a, b)
   stacked <- if (is.data.frame(first)) {
-    frame_like(Map(join, first, second), first, .set_row_names(nrow(first) + nrow(second)))
+    frame_like(
+      Map(join, first, second),
+      first,
+      counted_row_names(nrow(first) + nrow(second), first)
+    )
   } else {
     rbind(first, second)
   }

@@ -16,7 +16,7 @@ expect_near <- function(found, expected, share) {
 test_that("a sum of independent columns has the closed form, and an unused column zero", {
   x <- seeded(data.frame(a = rnorm(3000), b = rnorm(3000), c = rnorm(3000)))
   y <- 2 * x$a + x$b + seeded(rnorm(3000), 2)
-  explainer <- as_explainer(function(x) 2 * x$a + x$b, x, y)
+  explainer <- as_explainer(function(x) 2 * x$a + x$b, x, y, held_out = TRUE)
   found <- sage_importance(explainer, "mse", B = 10, seed = 1)
   expect_true(all(abs(found$importance[1:2] - c(4, 1)) < 3 * found$std_error[1:2]))
   expect_true(all(found$std_error[1:2] < c(0.25, 0.12)))
