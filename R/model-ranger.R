@@ -361,7 +361,8 @@ ranger_record <- function(model) {
   # Only deep trees on bootstrap samples do so much better on their own rows that a mix shows.
   is_bootstrap <- isTRUE(model$replace && model$min.node.size <= 10) &&
     !isTRUE(model$max.depth > 0) &&
-    !any(c("sample.fraction", "case.weights", "inbag") %in% names(model$call))
+    !"..." %in% all.names(model$call) &&
+    !any(grepl("^(sample|case|inbag)", names(model$call)))
   forest <- if (model$treetype == "Regression") {
     list(n = model$num.samples)
   } else if (model$treetype == "Probability estimation" && is_bootstrap) {

@@ -67,7 +67,7 @@ test_that("a forest's leaves show it, even for pure noise, on either engine", {
   for (data in list(numbers, classes)) {
     for (y in list(data$y, seeded(sample(data$y), 5))) {
       data$y <- y
-      forest <- fit_ranger(data[1:280, ], trees = 100, probability = is.factor(y))
+      forest <- ranger::ranger(y ~ ., data[1:280, ], 100, probability = is.factor(y), seed = 1)
       expect_equal(tested_sets(forest, data), "new")
     }
     expect_equal(tested_sets(forest, data, engine = "predict"), "new")
@@ -78,7 +78,8 @@ test_that("shallow or coarse forests never pass their training rows for new ones
   for (data in list(numbers, classes)) {
     coarse <- transform(data, a = sign(a), b = sign(b), c = round(c))
     fit <- function(data, ...) {
-      fit_ranger(data[1:280, ], trees = 100, probability = is.factor(data$y), ...)
+      settings <- list(num.trees = 100, probability = is.factor(data$y), seed = 1, ...)
+      do.call(ranger::ranger, c(list(y ~ ., data[1:280, ]), settings))
     }
     found <- c(
       # It does hardly better on its own rows, so a sample of those and others can pass.
