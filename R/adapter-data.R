@@ -60,6 +60,9 @@ match_features <- function(data, features) {
   columns <- match(features, colnames(data))
   # lightgbm also writes spaces as underscores.
   columns[is.na(columns)] <- match(features[is.na(columns)], chartr(" ", "_", colnames(data)))
+  # kernlab makes the names syntactic.
+  syntactic <- if (anyNA(columns)) make.names(c("y", colnames(data)), unique = TRUE)[-1]
+  columns[is.na(columns)] <- match(features[is.na(columns)], syntactic)
   is_by_position <- is.null(features) ||
     is.null(colnames(data)) ||
     is_invented && anyNA(columns) ||

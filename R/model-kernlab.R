@@ -3,8 +3,9 @@ model_adapter.ksvm <- function(model, ...) {
   terms <- model@terms
   support <- model@xmatrix
   columns <- colnames(if (is.list(support)) support[[1]] else support)
-  is_classifier <- grepl("^(C|nu|spoc|kbb)-b?svc$", model@type)
-  has_probabilities <- is_classifier && !ksvm_lacks_probabilities(model)
+  is_classifier <- grepl("^((C|nu|spoc|kbb)-b?svc|classification)$", model@type)
+  is_process <- inherits(model, "gausspr")
+  has_probabilities <- is_classifier && (is_process || !ksvm_lacks_probabilities(model))
   default <- if (has_probabilities) "probabilities" else "response"
   predict <- function(model, newdata, type = default, ...) {
     ask <- function(rows) kernlab::predict(model, rows, type = type, ...)
@@ -21,10 +22,16 @@ model_adapter.ksvm <- function(model, ...) {
     features = if (is.null(terms)) columns,
     numeric = if (!is.null(terms)) names(which(attr(terms, "dataClasses")[-1] == "numeric")),
     formula = if (!is.null(terms)) stats::formula(terms),
-    # Its labels come from the decision values.
-    decide = if (has_probabilities) with_fixed_type(predict, "response")
+    # An SVM's labels come from the decision values.
+    decide = if (has_probabilities && !is_process) with_fixed_type(predict, "response")
   )
 }
+
+#' @export
+model_adapter.gausspr <- model_adapter.ksvm
+
+#' @export
+model_support.gausspr <- function(model) list(package = "kernlab", record = ksvm_record)
 
 #' @param model A `ksvm`.
 #' @noRd
@@ -150,32 +157,35 @@ ksvm_output <- function(model, type, is_regression) {
 #' @noRd
 with_dummy_levels <- function(data, terms, columns) {
   kinds <- attr(terms, "dataClasses")[-1]
-  terms <- stats::delete.response(terms)
-  labels <- attr(terms, "term.labels")
   categorical <- names(kinds)[kinds %in% c("factor", "character", "ordered", "logical")]
-  plain <- names(kinds)[kinds %in% c("factor", "character")]
-  for (name in Reduce(intersect, list(plain, labels, names(data)))) {
-    longer <- setdiff(categorical[startsWith(categorical, name)], name)
-    own <- columns[startsWith(columns, name)]
-    is_foreign <- function(column) {
-      column %in%
-        labels ||
-        any(startsWith(column, longer)) ||
-        grepl(":", column, fixed = TRUE) && any(attr(terms, "order") > 1)
-    }
-    known <- substring(Filter(Negate(is_foreign), own), nchar(name) + 1)
-    values <- as.character(data[[name]])
-    # Without an intercept, the first factor has a dummy for every level.
-    has_baseline <- attr(terms, "intercept") == 1 || name != intersect(labels, categorical)[1]
-    others <- setdiff(values, known)
-    is_as_trained <- identical(utils::tail(levels(data[[name]]), length(known)), known) &&
-      nlevels(data[[name]]) == length(known) + has_baseline
-    if (!is_as_trained && length(others) <= has_baseline) {
-      data[[name]] <- factor(values, c(if (has_baseline) c(others, ".baseline")[1], known))
-    }
+  if (length(categorical) == 0 || is.null(columns)) {
+    return(data)
   }
-  found <- if (length(categorical) > 0) colnames(stats::model.matrix(terms, data))
-  if (!is.null(found) && !is.null(columns) && !identical(setdiff(found, "(Intercept)"), columns)) {
+  terms <- stats::delete.response(terms)
+  # kernlab makes the names syntactic, beside that of the target.
+  spell <- function(names) make.names(c("y", names), unique = TRUE)[-1]
+  is_as_trained <- function(data) {
+    found <- try_or(setdiff(colnames(stats::model.matrix(terms, data)), "(Intercept)"))
+    identical(found, columns) || identical(spell(found), columns)
+  }
+  if (is_as_trained(data)) {
+    return(data)
+  }
+  labels <- attr(terms, "term.labels")
+  for (name in intersect(names(kinds)[kinds %in% c("factor", "character")], names(data))) {
+    # Without an intercept, the first factor has a dummy for every level.
+    is_first <- identical(name, intersect(gsub("^`|`$", "", labels), categorical)[1])
+    others <- setdiff(c(categorical, labels), name)
+    levels <- dummy_levels(
+      data[[name]],
+      name,
+      columns,
+      others,
+      attr(terms, "intercept") || !is_first
+    )
+    data[[name]] <- if (is.null(levels)) data[[name]] else factor(data[[name]], levels)
+  }
+  if (!is_as_trained(data)) {
     fail(
       "levels",
       c(
@@ -185,6 +195,27 @@ with_dummy_levels <- function(data, terms, columns) {
     )
   }
   data
+}
+
+# The levels that would give a variable's dummies among `columns`, or `NULL` if that is not clear.
+dummy_levels <- function(values, name, columns, others, has_baseline) {
+  spell <- if (identical(make.names(columns), columns)) make.names else identity
+  quote_name <- function(name) vapply(lapply(name, as.symbol), deparse, "", backtick = TRUE)
+  prefix <- spell(quote_name(name))
+  longer <- Filter(function(other) startsWith(other, prefix), spell(others))
+  is_foreign <- function(column) any(startsWith(column, longer))
+  own <- Filter(Negate(is_foreign), columns[startsWith(columns, prefix)])
+  if (any(grepl(":", others, fixed = TRUE))) {
+    is_product <- function(column) any(startsWith(column, outer(own, c(":", "."), paste0)))
+    own <- Filter(Negate(is_product), own)
+  }
+  seen <- observed_classes(values)
+  at <- match(spell(paste0(quote_name(name), seen)), own)
+  is_ambiguous <- anyDuplicated(at, incomparables = NA) || any(paste0(own[at], ".1") %in% own)
+  if (!is_ambiguous && sum(is.na(at)) <= has_baseline) {
+    levels <- replace(substring(own, nchar(prefix) + 1), at[!is.na(at)], seen[!is.na(at)])
+    c(if (has_baseline) c(seen[is.na(at)], ".baseline")[1], levels)
+  }
 }
 
 #' @param model A `ksvm`.

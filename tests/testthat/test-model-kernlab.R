@@ -20,3 +20,31 @@ test_that("ksvm finds its columns and the levels of its factors", {
   levels(data$g)[2] <- "other"
   expect_fault(adapted(fit, data), "levels")
 })
+
+test_that("ksvm takes names and levels that are not syntactic", {
+  data <- toy()
+  levels(data$g) <- c("none", "part time", "self-employed")
+  data$h <- factor(rep(c("a b", "c"), 100))
+  for (formula in c(y ~ ., y ~ h + g, y ~ a * g, y ~ g * h, y ~ a + factor(g))) {
+    fit <- seeded(kernlab::ksvm(formula, data))
+    own <- kernlab::predict(fit, data)
+    found <- model_parts(as_explainer(fit, data, "y"), B = 1, seed = 1)
+    expect_equal(full_loss(found), sqrt(mean((data$y - own)^2)))
+    for (kept in if (!"factor" %in% all.names(formula)) {
+      list(data$g != "none", data$g == "part time")
+    }) {
+      expect_values(adapted(fit, data[kept, ]), own[kept])
+      expect_values(adapted(fit, droplevels(data[kept, ])), own[kept])
+    }
+  }
+  x <- cbind("my a" = data$a, y = data$b)
+  fit <- seeded(kernlab::ksvm(x, data$y))
+  expect_values(predict(as_explainer(fit, x[, 2:1], data$y)), kernlab::predict(fit, x))
+})
+
+test_that("a Gaussian process is explained by its probabilities", {
+  fit <- seeded(hushed(kernlab::gausspr(Species ~ ., iris)))
+  values <- shap_values(as_explainer(fit, iris, "Species"), iris[1, ], n_background = 10, seed = 1)
+  totals <- vapply(values, function(x) sum(x) + attr(x, "baseline"), 1)
+  expect_values(totals, kernlab::predict(fit, iris[1:2, ], "probabilities")[1, ])
+})
