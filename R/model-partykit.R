@@ -10,10 +10,27 @@ model_adapter.constparty <- function(model, ...) {
   if (!inherits(response, "Surv")) {
     return(c(new_adapter(predict, levels(response)), party_columns(model)))
   }
-  # The median time is infinite where a curve stays above one half.
-  never <- 2 * max(abs(unclass(response))) + 1
-  risk <- function(...) -pmin(predict(...), never)
-  c(new_adapter(risk, type = "survival", curves = party_curves), party_columns(model))
+  # The median time would tie all the curves that stay above one half.
+  horizon <- max(unclass(response)[, ncol(response) - 1])
+  mean_time <- function(y, w) {
+    curve <- party_curve(y, w)
+    sum(diff(c(0, curve$time, horizon)) * c(1, curve$surv))
+  }
+  risk <- function(model, newdata, type = NULL, ...) {
+    if (is.null(type)) {
+      -c(predict_party_rows(model, newdata, FUN = mean_time, ...))
+    } else {
+      predict(model, newdata, type, ...)
+    }
+  }
+  adapter <- new_adapter(
+    risk,
+    type = "survival",
+    risk = "minus the restricted mean time",
+    gives_times = TRUE,
+    curves = party_curves
+  )
+  c(adapter, party_columns(model))
 }
 
 #' @export
@@ -70,11 +87,13 @@ party_columns <- function(model) {
 #' @noRd
 party_curves <- function(model, newdata, times, type = NULL, ...) {
   at_times <- function(y, w) {
-    curve <- survival::survfit(y[w > 0] ~ 1, weights = w[w > 0], se.fit = FALSE)
+    curve <- party_curve(y, w)
     c(1, curve$surv)[findInterval(times, curve$time) + 1]
   }
   matrix(predict_party_rows(model, newdata, FUN = at_times, ...), nrow(newdata))
 }
+
+party_curve <- function(y, w) survival::survfit(y[w > 0] ~ 1, weights = w[w > 0], se.fit = FALSE)
 
 #' @export
 model_support.party <- function(model) {

@@ -27,7 +27,7 @@ test_that("a tree of models finds its offset in the data, or lacks it", {
   expect_values(sum(dpois(data$y, adapted(fit, data), log = TRUE)), logLik(fit))
 })
 
-test_that("survival trees rank by the median time, and give their curves", {
+test_that("survival trees rank by the area under their curves, and give their curves", {
   data <- toy_survival()
   formula <- survival::Surv(time, status) ~ a + b
   rows <- data[1:8, ]
@@ -42,10 +42,24 @@ test_that("survival trees rank by the median time, and give their curves", {
     seeded(partykit::cforest(formula, data, ytrafo = scores, ntree = 3))
   )
   for (fit in fits) {
-    expect_values(rank(adapted(fit, rows)), rank(-predict(fit, rows)))
+    mean_time <- function(curve) summary(curve, rmean = max(data$time))$table[["rmean"]]
+    expect_values(adapted(fit, rows), -sapply(predict(fit, rows, type = "prob"), mean_time))
     at_times <- function(curve) summary(curve, c(0, 3, 9), extend = TRUE)$surv
     expected <- t(sapply(predict(fit, rows, type = "prob"), at_times))
     expect_values(model_adapter(fit)$curves(fit, rows, c(0, 3, 9)), expected)
     expect_values(model_adapter(fit)$curves(fit, rows, 3), expected[, 2])
   }
+})
+
+test_that("leaves whose curves stay above one half are still ranked", {
+  data <- survival::nwtco
+  tree <- rpart::rpart(survival::Surv(edrel, rel) ~ stage + age, data, cp = 0.005)
+  y <- survival::Surv(data$edrel, data$rel)
+  found <- model_parts(
+    as_explainer(partykit::as.party(tree), data[c("stage", "age")], y),
+    N = NULL,
+    B = 1
+  )
+  expected <- survival::concordance(y ~ predict(tree), reverse = TRUE)$concordance
+  expect_equal(full_loss(found), 1 - expected, tolerance = 0.01)
 })
