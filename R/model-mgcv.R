@@ -97,6 +97,14 @@ gam_cox_adapter <- function(model) {
   )
 }
 
+matches_gam_curves <- function(model, rows, times, curves) {
+  at_time <- function(time) {
+    rows[[all.vars(model$formula[[2]])[1]]] <- time
+    as.vector(stats::predict(model, rows, type = "response"))
+  }
+  predictions_agree(curves, vapply(times, at_time, numeric(nrow(rows))), 1e-6)
+}
+
 #' The mean under a family with several parameters
 #' @param model A `gam`.
 #' @param newdata A container.
@@ -121,6 +129,7 @@ model_support.gam <- function(model) {
     parts = if (length(model$coefficients) > sum(model$nsdf)) "smooth",
     classes = c("gam glm lm", "bam gam glm lm", "gam"),
     read = read_gam,
+    matches_curves = matches_gam_curves,
     honoured = c("type", "discrete", "na.action"),
     ignored = c("block.size", "n.threads", "gc.level"),
     plain_call = function(call) list(fit = call$fit, arguments = list(discrete = FALSE)),

@@ -8,6 +8,8 @@
 #' * `record`: a `function(model)` that gives what it keeps of its training rows. See `training.R`.
 #' * `parts`: a character vector. The elements, as in `"forest$ncat"`, without which `predict()`
 #'   would hang or be wrong, and not fail.
+#' * `matches_curves`: a `function(model, rows, times, curves)`. Whether survival curves that the
+#'   adapter has rebuilt are the package's own.
 #' * `lacks_probabilities`: a flag. Whether a classifier was fitted to give labels only.
 #'
 #' For a fit that the engine reads:

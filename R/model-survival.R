@@ -126,6 +126,20 @@ coxph_curves <- function(model, newdata, times, ...) {
   hazard_curves(predict_coxph(model, newdata) - centre, strata, hazards)
 }
 
+matches_survfit <- function(model, rows, times, curves) {
+  # survfit() looks for the training data again, which may have changed.
+  frame <- stats::model.frame(model)
+  slopes <- replace(model$coefficients, is.na(model$coefficients), 0)
+  link <- drop(stats::model.matrix(model) %*% slopes) + (stats::model.offset(frame) %||% 0)
+  is_same <- predictions_agree(diff(link), diff(model$linear.predictors), 1e-6) &&
+    isTRUE(all.equal(c(unclass(coxph_training(model)$y)), c(unclass(frame[[1]])), 1e-6))
+  of_row <- function(row) {
+    curve <- survival::survfit(model, take(rows, row), se.fit = FALSE)
+    c(1, curve$surv)[findInterval(times, curve$time) + 1]
+  }
+  !is_same || predictions_agree(curves, t(vapply(seq_len(nrow(rows)), of_row, times)), 1e-6)
+}
+
 #' The target and the strata of training, which a fit may not hold
 #' @param model A `coxph`.
 #' @noRd
@@ -250,6 +264,15 @@ survreg_curves <- function(model, newdata, times, ...) {
   matrix(1 - failed, length(location))
 }
 
+matches_quantiles <- function(model, rows, times, curves) {
+  # predict() drops an offset, and has no precision in the tails.
+  cells <- which(abs(curves - 0.5) < 0.499 & is.null(attr(model$terms, "offset")))
+  time_of <- function(cell) {
+    stats::predict(model, take(rows, row(curves)[cell]), type = "quantile", p = 1 - curves[cell])
+  }
+  predictions_agree(vapply(cells, time_of, 1), times[col(curves)[cells]], 1e-6)
+}
+
 #' @export
 model_support.coxph <- function(model) {
   list(
@@ -257,6 +280,7 @@ model_support.coxph <- function(model) {
     record = survival_record,
     classes = c("coxph", "coxph.penal coxph"),
     read = read_coxph,
+    matches_curves = matches_survfit,
     honoured = c("type", "reference", "na.action"),
     plain_call = function(call) {
       list(fit = call$fit, arguments = list(type = "lp", reference = "sample"))
@@ -271,6 +295,7 @@ model_support.survreg <- function(model) {
     record = survival_record,
     classes = c("survreg", "survreg.penal survreg"),
     read = read_survreg,
+    matches_curves = matches_quantiles,
     honoured = c("type", "na.action"),
     plain_call = function(call) list(fit = call$fit, arguments = list(type = "lp")),
     # The adapter adds the offset to what predict() gives.

@@ -98,6 +98,32 @@ curves_task <- function(task, loss) {
   }
   model_call$predict <- if (is_own) model_call$predict else curves_by_adapter
   model_call$arguments$times <- seq(first, unname(horizon), length.out = 50)
+  if (!is_own) {
+    check_curves(task, model_call$arguments$times)
+  }
   model_call["output"] <- list(NULL)
   changed_task(task, model_call = model_call, origin = if (is_own) "user" else "adapter")
+}
+
+# Stop unless the curves that we rebuild are the package's own, as far as it can give those.
+check_curves <- function(task, times) {
+  model <- task$model_call$model
+  matches <- model_support(model)[["matches_curves"]]
+  if (is.null(matches)) {
+    return()
+  }
+  rows <- setdiff(spread_rows(nrow(task$data), 50), incomplete_rows(task$data))
+  rows <- as_model_frame(take_rows(task$data, rows[spread_rows(length(rows), 3)]))
+  times <- times[spread_rows(length(times), 5)]
+  curves <- curves_by_adapter(model, rows, times)
+  if (isFALSE(try_or(suppressWarnings(matches(model, rows, times, curves))))) {
+    fail(
+      "model",
+      c(
+        "The survival curves of this {.cls {class(model)[1]}} cannot be rebuilt as its package
+         gives them.",
+        i = "Pass a {.code predict_function = function(model, newdata, times) ...} that gives them."
+      )
+    )
+  }
 }

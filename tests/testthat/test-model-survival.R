@@ -76,3 +76,22 @@ test_that("survreg's curves invert its quantiles", {
     expect_values(diag(model_adapter(fit)$curves(fit, data[1:5, ], times)), rep(0.7, 5))
   }
 })
+
+test_that("curves that are rebuilt are checked against the package's own", {
+  data <- toy_survival()
+  y <- survival::Surv(data$time, data$status)
+  times <- c(2.5, 4, 7)
+  for (fit in list(
+    survival::coxph(y ~ a + strata(g), data),
+    survival::survreg(y ~ a + strata(g), data),
+    mgcv::gam(time ~ s(a), mgcv::cox.ph(), data, weights = status)
+  )) {
+    curves <- curves_by_adapter(fit, data[1:3, ], times)
+    matches <- model_support(fit)$matches_curves
+    expect_true(matches(fit, data[1:3, ], times, curves))
+    expect_false(matches(fit, data[1:3, ], times, curves^1.001))
+  }
+  local_mocked_bindings(baseline_hazard = function(y, risk, weights, is_efron, times) times / 9)
+  explainer <- as_explainer(survival::coxph(y ~ a, data), data["a"], y)
+  expect_fault(model_parts(explainer, "integrated_brier"), "model", "cannot be rebuilt")
+})
