@@ -44,8 +44,11 @@
 #'   with regard to `cluster` or `stratify`.
 #' * A list with a `list(train = , test = )` of row numbers for each fold, one such list, or a
 #'   `list(train = , test = )` of two lists.
-#' * A list of each fold's test rows, or a vector with each row's fold. A fold then trains on all
-#'   other rows, earlier or later.
+#' * `list(train = )` with a list of each fold's training rows, as caret makes them. A fold is then
+#'   tested on all other rows.
+#' * `list(test = )`, a plain list of each fold's test rows, or a vector with each row's fold. A
+#'   fold then trains on all other rows, earlier or later. A plain list that may as well hold
+#'   training rows is refused.
 #'
 #' Training rows are used as they are given, with any repeats, and cannot be test rows of the same
 #' fold. Standard errors allow for the sizes and the overlap of the sets. There are no intervals for

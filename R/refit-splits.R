@@ -80,7 +80,12 @@ resampling_task <- function(study, task, resampling, stratify) {
 #' @noRd
 given_splits <- function(study, folds) {
   if (is.atomic(folds) && length(folds) == study$n_given && !anyNA(folds)) {
-    folds <- unname(split(seq_along(folds), folds, drop = TRUE))
+    folds <- list(test = unname(split(seq_along(folds), folds, drop = TRUE)))
+  }
+  if (is.list(folds) && length(folds) == 1 && isTRUE(names(folds) %in% c("train", "test"))) {
+    folds <- with_other_side(folds, study$n_given)
+  } else if (is.list(folds) && length(folds) > 0 && all(vapply(folds, is.numeric, NA))) {
+    check_test_sets(folds, study$n_given)
   }
   is_pair <- function(x) is.list(x) && length(x) == 2 && setequal(names(x), c("train", "test"))
   is_rows <- function(rows) is.numeric(rows) && all(rows %in% seq_len(study$n_given))
@@ -107,6 +112,32 @@ given_splits <- function(study, folds) {
   }
   test <- lapply(unname(folds), test_rows)
   list(test = test, train = Map(training_rows, unname(folds), test))
+}
+
+# Training or test sets alone, with all the other rows on the other side.
+with_other_side <- function(folds, n_rows) {
+  sets <- if (is.list(folds[[1]])) folds[[1]] else folds[1]
+  sides <- list(sets, lapply(sets, setdiff, x = seq_len(n_rows)))
+  stats::setNames(sides, union(names(folds), c("train", "test")))
+}
+
+# Stop if a plain list may hold training rows, as caret's do.
+check_test_sets <- function(sets, n_rows) {
+  counts <- tabulate(unlist(sets), n_rows)
+  # The rows are dealt out, or split into halves, for which the side does not matter.
+  is_clear <- setequal(names(sets), c("train", "test")) ||
+    all(counts == 1) ||
+    all(counts == length(sets) / 2) && all(abs(lengths(sets) - n_rows / 2) < n_rows / 10)
+  if (!is_clear && any(lengths(sets) >= n_rows / 2 | vapply(sets, anyDuplicated, 1L) > 0)) {
+    fail(
+      "argument",
+      c(
+        "The {.arg folds} hold half of the rows or more, so they may be training rows, as caret's
+         are.",
+        i = "Say which they are, with {.code folds = list(train = )} or {.code list(test = )}."
+      )
+    )
+  }
 }
 
 #' One fold's training rows

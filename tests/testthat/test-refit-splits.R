@@ -117,3 +117,20 @@ test_that("the variance between refits is scaled as for a jackknife or a bootstr
   drawn <- withr::with_seed(1, replicate(200, sample(200, replace = TRUE), simplify = FALSE))
   expect_equal(training_multiple(list(test = drawn, train = drawn), study), 1, tolerance = 0.03)
 })
+
+test_that("caret's lists of training rows are never taken for test rows", {
+  data <- timed_data()
+  n_rows <- nrow(data)
+  for (index in seeded(list(
+    caret::createMultiFolds(data$y, k = 4, times = 2),
+    caret::groupKFold(rep_len(1:9, n_rows), 3),
+    caret::createDataPartition(data$y, p = 0.5),
+    caret::createResample(data$y, 2)
+  ))) {
+    expect_fault(trained_on(index), "argument", "list\\(train = \\)")
+    expect_identical(trained_on(list(train = index))$rows, unname(index))
+  }
+  tests <- seeded(caret::createFolds(data$y, 2))
+  expect_identical(trained_on(tests)$rows, unname(rev(tests)))
+  expect_identical(trained_on(list(test = list(1:150)))$rows, list(151:n_rows))
+})
