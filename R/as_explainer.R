@@ -140,17 +140,18 @@ as_explainer <- function(
   }
   inputs <- unpack_inputs(model, data)
   model <- inputs$model
-  data <- with_column_names(check_data(inputs$data))
+  data <- with_column_names(check_data(inputs$data, min_rows = 1))
   roles <- roles_of(model, data, inputs$roles)
   if (isTRUE(inputs$is_grouped) && is.null(cluster)) {
     note("cluster", "The rows were split in groups. For valid intervals, name them as `cluster`.")
   }
   is_task <- is.null(type) || is_task_type(type)
   arguments <- c(list(...), list(offset = offset, type = type)[c(!is.null(offset), !is_task)])
+  outcome <- if (is.null(y)) own_outcome(model, data, roles, is.null(predict_function))
   explainer <- new_explainer(
     model,
-    data,
-    y %||% outcome_column(roles, data),
+    without_columns(data, outcome$columns),
+    y %||% outcome$y,
     predict_function,
     weights %||% role_column(roles, "weights", data),
     if (is_task) type,
@@ -167,7 +168,7 @@ as_explainer <- function(
   if (length(roles$aside) > 0) {
     explainer$aside <- lapply(stats::setNames(nm = roles$aside), get_column, data = data)
   }
-  task <- new_task(explainer, positive = positive, dots = c(arguments, carried), min_rows = 1)
+  task <- new_task(explainer, positive = positive, dots = c(arguments, carried), needs_y = FALSE)
   scored <- without_rows(task, missing_targets(task$y))
   predictor <- local_predictor(scored, function(type) list(), "auto", 1, is_thorough = TRUE)
   layout <- predictor$layout
@@ -181,10 +182,10 @@ as_explainer <- function(
   is_normalised <- !layout$gives_labels && layout$scale != "free"
   if (is_normalised && layout$scale == "class") {
     explainer$classes <- layout$classes
-    codes <- class_codes(task$y, layout$values)
+    codes <- if (!is.null(task$y)) class_codes(task$y, layout$values)
     if (length(layout$classes) == 2) {
       explainer[c("y", "y_values")] <- list(codes, layout$y_values)
-    } else {
+    } else if (!is.null(codes)) {
       explainer$y <- factor(codes, seq_along(layout$classes) - 1, layout$classes)
     }
   }
@@ -249,7 +250,7 @@ is_task_type <- function(type) {
 
 # Stop if the predictions' class is unknown, and the data speak plainly against the one assumed.
 check_orientation <- function(layout, probe, task) {
-  if (is.null(layout$doubt) || is.null(layout$positive)) {
+  if (is.null(layout$doubt) || is.null(layout$positive) || is.null(task$y)) {
     return()
   }
   is_known <- !is.na(probe$predicted[, 1])

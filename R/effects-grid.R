@@ -83,6 +83,31 @@ check_grid <- function(grid, data) {
   )
 }
 
+# Stop, and name the column, if the model fails on values that the user has given.
+try_grid <- function(grid, task, predictor) {
+  for (column in which(lengths(grid$values) > 0)) {
+    name <- column_names(task$data)[column]
+    axis <- list(column = column, values = grid$values[[column]])
+    frame <- with_grid_rows(take_rows(task$data, 1L), list(list(axis)))
+    rows <- frame$donors[[1]][spread_rows(length(axis$values), 200)]
+    withCallingHandlers(
+      suppressWarnings(predict_rows(predictor, frame$data, rows)),
+      error = function(error) {
+        stop_if_exhausted(error)
+        fail(
+          "argument",
+          parent = error,
+          c(
+            "The model fails on the {.arg grid} for {.val {name}}.",
+            i = "Give values like those in its column, or leave it out of {.arg grid}."
+          )
+        )
+      }
+    )
+    caution_unseen_levels(unseen_levels(stats::setNames(list(axis$values), name), task$levels))
+  }
+}
+
 #' One column's axis
 #' @param column An index.
 #' @param data A container.

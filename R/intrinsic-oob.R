@@ -9,7 +9,10 @@ oob_importance <- function(task, inner, seed, threads) {
   if (inherits(task$y, "Surv")) {
     fail(
       "measure",
-      c("{.val oob} does not apply to survival times.", i = "Use {.fn model_parts}.")
+      c(
+        "{.val oob} does not apply to survival times.",
+        i = "Use {.fn model_parts} on held-out rows, or {.fn cv_importance}."
+      )
     )
   }
   reading <- inner$reading

@@ -10,7 +10,14 @@ model_adapter.merMod <- function(model, ...) {
     # These arguments can make a row's group needless.
     is_grouped <- !any(c("re.form", "allow.new.levels") %in% ...names())
     variables <- right_side_variables(if (is_grouped) stats::formula(model) else terms)
-    on_rows_with(newdata, variables, function(rows) stats::predict(model, rows, type = type, ...))
+    on_rows_with(newdata, variables, function(rows) {
+      # A mix of rows can put a class into another school. That pair has no effect of its own.
+      if (is_grouped && has_known_groups(rows, frame[crossed_groups(model)])) {
+        stats::predict(model, rows, type = type, allow.new.levels = TRUE, ...)
+      } else {
+        stats::predict(model, rows, type = type, ...)
+      }
+    })
   }
   family_adapter(
     predict,
@@ -24,6 +31,20 @@ model_adapter.merMod <- function(model, ...) {
       list(link = with_fixed_type(predict, "link"), inverse = family$linkinv)
     }
   )
+}
+
+# The columns that make up the groups, if some group crosses or nests several.
+crossed_groups <- function(model) {
+  groups <- setdiff(names(model@cnms), names(model@frame))
+  if (any(grepl(":", groups, fixed = TRUE))) {
+    parts <- lapply(groups, function(group) all.vars(str2lang(group)))
+    intersect(c(names(model@cnms), unlist(parts)), names(model@frame))
+  }
+}
+
+has_known_groups <- function(rows, trained) {
+  is_known <- function(name) all(unique(rows[[name]]) %in% trained[[name]])
+  length(trained) > 0 && all(vapply(names(trained), is_known, NA))
 }
 
 #' @export
@@ -43,6 +64,7 @@ model_support.merMod <- function(model) {
     record = function(model) frame_record(model, model@frame),
     classes = c("lmerMod", "glmerMod", "lmerModLmerTest"),
     read = read_mixed,
+    dalex_fails = !is.null(crossed_groups(model)),
     honoured = c("type", "re.form", "allow.new.levels", "na.action")
   )
 }

@@ -90,11 +90,20 @@ gam_cox_adapter <- function(model) {
   new_adapter(
     predict,
     type = "survival",
+    formula = gam_cox_formula(model),
     risk = "the log of the relative hazard",
     offset = list(link = gam_link, inverse = identity),
     curves = curves,
     strata = strata
   )
+}
+
+# The formula with its outcome in survival's form. The weights are the status.
+gam_cox_formula <- function(model) {
+  formula <- model$formula
+  time <- if (rlang::is_call(formula[[2]], "cbind")) formula[[2]][[2]] else formula[[2]]
+  formula[[2]] <- call("Surv", time, model$call$weights %||% 1)
+  formula
 }
 
 matches_gam_curves <- function(model, rows, times, curves) {

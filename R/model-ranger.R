@@ -30,7 +30,7 @@ model_adapter.ranger <- function(model, ...) {
     ),
     new_adapter(predict)
   )
-  adapter$formula <- ranger_formula(model$call)
+  adapter$formula <- ranger_formula(model$call) %||% ranger_outcome(model)
   # Either no column had levels, or the forest is from ranger 0.14, which seldom kept them.
   if (is.null(forest$covariate.levels)) {
     return(c(adapter, prepare = function(data) check_unrecorded_levels(data, forest)))
@@ -85,6 +85,15 @@ ranger_formula <- function(call) {
     given <- str2lang(given)
   }
   if (rlang::is_call(given, "~", n = 2)) stats::as.formula(given, globalenv())
+}
+
+# A formula with just the outcome whose names a forest records, or `NULL`.
+ranger_outcome <- function(model) {
+  names <- lapply(c(model$dependent.variable.name, model$status.variable.name), as.symbol)
+  if (length(names) > 0) {
+    outcome <- if (length(names) == 1) names[[1]] else as.call(c(quote(Surv), names))
+    stats::as.formula(call("~", outcome, 1), baseenv())
+  }
 }
 
 #' Check the data for a forest that takes a factor's codes as they come, and return them

@@ -63,6 +63,7 @@ model_effects <- function(
   # nolint end
   task <- new_task(explainer, weights, positive, list(...), label, needs_y = FALSE)
   check_choice(type, c("partial", "accumulated", "ice"))
+  task <- changed_task(task, data = with_levels_of(task$data, grid, task$levels))
   grid <- check_grid(grid, task$data)
   subgroups <- resolve_subgroups(aside_or_values(by, explainer), task$data)
   size <- check_sample_size(N)
@@ -71,6 +72,7 @@ model_effects <- function(
   task <- with_sampled_rows(task, predictor, size, check_seed(seed))
   groups <- resolve_panels(task, predictor, variables)
   subgroups <- if (!is.null(subgroups)) droplevels(subgroups[task$rows])
+  try_grid(grid, task, predictor)
   request <- list(groups = groups, grid = grid, subgroups = subgroups, type = type)
   tryCatch(find_effects(request, task, predictor), modelparts_error_gaps = function(error) {
     find_effects(request, task, with_whole_calls(predictor))

@@ -16,6 +16,9 @@ new_probe <- function(task, rows, predict, n_mixed = 0, extremes = extreme_rows(
   moved <- seq_len(n_mixed %/% 2) * 2
   moved <- moved[!rows[moved] %in% extremes]
   rows <- unique(c(rows, extremes))
+  # For one row, packages drop dimensions in ways of their own.
+  is_single <- length(rows) == 1
+  rows <- rep(rows, 1 + is_single)
   sources <- vector("list", ncol(task$data))
   if (length(moved) > 0) {
     shifted <- function(step) replace(rows, moved, rows[(moved + 7 * step - 1) %% length(rows) + 1])
@@ -25,7 +28,7 @@ new_probe <- function(task, rows, predict, n_mixed = 0, extremes = extreme_rows(
       length(sources)
     )
   }
-  data <- take_rows(task$data, rows, sources)
+  data <- take_rows(task$data, rows, sources, keep_names = !is_single)
   # Whatever the model has to say, it says again in the run.
   observed <- observe_draws(suppressMessages(predict(data)))
   list(

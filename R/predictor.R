@@ -58,6 +58,7 @@ local_predictor <- function(
     predictor <- without_engine(predictor, reason, is_readable = has_fit && engine != "predict")
     probe <- probe_function(task, size)
   }
+  caution_unseen_levels(unseen_levels(task$data, task$levels))
   losses <- losses(task_type(task, probe$raw))
   if (task$origin == "dalex") {
     check_dalex_predicts(task, losses)

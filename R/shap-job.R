@@ -50,7 +50,12 @@ explain_rows <- function(job, use) {
     return(invisible())
   }
   rows <- frame_of(job$rows, known)
-  use_known <- function(at, ...) use(known[at], ...)
+  use_known <- function(at, players, found) {
+    if (anyNA(found$values, recursive = TRUE)) {
+      check_missing_values(job$predictor, take_rows(rows, at), found$values)
+    }
+    use(known[at], players, found)
+  }
   progress <- local_progress("Explaining")
   job$seed <- if (is.null(job$n_background)) job$seed else seed_or_draw(job$seed)
   reason <- tryCatch(
@@ -73,6 +78,21 @@ explain_rows <- function(job, use) {
   background <- draw_background(job$task, job$predictor, job$n_background %||% 100, job$seed)
   mixer <- local_mixer(job$predictor, stack_rows(background$data, rows))
   sampled_shapley(mixer, background, job$groups, job[c("repeats", "seed")], use_known, progress)
+}
+
+# Only a row that the model cannot predict may go without values.
+check_missing_values <- function(predictor, rows, values) {
+  lacking <- which(!stats::complete.cases(do.call(cbind, values)))
+  if (any(stats::complete.cases(suppressWarnings(predict_rows(predictor, rows, lacking))))) {
+    fail(
+      "prediction_missing",
+      c(
+        "The model predicts a missing or infinite value for some mixes of the rows' values.",
+        i = "Make the predict function handle every mix, or join columns that only make sense
+             together in {.arg variable_groups}."
+      )
+    )
+  }
 }
 
 #' The same from the engine, or signal `unreadable()`

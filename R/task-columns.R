@@ -8,12 +8,39 @@
 conform_data <- function(data, model, adapter) {
   if (is.data.frame(data)) {
     recorded <- if (is.list(model) && is.object(model)) unclass(model)
-    levels <- adapter[["levels"]] %||% recorded[["xlevels"]] %||% attr(model, "xlevels")
     classes <- attr(recorded[["terms"]], "dataClasses")
     check_numeric_columns(data, adapter[["numeric"]] %||% names(which(classes[-1] == "numeric")))
-    data <- conform_levels(data, Filter(is.character, as.list(levels)))
+    data <- conform_levels(data, training_levels(model, adapter))
   }
   (adapter[["prepare"]] %||% identity)(data)
+}
+
+# The levels that columns had in training, as far as the model records them.
+training_levels <- function(model, adapter) {
+  recorded <- if (is.list(model) && is.object(model)) unclass(model)[["xlevels"]]
+  Filter(is.character, as.list(adapter[["levels"]] %||% recorded %||% attr(model, "xlevels")))
+}
+
+# For each column that has any, the levels that the model never saw.
+unseen_levels <- function(data, levels) {
+  names <- if (is.list(data)) intersect(names(Filter(length, levels)), names(data))
+  unseen <- function(name) {
+    column <- .subset2(data, name)
+    if (!identical(levels(column), levels[[name]])) {
+      setdiff(observed_classes(column), levels[[name]])
+    }
+  }
+  Filter(length, lapply(stats::setNames(nm = names), unseen))
+}
+
+# Many packages predict for such levels without a word.
+caution_unseen_levels <- function(unseen) {
+  for (name in names(unseen)) {
+    caution(
+      "levels",
+      "The model never saw {.val {unseen[[name]]}} in {.val {name}}, and can only guess there."
+    )
+  }
 }
 
 #' @param data A data frame.

@@ -63,14 +63,17 @@ needed_roles <- function(explainer, roles, arguments) {
 #' @param arguments A list from `split_arguments()`.
 #' @noRd
 uses_column <- function(explainer, names, arguments) {
-  rows <- spread_rows(nrow(explainer$data), 100)
   model_call <- new_model_call(explainer$predict_function, explainer$model, arguments$constant)
-  attempt <- function(data) {
-    data <- take_rows(with_row_values(data, arguments$per_row), rows)
-    code <- function() suppressWarnings(predict_raw(model_call, data))
-    try_or(without_draws(code(), seed = 1))
+  needs_columns(model_call, with_row_values(explainer$data, arguments$per_row), names)
+}
+
+needs_columns <- function(model_call, data, names) {
+  data <- take_rows(data, spread_rows(nrow(data), 100))
+  attempt <- function(columns) {
+    rows <- with_row_values(columns, row_values(data))
+    try_or(without_draws(suppressWarnings(predict_raw(model_call, rows)), seed = 1))
   }
-  without <- attempt(without_columns(explainer$data, names))
-  with <- attempt(explainer$data)
+  without <- attempt(without_columns(data, names))
+  with <- attempt(data)
   is.null(without) || !is.null(with) && !identical(with, without)
 }

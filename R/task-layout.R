@@ -18,6 +18,7 @@
 #' @noRd
 find_layout <- function(task, probe, losses) {
   raw <- probe$raw
+  task <- if (is.null(task$y)) with_class_target(task, raw) else task
   layout <- list(
     type = task_type(task, raw),
     scale = "free",
@@ -57,6 +58,27 @@ find_layout <- function(task, probe, losses) {
     }
   }
   layout
+}
+
+# For want of a target: the task with one value of each class, if the predictions are for classes.
+with_class_target <- function(task, raw) {
+  classes <- task$classes %||%
+    levels(raw) %||%
+    if (is_packages_function(task)) {
+      task$adapter$classes
+    } else if (!is.null(task$positive)) {
+      colnames(raw)
+    }
+  is_fitting <- is_class_like(raw) || NCOL(raw) %in% c(length(classes), length(classes) == 2)
+  if (
+    length(classes) < 2 ||
+      !is_fitting ||
+      identical(task$type, "regression") && is.null(task$classes)
+  ) {
+    return(task)
+  }
+  y <- if (length(task$classes) == 2) c(0, 1) else factor(classes, classes)
+  changed_task(task, y = y, type = if (length(y) == 2) "classification" else "multiclass")
 }
 
 #' @param layout A layout, as `find_layout()` starts it.

@@ -9,6 +9,23 @@ lacking_columns <- function(new_data, task) {
   if (!is_by_position) which(!column_names(task$data) %in% colnames(new_data)) else integer()
 }
 
+# A task without the columns that new rows lack, if its model predicts the same without them.
+without_idle_columns <- function(task, new_data) {
+  lacking <- if (is_container(new_data)) {
+    setdiff(lacking_columns(new_data, task), target_columns(task))
+  }
+  names <- column_names(task$data)[lacking]
+  if (
+    length(names) %in% c(0, ncol(task$data)) || needs_columns(task$model_call, task$data, names)
+  ) {
+    return(task)
+  }
+  changed_task(
+    task,
+    data = with_row_values(without_columns(task$data, names), row_values(task$data))
+  )
+}
+
 #' Rows to explain, with the columns, types and levels of the task's data
 #' @param new_data Any object.
 #' @param task A task.
@@ -45,6 +62,21 @@ align_new_data <- function(new_data, task) {
   frame_like(Map(align, data, at, names), data, .set_row_names(nrow(new_data)))
 }
 
+# Data whose factors also have those levels of other rows that the model has seen.
+with_levels_of <- function(data, other, trained) {
+  for (name in if (is.data.frame(data)) {
+    intersect(names(trained), intersect(names(data), names(other)))
+  }) {
+    column <- get_column(data, name)
+    known <- trained[[name]]
+    is_lacking <- is.factor(column) && any(setdiff(other[[name]], levels(column)) %in% known)
+    if (is_lacking) {
+      data <- with_columns(data, name, list(factor(column, union(known, levels(column)))))
+    }
+  }
+  data
+}
+
 #' @param values A column of the new data.
 #' @param column The same column of the explainer's data.
 #' @param name A string.
@@ -66,11 +98,14 @@ align_column <- function(values, column, name, arg = "new_data") {
     return(take(column, rep(NA_integer_, length(values))))
   }
   values <- like_column(if (is.factor(values)) as.character(values) else values, column)
-  if (mode(values) != mode(column) || is.object(column) && !inherits(values, class(column)[1])) {
+  is_time <- inherits(values, c("Date", "POSIXt", "difftime"))
+  is_alike <- mode(values) == mode(column) &&
+    (inherits(values, class(column)[1]) || !is.object(column) && !is_time)
+  if (!is_alike) {
     fail(
       "data",
-      "In {.arg {arg}}, {.val {name}} is {.obj_type_friendly {values}}, but the model
-                  has {.obj_type_friendly {column}}."
+      "In {.arg {arg}}, {.val {name}} is {.obj_type_friendly {values}}, but in the explainer it is
+       {.obj_type_friendly {column}}."
     )
   }
   values
@@ -86,11 +121,14 @@ like_column <- function(values, column) {
     units(values) <- units(column)
   } else if (are_both("POSIXct")) {
     attr(values, "tzone") <- attr(column, "tzone")
-  } else if (are_both("Date") || inherits(column, "haven_labelled") && !is.object(values)) {
+  } else if (
+    are_both("Date") ||
+      !is.object(values) && (inherits(column, "haven_labelled") || rlang::is_bare_integer(column))
+  ) {
     plain <- as.vector(unclass(values))
     stored <- suppressWarnings(as.vector(plain, typeof(column)))
     if (mode(plain) == mode(column) && all(stored == plain, na.rm = TRUE)) {
-      values <- `attributes<-`(stored, attributes(unname(column)))
+      values <- `attributes<-`(stored, attributes(unname(column[0])))
     }
   }
   values
@@ -135,10 +173,19 @@ task_with_new_rows <- function(explainer, new_data, dots) {
   if (is.null(new_data)) {
     return(list(task = task, rows = task$data))
   }
+  task <- without_idle_columns(task, new_data)
+  task <- changed_task(task, data = with_levels_of(task$data, new_data, task$levels))
   rows <- align_new_data(new_data, task)
   given <- dots[is_for_new]
   given$offset <- if (!is.null(given$offset)) check_offset(given$offset, nrow(rows))
   settings <- replace(as.list(settings), "data", list(task$data))
   values <- c(given, new_row_values(settings, new_data, names(given)))
-  list(task = task, rows = with_row_values(rows, values[names(row_values(task$data))]))
+  rows <- with_row_values(rows, values[names(row_values(task$data))])
+  unseen <- unseen_levels(rows, task$levels)
+  if (length(unseen) > 0) {
+    first <- unlist(Map(match, unseen, .subset(rows, names(unseen))))
+    without_draws(suppressWarnings(first_prediction(task, take_rows(rows, unique(first)))))
+    caution_unseen_levels(unseen)
+  }
+  list(task = task, rows = rows)
 }

@@ -105,3 +105,26 @@ outcome_classes <- function(task) {
   }
   if (!is.character(coded) && setequal(as.double(coded), 0:1)) classes[order(coded)] else own
 }
+
+# The outcome that a model names, if the data hold it: a list of `y`, as values or as a column's
+# name, and of the `columns` that it is made from.
+own_outcome <- function(model, data, roles, is_models_own) {
+  if (length(roles[["outcome"]]) == 1 && roles$outcome %in% column_names(data)) {
+    return(list(y = roles$outcome))
+  }
+  adapter <- if (is_models_own && !is.function(model)) adapter_of(model)
+  formula <- if (!is.null(adapter)) model_formula(model, adapter)
+  outcome <- if (inherits(formula, "formula") && length(formula) == 3) without_frames(formula[[2]])
+  columns <- intersect(all.vars(outcome), column_names(data))
+  # A transformed column is given raw, so that results can name its scale.
+  is_raw <- length(columns) == 1 && (is.symbol(outcome) || identical(adapter$type, "regression"))
+  if (is_raw && !rlang::is_call(outcome, c("cbind", "Surv"))) {
+    return(list(y = columns))
+  }
+  home <- new.env(parent = environment(formula) %||% baseenv())
+  delayedAssign("Surv", survival::Surv, assign.env = home)
+  y <- if (length(columns) > 0) try_or(eval(outcome, as_model_frame(data), home))
+  if (NROW(y) == nrow(data)) {
+    list(y = y, columns = setdiff(columns, right_side_variables(formula)))
+  }
+}

@@ -8,7 +8,7 @@
 #' @param is_checked A flag: whether to stop at a mismatch that cannot be mended.
 #' @noRd
 on_model_scale <- function(task, layout, probe, predict, is_checked) {
-  if (layout$scale != "number") {
+  if (layout$scale != "number" || is.null(task$y)) {
     return(task)
   }
   outcome <- if (is_packages_function(task)) find_outcome(task)

@@ -8,6 +8,7 @@
 #   `n_given` at first. `held_out`: whether the user says that they are no training rows, or `NULL`.
 # * `type`, `positive`, `classes`, `n_classes`: what is known before any prediction, or `NULL`.
 # * `y_values`: the user's own values for a target of 0 and 1. `strings`: see `string_levels()`.
+# * `levels`: those that columns had in training.
 # * `label`, the columns' `labels`, and the `y_name` of the target's column.
 #
 # One that is on the model's scale also has the `given_y`, and the name of that `scale`.
@@ -22,7 +23,6 @@ task_types <- c("regression", "classification", "multiclass", "survival")
 #' @param label A string, or `NULL` for the explainer's.
 #' @param needs_y A flag: whether the method needs the target.
 #' @param own A character vector: the caller's arguments, to suggest for a misspelt one.
-#' @param min_rows A count.
 #' @param n_classes A count: the target's distinct values, if these rows may lack some.
 #' @noRd
 new_task <- function(
@@ -33,7 +33,7 @@ new_task <- function(
   label = NULL,
   needs_y = TRUE,
   own = names(formals(rlang::caller_fn())),
-  min_rows = 2,
+  min_rows = 1 + needs_y,
   n_classes = NULL,
   held_out = NULL
 ) {
@@ -112,6 +112,10 @@ new_task <- function(
     labels = column_labels(explainer[["labels"]], explainer[["data"]]),
     n_classes = n_classes,
     strings = strings,
+    # A fold of a refit may well lack a level.
+    levels = if (origin != "user" && is.null(explainer[["training"]])) {
+      training_levels(model, adapter)
+    },
     label = check_string(
       label %||% as.character(explainer[["label"]] %||% class(model)[1])[1],
       "label"
@@ -140,7 +144,10 @@ check_explainer <- function(explainer, needs_y) {
     if (is.null(explainer[[part]])) {
       fail(
         "explainer",
-        c("The explainer has no {.field {part}}.", i = "Make it again with {.arg {part}}.")
+        c(
+          "The explainer has no {.field {part}}, which this needs.",
+          i = "Make it again with {.arg {part}}."
+        )
       )
     }
   }

@@ -62,8 +62,7 @@ test_that("importance weights and the outcome's column are understood", {
   expect_equal(explainer$weights, as.double(data$n))
   model <- parsnip::fit(parsnip::linear_reg(), y ~ a, data)
   expect_equal(as_explainer(model, data[c("a", "y")])$y, data$y)
-  expect_error(as_explainer(model, data["a"]), "lack", class = "modelparts_error_argument")
-  expect_error(as_explainer(lm(y ~ a, data), data), "is required")
+  expect_null(as_explainer(model, data["a"])$y)
   expect_error(as_explainer(model), "is required")
 })
 

@@ -41,3 +41,18 @@ test_that("S4 models predict where their packages are not loaded", {
   )
   expect_values(unlist(found), unlist(lapply(fits, adapted, data)))
 })
+
+test_that("a class that is moved to another school has no effect of its own there", {
+  data <- transform(toy(300)[c("a", "y")], school = gl(6, 50), class = gl(30, 10))
+  data$y <- data$y + seeded(rnorm(6)[data$school] + rnorm(30)[data$class], 4)
+  fit <- lme4::lmer(y ~ a + (1 | school / class), data)
+  own <- function(x) predict(fit, x, allow.new.levels = TRUE)
+  x <- features(data)
+  for (explainer in list(as_explainer(fit, data, "y"), dalex(fit, data))) {
+    loop <- function() loop_losses(own, x, data$y, "rmse", Inf, 2)
+    expect_loop(function() model_parts(explainer, B = 2), loop, NA, 1e-9)
+  }
+  effects <- model_effects(explainer, "school")
+  expect_equal(effects$effect[1], mean(own(transform(x, school = school[1]))))
+  expect_fault(as_explainer(fit, transform(data, school = "new"), "y"), "predict")
+})

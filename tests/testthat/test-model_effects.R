@@ -144,3 +144,20 @@ test_that("columns without a finite value are flat, and bytes are left out", {
     expect_equal(found$effect[found$variable == "endless"], (type == "partial") * mean(x$a))
   }
 })
+
+test_that("a grid suits its column's type, or is refused by name", {
+  data <- transform(toy(), count = rep(1:4, 50))[c("a", "count", "y")]
+  recipe <- recipes::recipe(y ~ ., data)
+  workflow <- parsnip::fit(workflows::workflow(recipe, parsnip::linear_reg()), data)
+  effects <- function(fit, ...) {
+    model_effects(as_explainer(fit, data, "y"), ...names(), grid = list(...))
+  }
+  expect_equal(
+    diff(effects(workflow, count = c(1, 3))$effect),
+    2 * coef(lm(y ~ ., data))[["count"]]
+  )
+  for (fit in list(workflow, lm(y ~ factor(count), data))) {
+    expect_fault(effects(fit, count = 1.5), "argument", "`grid` for \"count\"")
+  }
+  expect_fault(effects(workflow, a = as.Date("2020-01-01")), "data", "\"a\"")
+})

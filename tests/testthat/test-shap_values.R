@@ -119,7 +119,7 @@ test_that("new rows are matched by name and level, and bad ones are refused", {
   expect_true(all(is.na(shap_values(toy_explainer(), transform(rows, a = NA)))))
   expect_fault(shap_importance(toy_explainer(), transform(rows, a = NA)), "prediction_missing")
   strings <- toy_explainer(transform(clean, g = as.character(g)))
-  expect_error(shap_values(strings, transform(rows, g = "new")), "new level")
+  expect_fault(shap_values(strings, transform(rows, g = "new")), "predict", "new level")
 })
 
 test_that("importance is the mean absolute value, and both plots draw", {
@@ -311,4 +311,14 @@ test_that("predictions that are not the model's response are explained as they a
   raw <- fit_xgboost(x, as.numeric(data$y > 1), objective = "binary:logitraw")
   found <- tree_path(as_explainer(raw, x, data$y > 1))
   expect_equal(plain(found), unname(predict(raw, x, predcontrib = TRUE)), tolerance = 1e-5)
+})
+
+test_that("a row that the model predicts never gets missing values", {
+  fit <- lm(y ~ a + b + c, toy())
+  within <- stats::approxfun(range(fitted(fit)), range(fitted(fit)))
+  explainer <- as_explainer(fit, toy(), "y", predict_function = function(m, d) {
+    within(predict(m, d))
+  })
+  expect_fault(shap_values(explainer, seed = 1), "prediction_missing", "every mix")
+  expect_fault(shap_importance(explainer, seed = 1), "prediction_missing", "every mix")
 })
