@@ -129,7 +129,7 @@ cases <- c(
 
 run_once <- function(case) {
   data <- case$simulate(case$n)
-  explainer <- as_explainer(case$model(), data[names(data) != "y"], data$y)
+  explainer <- as_explainer(case$model(), data[names(data) != "y"], data$y, held_out = TRUE)
   variables <- if (is.null(case$more$variable_groups)) c(if (!is.na(case$truth)) "x1", "x2")
   options <- list(conditional = TRUE, variables = variables, threads = 1)
   table <- summary(do.call(model_parts, c(list(explainer, "mse"), modifyList(options, case$more))))

@@ -17,7 +17,14 @@ simulator <- function(correlation = 0, column = rnorm, is_class = FALSE, cluster
     y <- if (is_class) rbinom(n_rows, 1, plogis(signal)) else signal + draw(rnorm)
     link <- if (is_class) plogis else identity
     model <- function(x) link(x$x1 + 0.4 * x$x2 + 0.3 * x$x1 * x$x2 + 0.1 * x$x3)
-    as_explainer(model, x, y, cluster = if (cluster_size > 1) cluster, positive = if (is_class) 1)
+    as_explainer(
+      model,
+      x,
+      y,
+      cluster = if (cluster_size > 1) cluster,
+      positive = if (is_class) 1,
+      held_out = TRUE
+    )
   }
 }
 

@@ -38,7 +38,10 @@ case <- function(name, simulate, loss, n_rows = 500, ..., is_weighted = FALSE) {
   options <- list(...)
   importance <- function(n_rows, options, loss) {
     weights <- if (is_weighted) runif(n_rows, 0.2, 2)
-    explainer <- do.call(as_explainer, c(list(1, weights = weights), simulate(n_rows)))
+    explainer <- do.call(
+      as_explainer,
+      c(list(1, weights = weights, held_out = TRUE), simulate(n_rows))
+    )
     do.call(model_parts, c(list(explainer, loss, threads = 1), options))
   }
   function() {

@@ -101,7 +101,7 @@ test_that("a column is read if it matters in few rows, or cancels with its copy"
 proxy_summary <- function(data, signal, noise = 0.3) {
   data$proxy <- signal(data) + rnorm(nrow(data), sd = noise)
   y <- signal(data) + rnorm(nrow(data), sd = 0.5)
-  explainer <- as_explainer(function(d) (signal(d) + d$proxy) / 2, data, y)
+  explainer <- as_explainer(function(d) (signal(d) + d$proxy) / 2, data, y, held_out = TRUE)
   summary(model_parts(explainer, "mse", conditional = TRUE, variables = "proxy", B = 4))
 }
 
@@ -130,7 +130,12 @@ test_that("a column that the others fix has no importance", {
 test_that("a dependence that the shuffle misses gives no interval, and a line says why", {
   data <- seeded(transform(normals(1000), proxy = sin(3 * x1 * x2) + rnorm(1000, sd = 0.1)))
   data$x4 <- seeded(rnorm(1000), 2)
-  explainer <- as_explainer(function(d) rowSums(d), data, rowSums(data) + seeded(rnorm(1000), 3))
+  explainer <- as_explainer(
+    function(d) rowSums(d),
+    data,
+    rowSums(data) + seeded(rnorm(1000), 3),
+    held_out = TRUE
+  )
   result <- model_parts(explainer, conditional = TRUE, variables = names(data)[3:5], seed = 1)
   table <- summary(result)
   for (column in c("std_error", "conf_low", "conf_high", "p_value")) {
@@ -151,7 +156,12 @@ test_that("a dependence that the shuffle misses gives no interval, and a line sa
 test_that("intervals cover the known value", {
   covers <- function() {
     data <- transform(normals(300), x2 = 0.9 * x1 + sqrt(0.19) * x2)
-    explainer <- as_explainer(function(d) 2 * d$x1 + 1e-6 * d$x2, data, 2 * data$x1 + data$x3)
+    explainer <- as_explainer(
+      function(d) 2 * d$x1 + 1e-6 * d$x2,
+      data,
+      2 * data$x1 + data$x3,
+      held_out = TRUE
+    )
     bounds <- confint(model_parts(explainer, "mse", conditional = TRUE, variables = "x1"))
     bounds[1] < 1.52 && 1.52 < bounds[2]
   }

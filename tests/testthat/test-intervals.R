@@ -10,7 +10,14 @@ leaning <- function(seed, n = 200, task = "number", size = 1, ...) {
     time = survival::Surv(rexp(n, exp(data$a)), runif(n) < 0.8)
   )
   link <- if (task == "class") plogis else identity
-  as_explainer(function(d) link(d$a + 0.4 * d$z), data, y, cluster = if (size > 1) id, ...)
+  as_explainer(
+    function(d) link(d$a + 0.4 * d$z),
+    data,
+    y,
+    cluster = if (size > 1) id,
+    held_out = TRUE,
+    ...
+  )
 }
 
 own_mse <- function(observed, predicted) mean((observed - predicted)^2)
@@ -38,7 +45,7 @@ test_that("each kind of loss has the error that fresh data show, and a test of t
 test_that("an interval covers the truth for a skewed column", {
   covers <- function(seed) {
     x <- seeded(data.frame(a = rlnorm(200)), seed)
-    explainer <- as_explainer(function(d) d$a, x, x$a + seeded(rnorm(200), -seed))
+    explainer <- as_explainer(function(d) d$a, x, x$a + seeded(rnorm(200), -seed), held_out = TRUE)
     interval <- confint(model_parts(explainer, "mse", seed = seed))
     # Twice the variance of a lognormal.
     prod(interval - 2 * exp(1) * (exp(1) - 1)) < 0
@@ -49,10 +56,22 @@ test_that("an interval covers the truth for a skewed column", {
 test_that("copies of a row in one cluster add nothing", {
   single <- leaning(1, 100)
   rows <- rep(1:100, 10)
-  copies <- as_explainer(single$model, single$data[rows, ], single$y[rows], cluster = rows)
+  copies <- as_explainer(
+    single$model,
+    single$data[rows, ],
+    single$y[rows],
+    cluster = rows,
+    held_out = TRUE
+  )
   errors <- lapply(list(single, copies), function(x) summary(model_parts(x, B = Inf))$std_error)
   expect_equal(errors[[2]], errors[[1]], tolerance = 0.03)
-  named <- as_explainer(single$model, cbind(single$data, id = 1:100), single$y, cluster = "id")
+  named <- as_explainer(
+    single$model,
+    cbind(single$data, id = 1:100),
+    single$y,
+    cluster = "id",
+    held_out = TRUE
+  )
   expect_named(named$data, c("a", "z"))
   expect_fault(as_explainer(single$model, single$data, single$y, cluster = 1:3), "argument")
 })
@@ -67,7 +86,7 @@ test_that("an interval that cannot hold is withheld everywhere, with a line that
   expect_withheld(model_parts(leaning(1, 15)), "need 20 rows")
   expect_withheld(model_parts(leaning(1, size = 20)), "need 20 clusters, but these count as 10")
   one <- leaning(1, 400)
-  uneven <- as_explainer(one$model, one$data, one$y, cluster = pmax(1:400, 370))
+  uneven <- as_explainer(one$model, one$data, one$y, cluster = pmax(1:400, 370), held_out = TRUE)
   expect_withheld(model_parts(uneven), "need 20 clusters")
   expect_withheld(model_parts(leaning(1, 24, "class")), "need 15 rows of each class")
   expect_withheld(model_parts(leaning(1), intervals = FALSE), "was asked for")
@@ -128,8 +147,8 @@ test_that("a metric with a built-in twin gives yardstick's numbers, with its int
   coarse <- function(d) round(plogis(d$a + d$z) * 0.8 + 0.1, 1)
   y <- factor(two$y, labels = c("no", "yes"))
   for (explainer in list(
-    as_explainer(coarse, two$data, y, weights = weights),
-    as_explainer(coarse, two$data, relevel(y, "yes"), positive = "yes")
+    as_explainer(coarse, two$data, y, weights = weights, held_out = TRUE),
+    as_explainer(coarse, two$data, relevel(y, "yes"), positive = "yes", held_out = TRUE)
   )) {
     for (name in setdiff(names(yardstick_twins), c("rmse", "mae", "rsq_trad"))) {
       expect_twin(explainer, name)
@@ -140,7 +159,7 @@ test_that("a metric with a built-in twin gives yardstick's numbers, with its int
 test_that("a difference has the error that fresh data show", {
   run <- function(seed) {
     one <- leaning(seed, 300)
-    other <- as_explainer(function(d) 0.9 * d$a + 0.4 * d$z, one$data, one$y)
+    other <- as_explainer(function(d) 0.9 * d$a + 0.4 * d$z, one$data, one$y, held_out = TRUE)
     results <- lapply(list(one, other), model_parts, "mse", seed = seed)
     rbind(
       as.data.frame(test_difference(results[[1]], variables = c("a", "z"))),

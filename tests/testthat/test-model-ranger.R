@@ -11,7 +11,7 @@ test_that("ranger tells its columns, and a formula that its call spells out", {
   adapter <- model_adapter(grow(mpg ~ ., cars))
   expect_identical(adapter$levels, list(cyl = c("4", "6", "8")))
   expect_identical(adapter$numeric, c("disp", "hp"))
-  expect_null(adapter$formula)
+  expect_equal(adapter$formula[[2]], quote(mpg))
   models <- list(
     ranger::ranger(log(mpg) ~ ., cars, num.trees = 2),
     ranger::ranger(data = cars, "log(mpg) ~ .", num.trees = 2),
