@@ -85,10 +85,7 @@ is_biased <- function(y, predicted, errors) {
 
 # Whether predictions are poor enough for their scale to be worth a look.
 is_amiss <- function(y, predicted, errors) {
-  spreads <- c(stats::sd(y), stats::sd(predicted))
-  is_worse_than_mean(y, predicted) ||
-    is_biased(y, predicted, errors) ||
-    isTRUE(spreads[1] > 10 * spreads[2])
+  is_worse_than_mean(y, predicted) || is_biased(y, predicted, errors)
 }
 
 # The usual transformations and links, each with its inverse.
@@ -121,10 +118,11 @@ usual_scales <- function(y, predicted) {
 
 # The name of a usual scale whose undoing plainly mends the predictions, or `NULL`.
 mending_scale <- function(y, predicted) {
+  # They follow the target clearly, without bias, and at least half as well as a line through them.
   fits <- function(y, predicted) {
     correlation <- stats::cor(y, predicted)
     correlation > 4 * sqrt((1 - correlation^2) / (length(y) - 2)) &&
-      !is_worse_than_mean(y, predicted) &&
+      mean((y - predicted)^2) < (1 - correlation^2 / 2) * stats::var(y) &&
       !is_biased(y, predicted, 4)
   }
   error_after <- function(scale) {

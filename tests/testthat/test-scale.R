@@ -156,6 +156,10 @@ test_that("rows that have drifted, and boosters of few rounds, get DALEX's table
   }
   claims <- transform(toy(3000), y = seeded(rpois(3000, exp(-2.6 + 0.3 * a))))
   quietly(dalex(glm(y ~ ., poisson, claims), claims[claims$y > 0, ]))
+  timid <- fit_xgboost(numeric_features(train), 20 * train$y, eta = 0.005)
+  for (shift in c(0, 30)) {
+    quietly(dalex(timid, numeric_features(test), 20 * test$y + shift))
+  }
   for (rounds in 1:4) {
     booster <- fit_xgboost(numeric_features(data), data$y, rounds = rounds, base_score = 0.5)
     quietly(dalex(booster, numeric_features(data), data$y))
