@@ -27,18 +27,18 @@ new_scorer <- function(rows, loss, task, layout) {
       without_draws(score_in_r(loss, task, layout, rows, take(predicted, rows)))
     })
   }
-  target <- code_target(task, layout, list(loss))
+  target <- target_rows(code_target(task, layout, list(loss)), rows)
+  function(predicted) score_rows(loss[c("name", "parameter")], target, take(predicted, rows))
+}
+
+target_rows <- function(target, rows) {
   per_row <- setdiff(names(target), c("times", "censoring_at"))
-  target[per_row] <- lapply(target[per_row], `[`, rows)
-  spec <- loss[c("name", "parameter")]
-  function(predicted) {
-    reply <- .Call(wrap__loss_score, spec, target, take(predicted, rows))
-    if (isTRUE(reply$kind %in% c("missing", "range"))) {
-      fail_prediction(reply)
-    } else {
-      checked(reply)$loss
-    }
-  }
+  replace(target, per_row, lapply(target[per_row], `[`, rows))
+}
+
+score_rows <- function(spec, target, predicted) {
+  reply <- .Call(wrap__loss_score, spec, target, predicted)
+  if (isTRUE(reply$kind %in% c("missing", "range"))) fail_prediction(reply) else checked(reply)$loss
 }
 
 #' A loss that runs in R, on some of a task's rows

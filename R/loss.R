@@ -55,6 +55,8 @@ default_loss <- function(type) {
 #' @param loss A loss.
 #' @noRd
 as_mean <- function(loss) {
-  name <- if (is.null(loss$fun)) switch(loss$name, sse = "mse", cross_entropy = "log_loss")
+  name <- if (is.null(loss$fun)) means_of_sums[[loss$name]]
   if (is.null(name)) loss else c(named_loss(name), key = loss[["key"]])
 }
+
+means_of_sums <- list(sse = "mse", cross_entropy = "log_loss")

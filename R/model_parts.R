@@ -178,6 +178,14 @@ report_job <- function(outcome) {
   job <- outcome$job
   task <- outcome$attempt$task
   caution_dropped_rows(task)
+  n_missing <- outcome$scores[[1]][["n_missing"]]
+  if (any(n_missing > 0)) {
+    caution(
+      "missing",
+      "Left out {sum(n_missing)} prediction{?s} that went missing when
+       {.or {.val {names(job$groups)[n_missing > 0]}}} was permuted."
+    )
+  }
   for (column in intersect(target_columns(task), unlist(job$groups, use.names = FALSE))) {
     name <- quoted(column_names(task$data)[column])
     note("target", "The column ", name, " equals the target, and is listed as a variable.")

@@ -110,8 +110,8 @@ units_of <- function(task, rows = seq_along(task$rows)) {
 #' @param is_own A logical vector: the groups to score.
 #' @noRd
 describe_run <- function(job, attempt, is_own = TRUE) {
-  is_custom <- vapply(job$losses, function(loss) !is.null(loss$fun), NA)
-  is_smooth <- vapply(job$losses, `[[`, "", "needs") %in% c("number", "probability") & !is_custom
+  is_custom <- vapply(attempt$measures, function(measure) !is.null(measure$fun), NA)
+  is_smooth <- vapply(job$losses, `[[`, "", "needs") %in% c("number", "probability")
   is_against_rest <- vapply(attempt$measures, function(measure) !is.null(measure[["class"]]), NA)
   n_rows <- min(job$sample_size, nrow(attempt$task$data))
   list(
@@ -128,7 +128,7 @@ describe_run <- function(job, attempt, is_own = TRUE) {
     predicts_first = job$losses[[1]]$predicts_first,
     # Whether R needs the predictions, and whether a loss ranks them or cuts them.
     keeps = any(is_custom),
-    last_bits = !all(is_smooth)
+    last_bits = any(is_custom) || !all(is_smooth)
   )
 }
 

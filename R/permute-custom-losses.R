@@ -5,7 +5,7 @@
 #' @param is_stepwise A flag: whether each permutation has a call of its own.
 #' @return An environment. For each measure, whether it `is_custom`, and then its `scores` so far
 #'   and one of the `scorers`. Also the `kept` rounds, and when the run `started` and how many
-#'   `seconds` of it the losses took.
+#'   `seconds` of it the losses took. `n_missing` counts each group's missing predictions.
 #' @noRd
 new_custom_scores <- function(job, attempt, is_stepwise) {
   is_custom <- vapply(attempt$measures, function(measure) !is.null(measure$fun), NA)
@@ -27,6 +27,8 @@ new_custom_scores <- function(job, attempt, is_stepwise) {
     kept = list(),
     started = now(),
     seconds = 0,
+    n_missing = numeric(length(job$groups)),
+    most_missing = job$rounds * min(job$sample_size, nrow(attempt$task$data)) / 20,
     scores = lapply(is_custom, function(is_custom) if (is_custom) blank()),
     scorers = lapply(attempt$measures, scorer)
   ))
@@ -46,6 +48,7 @@ add_custom_scores <- function(custom, handle, batch, predictions, tick) {
   }
   rounds <- checked(.Call(wrap__run_rounds, handle))
   dim(predictions) <- c(length(batch$groups) + 1, length(rounds))
+  count_missing(custom, batch$groups, predictions)
   keep_rounds(custom, rounds, batch$groups, predictions)
   start <- now()
   on.exit(custom$seconds <- custom$seconds + now() - start)
@@ -74,6 +77,36 @@ add_custom_scores <- function(custom, handle, batch, predictions, tick) {
   }
 }
 
+# A few missing predictions are left out of the loss, as in DALEX. More would leave other kinds of
+# rows than the full model is scored on.
+count_missing <- function(custom, groups, predictions) {
+  count <- function(predicted) if (anyNA(predicted)) sum(!stats::complete.cases(predicted)) else 0
+  counts <- matrix(vapply(predictions, count, 1), nrow(predictions))
+  custom$n_missing[groups] <- custom$n_missing[groups] + rowSums(counts)[-1]
+  for (group in utils::head(which(custom$n_missing > custom$most_missing), 1)) {
+    checked(structure(
+      list(kind = "missing", group = group, message = ""),
+      class = "modelparts_fault"
+    ))
+  }
+}
+
+# A built-in loss as one that runs in R, where it can leave out missing predictions.
+run_in_r <- function(measure) {
+  if (is.null(measure$fun)) {
+    measure$spec <- list(name = measure[["twin"]] %||% measure$name, parameter = measure$parameter)
+    measure$fun <- identity
+  }
+  measure
+}
+
+score_builtin <- function(measure, target, rows, predicted, n_rows) {
+  loss <- score_rows(measure$spec, target_rows(target, rows), predicted)
+  # A sum stands for all the rows.
+  loss <- loss * if (measure$spec$name %in% names(means_of_sums)) n_rows / length(rows) else 1
+  if (isTRUE(measure$is_reversed)) 1 - loss else loss
+}
+
 #' A function that scores predictions against the targets of some rows
 #' @param measure A measure with a `fun`.
 #' @inheritParams new_custom_scores
@@ -94,8 +127,18 @@ custom_scorer <- function(measure, job, attempt, is_stepwise, positions_in) {
       predicted <- predicted[inside, , drop = FALSE]
       rows <- rows[inside]
     }
+    n_rows <- length(rows)
+    if (anyNA(predicted)) {
+      rows <- rows[stats::complete.cases(predicted)]
+      predicted <- take(predicted, stats::complete.cases(predicted))
+    }
     if (length(rows) == 0) {
       NA_real_
+    } else if (!is.null(measure[["spec"]])) {
+      score_builtin(measure, attempt$target, rows, predicted, n_rows)
+    } else if (!is.null(measure[["code"]])) {
+      # A loss may refuse a subgroup, as one of a single class.
+      guard(try_or(score_in_r(measure, attempt$task, job$layout, rows, predicted), NA_real_))
     } else {
       guard(score_in_r(measure, attempt$task, job$layout, rows, predicted))
     }

@@ -56,7 +56,7 @@ run_job <- function(options, task, losses) {
       modelparts_unreadable = identity
     )
     if (!inherits(outcome, "condition")) {
-      return(list(job = job, attempt = attempt, scores = outcome))
+      return(without_unscored(job, attempt, outcome))
     }
     set_random_state(state)
     attempt <- revise_attempt(job, attempt, outcome)
@@ -135,45 +135,92 @@ revise_for_prediction <- function(job, attempt, fault) {
   }
   # An infinite feature is beyond the engine's updates, though the model may cope with it.
   cautious <- if (fault$kind == "missing") without_shortcut(predictor)
-  if (is.null(cautious)) {
+  if (!is.null(cautious)) {
+    return(new_attempt(job, task, cautious, attempt$is_scanned))
+  }
+  is_builtin <- vapply(attempt$measures, function(measure) is.null(measure$fun), NA)
+  is_plain <- vapply(attempt$measures, function(measure) is.null(measure[["class"]]), NA)
+  can_skip <- fault$kind == "missing" && !is.na(fault$group) && is.finite(job$rounds)
+  if (!can_skip || !any(is_builtin) || !all(is_plain)) {
     fail_prediction(fault, names(job$groups))
   }
-  new_attempt(job, task, cautious, attempt$is_scanned)
+  replace(attempt, "measures", list(lapply(attempt$measures, run_in_r)))
 }
 
-#' Return the scores if every loss is a number
-#' @param scores A list with an element for each measure.
-#' @param job A job.
-#' @param attempt An attempt.
-#' @noRd
+# The scores, with `NULL` for a subgroup whose loss is not always a number.
 check_scores <- function(scores, job, attempt) {
   task <- attempt$task
   has_kinds <- job$layout$scale %in%
     c("class", "survival") ||
     !is.null(job$by) ||
     any(task$weights == 0)
-  for (at in seq_along(scores)) {
-    measure <- attempt$measures[[at]]
-    where <- if (is.null(measure$subgroup)) "" else " in {.val {measure$subgroup}}"
-    if (anyNA(c(scores[[at]]$full, scores[[at]]$baseline))) {
-      if (has_kinds && is.null(attempt$strata) && job$sample_size < nrow(task$data)) {
-        retry("stratify")
-      }
-      fail(
-        "loss_value",
-        c(
-          paste0("{measure$title} is not a number for the unpermuted rows", where, "."),
-          i = "The target may be constant there, or lack a class that the loss needs."
-        )
-      )
-    }
-    failed <- names(job$groups)[rowSums(is.na(scores[[at]]$permuted)) > 0]
-    if (length(failed) > 0) {
-      fail(
-        "loss_value",
-        paste0("{measure$title} is not a number", where, " after {.val {failed[1]}} is permuted.")
-      )
-    }
+  is_unscored <- vapply(scores, function(found) anyNA(c(found$full, found$baseline)), NA)
+  if (
+    any(is_unscored) && has_kinds && is.null(attempt$strata) && job$sample_size < nrow(task$data)
+  ) {
+    retry("stratify")
   }
-  scores
+  is_failed <- is_unscored | vapply(scores, function(found) anyNA(found$permuted), NA)
+  if (!is.null(attempt$subgroups) && job$type == "ratio") {
+    is_failed <- is_failed | vapply(scores, function(found) isTRUE(mean(found$full) <= 0), NA)
+  }
+  keys <- vapply(attempt$measures, `[[`, "", "title")
+  is_hopeless <- is_failed & (is.null(attempt$subgroups) | !keys %in% keys[!is_failed])
+  for (at in utils::head(which(is_hopeless), 1)) {
+    fail_score(scores[[at]], attempt$measures[[at]], job, attempt)
+  }
+  replace(scores, is_failed, list(NULL))
+}
+
+fail_score <- function(scores, measure, job, attempt) {
+  if (!is.null(measure[["source"]]) && !is.null(measure[["code"]])) {
+    # The loss may fail on any rows, and then has its own words for that.
+    probe <- attempt$predictor$probe
+    rows <- match(probe$ids, attempt$task$rows)
+    known <- which(!is.na(rows) & stats::complete.cases(probe$predicted))
+    score_in_r(measure, attempt$task, job$layout, rows[known], take(probe$predicted, known))
+  }
+  where <- if (is.null(measure$subgroup)) "" else " in any subgroup"
+  failed <- names(job$groups)[rowSums(is.na(scores$permuted)) > 0]
+  if (anyNA(c(scores$full, scores$baseline))) {
+    fail(
+      "loss_value",
+      c(
+        paste0("{measure$title} is not a number for the unpermuted rows", where, "."),
+        i = "The target may be constant there, or lack a class that the loss needs."
+      )
+    )
+  } else if (length(failed) > 0) {
+    fail(
+      "loss_value",
+      "{measure$title} is not a number{where} after {.val {failed[1]}} is permuted."
+    )
+  }
+  fail_ratio(mean(scores$full))
+}
+
+fail_ratio <- function(loss) {
+  fail(
+    "ratio",
+    c(
+      "A ratio needs a positive full-model loss, but it is {format(loss)}.",
+      i = "Use {.code type = \"difference\"}."
+    )
+  )
+}
+
+# An outcome without the subgroups that could not be scored, which a warning names.
+without_unscored <- function(job, attempt, scores) {
+  is_left <- lengths(scores) == 0
+  left <- attempt$measures[is_left]
+  titles <- vapply(left, `[[`, "", "title")
+  for (title in unique(titles)) {
+    caution(
+      "subgroups",
+      "Left out {.val {vapply(left[titles == title], `[[`, '', 'subgroup')}}, where {title} cannot be
+       scored. The target may be constant there, or lack a class."
+    )
+  }
+  attempt$measures <- attempt$measures[!is_left]
+  list(job = job, attempt = attempt, scores = scores[!is_left])
 }

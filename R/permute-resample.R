@@ -60,6 +60,7 @@ finish_custom_scores <- function(custom, job, attempt) {
     advance <- function(share) progress((at - 1 + share) / length(custom$is_custom))
     found <- if (n_rounds > 0) block_influences(custom$scorers[[at]], cells, job, advance)
     custom$scores[[at]]$spreads <- spreads_of_blocks(found, length(job$groups))
+    custom$scores[[at]]$n_missing <- custom$n_missing
     custom$scores[[at]]$is_resampled <- n_rounds > 0
   }
   custom$scores

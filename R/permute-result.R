@@ -49,13 +49,7 @@ permutation_result <- function(scores, measure, label, job, attempt) {
   losses <- unname(rbind(scores$full, scores$permuted, scores$baseline))
   means <- rowMeans(losses)
   if (job$type == "ratio" && means[1] <= 0) {
-    fail(
-      "ratio",
-      c(
-        "A ratio needs a positive full-model loss, but it is {format(means[1])}.",
-        i = "Use {.code type = \"difference\"}."
-      )
-    )
+    fail_ratio(means[1])
   }
   variables <- c(reserved_names[1], names(job$groups), reserved_names[2])
   ranked <- c(1, 1 + order(means[seq_along(job$groups) + 1]), length(means))

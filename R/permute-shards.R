@@ -64,6 +64,7 @@ merge_shards <- function(parts) {
 merge_scores <- function(scores, others, is_own) {
   for (at in seq_along(scores)) {
     scores[[at]]$permuted[is_own, ] <- others[[at]]$permuted[is_own, ]
+    scores[[at]]$n_missing[is_own] <- others[[at]]$n_missing[is_own]
     own <- lapply(others[[at]]$spreads, `[`, is_own)
     scores[[at]]$spreads <- Map(replace, scores[[at]]$spreads, list(is_own), own)
   }

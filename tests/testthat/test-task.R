@@ -144,6 +144,48 @@ test_that("a prediction that is missing for complete rows is found too", {
   expect_fault(model_parts(dalex(model, data, predict_function = nothing)), "data", "Only 0 rows")
 })
 
+test_that("a few predictions that go missing after a permutation are left out, as in DALEX", {
+  data <- toy(400)
+  model <- lm(y ~ ., data)
+  within <- function(m, d) {
+    predicted <- predict(m, d)
+    ifelse(abs(predicted) > max(abs(fitted(m))) * 1.001, NA, predicted)
+  }
+  explainer <- dalex(model, data, predict_function = within)
+  expected <- seeded(DALEX::model_parts(explainer))
+  own <- function(observed, predicted) sqrt(mean((observed - predicted)^2))
+  for (loss in list(NULL, own, yardstick::rmse)) {
+    expect_warning(found <- seeded(model_parts(explainer, loss)), "went missing")
+    expect_same_table(found, expected)
+    expect_false(anyNA(
+      summary(suppressWarnings(model_parts(explainer, loss, held_out = TRUE)))$p_value
+    ))
+  }
+  sums <- suppressWarnings(model_parts(explainer, c("sse", "mse"), seed = 1))
+  expect_equal(sums$sse$dropout_loss, 400 * sums$mse$dropout_loss)
+})
+
+test_that("a subgroup that cannot be scored is left out and named", {
+  data <- toy_classes()
+  explainer <- as_explainer(fit <- glm(y ~ ., binomial, data), data, "y")
+  by <- replace(rep(c("north", "south"), 100), which(data$y == 1)[1:5], "isle")
+  picky <- function(observed, predicted) {
+    stopifnot(length(unique(observed)) == 2)
+    plain_losses$one_minus_auc(factor(observed), predicted)
+  }
+  for (loss in list(NULL, picky)) {
+    expect_warning(
+      found <- model_parts(explainer, loss, by = by),
+      "isle",
+      class = "modelparts_warning_subgroups"
+    )
+    expect_named(found, c("north", "south"))
+    expect_equal(full_loss(found$north), picky(data$y[by == "north"], fitted(fit)[by == "north"]))
+  }
+  expect_fault(model_parts(explainer, by = data$y), "loss_value", "any subgroup")
+  expect_error(model_parts(explainer, function(o, p) stop("my fault"), by = by), "my fault")
+})
+
 test_that("a prediction or a loss that goes missing after a permutation names the variable", {
   data <- transform(toy(), c = a + 1)
   picky <- function(model, data) ifelse(data$c > data$a, data$a, NA)

@@ -102,14 +102,16 @@ fn no_batch() -> Error {
 }
 
 /// Every prediction of a batch, for losses outside the engine: for each round, those of the
-/// rows as given and then those for each group.
+/// rows as given and then those for each group. Only the latter may be missing.
 pub fn all_predictions(batch: &Batch, answers: &dyn Answers) -> Result<Vec<Vec<f64>>> {
     let shuffles = || std::iter::once(None).chain((0..batch.groups.len()).map(Some));
     let predict = |round: usize, shuffle: Option<usize>| {
         let mut values = vec![];
         answers.fill(round, shuffle, &mut values);
-        crate::loss::check_present(&values, shuffle.map(|shuffle| batch.groups[shuffle]))
-            .map(|()| values)
+        if shuffle.is_none() {
+            crate::loss::check_present(&values, None)?;
+        }
+        Ok(values)
     };
     (0..batch.rounds.len())
         .flat_map(|round| shuffles().map(move |shuffle| predict(round, shuffle)))
