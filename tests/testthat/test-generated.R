@@ -38,6 +38,24 @@ for (seed in generator_seeds()) {
   })
 }
 
+for (seed in generator_seeds()) {
+  setup <- generate_everyday(seed)
+  test_that(paste("what DALEX gets right is neither refused nor changed.", setup$about), {
+    theirs <- dalex(setup$model, setup$x, setup$y, predict_function = setup$own)
+    ours <- as_explainer(setup$model, setup$x, setup$y, predict_function = setup$own)
+    expected <- seeded(DALEX::model_parts(theirs, setup$loss, B = 2))
+    at_value <- function(value) mean(setup$own(setup$model, transform(setup$x, a = value)))
+    for (explainer in list(theirs, ours)) {
+      # A model that is worse than chance gets a warning.
+      found <- seeded(suppressWarnings(model_parts(explainer, setup$loss, B = 2)))
+      expect_same_table(found, expected, 1e-6)
+      expect_engine(found, TRUE)
+      effects <- model_effects(explainer, "a", grid = list(a = -1:1))
+      expect_equal(effects$effect, vapply(-1:1, at_value, 1), tolerance = 1e-6)
+    }
+  })
+}
+
 test_that("seeds can be given as ranges and lists", {
   expect_equal(generator_seeds("3:5,9"), c(3, 4, 5, 9))
 })
