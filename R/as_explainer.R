@@ -7,7 +7,7 @@
 #' @section Models:
 #' These need no `predict_function`: lm and glm; the models of glmnet, ranger, randomForest, rpart,
 #' gbm, xgboost, lightgbm, mgcv, earth, lme4, nlme, nnet, partykit and survival; the SVMs of e1071
-#' and kernlab; naiveBayes; MASS's lda, qda, polr, rlm and glmmPQL; caret's knn3 and knnreg; parsnip
+#' and kernlab; gausspr; naiveBayes; MASS's lda, qda, polr, rlm and glmmPQL; caret's knn3 and knnreg; parsnip
 #' fits, workflows, and caret and mlr3 models; and a plain `function(newdata)`. For any other class,
 #' `predict()` is tried. [model_adapter()] adds a class.
 #'
@@ -17,7 +17,8 @@
 #' that take a matrix also accept a data frame of numeric columns, matched by name.
 #'
 #' A column of another type than in training is converted or refused, and so is a value that differs
-#' from a training level only in case or spaces. xgboost knows a factor's levels only by their
+#' from a training level only in case or spaces. Any other level that the model never saw gets a
+#' warning. Of lme4's nested groups, a new pair of known groups has no effect of its own. xgboost knows a factor's levels only by their
 #' position: give it the levels of the training data, in the same order. Too few are an error, but
 #' another order cannot be detected. randomForest knows strings in the same way, so in any but its
 #' training data they must be a factor, with the sorted strings of training as its levels. An
@@ -45,29 +46,31 @@
 #' explain one on its own test rows. That is safer, since mlr3 does not list tuned learners in the
 #' order of their iterations. A result with one iteration needs nothing else.
 #'
-#' @section Training rows:
-#' A model does too well on the rows that it was fitted on, so these give no intervals or p-values.
-#' Unless `held_out` is given, they are recognised from what the model keeps of them:
+#' @section Your own predict function:
+#' Together with `y`, it sets the kind of prediction, whatever the model inside it. For a target of
+#' 0 and 1, one column is the probability of 1. For a `Surv` target, it is a risk, which is high for
+#' an early event.
 #'
-#' * In any order, in part, or among other rows: models that keep their data or their fitted values,
-#'   such as lm, glm, gam, mixed and survival models, SVMs, gbm, nnet, caret models and most
-#'   workflows. Mostly also trees, forests, xgboost and lightgbm, given some columns of unrounded
-#'   numbers, and 100 rows or, for a probability ranger, several hundred.
-#' * Only whole, alone or just before or after other rows: glmnet, lda, qda and naiveBayes. A glmnet
-#'   classifier must be used at one of the penalties of its path.
-#' * Not at all: a plain function of no known fit, xgboost's linear and vector-leaf boosters, and a
-#'   fit that was stripped of these records.
+#' @section Held-out rows:
+#' A model does too well on the rows that it was fitted on, so intervals and p-values need rows that
+#' are known to be held out: from `held_out = TRUE`, from a split such as `last_fit()`'s, or from
+#' this evidence in the fit.
 #'
-#' They may be missed if they are few, if the data are so coarse that many rows are alike, or if the
-#' columns are transformed before they reach the fit. Then set `held_out = FALSE`. New rows that
-#' repeat the columns of training rows, or that a forest finds far easier, may be taken for them.
-#' Then set `held_out = TRUE`. For an explainer from DALEX, set `explainer$held_out`.
+#' | The fit keeps | As in | Rows are held out if |
+#' |---|---|---|
+#' | Its columns, numeric target or fitted values | lm, glm, gam, mixed and survival models, SVMs, gbm, nnet, caret, workflows | Most match no training row, and the rest no more often than by chance |
+#' | Its rows' numbers | randomForest and rpart classifiers | They are another part of one data frame |
+#' | Deep trees | Regression forests; ranger's probability forests | Their leaves do not hold them |
+#'
+#' xgboost, glmnet and plain functions keep nothing. Behind your own function, each fit that it
+#' calls `predict()` on must show it. A small share of training rows among new ones can go unseen,
+#' and so can a larger one in a probability forest on coarse columns. Then set `held_out = FALSE`.
 #'
 #' @section Transformed targets:
 #' If the model was fitted to a function of the target, as with `log(price) ~ .` or a recipe's
-#' `step_log(price, skip = TRUE)`, losses are on the model's scale, and their titles say so. `y` may
-#' be on either scale. Predictions that are plainly on some other scale than `y` are an error or,
-#' from your own `predict_function`, a warning.
+#' `step_log(price, skip = TRUE)`, losses are on the model's scale, and their titles say so. Values
+#' of `y` may be on either scale. If undoing a usual transformation or link would plainly mend the
+#' predictions, that is an error or, from your own `predict_function`, a warning.
 #'
 #' @section Offsets:
 #' An `offset` stays with its row and is never permuted, and so does any argument in `...` that has
@@ -84,7 +87,8 @@
 #' @param y A vector, a one-column data frame or a `Surv` object: the target. Or a string: the
 #'   column of `data` that holds it, which is then taken out of the data. For a binomial model, it
 #'   may be a matrix of successes and failures, which are scored as shares weighted by the trials.
-#'   `NULL` takes the outcome that a tidymodels or mlr3 model names.
+#'   `NULL` takes the outcome that the model names, if `data` hold it. Effects and Shapley values
+#'   need none.
 #' @param ... Named arguments of the predict function, or of the `predict()` method behind it.
 #' @param predict_function A `function(model, newdata)`, or `NULL`. It returns a number for each
 #'   row or, for a classifier, the positive class's probability or a column for each class.
@@ -96,12 +100,12 @@
 #' @param cluster A vector, or a string: the column that holds it, which is taken out of the data
 #'   unless the model uses it. Rows with the same value belong together, as a patient's visits do,
 #'   and intervals allow for that. `NULL` if the rows are independent.
-#' @param held_out A flag: whether the model was fitted on other rows than these. Training rows give
-#'   no intervals or p-values. `NULL` finds out, as far as the model shows.
+#' @param held_out A flag: whether the model was fitted on other rows than these. Intervals and
+#'   p-values need that. `NULL` looks for evidence in the fit.
 #' @param positive A value of `y`: the positive one of two classes. By default (`NULL`) it is the
 #'   class that the model predicts or, if that is unknown, the second in the order of the levels. If
-#'   `y` is 0 and 1 but the model's classes have names, it is the name that 1 stands for. It is
-#'   required if the data show that the predictions are for the other class.
+#'   `y` is 0 and 1 but the model's classes have names, it is the name that 1 stands for. If
+#'   nothing else shows which class one column of predictions is for, it is for this one.
 #' @param type A string: `"regression"`, `"classification"` (two classes), `"multiclass"` or
 #'   `"survival"`. By default (`NULL`) it is found from the model and the target. Any other
 #'   string, such as `"response"`, is passed on to `predict()`.

@@ -13,10 +13,13 @@
 #' * **A probability ranger on 0/1, or an svm, whose first training row is positive.** DALEX scores
 #'   the other class. Here the column is picked by name.
 #' * **Predictions for the first level, or yardstick's `roc_auc` on a 0/1 factor.** DALEX inverts
-#'   the loss. Here the class that the prediction is for is scored, or else `positive`.
+#'   the loss. Here the class that the prediction is for is scored, or else `positive`. Your own
+#'   function with a target of 0 and 1 is scored as in DALEX.
 #' * **Two classes coded 1/2, -1/1 or 0/2.** DALEX computes with the codes. Here they are classes.
 #' * **Missing targets or predictions.** DALEX miscounts them, or loses every variable. Here those
 #'   rows are left out before any draw, with a warning.
+#' * **Predictions that go missing after a permutation.** DALEX leaves them out of RMSE only. Here
+#'   up to 5% are left out of any loss, with a warning.
 #' * **A sample that lacks a class.** DALEX loses every variable. Here the samples are stratified.
 #' * **Case weights, and further arguments for the predict function.** DALEX ignores them.
 #' * **A model of a transformed target, such as `log(price) ~ .`, with the raw target as `y`.**
@@ -46,7 +49,8 @@
 #' * The target, the data and the predictions differ in length, or there is only one row.
 #' * The predictions do not suit the loss: several columns under RMSE, labels or class codes under
 #'   AUC, percentages as probabilities, or probabilities compared with labels.
-#' * The predictions are plainly on another scale than the target, as on a link scale.
+#' * Undoing a usual transformation or link would plainly mend the predictions.
+#' * The predictions are plainly inverted, and nothing states which class they are for.
 #' * The model was fitted with an offset that its `predict()` does not find in the data.
 #' * A column has another type than in training, or a value differs from a training level only in
 #'   case or spaces. randomForest gets strings from other rows than it was fitted on.
@@ -54,7 +58,7 @@
 #'   workflow hands strings to randomForest.
 #' * The model ignores the data that it is given, as after `lm(d$y ~ d$x)`.
 #' * A class has no prediction column, or the data have only one class and the loss needs two.
-#' * A prediction or a loss is missing only after a permutation.
+#' * A loss, or more than 5% of the predictions, are missing only after a permutation.
 #' * A custom loss returns more than one number, or cannot take the case weights.
 #' * A ratio is asked for, and the full-model loss is not positive.
 #'

@@ -41,8 +41,8 @@
 #'   probabilities, with a column for each time.
 #' * `strata`: a `function(data)` that gives each row's stratum, if risks compare only within those.
 #' * `record`: a `function(model)` that gives what the model keeps of its training rows, so that
-#'   they are recognised: a list of their target `y` and, if known, their columns `x`, their
-#'   `fitted` values and their `names`. By default they come from the model frame or the residuals.
+#'   others are known to be held out: a list of their columns `x`, their numeric target `y` or their
+#'   row `names`. By default they come from the model frame.
 #' @export
 #' @examples
 #' model_adapter.smooth.spline <- function(model, ...) {

@@ -17,6 +17,9 @@
 #' frequent levels. If the model predicts rows in which the column is missing, that is a point too,
 #' except in accumulated effects. Rows that the model cannot predict are left out, with a warning.
 #'
+#' A predict function that fills gaps from the other rows gets the rows whole, in a call for each
+#' point. One whose predictions depend on the other rows in any other way is refused.
+#'
 #' @param variables A character vector of columns, each of which gets a curve. A pair is written as
 #'   `"a:b"`, or as an element of a list: `list(c("a", "b"))`. `NULL` for all but the target or, of
 #'   more than 200 columns, for those that the model uses.

@@ -78,7 +78,8 @@
 #' @param per_class A flag: whether to give a result for each class. A loss over rows is scored on
 #'   the rows of the class; one that compares classes, such as AUC, on the class against the rest.
 #' @param by A column's name or a vector with a value for each row, or `NULL`: subgroups, each of
-#'   which gets a result. Values are still shuffled among all rows. Here and with `per_class`, cross
+#'   which gets a result unless the loss cannot be scored there. Values are still shuffled among all
+#'   rows. Here and with `per_class`, cross
 #'   entropy and the sum of squares give way to their means: the log loss and the MSE.
 #' @param intervals A flag: whether to find intervals. Those of a loss of your own call it again, on
 #'   samples of the predictions. `NULL` does so as far as the run stays within three times its

@@ -30,7 +30,8 @@ them.}
 \item{y}{A vector, a one-column data frame or a \code{Surv} object: the target. Or a string: the
 column of \code{data} that holds it, which is then taken out of the data. For a binomial model, it
 may be a matrix of successes and failures, which are scored as shares weighted by the trials.
-\code{NULL} takes the outcome that a tidymodels or mlr3 model names.}
+\code{NULL} takes the outcome that the model names, if \code{data} hold it. Effects and Shapley values
+need none.}
 
 \item{...}{Named arguments of the predict function, or of the \code{predict()} method behind it.}
 
@@ -48,13 +49,13 @@ for each. \code{NULL} for none, and \code{0} to score a model without the offset
 unless the model uses it. Rows with the same value belong together, as a patient's visits do,
 and intervals allow for that. \code{NULL} if the rows are independent.}
 
-\item{held_out}{A flag: whether the model was fitted on other rows than these. Training rows give
-no intervals or p-values. \code{NULL} finds out, as far as the model shows.}
+\item{held_out}{A flag: whether the model was fitted on other rows than these. Intervals and
+p-values need that. \code{NULL} looks for evidence in the fit.}
 
 \item{positive}{A value of \code{y}: the positive one of two classes. By default (\code{NULL}) it is the
 class that the model predicts or, if that is unknown, the second in the order of the levels. If
-\code{y} is 0 and 1 but the model's classes have names, it is the name that 1 stands for. It is
-required if the data show that the predictions are for the other class.}
+\code{y} is 0 and 1 but the model's classes have names, it is the name that 1 stands for. If
+nothing else shows which class one column of predictions is for, it is for this one.}
 
 \item{type}{A string: \code{"regression"}, \code{"classification"} (two classes), \code{"multiclass"} or
 \code{"survival"}. By default (\code{NULL}) it is found from the model and the target. Any other
@@ -80,7 +81,7 @@ DALEX's.
 
 These need no \code{predict_function}: lm and glm; the models of glmnet, ranger, randomForest, rpart,
 gbm, xgboost, lightgbm, mgcv, earth, lme4, nlme, nnet, partykit and survival; the SVMs of e1071
-and kernlab; naiveBayes; MASS's lda, qda, polr, rlm and glmmPQL; caret's knn3 and knnreg; parsnip
+and kernlab; gausspr; naiveBayes; MASS's lda, qda, polr, rlm and glmmPQL; caret's knn3 and knnreg; parsnip
 fits, workflows, and caret and mlr3 models; and a plain \verb{function(newdata)}. For any other class,
 \code{predict()} is tried. \code{\link[=model_adapter]{model_adapter()}} adds a class.
 
@@ -90,7 +91,8 @@ smallest penalty, and a ranger classifier without probabilities gives its vote s
 that take a matrix also accept a data frame of numeric columns, matched by name.
 
 A column of another type than in training is converted or refused, and so is a value that differs
-from a training level only in case or spaces. xgboost knows a factor's levels only by their
+from a training level only in case or spaces. Any other level that the model never saw gets a
+warning. Of lme4's nested groups, a new pair of known groups has no effect of its own. xgboost knows a factor's levels only by their
 position: give it the levels of the training data, in the same order. Too few are an error, but
 another order cannot be detected. randomForest knows strings in the same way, so in any but its
 training data they must be a factor, with the sorted strings of training as its levels. An
@@ -123,33 +125,36 @@ explain one on its own test rows. That is safer, since mlr3 does not list tuned 
 order of their iterations. A result with one iteration needs nothing else.
 }
 
-\section{Training rows}{
+\section{Your own predict function}{
 
-A model does too well on the rows that it was fitted on, so these give no intervals or p-values.
-Unless \code{held_out} is given, they are recognised from what the model keeps of them:
-\itemize{
-\item In any order, in part, or among other rows: models that keep their data or their fitted values,
-such as lm, glm, gam, mixed and survival models, SVMs, gbm, nnet, caret models and most
-workflows. Mostly also trees, forests, xgboost and lightgbm, given some columns of unrounded
-numbers, and 100 rows or, for a probability ranger, several hundred.
-\item Only whole, alone or just before or after other rows: glmnet, lda, qda and naiveBayes. A glmnet
-classifier must be used at one of the penalties of its path.
-\item Not at all: a plain function of no known fit, xgboost's linear and vector-leaf boosters, and a
-fit that was stripped of these records.
+Together with \code{y}, it sets the kind of prediction, whatever the model inside it. For a target of
+0 and 1, one column is the probability of 1. For a \code{Surv} target, it is a risk, which is high for
+an early event.
 }
 
-They may be missed if they are few, if the data are so coarse that many rows are alike, or if the
-columns are transformed before they reach the fit. Then set \code{held_out = FALSE}. New rows that
-repeat the columns of training rows, or that a forest finds far easier, may be taken for them.
-Then set \code{held_out = TRUE}. For an explainer from DALEX, set \code{explainer$held_out}.
+\section{Held-out rows}{
+
+A model does too well on the rows that it was fitted on, so intervals and p-values need rows that
+are known to be held out: from \code{held_out = TRUE}, from a split such as \code{last_fit()}'s, or from
+this evidence in the fit.\tabular{lll}{
+   The fit keeps \tab As in \tab Rows are held out if \cr
+   Its columns, numeric target or fitted values \tab lm, glm, gam, mixed and survival models, SVMs, gbm, nnet, caret, workflows \tab Most match no training row, and the rest no more often than by chance \cr
+   Its rows' numbers \tab randomForest and rpart classifiers \tab They are another part of one data frame \cr
+   Deep trees \tab Regression forests; ranger's probability forests \tab Their leaves do not hold them \cr
+}
+
+
+xgboost, glmnet and plain functions keep nothing. Behind your own function, each fit that it
+calls \code{predict()} on must show it. A small share of training rows among new ones can go unseen,
+and so can a larger one in a probability forest on coarse columns. Then set \code{held_out = FALSE}.
 }
 
 \section{Transformed targets}{
 
 If the model was fitted to a function of the target, as with \code{log(price) ~ .} or a recipe's
-\code{step_log(price, skip = TRUE)}, losses are on the model's scale, and their titles say so. \code{y} may
-be on either scale. Predictions that are plainly on some other scale than \code{y} are an error or,
-from your own \code{predict_function}, a warning.
+\code{step_log(price, skip = TRUE)}, losses are on the model's scale, and their titles say so. Values
+of \code{y} may be on either scale. If undoing a usual transformation or link would plainly mend the
+predictions, that is an error or, from your own \code{predict_function}, a warning.
 }
 
 \section{Offsets}{

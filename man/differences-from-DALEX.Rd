@@ -18,10 +18,13 @@ Here they are matched by name.
 \item \strong{A probability ranger on 0/1, or an svm, whose first training row is positive.} DALEX scores
 the other class. Here the column is picked by name.
 \item \strong{Predictions for the first level, or yardstick's \code{roc_auc} on a 0/1 factor.} DALEX inverts
-the loss. Here the class that the prediction is for is scored, or else \code{positive}.
+the loss. Here the class that the prediction is for is scored, or else \code{positive}. Your own
+function with a target of 0 and 1 is scored as in DALEX.
 \item \strong{Two classes coded 1/2, -1/1 or 0/2.} DALEX computes with the codes. Here they are classes.
 \item \strong{Missing targets or predictions.} DALEX miscounts them, or loses every variable. Here those
 rows are left out before any draw, with a warning.
+\item \strong{Predictions that go missing after a permutation.} DALEX leaves them out of RMSE only. Here
+up to 5\% are left out of any loss, with a warning.
 \item \strong{A sample that lacks a class.} DALEX loses every variable. Here the samples are stratified.
 \item \strong{Case weights, and further arguments for the predict function.} DALEX ignores them.
 \item \strong{A model of a transformed target, such as \code{log(price) ~ .}, with the raw target as \code{y}.}
@@ -55,7 +58,8 @@ more classifiers, and predicts from glmnet and gbm at their cross-validated sett
 \item The target, the data and the predictions differ in length, or there is only one row.
 \item The predictions do not suit the loss: several columns under RMSE, labels or class codes under
 AUC, percentages as probabilities, or probabilities compared with labels.
-\item The predictions are plainly on another scale than the target, as on a link scale.
+\item Undoing a usual transformation or link would plainly mend the predictions.
+\item The predictions are plainly inverted, and nothing states which class they are for.
 \item The model was fitted with an offset that its \code{predict()} does not find in the data.
 \item A column has another type than in training, or a value differs from a training level only in
 case or spaces. randomForest gets strings from other rows than it was fitted on.
@@ -63,7 +67,7 @@ case or spaces. randomForest gets strings from other rows than it was fitted on.
 workflow hands strings to randomForest.
 \item The model ignores the data that it is given, as after \code{lm(d$y ~ d$x)}.
 \item A class has no prediction column, or the data have only one class and the loss needs two.
-\item A prediction or a loss is missing only after a permutation.
+\item A loss, or more than 5\% of the predictions, are missing only after a permutation.
 \item A custom loss returns more than one number, or cannot take the case weights.
 \item A ratio is asked for, and the full-model loss is not positive.
 }

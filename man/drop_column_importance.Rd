@@ -115,8 +115,11 @@ are the \code{cluster}, but their column stays in the data unless \code{cluster}
 with regard to \code{cluster} or \code{stratify}.
 \item A list with a \code{list(train = , test = )} of row numbers for each fold, one such list, or a
 \code{list(train = , test = )} of two lists.
-\item A list of each fold's test rows, or a vector with each row's fold. A fold then trains on all
-other rows, earlier or later.
+\item \code{list(train = )} with a list of each fold's training rows, as caret makes them. A fold is then
+tested on all other rows.
+\item \code{list(test = )}, a plain list of each fold's test rows, or a vector with each row's fold. A
+fold then trains on all other rows, earlier or later. A plain list that may as well hold
+training rows is refused.
 }
 
 Training rows are used as they are given, with any repeats, and cannot be test rows of the same

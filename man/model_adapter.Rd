@@ -36,6 +36,8 @@ can differ from taking the most probable class.
 \code{name}, the \code{linkfun} that takes them back there and, if \code{predict} can give it, the \code{type} that
 asks for it. \code{\link[=shap_values]{shap_values()}} works on that scale.
 \item \code{risk}: a string that says what a survival model's score is.
+\item \code{gives_times}: \code{TRUE} if a survival model's \code{predict}, when it is given a \code{type}, is high for a
+late event. As a regression, it is asked for \code{type = "response"}.
 \item \code{offset}: a list of \code{link}, a \verb{function(model, newdata, ...)} that gives the linear predictor
 without any offset, and \code{inverse}, the function from there to what \code{predict} gives. Its
 \code{argument} may name the argument in which the model's package takes an offset.
@@ -45,8 +47,8 @@ without any offset, and \code{inverse}, the function from there to what \code{pr
 probabilities, with a column for each time.
 \item \code{strata}: a \verb{function(data)} that gives each row's stratum, if risks compare only within those.
 \item \code{record}: a \verb{function(model)} that gives what the model keeps of its training rows, so that
-they are recognised: a list of their target \code{y} and, if known, their columns \code{x}, their
-\code{fitted} values and their \code{names}. By default they come from the model frame or the residuals.
+others are known to be held out: a list of their columns \code{x}, their numeric target \code{y} or their
+row \code{names}. By default they come from the model frame.
 }
 }
 \description{

@@ -90,6 +90,9 @@ smoothed, and differ.
 The default grid has a column's quantiles, or all its values if they are few, or its most
 frequent levels. If the model predicts rows in which the column is missing, that is a point too,
 except in accumulated effects. Rows that the model cannot predict are left out, with a warning.
+
+A predict function that fills gaps from the other rows gets the rows whole, in a call for each
+point. One whose predictions depend on the other rows in any other way is refused.
 }
 \examples{
 explainer <- as_explainer(lm(mag ~ log(stations) + depth * long, quakes), quakes, "mag")

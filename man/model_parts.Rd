@@ -25,7 +25,8 @@ model_parts(
   seed = NULL,
   engine = "auto",
   threads = NULL,
-  keep_raw_permutations = NULL
+  keep_raw_permutations = NULL,
+  held_out = NULL
 )
 
 permutation_importance(
@@ -48,7 +49,8 @@ permutation_importance(
   seed = NULL,
   engine = "auto",
   threads = NULL,
-  keep_raw_permutations = NULL
+  keep_raw_permutations = NULL,
+  held_out = NULL
 )
 }
 \arguments{
@@ -89,7 +91,8 @@ explainer's.}
 the rows of the class; one that compares classes, such as AUC, on the class against the rest.}
 
 \item{by}{A column's name or a vector with a value for each row, or \code{NULL}: subgroups, each of
-which gets a result. Values are still shuffled among all rows. Here and with \code{per_class}, cross
+which gets a result unless the loss cannot be scored there. Values are still shuffled among all
+rows. Here and with \code{per_class}, cross
 entropy and the sum of squares give way to their means: the log loss and the MSE.}
 
 \item{intervals}{A flag: whether to find intervals. Those of a loss of your own call it again, on
@@ -107,6 +110,9 @@ cannot, and \code{"predict"} always calls the model's own \code{predict()}.}
 
 \item{keep_raw_permutations}{A flag, or \code{NULL}. As in DALEX, it has no effect: the rounds are
 always in the table if there are several.}
+
+\item{held_out}{A flag: whether the model was fitted on other rows than these, as intervals and
+p-values need. \code{NULL} keeps the explainer's, or else looks for \link[=as_explainer]{evidence}.}
 }
 \value{
 A data frame with the columns \code{variable}, \code{permutation}, \code{dropout_loss} and \code{label}. The

@@ -18,7 +18,8 @@ sage_importance(
   label = NULL,
   seed = NULL,
   engine = "auto",
-  threads = NULL
+  threads = NULL,
+  held_out = NULL
 )
 }
 \arguments{
@@ -57,6 +58,9 @@ one is drawn from that generator.}
 cannot, and \code{"predict"} always calls the model's own \code{predict()}.}
 
 \item{threads}{A whole number, or \code{NULL} for the cores that the process may use.}
+
+\item{held_out}{A flag: whether the model was fitted on other rows than these, as intervals and
+p-values need. \code{NULL} keeps the explainer's, or else looks for \link[=as_explainer]{evidence}.}
 }
 \value{
 An importance result: a data frame with the columns of
