@@ -35,10 +35,11 @@ model_adapter.merMod <- function(model, ...) {
 
 # The columns that make up the groups, if some group crosses or nests several.
 crossed_groups <- function(model) {
-  groups <- setdiff(names(model@cnms), names(model@frame))
-  if (any(grepl(":", groups, fixed = TRUE))) {
-    parts <- lapply(groups, function(group) all.vars(str2lang(group)))
-    intersect(c(names(model@cnms), unlist(parts)), names(model@frame))
+  groups <- names(model@cnms)
+  crossed <- setdiff(grep(":", groups, fixed = TRUE, value = TRUE), names(model@frame))
+  if (length(crossed) > 0) {
+    parts <- lapply(crossed, function(group) all.vars(str2lang(group)))
+    intersect(c(groups, unlist(parts)), names(model@frame))
   }
 }
 

@@ -120,6 +120,9 @@ usual_scales <- function(y, predicted) {
 mending_scale <- function(y, predicted) {
   # They follow the target clearly, without bias, and at least half as well as a line through them.
   fits <- function(y, predicted) {
+    if (!isTRUE(sum((y - predicted)^2) < sum((y - sum(y) / length(y))^2))) {
+      return(FALSE)
+    }
     correlation <- stats::cor(y, predicted)
     correlation > 4 * sqrt((1 - correlation^2) / (length(y) - 2)) &&
       mean((y - predicted)^2) < (1 - correlation^2 / 2) * stats::var(y) &&

@@ -13,15 +13,15 @@ judge_rows <- function(x, trained) {
   controls <- spread_rows(nrow(trained), n_compared)
   is_asked <- seq_len(length(asked) + length(controls)) <= length(asked)
   search <- list(keys = integer(length(is_asked)), rows = seq_len(nrow(trained)), found = 0L)
-  for (name in columns) {
-    pooled <- get_column(trained, name)
-    sought <- c(coarse(get_column(x, name)[asked]), coarse(pooled[controls]))
+  for (at in seq_along(columns)) {
+    pooled <- get_column(trained, columns[at])
+    sought <- c(coarse(get_column(x, columns[at])[asked]), coarse(pooled[controls]))
     search <- narrowed(search, sought, coarse(pooled[search$rows]))
     if (!any(search$counts[is_asked] > 0)) {
       return(TRUE)
     }
     # A few columns often tell the rows apart.
-    if (all(search$counts[!is_asked] == 1) && name != columns[1]) break
+    if (at >= 3 && mean(search$counts[!is_asked] > 1) < 0.1) break
   }
   judge_matches(search$counts[is_asked] > 0, search$counts[!is_asked] > 1)
 }
@@ -45,26 +45,16 @@ training_level <- 0.01
 # Some columns that two containers hold in the same form, with those of doubles first.
 shared_columns <- function(x, trained) {
   names <- utils::head(intersect(colnames(x), colnames(trained)), 50)
-  kind <- function(name, data) {
-    column <- if (is.data.frame(data)) .subset2(data, name) else data[1, name]
-    if (!is.atomic(column) || !is.null(dim(column))) {
-      NA
-    } else if (is.factor(column) || is.character(column)) {
-      "text"
-    } else {
-      "number"
-    }
+  kind <- function(column) {
+    is_plain <- is.atomic(column) && is.null(dim(column))
+    if (is_plain) is.factor(column) || is.character(column) else NA
   }
-  kinds <- vapply(names, function(name) as.character(kind(name, x)), "")
-  names <- names[which(
-    kinds == vapply(names, function(name) as.character(kind(name, trained)), "")
-  )]
-  is_double <- if (is.data.frame(x)) {
-    vapply(.subset(x, names), is.double, NA)
-  } else {
-    logical(length(names))
+  is_text <- function(data) {
+    if (is.data.frame(data)) vapply(.subset(data, names), kind, NA) else is.character(data)
   }
-  names[order(!is_double)]
+  names <- names[rep_len((is_text(x) == is_text(trained)) %in% TRUE, length(names))]
+  is_double <- if (is.data.frame(x)) vapply(.subset(x, names), is.double, NA) else TRUE
+  c(names[is_double], names[!is_double])[seq_along(names)]
 }
 
 # Whether the rows are numbered as a part of larger data, from which no training row has their
