@@ -177,5 +177,13 @@ rpart_nodes <- function(model, variables, n_classes) {
 rpart_record <- function(model) {
   # Other methods keep the target in a form of their own.
   is_plain <- model$method == "anova" && is.null(attr(model$terms, "offset"))
-  frame_record(model, y = if (is_plain) model[["y"]], names = names(model$where))
+  frame_record(
+    model,
+    y = if (is_plain) {
+      model[["y"]]
+    } else if (model$method == "class") {
+      factor(model[["y"]])
+    },
+    names = names(model$where)
+  )
 }

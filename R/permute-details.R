@@ -44,7 +44,7 @@ permutation_details <- function(scores, measure, label, job, attempt) {
     remark = attempt$predictor$remark,
     error = paste0("Intervals cover the sampling of ", unit, ", for this fitted model."),
     caveat = scores[["caveat"]],
-    withheld = job[["withheld"]] %||%
+    withheld = attempt[["withheld"]] %||%
       why_withheld(scores, job) %||%
       why_too_few(counts[1], counts[2], unit)
   )

@@ -48,6 +48,9 @@ run_job <- function(options, task, losses) {
   }
   state <- random_state()
   attempt <- new_attempt(job, with_predictable_rows(task, predictor), predictor)
+  withheld <- if (!isFALSE(job$intervals)) {
+    why_not_held_out(task, predictor, identical(attempt$predictor$dependence, depends_on_rows))
+  }
   repeat {
     outcome <- tryCatch(
       check_scores(run_attempt(job, attempt), job, attempt),
@@ -56,7 +59,7 @@ run_job <- function(options, task, losses) {
       modelparts_unreadable = identity
     )
     if (!inherits(outcome, "condition")) {
-      return(without_unscored(job, attempt, outcome))
+      return(without_unscored(job, c(attempt, withheld = withheld), outcome))
     }
     set_random_state(state)
     attempt <- revise_attempt(job, attempt, outcome)
@@ -73,7 +76,6 @@ new_job <- function(options, task, predictor, losses) {
   }
   losses <- lapply(losses(layout$type), fit_loss, task, layout, predictor$probe)
   losses <- lapply(losses, with_builtin_twin, layout, !is.null(task$weights))
-  options$withheld <- if (!isFALSE(options$intervals)) why_not_held_out(task, predictor)
   fixed(c(options, list(losses = losses, layout = layout)))
 }
 
@@ -218,7 +220,7 @@ without_unscored <- function(job, attempt, scores) {
     caution(
       "subgroups",
       "Left out {.val {vapply(left[titles == title], `[[`, '', 'subgroup')}}, where {title} cannot be
-       scored. The target may be constant there, or lack a class."
+       scored. The target may be constant there or lack a class, or a ratio may divide by 0."
     )
   }
   attempt$measures <- attempt$measures[!is_left]

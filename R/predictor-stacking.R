@@ -29,7 +29,7 @@ as_stacking <- function(predictor, task, replays) {
   predictor$dependence <- if (is_random) {
     "it draws random numbers"
   } else if (!is_independent) {
-    "a row's prediction depends on the other rows"
+    depends_on_rows
   }
   predictor
 }
@@ -104,7 +104,7 @@ predict_stacked <- function(predictor, data, known, block_rows = 0) {
     retry("stepwise", why = "it draws random numbers")
   }
   if (!predictions_agree(take(observed$value, known), predictor$known$predicted)) {
-    retry("stepwise", why = "a row's prediction depends on the other rows")
+    retry("stepwise", why = depends_on_rows)
   }
   observed$value
 }
@@ -142,3 +142,5 @@ score_answers <- function(handle, questions, predicted, predictor, run) {
     predictor$threads
   )))
 }
+
+depends_on_rows <- "a row's prediction depends on the other rows"

@@ -17,7 +17,8 @@ judge_forest <- function(forest, call, n_rows) {
   judge <- function() {
     if (is.null(forest$oob_error)) {
       rows <- spread_rows(length(target), 100)
-      judge_means(leaves(rows, rep(1, length(rows))), target[rows], call$reading, forest$n)
+      values <- finish_values(call[["finish"]], leaves(rows, rep(1, length(rows))), NULL)
+      judge_means(values, target[rows], call$reading, forest$n)
     } else {
       # More rows than in training may hold them all.
       judge_shares(leaves(seq_along(target), target), forest$oob_error, forest$n) &&
@@ -28,7 +29,7 @@ judge_forest <- function(forest, call, n_rows) {
 }
 
 # A leaf with one row holds that row's target. In deep trees, that is the commonest value among a
-# training row's leaves. For a new row, the second commonest is about as likely to be its target.
+# training row's leaves. For a new row, the second commonest is nearly as likely to be that close.
 judge_means <- function(leaves, y, reading, n_trained) {
   if (reading$size / reading$n_trees < n_trained / 4 || ncol(leaves) < 25) {
     return(NA)
@@ -36,9 +37,10 @@ judge_means <- function(leaves, y, reading, n_trained) {
   values <- coarse(leaves)
   keys <- match(values, values) * nrow(leaves) + row(leaves)
   counts <- matrix(tabulate(match(keys, keys), length(keys)), nrow(leaves))
-  own <- rowSums(matrix(values == coarse(y), nrow(leaves)))
-  n_commoner <- rowSums(counts > own)
-  judge_matches(own > 1 & n_commoner == 0, own > 1 & n_commoner == 1)
+  first <- cbind(seq_along(y), max.col(counts, "first"))
+  second <- cbind(seq_along(y), max.col(replace(counts, first, 0), "first"))
+  gaps <- lapply(list(first, second), function(cells) abs(leaves[cells] - y))
+  judge_matches(20 * gaps[[1]] < gaps[[2]], 20 * gaps[[2]] < gaps[[1]], training_level^2)
 }
 
 # A training row is in the leaves of the trees that drew it. So a row whose class most of its leaves

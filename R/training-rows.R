@@ -6,7 +6,7 @@ n_compared <- 200
 # rows equal each other. `x` and `trained` are containers, or `NULL`.
 judge_rows <- function(x, trained) {
   columns <- shared_columns(x, trained)
-  if (length(columns) == 0) {
+  if (length(columns) == 0 || nrow(trained) == 0) {
     return(NA)
   }
   asked <- spread_rows(nrow(x), n_compared)
@@ -15,8 +15,10 @@ judge_rows <- function(x, trained) {
   search <- list(keys = integer(length(is_asked)), rows = seq_len(nrow(trained)), found = 0L)
   for (at in seq_along(columns)) {
     pooled <- get_column(trained, columns[at])
-    sought <- c(coarse(get_column(x, columns[at])[asked]), coarse(pooled[controls]))
-    search <- narrowed(search, sought, coarse(pooled[search$rows]))
+    own <- get_column(x, columns[at])[asked]
+    comparable <- at_common_precision(own, pooled[controls])
+    sought <- c(comparable(own), comparable(pooled[controls]))
+    search <- narrowed(search, sought, comparable(pooled[search$rows]))
     if (!any(search$counts[is_asked] > 0)) {
       return(TRUE)
     }
@@ -26,12 +28,27 @@ judge_rows <- function(x, trained) {
   judge_matches(search$counts[is_asked] > 0, search$counts[!is_asked] > 1)
 }
 
+# A function that makes two samples of a column comparable, though one may have been rounded.
+at_common_precision <- function(one, other) {
+  decimals <- function(x) {
+    x <- utils::head(x[is.finite(x)], 30)
+    Position(
+      function(digits) all(abs(x - round(x, digits)) < 1e-12 * abs(x) + 1e-300),
+      0:8,
+      nomatch = 99
+    ) -
+      1
+  }
+  digits <- if (is.numeric(one) && is.numeric(other)) c(decimals(one), decimals(other))
+  if (length(unique(digits)) < 2) coarse else function(x) coarse(round(x, min(digits)))
+}
+
 # `controls` show how often a new row would match.
-judge_matches <- function(matches, controls) {
+judge_matches <- function(matches, controls, level = training_level) {
   counts <- lengths(list(matches, controls))
   n_found <- sum(matches) + sum(controls)
   p_value <- stats::phyper(sum(matches) - 1, counts[1], counts[2], n_found, lower.tail = FALSE)
-  if (p_value < training_level) {
+  if (p_value < level) {
     FALSE
   } else if (mean(matches) < 0.5) {
     TRUE
@@ -59,14 +76,23 @@ shared_columns <- function(x, trained) {
 
 # Whether the rows are numbered as a part of larger data, from which no training row has their
 # numbers. R numbers a repeat of row 7 as "7.1".
-has_other_names <- function(task, trained) {
+has_other_names <- function(task, record) {
+  trained <- record[["names"]]
   names <- if (is.data.frame(task$data)) attr(task$data, "row.names") else rownames(task$data)
   numbers <- suppressWarnings(as.numeric(names))
   length(trained) > 0 &&
     length(names) > 0 &&
     isTRUE(max(numbers) > task$n_given) &&
     !anyNA(known <- suppressWarnings(as.numeric(trained))) &&
-    !any(floor(numbers) %in% floor(known))
+    !any(floor(numbers) %in% floor(known)) &&
+    !has_same_run(task$y, record[["y"]])
+}
+
+# Whether the first classes are a run of those in training, whose rows dplyr may have numbered anew.
+has_same_run <- function(y, trained) {
+  changes <- function(y) as.raw(diff(match(y, unique(y))) != 0)
+  is.factor(trained) &&
+    length(grepRaw(changes(utils::head(y, 60)), changes(trained), fixed = TRUE)) > 0
 }
 
 #' Numbers without their last digits, which scaling and summing change. Anything else as strings.

@@ -9,8 +9,9 @@
 # * `forest`: see `training-forests.R`.
 
 # The line that says why a task's rows allow no intervals, or `NULL` if they are held out.
-why_not_held_out <- function(task, predictor) {
-  verdict <- task$held_out %||% judge_task(task, predictor)
+# If the code `is_pooled` over the rows, the fit gets other values for the same rows.
+why_not_held_out <- function(task, predictor, is_pooled = FALSE) {
+  verdict <- task$held_out %||% (judge_task(task, predictor) && (!is_pooled || NA))
   why <- if (isFALSE(task$held_out)) {
     "the model was fitted on these rows. Use other rows, or cv_importance()."
   } else if (isFALSE(verdict)) {
@@ -51,7 +52,8 @@ with_own_target <- function(call, task, predictor) {
   if (is.null(call[["values"]]) || nrow(call$data) != length(probe$rows)) {
     return(call)
   }
-  choice <- if (is.null(predictor$structure$finish)) find_choice(call, predictor)
+  call$finish <- predictor$structure$finish
+  choice <- if (is.null(row_values(probe$data))) find_choice(call, predictor)
   if (is.null(choice)) {
     return(call)
   }
@@ -71,7 +73,8 @@ with_own_target <- function(call, task, predictor) {
     call$data <- take_rows(call$data, which(probe$is_real))
   }
   if (predictor$layout$scale == "class") {
-    call$outputs <- class_outputs(class_codes(task$y[rows], predictor$layout$values), call, choice)
+    codes <- class_codes(task$y[rows], predictor$layout$values)
+    call$outputs <- if (is.null(call$finish)) class_outputs(codes, call, choice)
   } else if (predictor$layout$scale != "free" && !choice$complement) {
     call$y <- first_numbers(task$y)[rows]
   }
@@ -100,18 +103,17 @@ preprocessors <- c("dummyVars", "prcomp", "preProcess", "princomp")
 
 # `inner` has the calls that a framework or a wrapper made in turn. It is evaluated only if needed.
 judge_call <- function(call, task, inner, read = NULL) {
-  read <- read %||% model_support(call$model)[["record"]] %||% frame_record
-  # A fit may have been trimmed of whatever its predictions do not need.
-  record <- try_or(Filter(length, read(call$model)))
+  record <- record_of(call$model, read)
   x <- call[["data"]]
   if (!is.null(record[["inputs"]]) && !is.null(x)) {
-    answered <- if (length(inner) == 1) inner[[1]] else call[names(call) == "values"]
+    answered <- function() if (length(inner) == 1) inner[[1]] else call[names(call) == "values"]
     some <- function() take_rows(x, spread_rows(nrow(x), n_compared))
-    x <- try_or(without_draws(suppressWarnings(record$inputs(some(), answered))))
+    x <- try_or(without_draws(suppressWarnings(record$inputs(some(), answered()))))
   }
+  trained_y <- finish_values(call[["finish"]], first_numbers(record[["y"]]) %||% numeric(), NULL)
   verdicts <- c(
     judge_rows(x, record[["x"]]),
-    judge_rows(cbind(y = call[["y"]]), cbind(y = first_numbers(record[["y"]])))
+    judge_rows(cbind(y = call[["y"]]), cbind(y = trained_y))
   )
   if (!all(is.na(verdicts))) {
     return(if (length(unique(stats::na.omit(verdicts))) == 1) any(verdicts, na.rm = TRUE) else NA)
@@ -120,7 +122,13 @@ judge_call <- function(call, task, inner, read = NULL) {
   if (is.na(verdict)) {
     verdict <- judge_calls(inner, task)
   }
-  if (is.na(verdict) && has_other_names(task, record[["names"]])) TRUE else verdict
+  if (is.na(verdict) && has_other_names(task, record)) TRUE else verdict
+}
+
+record_of <- function(model, read = NULL) {
+  read <- read %||% model_support(model)[["record"]] %||% frame_record
+  # A fit may have been trimmed of whatever its predictions do not need.
+  try_or(Filter(length, read(model)))
 }
 
 first_numbers <- function(y) {
@@ -133,8 +141,21 @@ frame_record <- function(model, frame = model[["model"]], y = NULL, names = NULL
     return(list(y = y, names = names))
   }
   record <- list(x = take_columns(frame, -1), y = frame[[1]], names = attr(frame, "row.names"))
+  terms <- stats::delete.response(attr(frame, "terms"))
+  if (!all(vapply(as.list(attr(terms, "variables"))[-1], is.symbol, NA))) {
+    # Of a basis, the first column will do.
+    flat <- function(frame) {
+      list2DF(lapply(frame, function(x) if (is.matrix(x)) unclass(x)[, 1] else x))
+    }
+    record$x <- flat(record$x)
+    inputs <- function(data, call) {
+      flat(stats::model.frame(terms, as_model_frame(data), na.action = stats::na.pass))
+    }
+  } else {
+    inputs <- NULL
+  }
   weights <- .subset2(frame, "(weights)")
-  if (any(weights == 0)) lapply(record, take, weights != 0) else record
+  c(if (any(weights == 0)) lapply(record, take, weights != 0) else record, inputs = inputs)
 }
 
 # The record of a fit that keeps its predictions for the training rows, and its residuals.

@@ -127,10 +127,12 @@ test_that("it shows behind wrappers and the user's functions, for the rows that 
   expect_length(tested_sets(fits, numbers, predict_function = blend), 0)
 })
 
-test_that("a target in other units is no evidence", {
+test_that("a target in other units is no evidence, unless the code shows how they change", {
   forest <- fit_ranger(transform(numbers, y = y / 1000)[1:280, ], trees = 50)
   thousands <- function(m, d) 1000 * predict(m, d)$predictions
-  expect_length(tested_sets(forest, numbers, predict_function = thousands), 0)
+  expect_equal(tested_sets(forest, numbers, predict_function = thousands), "new")
+  hidden <- function(m, d) sapply(predict(m, d)$predictions, prod, 1000)
+  expect_length(tested_sets(forest, numbers, predict_function = hidden), 0)
 })
 
 test_that("without evidence, one line names `held_out`, which brings the intervals", {
@@ -184,4 +186,29 @@ test_that("looking changes neither the table nor R's generator", {
     seeded(list(model_parts(explainer, B = 2, engine = "predict")$dropout_loss, runif(1)))
   }
   expect_identical(run(), run(held_out = FALSE))
+})
+
+test_that("training rows that were rounded, rescaled or numbered anew do not pass for new ones", {
+  forest <- fit_ranger(numbers, trees = 50)
+  for (y in list(round(numbers$y, 2), numbers$y * 1.0001)) {
+    expect_false(has_p_values(as_explainer(forest, features(numbers), y)))
+  }
+  machine <- seeded(e1071::svm(y ~ ., classes, probability = TRUE))
+  expect_false(has_p_values(as_explainer(machine, round(features(classes), 4), classes$y)))
+  scaled <- function(d) as.data.frame(scale(d))
+  fit <- glm(classes$y ~ ., binomial, scaled(features(classes)))
+  pooled <- function(m, d) predict(m, scaled(d), type = "response")
+  expect_false(has_p_values(as_explainer(fit, classes, "y", predict_function = pooled)))
+  renumbered <- `rownames<-`(classes[201:400, ], NULL)
+  for (fit in list(fit_forest(renumbered), rpart::rpart(y ~ ., renumbered))) {
+    expect_false(has_p_values(as_explainer(fit, classes[201:400, ], "y")))
+  }
+})
+
+test_that("transformed columns and targets are evidence too", {
+  fit <- glm(y ~ exp(a) + splines::ns(b, 2), binomial, classes[1:280, ])
+  expect_equal(tested_sets(fit, classes), "new")
+  forest <- fit_ranger(numbers[1:280, ], trees = 50)
+  undo <- function(m, d) exp(predict(m, d)$predictions)
+  expect_equal(tested_sets(forest, transform(numbers, y = exp(y)), predict_function = undo), "new")
 })
