@@ -114,10 +114,16 @@ with_company <- function(predictor, task) {
     levels <- if (!all(moved %in% still)) levels
     moved <- still
   }
-  is_random <- !took_draws(probe$observed, numeric()) &&
-    (may_draw_lots(predictor, task) || length(moved) > 0 && has_random_answers(predictor))
-  if (is_random) {
-    moved <- moved_despite_draws(predictor, levels)
+  is_random <- FALSE
+  if (length(moved) > 0) {
+    noise <- moved_beyond_noise(predictor, union(moved, c(parts[[1]], levels)))
+    is_positional <- !noise$is_random && follows_position(predictor, levels)
+    is_random <- noise$is_random || is_positional
+    moved <- if (noise$is_random) {
+      noise$moved
+    } else if (!is_positional) {
+      moved
+    }
   }
   rows <- c(levels, if (!is_random) setdiff(known, levels))
   predictor$company <- list(
@@ -140,18 +146,50 @@ level_rows <- function(data) {
   unique(unlist(firsts, use.names = FALSE))
 }
 
-has_random_answers <- function(predictor) {
-  length(predict_part(predictor, seq_len(nrow(predictor$probe$data)))$differing) > 0
+# Whether the code `is_random`, and which rows are `moved` without the others by more than that.
+moved_beyond_noise <- function(predictor, rows) {
+  data <- predictor$probe$data
+  repeated <- function(data, kept) {
+    predict <- function(seed) without_draws(predict_once(predictor, data), seed)[kept, 1]
+    matrix(
+      suppressWarnings(vapply(telling_seeds[1] + 1:10, predict, numeric(length(kept)))),
+      length(kept)
+    )
+  }
+  among <- repeated(data, rows)
+  alone <- try_or(repeated(take_rows(data, rows, keep_names = FALSE), seq_along(rows)), NA * among)
+  variances <- (apply(among, 1, stats::var) + apply(alone, 1, stats::var)) / 10
+  gaps <- abs(rowMeans(among) - rowMeans(alone))
+  is_same <- gaps <=
+    8 * sqrt(pmax(variances, mean(variances, na.rm = TRUE))) + 1e-9 * max(abs(among), na.rm = TRUE)
+  list(
+    moved = rows[!(is_same %in% TRUE | is.na(among[, 1]))],
+    is_random = any(variances > 0, na.rm = TRUE)
+  )
 }
 
-# The first rows get the same draws from the same seed, whatever rows follow them.
-moved_despite_draws <- function(predictor, levels) {
+# Whether rows keep their predictions whatever the others hold, as long as they keep their places.
+# Code that sets its own seed does that.
+follows_position <- function(predictor, levels) {
   probe <- predictor$probe
-  first <- seq_len(nrow(probe$data) %/% 2)
-  rest <- rep_len(c(setdiff(levels, first), lowest_rows(probe)), nrow(probe$data) - length(first))
-  data <- take_rows(probe$data, c(first, rest), keep_names = FALSE)
-  found <- without_draws(suppressWarnings(predict_once(predictor, data)), probe$observed$seed)
-  first[differing_rows(take(found, first), take(probe$predicted, first))]
+  all <- seq_len(nrow(probe$data))
+  is_kept_by <- function(kept) {
+    moved <- setdiff(all, c(kept, levels))
+    data <- take_rows(
+      probe$data,
+      replace(all, moved, rep_len(lowest_rows(probe), length(moved))),
+      keep_names = FALSE
+    )
+    found <- try_or(without_draws(suppressWarnings(predict_once(predictor, data))))
+    !is.null(found) && predictions_agree(take(found, kept), take(probe$predicted, kept))
+  }
+  reversed <- try_or(without_draws(suppressWarnings(predict_once(
+    predictor,
+    take_rows(probe$data, rev(all))
+  ))))
+  is_positional <- !is.null(reversed) &&
+    !predictions_agree(take(reversed, rev(all)), probe$predicted)
+  is_positional && is_kept_by(all[all %% 2 == 0]) && is_kept_by(all[all %% 2 == 1])
 }
 
 # A predictor that stops as soon as a row's prediction proves to depend on the other rows.

@@ -173,14 +173,22 @@ ask_in_company <- function(predictor, data, ask, start) {
   if (!is.null(company$data)) {
     data <- stack_rows(data, company$data)
   }
-  predicted <- without_draws(ask(predictor, data), telling_seeds[1] + start)
-  if (!is.null(company$expected)) {
-    differs <- differing_rows(take(predicted, -own), company$expected)
-    if (any(differs)) {
-      fail_dependent(all(which(differs) %in% incomplete_rows(company$data)))
+  predict <- function(turn) without_draws(ask(predictor, data), telling_seeds[1] + start + turn)
+  predicted <- predict(0)
+  moved <- function(predicted) which(differing_rows(take(predicted, -own), company$expected))
+  differing <- if (!is.null(company$expected)) moved(predicted)
+  # A tie that is broken at random goes the known way again sooner or later.
+  for (turn in 1:12) {
+    if (length(differing) == 0) {
+      return(take(predicted, own))
     }
+    again <- predict(turn)
+    if (turn > 2 && identical(again, predicted)) {
+      break
+    }
+    differing <- intersect(differing, moved(again))
   }
-  take(predicted, own)
+  fail_dependent(all(differing %in% incomplete_rows(company$data)))
 }
 
 fail_dependent <- function(fills_gaps) {

@@ -53,6 +53,21 @@ test_that("code may draw random numbers, and then repeats with a seed", {
   expect_identical(model_effects(explainer, "a", grid = list(a = 0:1), seed = 1), found)
   expect_plain_shapley(explainer, function(d) predict(linear, d), tolerance = 0.02)
 
+  for (f in c(
+    function(m, d) withr::with_seed(1, noisy(m, d)),
+    function(m, d) predict(m, d) + ave(d$a, d$g, FUN = function(a) rnorm(length(a), sd = 0.01)),
+    function(m, d) predict(m, d) + stats::rpois(nrow(d), exp(d$a)) / 1000
+  )) {
+    found <- model_effects(own(f), "a", grid = list(a = 0:1))
+    expect_equal(diff(found$effect), coef(linear)[["a"]], tolerance = 0.01)
+  }
+  tied <- seeded(randomForest::randomForest(x[1:3], factor(data$y > 0), ntree = 4))
+  labels <- function(m, d) as.numeric(predict(m, d) == "TRUE")
+  expect_gt(
+    diff(model_effects(own(labels, model = tied), "a", grid = list(a = c(-2, 2)))$effect),
+    0.7
+  )
+
   high <- as.numeric(data$y > 0)
   votes <- ranger::ranger(x = x[1:3], y = high, classification = TRUE, num.trees = 21, seed = 1)
   expect_loop_effects(function(m, d) predict(m, d)$predictions, model = votes)
@@ -94,6 +109,7 @@ test_that("a prediction that depends on the other rows is refused", {
     lapply(
       c(
         function(m, d) predict(m, transform(d, a = c(scale(a)))),
+        function(m, d) predict(m, d) + c(0, d$c[-nrow(d)]),
         function(m, d) rank(predict(m, d)) / nrow(d),
         function(m, d) predict(m, transform(d, a = a - mean(a))) + rnorm(nrow(d), sd = 0.01),
         function(m, d) predict(m, transform(d, a = a - ave(a, g)))
