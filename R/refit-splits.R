@@ -128,12 +128,14 @@ check_test_sets <- function(sets, n_rows) {
   is_clear <- setequal(names(sets), c("train", "test")) ||
     all(counts == 1) ||
     all(counts == length(sets) / 2) && all(abs(lengths(sets) - n_rows / 2) < n_rows / 10)
-  if (!is_clear && any(lengths(sets) >= n_rows / 2 | vapply(sets, anyDuplicated, 1L) > 0)) {
+  is_suspect <- lengths(sets) >= n_rows / 2 |
+    vapply(sets, anyDuplicated, 1L) > 0 |
+    grepl("^(Resample|Training)[0-9]+$", rlang::names2(sets))
+  if (!is_clear && any(is_suspect)) {
     fail(
       "argument",
       c(
-        "The {.arg folds} hold half of the rows or more, so they may be training rows, as caret's
-         are.",
+        "The {.arg folds} may hold training rows, as caret's do, or test rows.",
         i = "Say which they are, with {.code folds = list(train = )} or {.code list(test = )}."
       )
     )

@@ -124,7 +124,8 @@ test_that("caret's lists of training rows are never taken for test rows", {
   for (index in seeded(list(
     caret::createMultiFolds(data$y, k = 4, times = 2),
     caret::groupKFold(rep_len(1:9, n_rows), 3),
-    caret::createDataPartition(data$y, p = 0.5),
+    caret::createDataPartition(data$y, p = 0.4),
+    caret::createTimeSlices(data$y, 50, skip = 60)$train,
     caret::createResample(data$y, 2)
   ))) {
     expect_fault(trained_on(index), "argument", "list\\(train = \\)")
