@@ -48,7 +48,8 @@
 #'
 #' @section Your own predict function:
 #' Together with `y`, it sets the kind of prediction, whatever the model inside it. For a target of
-#' 0 and 1, one column is the probability of 1. For a `Surv` target, it is a risk, which is high for
+#' 0 and 1, one column is the probability of 1; as in DALEX, its default loss is still RMSE if the
+#' model is a regression. For a `Surv` target, it is a risk, which is high for
 #' an early event.
 #'
 #' @section Held-out rows:
@@ -63,7 +64,8 @@
 #' | Deep trees | Regression forests; ranger's probability forests | Their leaves do not hold them |
 #'
 #' xgboost, glmnet and plain functions keep nothing. Behind your own function, each fit that it
-#' calls `predict()` on must show it. A small share of training rows among new ones can go unseen,
+#' calls `predict()` on must show it, and a target counts only if you at most rescale one fit's
+#' predictions. A small share of training rows among new ones can go unseen,
 #' and so can a larger one in a probability forest on coarse columns. Then set `held_out = FALSE`.
 #'
 #' @section Transformed targets:
@@ -152,6 +154,9 @@ as_explainer <- function(
   is_task <- is.null(type) || is_task_type(type)
   arguments <- c(list(...), list(offset = offset, type = type)[c(!is.null(offset), !is_task)])
   outcome <- if (is.null(y)) own_outcome(model, data, roles, is.null(predict_function))
+  if (identical(type, "regression") && inherits(outcome$y, "Surv")) {
+    outcome$y <- NULL
+  }
   explainer <- new_explainer(
     model,
     without_columns(data, outcome$columns),

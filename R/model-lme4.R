@@ -48,6 +48,19 @@ has_known_groups <- function(rows, trained) {
   length(trained) > 0 && all(vapply(names(trained), is_known, NA))
 }
 
+advise_on_groups <- function(error) {
+  if (grepl("new levels detected in newdata: [^ ]*:", conditionMessage(error))) {
+    fail(
+      "predict",
+      parent = error,
+      c(
+        "lme4 has not seen some pairs of nested groups. Mixing the rows' values makes such pairs.",
+        i = "Pass {.code allow.new.levels = TRUE} to {.fn predict} in your function."
+      )
+    )
+  }
+}
+
 #' @export
 model_adapter.nlmerMod <- function(model, ...) {
   new_adapter(function(...) {
@@ -65,6 +78,7 @@ model_support.merMod <- function(model) {
     record = function(model) frame_record(model, model@frame),
     classes = c("lmerMod", "glmerMod", "lmerModLmerTest"),
     read = read_mixed,
+    on_error = if (!is.null(crossed_groups(model))) advise_on_groups,
     dalex_fails = !is.null(crossed_groups(model)),
     honoured = c("type", "re.form", "allow.new.levels", "na.action")
   )

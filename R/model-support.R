@@ -10,6 +10,7 @@
 #'   would hang or be wrong, and not fail.
 #' * `matches_curves`: a `function(model, rows, times, curves)`. Whether survival curves that the
 #'   adapter has rebuilt are the package's own.
+#' * `on_error`: a function of an error from the user's own predict function, which may add advice.
 #' * `lacks_probabilities`: a flag. Whether a classifier was fitted to give labels only.
 #'
 #' For a fit that the engine reads:

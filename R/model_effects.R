@@ -74,7 +74,7 @@ model_effects <- function(
   predictor <- on_scale(predictor, task, check_choice(scale, c("response", "link")))
   task <- with_sampled_rows(task, predictor, size, check_seed(seed))
   groups <- resolve_panels(task, predictor, variables)
-  subgroups <- if (!is.null(subgroups)) droplevels(subgroups[task$rows])
+  subgroups <- if (!is.null(subgroups)) subgroups_of_rows(subgroups, task$rows)
   try_grid(grid, task, predictor)
   request <- list(groups = groups, grid = grid, subgroups = subgroups, type = type)
   tryCatch(find_effects(request, task, predictor), modelparts_error_gaps = function(error) {
@@ -103,6 +103,18 @@ find_effects <- function(request, task, predictor) {
   find <- if (type == "accumulated") accumulated_curves else mean_curves
   effects <- find(mixer, panels, curves, row_shares(task), local_progress("Finding effects"))
   effects_result(effects, panels, curves, subgroups, type, task, predictor)
+}
+
+subgroups_of_rows <- function(subgroups, rows) {
+  kept <- droplevels(subgroups[rows])
+  left <- setdiff(levels(subgroups), levels(kept))
+  if (length(left) > 0) {
+    caution(
+      "subgroups",
+      "Left out {.val {left}}, with no row among those that were drawn and have weight."
+    )
+  }
+  kept
 }
 
 #' Refuse grids that do not suit the type, or whose table would be too large

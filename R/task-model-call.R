@@ -179,7 +179,12 @@ predict_raw <- function(model_call, data) {
   rows <- with_role_columns(with_row_values(data, NULL), values)
   values <- values[!is_role_value(values)]
   arguments <- replace(model_call$arguments, names(values), values)
-  raw <- call_predict(model_call$predict, model_call$model, rows, arguments)
+  ask <- function() call_predict(model_call$predict, model_call$model, rows, arguments)
+  raw <- if (is.null(model_call$on_error)) {
+    ask()
+  } else {
+    withCallingHandlers(ask(), error = model_call$on_error)
+  }
   layout <- model_call$output
   if (is.null(layout)) {
     return(raw)

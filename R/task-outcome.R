@@ -109,10 +109,24 @@ outcome_classes <- function(task) {
 # The outcome that a model names, if the data hold it: a list of `y`, as values or as a column's
 # name, and of the `columns` that it is made from.
 own_outcome <- function(model, data, roles, is_models_own) {
+  adapter <- if (is_models_own && !is.function(model)) adapter_of(model)
+  outcome <- named_outcome(model, data, roles, adapter)
+  y <- column_or_values(outcome$y, data, "y")
+  classes <- if (is.character(y) || is.factor(y)) adapter$classes
+  # Rows that are yet to be scored may hold a blank or a placeholder there.
+  is_empty <- NROW(y) == length(missing_targets(y)) ||
+    length(classes) > 0 && !any(observed_classes(y) %in% classes) && length(unique(y)) == 1
+  if (is_empty) {
+    list(columns = c(outcome$columns, Filter(rlang::is_string, outcome["y"])$y))
+  } else {
+    outcome
+  }
+}
+
+named_outcome <- function(model, data, roles, adapter) {
   if (length(roles[["outcome"]]) == 1 && roles$outcome %in% column_names(data)) {
     return(list(y = roles$outcome))
   }
-  adapter <- if (is_models_own && !is.function(model)) adapter_of(model)
   formula <- if (!is.null(adapter)) model_formula(model, adapter)
   outcome <- if (inherits(formula, "formula") && length(formula) == 3) without_frames(formula[[2]])
   columns <- intersect(all.vars(outcome), column_names(data))

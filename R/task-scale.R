@@ -145,6 +145,15 @@ check_scale <- function(task, y, predicted, outcome) {
   if (length(y) < 10 || !is_amiss(y, predicted, 4)) {
     return()
   }
+  # Predictions beyond the target's range in training are for rows that have drifted.
+  trained <- first_numbers(record_of(task$model_call$model, task$adapter[["record"]])[["y"]])
+  if (
+    length(trained) > 0 &&
+      is_packages_function(task) &&
+      mean(predicted > max(trained) | predicted < min(trained)) > 0.5
+  ) {
+    return()
+  }
   is_off <- is_worse_than_mean(y, predicted) && is_biased(y, predicted, 4)
   scale <- if (!is.null(outcome) && is_off) outcome else mending_scale(y, predicted)
   if (is.null(scale)) {

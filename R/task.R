@@ -61,6 +61,7 @@ new_task <- function(
     new_row_values(settings, explainer[["data"]], names(arguments$per_row))
   )
   model_call$arguments <- arguments$constant
+  model_call$on_error <- if (origin == "user") model_support(model)[["on_error"]]
   has_offset <- "offset" %in% names(per_row)
   if (origin == "dalex" && (has_offset || isTRUE(model_support(model)$dalex_fails))) {
     model_call$predict <- predict_by_adapter
@@ -166,8 +167,9 @@ stated_type <- function(explainer, adapter, y) {
     return("survival")
   }
   type <- explainer[["model_info"]][["type"]]
+  is_numbers <- if (is.null(y)) isTRUE(adapter$gives_times) else is.numeric(y)
   # DALEX calls a model that it cannot predict from a regression.
-  if (is.null(type) || isTRUE(model_support(explainer[["model"]])$dalex_fails) && !is.numeric(y)) {
+  if (is.null(type) || isTRUE(model_support(explainer[["model"]])$dalex_fails) && !is_numbers) {
     return(if (isTRUE(adapter$gives_times) && is.numeric(y)) "regression" else adapter$type)
   }
   check_choice(type, task_types, "model_info$type")

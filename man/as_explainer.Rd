@@ -128,7 +128,8 @@ order of their iterations. A result with one iteration needs nothing else.
 \section{Your own predict function}{
 
 Together with \code{y}, it sets the kind of prediction, whatever the model inside it. For a target of
-0 and 1, one column is the probability of 1. For a \code{Surv} target, it is a risk, which is high for
+0 and 1, one column is the probability of 1; as in DALEX, its default loss is still RMSE if the
+model is a regression. For a \code{Surv} target, it is a risk, which is high for
 an early event.
 }
 
@@ -145,7 +146,8 @@ this evidence in the fit.\tabular{lll}{
 
 
 xgboost, glmnet and plain functions keep nothing. Behind your own function, each fit that it
-calls \code{predict()} on must show it. A small share of training rows among new ones can go unseen,
+calls \code{predict()} on must show it, and a target counts only if you at most rescale one fit's
+predictions. A small share of training rows among new ones can go unseen,
 and so can a larger one in a probability forest on coarse columns. Then set \code{held_out = FALSE}.
 }
 

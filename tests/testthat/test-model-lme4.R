@@ -52,6 +52,9 @@ test_that("a class that is moved to another school has no effect of its own ther
     loop <- function() loop_losses(own, x, data$y, "rmse", Inf, 2)
     expect_loop(function() model_parts(explainer, B = 2), loop, NA, 1e-9)
   }
+  behind <- function(f) as_explainer(fit, data, "y", predict_function = f)
+  expect_fault(model_parts(behind(function(m, d) predict(m, d))), "predict", "allow.new.levels")
+  expect_loop(function() model_parts(behind(function(m, d) own(d)), B = 2), loop, NA, 1e-9)
   effects <- model_effects(explainer, "school")
   expect_equal(effects$effect[1], mean(own(transform(x, school = school[1]))))
   expect_fault(as_explainer(fit, transform(data, school = "new"), "y"), "predict")

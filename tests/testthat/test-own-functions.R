@@ -100,7 +100,11 @@ test_that("a model of times gives them when they, or a regression, are asked for
     own <- function(x) predict(fit, if (inherits(fit, "survreg")) x else as.matrix(x))
     at_grid <- sapply(c(30, 90), function(value) mean(own(transform(x, karno = value))))
     timed <- as_explainer(fit, x, y, type = "response")
-    for (explainer in list(timed, as_explainer(fit, x, veteran$time))) {
+    for (explainer in list(
+      timed,
+      as_explainer(fit, x, type = "regression"),
+      as_explainer(fit, x, veteran$time)
+    )) {
       effects <- model_effects(explainer, "karno", grid = list(karno = c(30, 90)))
       expect_equal(effects$effect, at_grid, tolerance = 1e-6)
       values <- shap_values(explainer, x[1, ], seed = 1)

@@ -154,6 +154,9 @@ test_that("rows that have drifted, and boosters of few rounds, get DALEX's table
       quietly(dalex(fit, test, drift(test$y + level)))
     }
   }
+  growth <- transform(toy(400), a = seq(0, 3, length.out = 400))
+  growth$y <- growth$a^2 + growth$b^2 / 400
+  quietly(dalex(lm(y ~ a + c, growth[1:130, ]), growth[-(1:130), ]))
   claims <- transform(toy(3000), y = seeded(rpois(3000, exp(-2.6 + 0.3 * a))))
   quietly(dalex(glm(y ~ ., poisson, claims), claims[claims$y > 0, ]))
   timid <- fit_xgboost(numeric_features(train), 20 * train$y, eta = 0.005)

@@ -11,6 +11,7 @@ test_that("effects and Shapley values need no target, and one row is a backgroun
     expect_equal(shap(as_explainer(fit, x[1, ])), against(x[1, ]))
     expect_equal(shap(as_explainer(fit, x[1, ], 21)), against(x[1, ]))
   }
+  expect_equal(shap(as_explainer(fit, cbind(x, mpg = NA))), against(colMeans(x)))
   effects <- model_effects(as_explainer(fit, x[1, ]), "wt", grid = list(wt = 2:3))
   expect_equal(effects$effect, unname(predict(fit, data.frame(wt = 2:3, hp = 110))))
   expect_fault(model_parts(as_explainer(fit, x)), "explainer", "again with `y`")
@@ -30,6 +31,10 @@ test_that("a classifier without a target is explained as with one", {
         with <- as_explainer(fit, data, "y", positive = positive)
         without <- as_explainer(fit, x, positive = positive)
         expect_equal(predict(without), predict(with))
+        expect_equal(
+          predict(as_explainer(fit, cbind(x, y = "?"), positive = positive)),
+          predict(with)
+        )
         expect_equal(model_effects(without, "a"), model_effects(with, "a"))
         expect_equal(shap_values(without, x[1, ]), shap_values(with, x[1, ]))
       }
@@ -56,6 +61,12 @@ test_that("a model with a formula names its own outcome", {
   )) {
     expect_outcome(fit, veteran, veteran[3:4], y)
   }
+  fit <- survival::survreg(formula, veteran)
+  expect_equal(
+    predict(as_explainer(fit, veteran, type = "regression")),
+    predict(fit),
+    ignore_attr = TRUE
+  )
   cars <- mtcars[c("mpg", "wt")]
   expect_outcome(lm(log(mpg) ~ wt, cars), cars, cars["wt"], log(cars$mpg))
   expect_outcome(
