@@ -114,7 +114,7 @@ mixed_in_recipe <- function(recipe, data) {
     engine_table(lapply(inputs, function(x) as.double(as_codes(x))), length(inputs[[1]]))
   }
   trace <- function() suppressMessages(suppressWarnings(traced_sources(encode, data, encode(data))))
-  sources <- try_or(trace(), unreadable("a step fails by itself"))
+  sources <- try_or(trace(), unreadable("a step of its recipe fails when it is run alone"))
   column_names(data)[sources[!is.na(sources)]]
 }
 

@@ -68,7 +68,7 @@ read_knn3 <- function(model, data, arguments, threads) {
     isTRUE(settings$l == 0) &&
     isTRUE(settings$use.all)
   if (!is_plain) {
-    unreadable("it picks among tied neighbours at random, or asks for a least number of votes")
+    unreadable("it picks among tied neighbours at random, or needs a minimum number of votes")
   }
   classes <- as.factor(model$learn$y)
   encoding <- point_encoding(data, model$terms, model$xlevels, model$contrasts)

@@ -84,7 +84,7 @@ svm_encoding <- function(model, data) {
   encoding$encode <- function(data) {
     # Even a gap in a column that the formula does not use costs its row.
     if (anyNA(data) || inherits(attr(data, "na.action"), "exclude")) {
-      unreadable("its predict() leaves out the rows with gaps")
+      unreadable("its predict() leaves out the rows with missing values")
     }
     encode(data)
   }

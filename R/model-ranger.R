@@ -206,7 +206,7 @@ read_ranger <- function(model, data, arguments, threads) {
   }
   gives_shares <- inherits(model, "modelparts_votes")
   if (forest$treetype == "Classification" && !gives_shares) {
-    unreadable("ranger draws lots between labels that tie, unless it is fitted with probabilities")
+    unreadable("ranger breaks tied votes at random, unless it is fitted with probabilities")
   }
   if (!isTRUE(all.equal(arguments$num.trees %||% model$num.trees, model$num.trees))) {
     unreadable("predict() is told to use only some of the trees")
@@ -329,7 +329,7 @@ ranger_encoding <- function(forest, data) {
     levels <- c(levels, if (length(levels) > 0 && anyNA(levels(values))) NA)
     codes <- as_feature(values, levels, unseen = length(levels) + 1L)
     if (!forest$is.ordered[at] && anyNA(codes)) {
-      unreadable("ranger does not define where a missing level goes in a partition")
+      unreadable("ranger does not define where a missing level goes when it splits a factor")
     }
     codes
   })

@@ -20,7 +20,7 @@ direct_features <- function(predictor, data, rows = seq_len(nrow(data))) {
   seen <- capture_features(predictor$engine_call, predictor$desk, data)
   is_same_call <- identical(seen$reading$handle, shortcut$reading$handle)
   if (!is_same_call || seen$features$n_rows != nrow(data)) {
-    unreadable("the preprocessor leaves out rows, or makes other columns from other rows")
+    unreadable("its preprocessing leaves out rows, or makes different columns for different rows")
   }
   seen$features
 }

@@ -10,7 +10,7 @@
 capture_features <- function(engine_call, desk, data, mode = "capture") {
   run <- function() suppressMessages(suppressWarnings(predict_raw(engine_call, data)))
   without_draws(at_desk(desk, run(), mode)) %||%
-    unreadable(desk$reason %||% "the predict function does not call predict() on it")
+    unreadable(desk$reason %||% "the predict function does not call predict() on the model")
 }
 
 #' Each feature's column where the structure of the code shows it, or else `NULL`
@@ -48,7 +48,7 @@ local_inner_fit <- function(task, threads, frame = parent.frame()) {
     try_or(without_draws(suppressMessages(suppressWarnings(ask()))))
   }
   if (desk$n_fits > 1) {
-    unreadable("it holds several fits")
+    unreadable("it is made of several fitted models")
   } else if (desk$n_fits == 0 && !is_readable(model)) {
     unreadable("the engine does not read ", describe_model(model))
   }

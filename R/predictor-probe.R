@@ -108,7 +108,9 @@ probe_engine <- function(task, engine_call, desk, size) {
     return(list(reason = desk$reason %||% "the predict function fails on a copy of the model"))
   }
   if (length(desk$answers) == 0) {
-    return(list(reason = desk$reason %||% "the predict function does not call predict() on it"))
+    return(list(
+      reason = desk$reason %||% "the predict function does not call predict() on the model"
+    ))
   }
   probe$answers <- desk$answers
   probe$has_real_calls <- !is.null(desk$reason)

@@ -62,7 +62,7 @@ choose_known_rows <- function(probe, task) {
 #' @param advice A string of cli text.
 #' @noRd
 fail_dependent_rows <- function(why, advice = NULL) {
-  fail("predict", c("This needs a model that predicts each row by itself, but {why}.", i = advice))
+  fail("predict", c("The model must predict each row by itself, but {why}.", i = advice))
 }
 
 #' Some rows of a run's data, followed by the known ones unless they are among them
@@ -96,7 +96,7 @@ predict_stacked <- function(predictor, data, known, block_rows = 0) {
     if (is_ours || !is.null(try_or(suppressWarnings(predict(nrow(data)))))) {
       stop(error)
     }
-    retry("stepwise", why = "it fails on stacked rows", error = error)
+    retry("stepwise", why = "it fails on many rows at once", error = error)
   })
   is_foreseen <- predictor$reseeds || took_draws(observed, predictor$draws)
   # Draws that change no prediction matter only to a run that must replay them.

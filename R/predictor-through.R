@@ -116,7 +116,9 @@ answer_blocks <- function(asking, part) {
   is_asked <- seq_len(nrow(donors)) <= nrow(part$donors)
   predicted <- predict_stacked(predictor, data, which(!is_asked), nrow(donors))
   if (length(predictor$desk$answers) == 0) {
-    unreadable(predictor$desk$reason %||% "the predict function does not call predict() on it")
+    unreadable(
+      predictor$desk$reason %||% "the predict function does not call predict() on the model"
+    )
   }
   predicted[is_asked, , drop = FALSE]
 }

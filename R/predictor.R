@@ -47,7 +47,7 @@ local_predictor <- function(
   } else if (!has_fit) {
     paste("the engine does not read", describe_model(task$model_call$model))
   } else if (is.null(probe)) {
-    "the predict function does not call predict() on it"
+    "the predict function does not call predict() on the model"
   } else {
     probe$reason
   }
@@ -104,7 +104,9 @@ without_engine <- function(predictor, reason, is_readable = TRUE) {
   }
   predictor[c("engine_call", "desk", "structure")] <- NULL
   predictor$reason <- reason
-  predictor$remark <- if (is_readable) paste0("The engine was not used: ", reason, ".")
+  predictor$remark <- if (is_readable) {
+    paste0("The engine was not used for this model: ", reason, ".")
+  }
   on_route(predictor, "function")
 }
 
@@ -188,7 +190,7 @@ fail_dependent <- function(fills_gaps) {
     fail(
       c("gaps", "predict"),
       c(
-        "This mixes rows, but the model fills a row's gaps from the others that it is given.",
+        "The model must predict each row by itself, but it fills gaps (NA) from the other rows.",
         i = "Fill the gaps in the data first, or fill them with values that were fixed in training."
       )
     )
@@ -196,7 +198,7 @@ fail_dependent <- function(fills_gaps) {
   fail(
     "predict",
     c(
-      "This mixes rows, but a row's prediction depends on the others that it is given with.",
+      "The model must predict each row by itself, but a prediction depends on the other rows.",
       i = "In the formula or the predict function, fix any centre, scale, rank or breaks at their
            values in training."
     )

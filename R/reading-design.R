@@ -46,7 +46,7 @@ design_encoding <- function(
   encode <- function(data) {
     features <- design(data)
     if (!identical(colnames(features), colnames(first))) {
-      unreadable("its formula makes other columns from other rows")
+      unreadable("its formula makes different columns for different rows")
     }
     engine_table(take_columns(features, kept))
   }

@@ -137,7 +137,7 @@ linear_terms <- function(design, variables, beta) {
   next_beta <- function(count) {
     n_taken <<- n_taken + count
     if (n_taken > nrow(beta)) {
-      unreadable("the coefficients do not fit the terms")
+      unreadable("its coefficients do not match the terms of its formula")
     }
     beta[n_taken - count + seq_len(count), , drop = FALSE]
   }
@@ -146,7 +146,7 @@ linear_terms <- function(design, variables, beta) {
     expand_term(variables, variable[at], has_contrasts[at], next_beta)
   })
   if (n_taken != nrow(beta)) {
-    unreadable("the coefficients do not fit the terms")
+    unreadable("its coefficients do not match the terms of its formula")
   }
   unlist(expanded, recursive = FALSE)
 }

@@ -104,7 +104,10 @@ explain_exactly <- function(job, rows, use, progress) {
   predictor <- job$predictor
   family <- if (!is.null(predictor$structure)) predictor$probe$answers[[1]]$reading$family
   if (!isTRUE(family %in% c("trees", if (job$method == "marginal") "terms"))) {
-    unreadable(predictor$reason %||% "it needs trees whose predictions are at most picked")
+    unreadable(
+      predictor$reason %||%
+        "it needs one model made of trees, whose predictions are not changed afterwards"
+    )
   }
   size <- job$n_background %||% if (family == "trees") 10000 else Inf
   # A sample that only bounds the cost is the same in every call.
@@ -119,7 +122,8 @@ explain_exactly <- function(job, rows, use, progress) {
   mixer <- local_mixer(predictor, stack_rows(background$data, rows))
   if (!has_exact_values(mixer)) {
     unreadable(
-      "it needs the scale before the link, and features that are each made from one column"
+      "it needs the trees' own output, before any link or other change, ",
+      "and preprocessing that does not combine columns"
     )
   }
   checked_use <- function(at, players, found) {

@@ -20,7 +20,7 @@ traced_sources <- function(encode, data, features, mixed = integer()) {
   sources <- lapply(replace(seq_len(ncol(data)), mixed, mixed[1]), shuffle)
   shuffled <- encode(take_rows(data, sources[[1]], sources, keep_names = FALSE))
   if (features$n_rows != n_rows || shuffled$n_rows != length(sources[[1]])) {
-    unreadable("the preprocessor leaves out rows")
+    unreadable("its preprocessing leaves out rows")
   }
   distinct <- setdiff(seq_along(sources), mixed[-1])
   c(0L, distinct)[1 + checked(.Call(wrap__follow_sources, features, shuffled, sources[distinct]))]

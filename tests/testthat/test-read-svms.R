@@ -129,7 +129,7 @@ test_that("rows with gaps are left out, or left to predict()", {
     expect_native(as_explainer(model, data, "y"))
     expect_left_to_predict(model, data, "gaps|missing")
   }
-  expect_left_to_predict(e1071::svm(y ~ b, complete), data, "gaps")
+  expect_left_to_predict(e1071::svm(y ~ b, complete), data, "missing values")
   x <- as.matrix(data[1:3])
   expect_stand_in(ksvm(as.matrix(complete[1:3]), complete$y), x)
 })

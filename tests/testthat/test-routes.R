@@ -132,7 +132,7 @@ test_that("a result says why a readable model was not read, and native refuses",
     5
   )
   explainer <- as_explainer(booster, x, data$y, missing = -999)
-  expect_output(print(model_parts(explainer)), "engine was not used: .*\"missing\"")
+  expect_output(print(model_parts(explainer)), "engine was not used.*\"missing\"")
   expect_output(print(shap_values(explainer, x[1:2, ])), "engine was not used")
   expect_fault(model_parts(explainer, engine = "native"), "native", "missing")
   expect_no_match(capture_output(print(model_parts(own(1, function(m, d) d$a)))), "engine")

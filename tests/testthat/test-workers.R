@@ -83,7 +83,7 @@ test_that("workers get what a formula needs, and the user hears why they cannot 
   fussy <- function(data) if (nrow(data) > 200) stop("too many rows") else data$a
   expect_message(
     model_parts(as_explainer(fussy, data, "y")),
-    "fails on stacked rows",
+    "fails on many rows at once",
     class = "modelparts_note_workers"
   )
 })
