@@ -12,7 +12,7 @@
 accumulated_curves <- function(mixer, panels, curves, shares, progress) {
   members <- split_by_index(seq_along(curves), curves, max(curves))
   groups <- lapply(panels, `[[`, "columns")
-  advice <- "Use fewer {.arg variables} or rows."
+  advice <- "Use fewer {.arg variables} or rows ({.arg N})."
   check_mixed_rows(mixer, groups, 2^lengths(groups) * length(curves), advice)
   of_panels <- function(at) {
     plans <- lapply(panels[at], function(panel) {

@@ -128,7 +128,11 @@ overall_squares <- function(mixer, shares, groups, progress) {
 #' @noRd
 pairwise_squares <- function(mixer, shares, groups, progress) {
   predicted <- predict_mixed(mixer, seq_along(shares))
-  check_memory(8 * length(predicted) * length(groups), mixer$data, "Use fewer rows or variables.")
+  check_memory(
+    8 * length(predicted) * length(groups),
+    mixer$data,
+    "Use fewer rows ({.arg N}) or {.arg variables}."
+  )
   first <- rep(seq_along(groups), rev(seq_along(groups) - 1))
   second <- sequence(rev(seq_along(groups) - 1), seq_along(groups) + 1)
   pairs <- Map(c, groups[first], groups[second])

@@ -119,7 +119,8 @@ lime_values <- function(
 check_lime_size <- function(data, rows, n_neighbours, max_vars) {
   # Each variable on trial takes up to 128 neighbours and 100 percentiles.
   n_asked <- n_neighbours + 228 * shortlist_size(max_vars)
-  check_limit(n_asked * nrow(rows), "predictions", "predictions", "Explain fewer rows at a time.")
+  advice <- "Lower {.arg n_neighbours}, or explain fewer rows at a time."
+  check_limit(n_asked * nrow(rows), "predictions", "predictions", advice)
   # A sparse column moves only if the row, or more than one in 100 of the others, has a value in it.
   n_moving <- if (is_sparse(data)) {
     in_row <- max(tabulate(rows@i + 1L))
@@ -130,7 +131,7 @@ check_lime_size <- function(data, rows, n_neighbours, max_vars) {
   check_memory(
     100 * n_asked + 2000 * n_moving + 100 * ncol(data) + (1000 + 200 * max_vars) * nrow(rows),
     data,
-    "Use fewer neighbours or columns, or explain fewer rows at a time."
+    "Lower {.arg n_neighbours}, use fewer columns, or explain fewer rows at a time."
   )
 }
 

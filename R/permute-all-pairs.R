@@ -14,7 +14,8 @@ score_all_pairs <- function(job, attempt) {
   }
   # Each measure sums what every row gives, and each loss keeps some numbers for every row.
   row_bytes <- 8 * length(attempt$measures) + 100 * length(job$losses)
-  check_memory(row_bytes * length(rows), attempt$task$data, fewer_pairs)
+  advice <- "Use fewer rows ({.arg N}), or a finite {.arg B}."
+  check_memory(row_bytes * length(rows), attempt$task$data, advice)
   scoring <- engine_scoring(job, attempt)
   scoring$target <- lapply(scoring$target, `[`, rows)
   scoring$codes <- scoring$codes[rows]

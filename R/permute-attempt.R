@@ -70,7 +70,7 @@ result_bytes <- function(job, measures = list(list())) {
   64 * n_rows + sum(48 * n_rows + (250 + 550 * has_blocks) * length(job$groups))
 }
 
-smaller_result <- "Use fewer rounds, variables, losses or subgroups."
+smaller_result <- "Use fewer rounds ({.arg B}), variables, losses or subgroups."
 
 #' What the engine needs to score the built-in measures
 #' @param job A job.

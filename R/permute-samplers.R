@@ -23,7 +23,8 @@ local_sampler_inputs <- function(job, attempt, read, frame = parent.frame()) {
   # A copy of the values, a code for each cell, the screen, and one sampler at work.
   copy <- data_bytes(data) * length(given) / ncol(data)
   shared <- length(given) * (nrow(data) + 4096 + if (is_sparse(data)) 0 else 10000)
-  check_memory(copy + shared + sampler_bytes(data), data, "Explain fewer rows.")
+  advice <- "Give {.arg data} with fewer rows or columns. A smaller {.arg N} does not help."
+  check_memory(copy + shared + sampler_bytes(data), data, advice)
   list(given = local_handle(prepare_given(given, job, attempt), frame), groups = groups)
 }
 

@@ -86,8 +86,11 @@ blinding_rows <- function(n_rows, train, test, refit) {
 #' @param other_bytes A number: what else is held for them.
 #' @noRd
 check_refits <- function(study, n_refits, n_groups, other_bytes = 0) {
-  advice <- "Use fewer folds, repeats, refits or variables."
-  check_limit(n_refits, "rounds", "refits", advice)
+  advice <- function(arguments) cli::format_inline("Use fewer {.or {.arg {arguments}}}.")
+  # Without importances, each variable takes refits of its own.
+  counts <- c(intersect(c("folds", "repeats", "refits"), study$own), if (n_groups == 0) "variables")
+  check_limit(n_refits, "rounds", "refits", advice(counts))
+  sizes <- union(counts, if (!isTRUE(study[["measure"]] != "permutation")) "variables")
   # What is kept of a refit, and of each of its importances.
-  check_memory(n_refits * (5000 + 150 * n_groups) + other_bytes, study$data, advice)
+  check_memory(n_refits * (5000 + 150 * n_groups) + other_bytes, study$data, advice(sizes))
 }

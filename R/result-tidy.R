@@ -63,7 +63,8 @@ tidy.modelparts_shap <- function(x, ...) {
   matrices <- shap_matrices(x)
   first <- matrices[[1]]
   about <- attr(first, "about")
-  check_memory(80 * length(first) * length(matrices), about$values, "Use fewer rows.")
+  advice <- "Give {.fn shap_values} fewer rows at a time."
+  check_memory(80 * length(first) * length(matrices), about$values, advice)
   text_of <- function(column) {
     if (is.na(column)) {
       rep(NA_character_, nrow(first))

@@ -18,7 +18,7 @@ new_loss_game <- function(mixer, task, loss, options) {
   active <- groups_in_use(mixer$predictor, task$data, options$groups)
   n_rows <- nrow(task$data)
   cells <- 2 * length(active) * min(n_rows, options$size) * min(options$n_background, n_rows)
-  advice <- "Use fewer rows ({.arg N}), or {.arg variable_groups}."
+  advice <- "Use fewer rows ({.arg N}), or join columns in {.arg variable_groups}."
   check_mixed_rows(mixer, list(seq_len(ncol(task$data))), cells * least_sage_rounds, advice)
   check_limit(
     cells * least_sage_rounds * length(unlist(options$groups[active])),
@@ -26,7 +26,8 @@ new_loss_game <- function(mixer, task, loss, options) {
     "steps",
     advice
   )
-  check_memory(16 * length(active) * length(unlist(options$groups[active])), task$data, advice)
+  bytes <- 16 * length(active) * length(unlist(options$groups[active]))
+  check_memory(bytes, task$data, "Join columns in {.arg variable_groups}.")
   units <- match(task$cluster %||% task$rows, unique(task$cluster %||% task$rows))
   blocks <- (without_draws(sample.int(max(units)), -options$seed)[units] - 1) %% 20 + 1
   new_batch <- function(rows) {

@@ -26,12 +26,16 @@ walk_players <- function(mixer, background, groups, active, options, use, progre
   rest <- unlist(groups[setdiff(seq_along(groups), active)], use.names = FALSE)
   groups <- c(unname(groups[active]), if (length(rest) > 0) list(rest))
   size <- length(background$shares)
+  if (size < 2 && background$is_sample) {
+    fail("argument", "This model's values are sampled, so {.arg n_background} must be at least 2.")
+  }
   n_rows <- nrow(mixer$data) - size
   per_row <- size * options$repeats * 2 * (length(groups) - 1)
-  advice <- "Explain fewer rows, or lower {.arg n_background}."
+  advice <- "Explain fewer rows, or lower {.arg n_background} or {.arg B}."
   check_mixed_rows(mixer, list(unlist(groups)), n_rows * per_row, advice)
   check_limit(n_rows * per_row * length(groups), "engine_steps", "steps", advice)
-  check_memory(16 * per_row * (1 + ncol(mixer$predictor$probe$predicted)), mixer$data, advice)
+  bytes <- 16 * per_row * (1 + ncol(mixer$predictor$probe$predicted))
+  check_memory(bytes, mixer$data, "Lower {.arg n_background} or {.arg B}.")
   predicted <- predict_mixed(mixer, seq_len(nrow(mixer$data)))
   if (anyNA(predicted[seq_len(size), ])) {
     fail_prediction(list(kind = "missing", group = NA))

@@ -14,7 +14,7 @@ check_memory <- function(bytes, data, advice) {
         "This needs about {counted(ceiling(bytes / 2^20))} MB of memory, but the limit is
          {counted(floor(allowed / 2^20))} MB.",
         i = advice,
-        i = "With memory to spare, raise {.code options(modelparts.spare_bytes)}."
+        i = "With memory to spare, raise the limit with {.code options(modelparts.spare_bytes = )}."
       )
     )
   }
