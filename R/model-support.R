@@ -70,7 +70,7 @@ with_intact_model <- function(model, code) {
 #' @param code An expression.
 #' @noRd
 blaming_model <- function(model, code) {
-  withCallingHandlers(code, simpleError = function(error) {
+  blame <- function(error) {
     stop_if_exhausted(error)
     fail(
       "model",
@@ -81,7 +81,8 @@ blaming_model <- function(model, code) {
              load it from an intact file."
       )
     )
-  })
+  }
+  withCallingHandlers(code, simpleError = blame, subscriptOutOfBoundsError = blame)
 }
 
 #' Whether the engine reads fits of this very class

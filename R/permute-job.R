@@ -116,6 +116,7 @@ revise_attempt <- function(job, attempt, lesson) {
   if (is.infinite(job$rounds) && !is.null(lesson$error)) {
     stop(lesson$error)
   } else if (is.infinite(job$rounds)) {
+    check_rowwise_losses(attempt$measures)
     fail_dependent_rows(lesson$why, "Use a finite {.arg B}.")
   }
   note_idle_workers(lesson$why)
@@ -217,8 +218,8 @@ without_unscored <- function(job, attempt, scores) {
   for (title in unique(titles)) {
     caution(
       "subgroups",
-      "Left out {.val {vapply(left[titles == title], `[[`, '', 'subgroup')}}, where {title} cannot be
-       scored. The target may be constant there, or lack a class."
+      "Left out {.val {vapply(left[titles == title], `[[`, '', 'subgroup')}}, where {title} cannot
+       be scored. The target may be constant there, or lack a class."
     )
   }
   attempt$measures <- attempt$measures[!is_left]

@@ -181,7 +181,7 @@ linked_values <- function(predicted, link) {
       "scale",
       c(
         "Some predictions are at or past the ends of their range, and have no {link$name} value.",
-        i = "Use {.code scale = \"response\"} or, if the engine reads the model, let it."
+        i = "Use {.code scale = \"response\"}."
       )
     )
   }

@@ -50,12 +50,14 @@ with_offset_named <- function(arguments, adapter) {
 #' @param data A container.
 #' @noRd
 check_offset_use <- function(has_offset, takes_offset, adapter, data) {
+  own_function <- "Along with the model, pass a
+    {.code predict_function = function(model, newdata, offset) ...} that uses the offset."
   if (has_offset && !takes_offset) {
     fail(
       "offset",
       c(
         "There is an offset, but no way to give it to this model.",
-        i = "Pass a {.code predict_function = function(model, newdata, offset) ...}."
+        i = own_function
       )
     )
   }
@@ -64,7 +66,9 @@ check_offset_use <- function(has_offset, takes_offset, adapter, data) {
       "offset",
       c(
         "The model was fitted with an offset, which its {.fn predict} does not find in the data.",
-        i = "Pass {.arg offset}: a value for each row on the link scale, or the name of its column."
+        i = "Pass {.arg offset}: a value for each row on the link scale, or the name of its
+             column.",
+        i = if (!takes_offset && is.null(adapter[["offset"]])) own_function
       )
     )
   }

@@ -76,13 +76,15 @@ curves_task <- function(task, loss) {
   } else {
     !is.null(task$adapter$curves)
   }
-  if (!gives_curves || !is_own && !is.null(row_values(task$data)$offset)) {
+  has_offset <- !is.null(row_values(task$data)$offset)
+  if (!gives_curves || !is_own && has_offset) {
     fail(
       "loss",
       c(
-        "{loss$title} needs survival curves, which this model does not give.",
-        i = "Pass a {.code predict_function = function(model, newdata, times) ...} that gives the
-             probability of surviving each of the times, or use {.val one_minus_concordance}."
+        "{loss$title} needs survival curves, which the predict function does not give.",
+        i = curves_advice,
+        i = if (has_offset) "It needs the argument {.arg offset} too.",
+        i = "Or use the loss {.val one_minus_concordance}."
       )
     )
   }
@@ -105,6 +107,10 @@ curves_task <- function(task, loss) {
   changed_task(task, model_call = model_call, origin = if (is_own) "user" else "adapter")
 }
 
+curves_advice <- "Along with the model, pass a
+  {.code predict_function = function(model, newdata, times = NULL) ...} that gives the probability
+  of surviving each of the times, or a risk if there are none."
+
 # Stop unless the curves that we rebuild are the package's own, as far as it can give those.
 check_curves <- function(task, times) {
   model <- task$model_call$model
@@ -122,7 +128,7 @@ check_curves <- function(task, times) {
       c(
         "The survival curves of this {.cls {class(model)[1]}} cannot be rebuilt as its package
          gives them.",
-        i = "Pass a {.code predict_function = function(model, newdata, times) ...} that gives them."
+        i = curves_advice
       )
     )
   }

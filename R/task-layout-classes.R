@@ -110,8 +110,12 @@ label_layout <- function(layout, raw, values) {
     fail(
       "prediction_type",
       c(
-        "The loss compares labels for equality, but the model predicts probabilities.",
-        i = "Use the loss {.val accuracy} or {.val one_minus_accuracy}, which apply a cutoff."
+        "The loss compares labels for equality, but the model predicts numbers that are no labels.",
+        i = if (layout$width == 1 && length(values) > 2) {
+          "Predict a label for each row, or a probability for each class."
+        } else {
+          "For probabilities, use the loss {.val accuracy} or {.val one_minus_accuracy}."
+        }
       )
     )
   }
@@ -198,7 +202,10 @@ binary_layout <- function(task, probe, layout, values) {
       "classes",
       c(
         "{.arg y} has {length(values)} classes, but the model gives {layout$width} column{?s}.",
-        i = "Predict a probability for each class, or use a loss for numbers such as {.val rmse}."
+        i = "Predict a probability for each class.",
+        i = if (is.numeric(task$y) && layout$width == 1) {
+          "If {.arg y} is a quantity, use a loss such as {.val rmse}."
+        }
       )
     )
   }

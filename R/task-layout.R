@@ -39,7 +39,7 @@ find_layout <- function(task, probe, losses) {
       if (inherits(error, "modelparts_error_positive")) stop(error) else free_layout(layout, raw)
     }))
   }
-  if (length(needs) == 0 && NCOL(task$y) > 1 && layout$type != "survival") {
+  if (length(needs) == 0 && (NCOL(task$y) > 1 || is.list(task$y)) && layout$type != "survival") {
     return(free_layout(layout, raw))
   }
   layout <- strict_layout(task, probe, layout, needs)
@@ -94,7 +94,10 @@ free_layout <- function(layout, raw) {
     if (is.null(layout$labels)) {
       fail(
         "prediction_type",
-        c("The predicted labels do not match {.arg y}.", i = "Return them as a factor.")
+        c(
+          "The model predicts text that cannot be matched to the classes of a target.",
+          i = "Make the predict function return a factor, with every class as a level."
+        )
       )
     }
   }
@@ -180,11 +183,14 @@ number_layout <- function(task, probe, layout, takes_curves) {
       c(
         "A survival task needs {.code Surv(time, status)} or {.code Surv(start, stop, status)} as
          {.arg y}.",
-        i = "To score another outcome, pass a {.arg predict_function} that predicts it."
+        i = "To score another outcome, give it as {.arg y}, with a {.arg predict_function} for it."
       )
     )
   }
-  advice <- c(i = "For a classifier, use {.fn as_explainer} or a loss such as {.val log_loss}.")
+  advice <- c(
+    i = "For a classifier, pass {.code type = \"classification\"} to {.fn as_explainer}. With more
+         than two classes, pass {.code type = \"multiclass\"}."
+  )
   if (is.factor(y) || is.character(y)) {
     fail(
       "target",
@@ -201,7 +207,11 @@ number_layout <- function(task, probe, layout, takes_curves) {
   if (layout$width > 1 && !takes_curves) {
     fail(
       "prediction_shape",
-      c("The loss needs one prediction for each row, not {layout$width} columns.", advice)
+      c(
+        "The model must give one prediction for each row, not {layout$width} columns.",
+        i = "Along with the model, pass a {.arg predict_function} that picks one.",
+        advice
+      )
     )
   }
   layout$scale <- if (layout$type == "survival") "survival" else "number"
@@ -231,7 +241,8 @@ check_loss_fits <- function(loss, layout) {
       "target",
       c(
         "{loss$title} needs two classes, but {.arg y} has only one.",
-        i = "Explain on rows from every class, or use a loss such as {.val log_loss}."
+        i = "Explain on rows from every class, or use a loss such as
+             {.val {if (layout$gives_labels) 'one_minus_accuracy' else 'log_loss'}}."
       )
     )
   }
@@ -250,8 +261,8 @@ check_loss_fits <- function(loss, layout) {
     fail(
       "prediction_shape",
       c(
-        "{loss$title} needs one prediction for each row, not {length(layout$classes)} classes.",
-        i = "Use a loss such as {.val log_loss}, or {.code per_class = TRUE} with AUC."
+        "{loss$title} cannot score more than two classes, but there are {length(layout$classes)}.",
+        i = "Use a loss such as {.val log_loss}, or AUC in {.code model_parts(per_class = TRUE)}."
       )
     )
   }

@@ -91,7 +91,8 @@ new_row_values <- function(settings, newdata, given = character()) {
       "offset",
       c(
         "The explainer has {.arg {lacking}} for its own rows only, and these are other rows.",
-        i = "Pass {.arg {lacking}} for them too, or name a column as the explainer's offset."
+        i = "Pass {.arg {lacking}} for them too.",
+        i = if ("offset" %in% lacking) "Or give {.fn as_explainer} the name of the offset's column."
       )
     )
   }

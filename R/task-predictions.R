@@ -29,7 +29,7 @@ unwrap_predictions <- function(raw, n_rows) {
         "The model gave {NROW(raw)} prediction{?s} for {n_rows} row{?s}.",
         i = "The predict function must return one for each row, with NA where it has none.",
         i = if (NROW(raw) < n_rows) {
-          "If it leaves out rows with missing values, use {.fn as_explainer}."
+          "If it is DALEX's, and leaves out rows with missing values, use {.fn as_explainer}."
         }
       ),
       n_predicted = NROW(raw)

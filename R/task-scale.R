@@ -160,7 +160,8 @@ check_scale <- function(task, y, predicted, outcome) {
       finding,
       i = "If the model was fitted to a transformed target, give {.arg y} on that scale. If it has a
            link, pass {.code type = \"response\"} to {.fn as_explainer}.",
-      i = "To score them as they are, pass a {.arg predict_function} of your own."
+      i = "To score them as they are, with a warning, give {.fn as_explainer} a
+           {.arg predict_function} of your own."
     )
   )
 }

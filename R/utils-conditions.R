@@ -95,5 +95,6 @@ positive_text <- function(positive) {
   if (length(positive) > 0) paste(", positive class", quoted(positive))
 }
 
-predict_function_advice <- "Pass {.code predict_function = function(model, newdata) ...}, which
-  returns a number for each row, or a column of probabilities for each class."
+predict_function_advice <- "Along with the model, pass a
+  {.code predict_function = function(model, newdata) ...} that returns a number for each row, or a
+  column of probabilities for each class."

@@ -68,8 +68,12 @@ fail_prediction <- function(fault, names = character()) {
       "prediction_missing",
       c(
         paste0("The model predicted a missing value", where, "."),
-        i = "Permute columns that only make sense together as one of the {.arg variable_groups},
+        i = if (is.na(fault$group)) {
+          "Leave out the rows that it cannot predict, or make the predict function handle them."
+        } else {
+          "Permute columns that only make sense together as one of the {.arg variable_groups},
            or make the predict function handle such rows."
+        }
       )
     )
   }
