@@ -34,7 +34,14 @@ unpack_resamples <- function(data, folds = NULL) {
   if (inherits(data, c("rset", "rsplit"))) {
     fail(
       "argument",
-      c("{.arg data} must hold rows, not resamples.", i = "Give these by name, as {.arg folds}.")
+      c(
+        "{.arg data} must hold rows, not resamples.",
+        i = if (missing(folds)) {
+          "Give the data frame that they were made from."
+        } else {
+          "Give these by name, as {.arg folds}."
+        }
+      )
     )
   }
   if (inherits(folds, "initial_validation_split")) {
@@ -42,7 +49,8 @@ unpack_resamples <- function(data, folds = NULL) {
   }
   data <- data %||% rsample_splits(folds)[[1]]$data
   if (is.null(data)) {
-    fail("argument", "{.arg data} is required, unless rsample's {.arg folds} hold it.")
+    unless <- if (!missing(folds)) ", unless rsample's {.arg folds} hold it"
+    fail("argument", paste0("{.arg data} is required", unless, "."))
   }
   inputs <- if (inherits(data, "Task")) c(unpack_task(data), task = data) else list(data = data)
   inputs$data <- check_data(inputs$data)

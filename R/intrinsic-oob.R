@@ -22,7 +22,7 @@ oob_importance <- function(task, inner, seed, threads) {
     fail(
       "measure",
       c(
-        "{.val oob} needs a forest that kept its bags.",
+        "{.val oob} needs a forest that recorded which rows each tree was grown on.",
         i = "Fit ranger or randomForest with {.code keep.inbag = TRUE}."
       )
     )

@@ -89,6 +89,10 @@ measure_fit <- function(task, measure, seed, threads, variable_groups) {
   measure <- measure %||% suited[1]
   if (!measure %in% suited) {
     kind <- if (reading$family == "trees") "trees" else "a linear model"
+    support <- model_support(reading$fit)
+    lacks_gain <- is.null(reading$gain %||% try_or(support$gains(reading)))
+    lacks_oob <- is.null(support$bags$counts) || inherits(task$y, "Surv")
+    suited <- setdiff(suited, c(if (lacks_gain) "gain", if (lacks_oob) "oob"))
     fail(
       "measure",
       c(paste0("{.val {measure}} does not apply to ", kind, "."), i = "Use {.or {.val {suited}}}.")

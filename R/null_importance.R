@@ -145,7 +145,7 @@ null_p_values <- function(observed, null, null_fit) {
       "argument",
       c(
         "A {null_fit} distribution cannot fit null values that are not positive.",
-        i = "Use {.val normal} or {.val empirical}."
+        i = "Set {.arg null_fit} to {.val normal} or {.val empirical}."
       )
     )
   }
@@ -205,7 +205,7 @@ check_clusters_move <- function(study) {
     fail(
       "argument",
       c(
-        "Only clusters of one size can be shuffled, and too few of these share a size.",
+        "The target is shuffled between clusters of the same size, but too few share a size.",
         i = "Take the same number of rows from each, or use {.fn drop_column_importance}."
       )
     )

@@ -87,7 +87,9 @@ choose_effects <- function(pieces, variables, max_vars) {
     table <- piece$table
     unique(table$variable[!is.na(table[["value2"]]) | !is.na(table[["level2"]])])
   }))
-  asked <- if (!is.null(variables)) all[unique(match_columns(variables, all, "variables"))]
+  asked <- if (!is.null(variables)) {
+    all[unique(match_columns(variables, all, "variables", "the result"))]
+  }
   are_pairs <- all((asked %||% all) %in% pairs)
   if (!is.null(asked) && (length(asked) == 0 || !are_pairs && any(asked %in% pairs))) {
     fail("variables", "{.arg variables} must name either single variables or pairs.")

@@ -134,7 +134,8 @@ dependence_colours <- function(x, colour, rows) {
   if (!rlang::is_string(colour)) {
     fail_argument(colour, "colour", "a variable's name")
   }
-  variable <- dependence_variables(x, match_columns(colour, colnames(first), "colour"), 1)
+  at <- match_columns(colour, colnames(first), "colour", "the result")
+  variable <- dependence_variables(x, at, 1)
   column <- drawn_column(attr(first, "about"), variable, rows)
   name <- wrap_lines(shorten(player_names(x, variable), 40), 16)
   ruler <- column_ruler(column, 40)

@@ -52,7 +52,8 @@ plot.modelparts_shap <- function(
     fail("argument", "{.arg colour} needs {.code type = \"dependence\"}.")
   }
   if (!is.null(variables)) {
-    variables <- unique(match_columns(variables, colnames(shap_matrices(x)[[1]]), "variables"))
+    names <- colnames(shap_matrices(x)[[1]])
+    variables <- unique(match_columns(variables, names, "variables", "the result"))
     if (length(variables) == 0) {
       fail("variables", "{.arg variables} must name at least one variable.")
     }

@@ -19,7 +19,12 @@ refitting_of <- function(fit, data) {
       fit,
       "fit",
       "a function(data, y) that returns a model, a workflow, a parsnip specification or a learner",
-      c(i = if (inherits(fit, "tune_results")) "Use {.fn tune::extract_workflow}.")
+      c(
+        i = if (inherits(fit, "tune_results")) {
+          "Give the workflow itself. {.fn tune::extract_workflow} gets it from
+           {.fn tune::last_fit}, or from results that were made with {.code save_workflow = TRUE}."
+        }
+      )
     )
   }
   describe(fit, column_names(data))
@@ -38,7 +43,7 @@ check_fit_arguments <- function(study) {
       "argument",
       c(
         "There are weights, so {.arg fit} must be a {.code function(data, y, weights)}.",
-        i = "To weight only the loss, give it that argument and leave it unused."
+        i = "To weight only the loss, give {.arg fit} that argument and leave it unused."
       )
     )
   }

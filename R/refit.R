@@ -190,8 +190,8 @@ run_refit <- function(study, refit) {
         parent = error,
         c(
           "A refit cannot be scored on its {length(test)} test rows.",
-          i = "If a rare level or class is missing from a fold, merge it with another or use fewer
-             folds."
+          i = "If its training rows lack a rare level or class, merge that with another.",
+          i = if (!is.null(refit$test)) "If its test rows lack a class, use fewer folds."
         )
       )
     }

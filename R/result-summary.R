@@ -104,9 +104,8 @@ confint.modelparts <- function(object, parm = NULL, level = 0.95, ...) {
   }
   if (!is.null(parm)) {
     variables <- unique(table$variable)
-    table <- table[
-      order(match(table$variable, variables[match_columns(parm, variables, "parm")]), na.last = NA),
-    ]
+    chosen <- variables[match_columns(parm, variables, "parm", "the result")]
+    table <- table[order(match(table$variable, chosen), na.last = NA), ]
   }
   names <- if (is.null(table[["label"]])) {
     table$variable

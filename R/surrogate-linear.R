@@ -69,12 +69,18 @@ fit_surrogate_lm <- function(frame, predicted, templates, mixed) {
   }
   varies <- vapply(frame, function(x) length(unique(x)) > 1, NA)
   frame <- frame[varies]
-  if (ncol(frame) == 0 || ncol(frame) >= nrow(frame)) {
+  if (ncol(frame) == 0) {
+    fail(
+      "data",
+      c("A linear surrogate needs a column that varies.", i = "Choose other {.arg variables}.")
+    )
+  }
+  if (ncol(frame) >= nrow(frame)) {
     fail(
       "data",
       c(
         "A linear surrogate needs more rows than columns.",
-        i = "Choose some {.arg variables}."
+        i = "Choose fewer {.arg variables}."
       )
     )
   }

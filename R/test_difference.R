@@ -45,7 +45,12 @@ test_difference <- function(x, y = NULL, variables = NULL, level = 0.95, adjust 
   variables <- if (is.null(variables)) {
     known
   } else {
-    known[match_columns(variables, known, "variables")]
+    known[match_columns(
+      variables,
+      known,
+      "variables",
+      if (is.null(y)) "the result" else "both results"
+    )]
   }
   chosen <- if (is.null(y)) as.list(variables) else list(variables, variables)
   table <- difference_table(sides, chosen, level)
@@ -76,7 +81,11 @@ testable_details <- function(x, arg) {
       "argument",
       c(
         "{.arg {arg}} must be one result of {.fn modelparts::model_parts}.",
-        i = "If it was saved by version 0.1.0, or its variables were renamed, run it again."
+        i = if (length(pieces) > 1) {
+          "It holds {length(pieces)} results. Pick one."
+        } else {
+          "If an earlier version saved it, or its variables were renamed, run it again."
+        }
       )
     )
   }

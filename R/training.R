@@ -12,7 +12,10 @@
 why_not_held_out <- function(task, predictor) {
   verdict <- task$held_out %||% judge_task(task, predictor)
   why <- if (isFALSE(task$held_out)) {
-    "the model was fitted on these rows. Use other rows, or cv_importance()."
+    paste(
+      "held_out = FALSE says that the model was fitted on these rows.",
+      "Use other rows with held_out = TRUE, or cv_importance()."
+    )
   } else if (isFALSE(verdict)) {
     paste(
       "the model seems to have been fitted on these rows. Use other rows or cv_importance(), or",

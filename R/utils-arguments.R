@@ -112,7 +112,7 @@ check_dots <- function(dots, accepted = character(), own = names(formals(rlang::
       "argument",
       c(
         paste0("An argument has no name: {", shown, " {unnamed}}."),
-        i = "Pass options by name, such as {.code type = \"ratio\"}."
+        i = "Pass it by name, as in {.code name = value}."
       )
     )
   }
@@ -123,7 +123,12 @@ check_dots <- function(dots, accepted = character(), own = names(formals(rlang::
       c(
         "{.arg {unknown[1]}} is not an argument of this function.",
         suggestion(unknown[1], setdiff(c(own, accepted), "...")),
-        i = if (unknown[1] %in% loss_parameters) "Set it with {.fn builtin_loss}."
+        i = if (unknown[1] %in% loss_parameters && "loss_function" %in% own) {
+          "Set it with {.fn builtin_loss}, and pass that as {.arg loss_function}."
+        },
+        i = if (unknown[1] == "predict_function" && "explainer" %in% own) {
+          "Pass it to {.fn as_explainer}."
+        }
       )
     )
   }

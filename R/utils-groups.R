@@ -72,7 +72,7 @@ resolve_subgroups <- function(by, data) {
     length(unique(values)),
     "subgroups",
     "subgroups",
-    "Cut a numeric {.arg by} into a few ranges."
+    "Merge the values of {.arg by} into fewer groups, as {.fn cut} does for numbers."
   )
   labels <- value_labels(values)
   subgroups <- factor(without_labels(values), exclude = NULL)
@@ -126,8 +126,9 @@ with_column <- function(data, name, values) {
 #' @param columns Any object.
 #' @param names A character vector: the data's column names.
 #' @param arg A string: the argument's name.
+#' @param where A string: what `names` belong to.
 #' @noRd
-match_columns <- function(columns, names, arg) {
+match_columns <- function(columns, names, arg, where = "the data") {
   if (is.logical(columns) && length(columns) == length(names) && !anyNA(columns) && any(columns)) {
     return(which(unname(columns)))
   }
@@ -144,7 +145,7 @@ match_columns <- function(columns, names, arg) {
     fail(
       "variables",
       c(
-        "{.arg {arg}} names {.val {unknown}}, which {?is/are} not in the data.",
+        "{.arg {arg}} names {.val {unknown}}, which {?is/are} not in {where}.",
         suggestion(unknown[1], names)
       )
     )
@@ -164,7 +165,7 @@ resolve_players <- function(names, variable_groups) {
       "variables",
       c(
         "{.val {names[grouped[duplicated(grouped)][1]]}} is in more than one group.",
-        i = "Groups that share out a whole cannot overlap."
+        i = "Put each column in at most one group."
       )
     )
   }
