@@ -118,6 +118,7 @@ revise_attempt <- function(job, attempt, lesson) {
   if (is.infinite(job$rounds) && !is.null(lesson$error)) {
     stop(lesson$error)
   } else if (is.infinite(job$rounds)) {
+    check_rowwise_losses(attempt$measures)
     fail_dependent_rows(lesson$why, "Use a finite {.arg B}.")
   }
   note_idle_workers(lesson$why)
@@ -219,8 +220,8 @@ without_unscored <- function(job, attempt, scores) {
   for (title in unique(titles)) {
     caution(
       "subgroups",
-      "Left out {.val {vapply(left[titles == title], `[[`, '', 'subgroup')}}, where {title} cannot be
-       scored. The target may be constant there or lack a class, or a ratio may divide by 0."
+      "Left out {.val {vapply(left[titles == title], `[[`, '', 'subgroup')}}, where {title} cannot
+       be scored. The target may be constant there or lack a class, or a ratio may divide by 0."
     )
   }
   attempt$measures <- attempt$measures[!is_left]
