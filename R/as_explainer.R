@@ -7,9 +7,9 @@
 #' @section Models:
 #' These need no `predict_function`: lm and glm; the models of glmnet, ranger, randomForest, rpart,
 #' gbm, xgboost, lightgbm, mgcv, earth, lme4, nlme, nnet, partykit and survival; the SVMs of e1071
-#' and kernlab; gausspr; naiveBayes; MASS's lda, qda, polr, rlm and glmmPQL; caret's knn3 and knnreg; parsnip
-#' fits, workflows, and caret and mlr3 models; and a plain `function(newdata)`. For any other class,
-#' `predict()` is tried. [model_adapter()] adds a class.
+#' and kernlab; gausspr; naiveBayes; MASS's lda, qda, polr, rlm and glmmPQL; caret's knn3 and
+#' knnreg; parsnip fits, workflows, and caret and mlr3 models; and a plain `function(newdata)`. For
+#' any other class, `predict()` is tried. [model_adapter()] adds a class.
 #'
 #' Predictions are on the response scale, with each package's own defaults: a `cv.glmnet` at
 #' `lambda.1se`, and a gbm at its cross-validated number of trees. A `glmnet` path is used at its
@@ -18,11 +18,12 @@
 #'
 #' A column of another type than in training is converted or refused, and so is a value that differs
 #' from a training level only in case or spaces. Any other level that the model never saw gets a
-#' warning. Of lme4's nested groups, a new pair of known groups has no effect of its own. xgboost knows a factor's levels only by their
-#' position: give it the levels of the training data, in the same order. Too few are an error, but
-#' another order cannot be detected. randomForest knows strings in the same way, so in any but its
-#' training data they must be a factor, with the sorted strings of training as its levels. An
-#' ordered factor in its formula must keep all its levels, in their order.
+#' warning. Of lme4's nested groups, a new pair of known groups has no effect of its own. xgboost
+#' knows a factor's levels only by their position: give it the levels of the training data, in the
+#' same order. Too few are an error, but another order cannot be detected. randomForest knows
+#' strings in the same way, so in any but its training data they must be a factor, with the sorted
+#' strings of training as its levels. An ordered factor in its formula must keep all its levels, in
+#' their order.
 #'
 #' @section tidymodels:
 #' The result of `tune::last_fit()` needs nothing else: it holds the fitted workflow and the test
@@ -57,11 +58,12 @@
 #' are known to be held out: from `held_out = TRUE`, from a split such as `last_fit()`'s, or from
 #' this evidence in the fit.
 #'
-#' | The fit keeps | As in | Rows are held out if |
-#' |---|---|---|
-#' | Its columns, numeric target or fitted values | lm, glm, gam, mixed and survival models, SVMs, gbm, nnet, caret, workflows | Most match no training row, and the rest no more often than by chance |
-#' | Its rows' numbers | randomForest and rpart classifiers | They are another part of one data frame |
-#' | Deep trees | Regression forests; ranger's probability forests | Their leaves do not hold them |
+#' * It keeps its columns, its numeric target or its fitted values, as lm, glm, gam, mixed and
+#'   survival models, SVMs, gbm, nnet, caret and workflows do. Most rows match no training row, and
+#'   the rest match no more often than by chance.
+#' * It keeps its rows' numbers, as randomForest and rpart do, and the rows are another part of one
+#'   data frame.
+#' * It is a deep regression forest, or probability forest of ranger, whose leaves lack the rows.
 #'
 #' xgboost, glmnet and plain functions keep nothing. Behind your own function, each fit that it
 #' calls `predict()` on must show it, and a target counts only if you at most rescale one fit's

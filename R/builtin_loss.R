@@ -35,7 +35,7 @@
 #' estimate of staying uncensored, on all the explainer's rows. It is a mean by trapezoids over 50
 #' times, from the first event to the `horizon`, which by default is the 90th percentile of the
 #' times. It needs coxph, survreg, mgcv's `cox.ph`, a survival tree or forest, or a
-#' `predict_function = function(model, newdata, times)`.
+#' `predict_function = function(model, newdata, times = NULL)`.
 #'
 #' @section Other losses:
 #' DALEX's loss functions are recognised and run in Rust too. A yardstick metric can be passed as it

@@ -47,21 +47,6 @@ predict_part <- function(predictor, rows, n_given = -1) {
   c(observed, list(differing = rows[differs]))
 }
 
-#' Whether some rows get the same features alone as among others, as far as that can be seen
-#' @param part,whole The engine's tables, or `NULL`.
-#' @param rows An integer vector: the rows of the part.
-#' @param n_rows A count: the rows that the outer code was given for the whole.
-#' @noRd
-differing_rows <- function(found, expected) {
-  if (predictions_agree(found, expected)) {
-    return(logical(nrow(found)))
-  }
-  agrees <- function(row) {
-    predictions_agree(replace(expected, row(found) == row, found[row, ]), expected)
-  }
-  !vapply(seq_len(nrow(found)), agrees, NA)
-}
-
 # Which rows get features by themselves that no row gets among others. The code may sort the rows.
 has_new_features <- function(part, whole) {
   dense <- function(table) {
@@ -137,7 +122,8 @@ with_company <- function(predictor, task) {
   predictor
 }
 
-# The first row with each string or level, from which code such as `model.matrix()` takes its coding.
+# The first row with each string or level, from which code such as `model.matrix()` takes its
+# coding.
 level_rows <- function(data) {
   columns <- if (is.data.frame(data)) Filter(is_class_like, unclass(data))
   firsts <- lapply(columns[lengths(columns) == nrow(data)], function(x) {
@@ -212,4 +198,27 @@ with_whole_calls <- function(predictor) {
   levels <- if (length(company$has_levels) > 0) take_rows(company$data, company$has_levels)
   predictor$company <- list(data = levels, is_whole = TRUE)
   predictor
+}
+
+#' Whether the structure of the code proves that it treats each row by itself
+#' @param predictor A predictor.
+#' @noRd
+has_independent_rows <- function(predictor) {
+  !is.null(predictor$structure) && !anyNA(predictor$probe$answers[[1]]$reading$source)
+}
+
+#' The real rows of a probe that would move if the model scaled, clipped or filled by the batch
+#' @param probe A probe.
+#' @param task A task.
+#' @noRd
+choose_known_rows <- function(probe, task) {
+  real <- which(probe$is_real & probe$ids %in% task$rows & stats::complete.cases(probe$predicted))
+  ranked <- real[order(probe$predicted[real, 1])]
+  with_gaps <- real[gap_rows(take_rows(probe$data, real), 16)]
+  unique(c(ranked[spread_rows(length(real), 6)], with_gaps, real[probe$is_extreme[real]]))
+}
+
+# A forest that votes for a label breaks ties with its draw, and the probe may hold no tie.
+may_draw_lots <- function(predictor, task) {
+  !is.null(predictor$layout$labels) || votes_for_labels(task)
 }

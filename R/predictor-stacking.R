@@ -34,29 +34,6 @@ as_stacking <- function(predictor, task, replays) {
   predictor
 }
 
-# A forest that votes for a label breaks ties with its draw, and the probe may hold no tie.
-may_draw_lots <- function(predictor, task) {
-  !is.null(predictor$layout$labels) || votes_for_labels(task)
-}
-
-#' Whether the structure of the code proves that it treats each row by itself
-#' @param predictor A predictor.
-#' @noRd
-has_independent_rows <- function(predictor) {
-  !is.null(predictor$structure) && !anyNA(predictor$probe$answers[[1]]$reading$source)
-}
-
-#' The real rows of a probe that would move if the model scaled, clipped or filled by the batch
-#' @param probe A probe.
-#' @param task A task.
-#' @noRd
-choose_known_rows <- function(probe, task) {
-  real <- which(probe$is_real & probe$ids %in% task$rows & stats::complete.cases(probe$predicted))
-  ranked <- real[order(probe$predicted[real, 1])]
-  with_gaps <- real[gap_rows(take_rows(probe$data, real), 16)]
-  unique(c(ranked[spread_rows(length(real), 6)], with_gaps, real[probe$is_extreme[real]]))
-}
-
 #' Stop because a method cannot work with one call for each permutation
 #' @param why A string.
 #' @param advice A string of cli text.

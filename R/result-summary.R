@@ -21,8 +21,8 @@
 #' for columns as skewed as a lognormal; no interval can allow for every tail.
 #'
 #' There are no intervals or p-values, and a line says why, for rows that are not known to be held
-#' out (see [as_explainer()]), for fewer than 20 rows or clusters, and for fewer than 15 with an event or, if
-#' the loss compares classes, in a class. Clusters of very uneven sizes count as fewer.
+#' out (see [as_explainer()]), for fewer than 20 rows or clusters, and for fewer than 15 with an
+#' event or, if the loss compares classes, in a class. Clusters of very uneven sizes count as fewer.
 #'
 #' Other results say on their own pages what their intervals cover.
 #'

@@ -149,6 +149,8 @@ check_scale <- function(task, y, predicted, outcome) {
   trained <- first_numbers(record_of(task$model_call$model, task$adapter[["record"]])[["y"]])
   if (
     length(trained) > 0 &&
+      is.null(task$adapter[["link"]]) &&
+      !isTRUE(task$adapter$guessed) &&
       is_packages_function(task) &&
       mean(predicted > max(trained) | predicted < min(trained)) > 0.5
   ) {

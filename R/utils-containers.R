@@ -255,6 +255,21 @@ predictions_agree <- function(found, expected, tolerance = 1e-10) {
   ))
 }
 
+#' Whether some rows get the same features alone as among others, as far as that can be seen
+#' @param part,whole The engine's tables, or `NULL`.
+#' @param rows An integer vector: the rows of the part.
+#' @param n_rows A count: the rows that the outer code was given for the whole.
+#' @noRd
+differing_rows <- function(found, expected) {
+  if (predictions_agree(found, expected)) {
+    return(logical(nrow(found)))
+  }
+  agrees <- function(row) {
+    predictions_agree(replace(expected, row(found) == row, found[row, ]), expected)
+  }
+  !vapply(seq_len(nrow(found)), agrees, NA)
+}
+
 #' Describe numeric data to Rust, without copying it
 #' @param x A numeric matrix, a sparse matrix, or a list of numeric vectors and matrices.
 #' @param n_rows A count.

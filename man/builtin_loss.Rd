@@ -52,7 +52,7 @@ stratified model. The integrated Brier score weights rows by the inverse of the 
 estimate of staying uncensored, on all the explainer's rows. It is a mean by trapezoids over 50
 times, from the first event to the \code{horizon}, which by default is the 90th percentile of the
 times. It needs coxph, survreg, mgcv's \code{cox.ph}, a survival tree or forest, or a
-\verb{predict_function = function(model, newdata, times)}.
+\verb{predict_function = function(model, newdata, times = NULL)}.
 }
 \section{Other losses}{
 

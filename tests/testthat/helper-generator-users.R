@@ -80,7 +80,11 @@ generate_everyday <- function(seed) {
   draw <- function(shift) {
     data <- toy(150, sample.int(1e6, 1))
     data$y <- (if (is_weak) 0.1 else 1) * data$y + rnorm(150)
-    transform(data, a = a + shift, y = if (task == "binary") as.numeric(y > 0) else y)
+    replace(
+      data,
+      c("a", "y"),
+      list(data$a + shift, if (task == "binary") 1 * (data$y > 0) else data$y)
+    )
   }
   fit <- hushed(everyday_fits[[chosen[[1]]]](draw(0), task == "binary"))
   wrapped <- everyday_wrappers[[chosen[[2]]]](fit)

@@ -116,8 +116,8 @@ test_that("a branch on a fit's class holds in a region that the first prediction
 
 test_that("a custom method of caret sees the user's model", {
   method <- caret::getModelInfo("lm", regex = FALSE)[[1]]
+  # nolint next: object_name_linter.
   method$predict <- function(modelFit, newdata, ...) {
-    # nolint: object_name_linter.
     predict(modelFit, as.data.frame(newdata)) * if (class(modelFit)[1] == "lm") 1 else 2
   }
   model <- caret::train(y ~ ., data, method = method, trControl = caret::trainControl("none"))
