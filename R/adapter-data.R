@@ -1,18 +1,14 @@
 # Bringing data into the form that a model's own predict() needs.
 
-#' A predict function that passes `type` to the model's method
-#' @param default A string: the type, unless the user gives another.
-#' @param convert A function that is applied to the data first.
-#' @noRd
+# A predict function that passes `type` to the model's method.
+# `default`: the type, unless the user gives another.
 predict_type <- function(default, convert = as_model_frame) {
   function(model, newdata, type = default, ...) {
     stats::predict(model, convert(newdata), type = type, ...)
   }
 }
 
-#' The data as a plain data frame, on whose indexing many models rely
-#' @param data A container.
-#' @noRd
+# The data as a plain data frame, on whose indexing many models rely.
 as_model_frame <- function(data) {
   if (!is.data.frame(data)) {
     as.data.frame(as.matrix(data))
@@ -27,10 +23,8 @@ as_model_frame <- function(data) {
   }
 }
 
-#' The data as a numeric matrix, with the columns that the model was fitted on
-#' @param data A container.
-#' @param features A character vector, or `NULL` to keep the columns as they are.
-#' @noRd
+# The data as a numeric matrix, with the columns that the model was fitted on.
+# `features`: a character vector, or `NULL` to keep the columns as they are.
 as_model_matrix <- function(data, features) {
   data <- take_columns(data, match_features(data, features))
   if (!is.data.frame(data)) {
@@ -50,10 +44,7 @@ as_model_matrix <- function(data, features) {
   matrix(as.double(unlist(data, use.names = FALSE)), nrow(data), dimnames = list(NULL, names(data)))
 }
 
-#' The columns of the data that a matrix model's features stand for
-#' @param data A container.
-#' @param features A character vector, or `NULL`.
-#' @noRd
+# The columns of the data that a matrix model's features stand for.
 match_features <- function(data, features) {
   # glmnet, lightgbm and randomForest invent these names when a model is fitted without any.
   is_invented <- all(grepl("^(V|Column_)[0-9]+$", features)) || is_numbered(features)
@@ -85,25 +76,18 @@ match_features <- function(data, features) {
   columns
 }
 
-#' Whether names only count the columns, as those of an unnamed matrix do
-#' @param names A character vector.
-#' @noRd
+# Whether names only count the columns, as those of an unnamed matrix do.
 is_numbered <- function(names) {
   isTRUE(names[1] %in% c("1", "V1")) && all(sub("^V", "", names) == seq_along(names))
 }
 
-#' Whether most of the distinct values of a factor or of strings read as numbers
-#' @param column A factor or a character vector.
-#' @noRd
+# Whether most of the distinct values of a factor or of strings read as numbers.
 looks_numeric <- function(column) {
   isTRUE(mean(is.na(suppressWarnings(as.numeric(observed_classes(column))))) < 0.5)
 }
 
-#' Stop if a column of numbers has become text, which a forest would take for level codes
-#' @param data A container.
-#' @param numeric A character vector: the columns that held numbers in training.
-#' @return The data.
-#' @noRd
+# Stop if a column of numbers has become text, which a forest would take for level codes.
+# `numeric`: the columns that held numbers in training.
 check_numeric_columns <- function(data, numeric) {
   frame <- if (is.character(data)) as_model_frame(data) else data
   columns <- if (is.data.frame(frame)) .subset(frame, names(frame) %in% numeric)
@@ -121,11 +105,8 @@ check_numeric_columns <- function(data, numeric) {
   data
 }
 
-#' Check a factor for a model that knows only the codes of its levels, and return it
-#' @param column A factor.
-#' @param needed A count: the levels that the model is known to have been fitted on.
-#' @param name A string.
-#' @noRd
+# Check a factor for a model that knows only the codes of its levels, and return it.
+# `needed`: the levels that the model is known to have been fitted on.
 check_level_count <- function(column, needed, name) {
   if (nlevels(column) < needed) {
     fail(
@@ -140,10 +121,7 @@ check_level_count <- function(column, needed, name) {
   column
 }
 
-#' Predict with a method that fails on incomplete rows, or leaves them out
-#' @param data A container.
-#' @param predict A function of a container.
-#' @noRd
+# Predict with a method that fails on incomplete rows, or leaves them out.
 on_complete_rows <- function(data, predict) {
   complete <- setdiff(seq_len(nrow(data)), incomplete_rows(data))
   if (length(complete) == nrow(data)) {
@@ -153,10 +131,7 @@ on_complete_rows <- function(data, predict) {
   take(predicted, match(seq_len(nrow(data)), complete))
 }
 
-#' The columns that a model's formula uses, or all of them
-#' @param model A fitted model.
-#' @param data A container.
-#' @noRd
+# The columns that a model's formula uses, or all of them.
 used_columns <- function(model, data) {
   if (is.null(model$terms)) {
     return(data)
@@ -165,11 +140,9 @@ used_columns <- function(model, data) {
   take_columns(data, which(names(data) %in% all.vars(stats::delete.response(model$terms))))
 }
 
-#' Recode those factor and character columns that the model knows
-#' @param data A container.
-#' @param levels A named list: the levels that each column had in training.
-#' @param recode A `function(column, levels, name)`.
-#' @noRd
+# Recode those factor and character columns that the model knows.
+# `levels`: a named list: the levels that each column had in training.
+# `recode`: a `function(column, levels, name)`.
 recode_columns <- function(data, levels, recode) {
   if (!is.data.frame(data)) {
     return(data)
@@ -187,9 +160,7 @@ recode_columns <- function(data, levels, recode) {
   frame_like(columns, data, .row_names_info(data, 0L))
 }
 
-#' Probabilities, or else labels. Some engines can give probabilities only if fitted to.
-#' @param probabilities,labels Expressions.
-#' @noRd
+# Probabilities, or else labels. Some engines can give probabilities only if fitted to.
 probabilities_or_labels <- function(probabilities, labels) {
   found <- try_or(suppressWarnings(probabilities))
   if (all(is.na(found))) labels else found

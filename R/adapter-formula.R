@@ -1,11 +1,6 @@
 # What the adapters of packages that take a formula share.
 
-#' An adapter for a model with a family. A binomial one classifies if its targets are all 0 or 1.
-#' @param predict A function.
-#' @param family A family, or `NULL`.
-#' @param response A vector or a matrix: the target in training.
-#' @param ... Further elements.
-#' @noRd
+# An adapter for a model with a family. A binomial one classifies if its targets are all 0 or 1.
 family_adapter <- function(predict, family, response, ...) {
   if (!isTRUE(family$family %in% c("binomial", "quasibinomial"))) {
     return(new_adapter(predict, link = family_link(family), ...))
@@ -22,23 +17,15 @@ family_adapter <- function(predict, family, response, ...) {
   new_adapter(predict, classes, is_binomial = TRUE, link = family_link(family), ...)
 }
 
-#' A predict function that gives one type, whichever the user asks for
-#' @param predict A `function(model, newdata, type, ...)`.
-#' @param fixed A string.
-#' @noRd
+# A predict function that gives one type, whichever the user asks for.
+# `predict`: a `function(model, newdata, type, ...)`.
 with_fixed_type <- function(predict, fixed) {
   function(model, newdata, type = NULL, ...) predict(model, newdata, type = fixed, ...)
 }
 
-#' @param formula A formula or terms.
-#' @noRd
 right_side_variables <- function(formula) all.vars(formula[[length(formula)]])
 
-#' Predict the rows that have no gap in some columns, from a plain data frame
-#' @param data A container.
-#' @param variables A character vector.
-#' @param predict A function of a data frame.
-#' @noRd
+# Predict the rows that have no gap in some columns, from a plain data frame.
 on_rows_with <- function(data, variables, predict) {
   data <- as_model_frame(data)
   gaps <- incomplete_rows(data[names(data) %in% variables])
@@ -47,19 +34,12 @@ on_rows_with <- function(data, variables, predict) {
   })
 }
 
-#' The calls of a special function in a formula
-#' @param terms Terms, or `NULL`.
-#' @param at An integer vector: their positions among the variables.
-#' @noRd
+# The calls of a special function in a formula.
 special_calls <- function(terms, at = attr(terms, "offset")) {
   as.list(attr(terms, "variables"))[at + 1]
 }
 
-#' Whether a formula's offset needs more than the data's columns and some constants
-#' @param terms Terms, or `NULL`.
-#' @param data A container.
-#' @param calls A list of the offsets' expressions.
-#' @noRd
+# Whether a formula's offset needs more than the data's columns and some constants.
 is_offset_outside <- function(terms, data, calls = special_calls(terms)) {
   is_constant <- function(name) {
     value <- get0(name, environment(terms) %||% globalenv())
@@ -72,18 +52,13 @@ is_offset_outside <- function(terms, data, calls = special_calls(terms)) {
   any(vapply(calls, is_outside, NA))
 }
 
-#' The sum of a formula's offsets
-#' @param terms Terms.
-#' @param data A container.
-#' @noRd
+# The sum of a formula's offsets.
 summed_offsets <- function(terms, data) {
   evaluate <- function(call) eval(call[[2]], as_model_frame(data), environment(terms))
   Reduce(`+`, lapply(special_calls(terms), evaluate), 0)
 }
 
-#' Terms that read each offset from the column that `with_zero_offset()` adds
-#' @param terms Terms.
-#' @noRd
+# Terms that read each offset from the column that `with_zero_offset()` adds.
 zero_offset_terms <- function(terms) {
   variables <- attr(terms, "predvars") %||% attr(terms, "variables")
   for (at in attr(terms, "offset")) {
@@ -92,18 +67,13 @@ zero_offset_terms <- function(terms) {
   `attr<-`(terms, "predvars", variables)
 }
 
-#' @param data A container.
-#' @noRd
 with_zero_offset <- function(data) {
   data <- as_model_frame(data)
   data$.zero_offset <- numeric(nrow(data))
   data
 }
 
-#' A model's formula, or `NULL`
-#' @param model Any object.
-#' @param adapter Its adapter.
-#' @noRd
+# A model's formula, or `NULL`.
 model_formula <- function(model, adapter) {
   adapter[["formula"]] %||%
     (if (is.list(model) && is.object(model)) unclass(model)[["terms"]]) %||%

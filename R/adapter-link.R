@@ -1,11 +1,7 @@
 # The `link` of an adapter: see `model_adapter()`.
 
-#' A link, or `NULL` for the identity
-#' @param name A string: `"softmax"`, a name that `make.link()` knows, or any other with `linkfun`.
-#' @param type A string or `NULL`.
-#' @param linkfun A function, or `NULL` for the one of that name.
-#' @param ... Further elements.
-#' @noRd
+# A link, or `NULL` for the identity.
+# `name`: `"softmax"`, a name that `make.link()` knows, or any other with `linkfun`.
 new_link <- function(name, type = NULL, linkfun = NULL, ...) {
   if (!is.null(name) && name != "identity") {
     linkfun <- linkfun %||% if (name == "softmax") centred_logs else stats::make.link(name)$linkfun
@@ -13,23 +9,16 @@ new_link <- function(name, type = NULL, linkfun = NULL, ...) {
   }
 }
 
-#' The link of a family
-#' @param family A family, or `NULL`.
-#' @noRd
 family_link <- function(family) {
   if (is.function(family$linkfun)) new_link(family$link, "link", family$linkfun)
 }
 
-#' Margins that a softmax turns into given probabilities. Of two classes, those are the log-odds.
-#' @param shares A matrix with a column for each class or, of two, for one.
-#' @noRd
+# Margins that a softmax turns into given probabilities. Of two classes, those are the log-odds.
 centred_logs <- function(shares) {
   if (NCOL(shares) == 1) stats::qlogis(shares) else log(shares) - rowMeans(log(shares))
 }
 
-#' A fit's link, for a framework through which its linear predictor cannot be asked for
-#' @param adapter The adapter of that fit.
-#' @noRd
+# A fit's link, for a framework through which its linear predictor cannot be asked for.
 outer_link <- function(adapter) {
   if (!is.null(adapter[["link"]])) replace(adapter$link, "type", list(NULL))
 }

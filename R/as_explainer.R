@@ -221,11 +221,7 @@ as_explainer <- function(
   explainer
 }
 
-#' An explainer whose target is on its model's scale, as DALEX's functions need it
-#' @param explainer An explainer.
-#' @param task Its task, without the rows that lack a target.
-#' @param predictor The task's predictor.
-#' @noRd
+# An explainer whose target is on its model's scale, as DALEX's functions need it.
 with_scaled_target <- function(explainer, task, predictor) {
   # The methods that need a target report one that cannot be transformed.
   task <- tryCatch(
@@ -239,10 +235,7 @@ with_scaled_target <- function(explainer, task, predictor) {
   explainer
 }
 
-#' The column in which an explainer holds its offset, or `NULL`
-#' @param offset Any object: the argument of `as_explainer()`.
-#' @param data A task's data.
-#' @noRd
+# The column in which an explainer holds its offset, or `NULL`.
 name_offset_column <- function(offset, data) {
   if (rlang::is_string(offset)) {
     offset
@@ -251,9 +244,7 @@ name_offset_column <- function(offset, data) {
   }
 }
 
-#' Whether `type` names a task, and is not meant for the model's `predict()`
-#' @param type Any object.
-#' @noRd
+# Whether `type` names a task, and is not meant for the model's `predict()`.
 is_task_type <- function(type) {
   is_near <- !rlang::is_string(type) || any(utils::adist(type, task_types, ignore.case = TRUE) <= 3)
   is_near && nzchar(check_choice(type, task_types))

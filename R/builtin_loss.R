@@ -79,14 +79,8 @@ print.modelparts_loss <- function(x, ...) {
   invisible(x)
 }
 
-#' Score predictions that were made already, with the checks of any other task
-#'
-#' Saved loss functions call this, so its name and arguments must stay as they are.
-#' @param loss A built-in loss.
-#' @param observed A target.
-#' @param predicted Predictions.
-#' @param weights A numeric vector, or `NULL`.
-#' @noRd
+# Score predictions that were made already, with the checks of any other task. Saved loss functions
+# call this, so its name and arguments must stay as they are.
 score_vectors <- function(loss, observed, predicted, weights) {
   n_rows <- NROW(observed)
   task <- list(

@@ -54,10 +54,8 @@ compare_importance <- function(...) {
   )
 }
 
-#' Concordant less discordant pairs, as a share of both, each weighted by its gaps
-#' @param a,b Numeric vectors.
-#' @return A number, or `NA` if either is constant.
-#' @noRd
+# Concordant less discordant pairs, as a share of both, each weighted by its gaps.
+# Gives a number, or `NA` if either is constant.
 rank_agreement <- function(a, b) {
   shared <- which(!is.na(a + b))
   agreement <- .Call(wrap__rank_agreement, as.double(a[shared]), as.double(b[shared]))

@@ -58,8 +58,6 @@ correlated_groups <- function(data, threshold = 0.7, threads = NULL) {
   )
 }
 
-#' @param association A numeric matrix.
-#' @noRd
 cluster_columns <- function(association) {
   # as.dist() would make several more matrices of this size.
   size <- nrow(association)
@@ -153,9 +151,7 @@ plot.modelparts_groups <- function(x, max_vars = NULL, ...) {
 #' @export
 autoplot.modelparts_groups <- function(object, ...) plot(object, ...)
 
-#' The line segments of a dendrogram, with association across and leaves down
-#' @param tree An `hclust`.
-#' @noRd
+# The line segments of a dendrogram, with association across and leaves down.
 dendrogram_branches <- function(tree) {
   n_leaves <- length(tree$order)
   node <- ifelse(tree$merge < 0, -tree$merge, n_leaves + tree$merge)

@@ -196,9 +196,7 @@ cv_importance <- function(
   )
 }
 
-#' One refit's details, with its mean losses on rows that are `common` to all refits
-#' @inheritParams assess_by_permutation
-#' @noRd
+# One refit's details, with its mean losses on rows that are `common` to all refits.
 assess_fold <- function(explainer, study, refit) {
   details <- assess_by_permutation(explainer, study, refit)
   if (is.null(refit$n_common)) {
@@ -223,10 +221,8 @@ assess_fold <- function(explainer, study, refit) {
   c(details, list(common = assess_by_permutation(everyone, study, study["seed"])$means))
 }
 
-#' The losses as matrices of variables by refits, so that `worse` is higher for a useful variable
-#' @param means A list of each refit's `full` and `permuted` losses.
-#' @param direction A string.
-#' @noRd
+# The losses as matrices of variables by refits, so that `worse` is higher for a useful variable.
+# `means`: a list of each refit's `full` and `permuted` losses.
 loss_sides <- function(means, direction) {
   permuted <- unname(do.call(cbind, lapply(means, `[[`, "permuted")))
   full <- matrix(vapply(means, `[[`, 1, "full"), nrow(permuted), ncol(permuted), byrow = TRUE)
@@ -237,11 +233,6 @@ loss_sides <- function(means, direction) {
   }
 }
 
-#' @param assessed A list from `assess_fold()`.
-#' @param importance A numeric vector.
-#' @param study A study.
-#' @param splits Splits.
-#' @noRd
 cv_spread <- function(assessed, importance, study, splits) {
   sets <- splits$test
   first <- assessed[[1]]
@@ -270,16 +261,11 @@ cv_spread <- function(assessed, importance, study, splits) {
   replace(spread, "std_error", list(spread$std_error + lost / 2))
 }
 
-#' @param sets A list of test rows.
-#' @param study A study.
-#' @noRd
 units_in <- function(sets, study) {
   units <- row_units(study)
   vapply(sets, function(rows) length(unique(units[rows])), 1)
 }
 
-#' @inheritParams units_in
-#' @noRd
 why_folds_are_small <- function(study, sets) {
   if (min(units_in(sets, study)) < 5) {
     paste0(
@@ -290,8 +276,6 @@ why_folds_are_small <- function(study, sets) {
   }
 }
 
-#' @param assessed A list of details.
-#' @noRd
 why_folds_lack_errors <- function(assessed) {
   lacks <- function(details) is.null(details[["caveat"]]) && anyNA(details$statistics$std_error)
   lacking <- Find(lacks, assessed)
@@ -300,9 +284,7 @@ why_folds_lack_errors <- function(assessed) {
   }
 }
 
-#' The line on the variables that a conditional shuffle failed in any fold, or `NULL`
-#' @param assessed A list of details.
-#' @noRd
+# The line on the variables that a conditional shuffle failed in any fold, or `NULL`.
 caveat_of_folds <- function(assessed) {
   failed <- function(details) {
     statistics <- details$statistics

@@ -5,20 +5,14 @@
 # * `dalex_gives_numbers`: its `predict()` never gives labels.
 # * `dalex_ignores_column`: `yhat()` ignores the attribute `predict_function_target_column`.
 
-#' The method behind a predict function that is DALEX's generic `yhat()`, or `NULL`
-#' @param predict A function.
-#' @param model A fitted model.
-#' @noRd
+# The method behind a predict function that is DALEX's generic `yhat()`, or `NULL`.
 yhat_method <- function(predict, model) {
   is_yhat <- home_package(predict) == "DALEX" &&
     identical(body(predict), body(environment(predict)$yhat))
   if (is_yhat && !is.function(model)) find_method("yhat", model, "DALEX")
 }
 
-#' Make DALEX's `yhat()` give the second class where it would give whichever came second in training
-#' @param model A fitted model.
-#' @param adapter Its adapter.
-#' @noRd
+# Make DALEX's `yhat()` give the second class where it would give whichever came second in training.
 aim_at_second_class <- function(model, adapter) {
   if (length(adapter$columns) == 2 && is.null(attr(model, "predict_function_target_column"))) {
     attr(model, "predict_function_target_column") <- match(adapter$classes[2], adapter$columns)
@@ -26,19 +20,13 @@ aim_at_second_class <- function(model, adapter) {
   model
 }
 
-#' The model's columns in the order of training, since DALEX passes them on by position
-#' @param data A container.
-#' @param features A character vector, or `NULL`.
-#' @noRd
+# The model's columns in the order of training, since DALEX passes them on by position.
 in_training_order <- function(data, features) {
   is_shuffled <- length(features) == ncol(data) && setequal(features, colnames(data))
   if (is_shuffled) take_columns(data, match(features, colnames(data))) else data
 }
 
-#' Stop where DALEX's `yhat()` has turned labels into numbers
-#' @param task A task with a DALEX predict function.
-#' @param losses A list of losses.
-#' @noRd
+# Stop where DALEX's `yhat()` has turned labels into numbers.
 check_dalex_predicts <- function(task, losses) {
   model <- task$model_call$model
   could_be_codes <- any(vapply(losses, function(loss) is.null(loss$fun), NA)) &&
@@ -60,9 +48,7 @@ check_dalex_predicts <- function(task, losses) {
   }
 }
 
-#' Whether the predictions may come from a forest's majority vote
-#' @param task A task.
-#' @noRd
+# Whether the predictions may come from a forest's majority vote.
 votes_for_labels <- function(task) {
   task$origin != "adapter" && isTRUE(model_support(task$model_call$model)$dalex_votes)
 }

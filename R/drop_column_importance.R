@@ -113,12 +113,7 @@ drop_column_importance <- function(
   )
 }
 
-#' Why there can be no intervals, or `NULL`
-#' @param study A study.
-#' @param splits Splits.
-#' @param remove A flag.
-#' @param compared A list from `compare_fits()`.
-#' @noRd
+# Why there can be no intervals, or `NULL`.
 why_drops_are_untested <- function(study, splits, remove, compared) {
   why <- if (remove) {
     "removing even a useless column can change the fit. Use remove = FALSE."
@@ -132,11 +127,6 @@ why_drops_are_untested <- function(study, splits, remove, compared) {
   }
 }
 
-#' @param compared A list from `compare_fits()`.
-#' @param shares A numeric vector: each fold's share in the importance.
-#' @param study A study.
-#' @param splits Splits.
-#' @noRd
 drop_spread <- function(compared, shares, study, splits) {
   sets <- splits$test
   rises <- do.call(cbind, lapply(compared, `[[`, "rise"))
@@ -153,9 +143,7 @@ drop_spread <- function(compared, shares, study, splits) {
   add_spreads(list(of_rows, spread_between(rises, of_mean, df)))
 }
 
-#' One refit's predictions, with as much of its task as scoring them needs
-#' @inheritParams assess_by_permutation
-#' @noRd
+# One refit's predictions, with as much of its task as scoring them needs.
 predict_held_out <- function(explainer, study, refit) {
   task <- refit_task(explainer, study)
   predictor <- local_predictor(task, refit_losses(study), "predict", study$threads, size = Inf)
@@ -175,10 +163,8 @@ predict_held_out <- function(explainer, study, refit) {
   )
 }
 
-#' Compare one fold's full fit with the others, on the rows that all of them predict
-#' @param fits A list from `predict_held_out()`, the full fit first.
-#' @param test An integer vector: the fold's rows.
-#' @noRd
+# Compare one fold's full fit with the others, on the rows that all of them predict.
+# `fits`: a list from `predict_held_out()`, the full fit first.
 compare_fits <- function(fits, test) {
   rows <- which(Reduce(`&`, lapply(fits, function(fit) stats::complete.cases(fit$predicted))))
   loss <- fits[[1]]$losses[[1]]

@@ -1,14 +1,9 @@
 # Accumulated local effects, after Apley and Zhu (2020). A cell lies between neighbouring points of
 # a panel's axes, and its effect is the mean change across it for the rows inside it.
 
-#' The accumulated effects of each curve
-#' @param mixer A mixer, whose first rows are the task's.
-#' @param panels A named list, with each one's `axes`, `columns` and `donors`.
-#' @param curves An integer vector: the curve, from 1, that each row belongs to.
-#' @param shares A numeric vector: the rows' weights.
-#' @param progress A function of the share that is done.
-#' @return For each panel, an array by point, curve and output.
-#' @noRd
+# The accumulated effects of each curve.
+# `panels`: a named list, with each one's `axes`, `columns` and `donors`.
+# For each panel, an array by point, curve and output.
 accumulated_curves <- function(mixer, panels, curves, shares, progress) {
   members <- split_by_index(seq_along(curves), curves, max(curves))
   groups <- lapply(panels, `[[`, "columns")
@@ -28,15 +23,10 @@ accumulated_curves <- function(mixer, panels, curves, shares, progress) {
   unlist(lapply(chunks(length(panels), ceiling(sqrt(2^20 / length(curves)))), of_panels), FALSE)
 }
 
-#' The rows that one curve asks about
-#' @param rows An integer vector: the curve's.
-#' @param data A container.
-#' @param panel A panel.
-#' @inheritParams accumulated_curves
-#' @return A list: the panel's `columns` and `sizes`; the weight in each cell as `counts`, and at
-#'   each level of a single categorical axis as `of_level`; the rows `asked`, with their `cell` and
-#'   `weights`; and the `donors` for each corner of their cells in turn.
-#' @noRd
+# The rows that one curve asks about.
+# Gives a list: the panel's `columns` and `sizes`; the weight in each cell as `counts`, and at each
+# level of a single categorical axis as `of_level`; the rows `asked`, with their `cell` and
+# `weights`; and the `donors` for each corner of their cells in turn.
 plan_cells <- function(rows, data, panel, shares) {
   sizes <- lengths(lapply(panel$axes, `[[`, "values"))
   values <- lapply(panel$columns, function(column) get_column(data, column)[rows])
@@ -67,9 +57,7 @@ plan_cells <- function(rows, data, panel, shares) {
   )
 }
 
-#' For each cell, the nearest filled one in the nearest column that has any
-#' @param is_filled A logical matrix.
-#' @noRd
+# For each cell, the nearest filled one in the nearest column that has any.
 nearest_filled <- function(is_filled) {
   nearest <- function(is_filled) {
     filled <- which(is_filled)
@@ -79,10 +67,7 @@ nearest_filled <- function(is_filled) {
   unlist(lapply(nearest(colSums(is_filled) > 0), of_column))
 }
 
-#' For each plan, a matrix of its predictions
-#' @inheritParams accumulated_curves
-#' @param plans A list.
-#' @noRd
+# For each plan, a matrix of its predictions.
 predict_corners <- function(mixer, plans) {
   if (takes_whole_calls(mixer) && length(plans) > 1) {
     return(unlist(lapply(plans, function(plan) predict_corners(mixer, list(plan))), FALSE))
@@ -106,10 +91,7 @@ predict_corners <- function(mixer, plans) {
   lapply(places, take, values = predicted %||% mixer$predictor$probe$predicted)
 }
 
-#' One curve's effects, as a matrix of points by outputs
-#' @param plan A list from `plan_cells()`.
-#' @param predicted A matrix.
-#' @noRd
+# One curve's effects, as a matrix of points by outputs.
 accumulate <- function(plan, predicted) {
   if (nrow(predicted) == 0) {
     return(matrix(if (any(plan$sizes < 2)) 0 else NA_real_, prod(plan$sizes), ncol(predicted)))
@@ -129,15 +111,10 @@ accumulate <- function(plan, predicted) {
   apply(predicted, 2, of_output)
 }
 
-#' The rows in each cell
-#'
-#' A number is in the cell that ends at or above it, and in none if it is off the grid. A level is
-#' in the cells on both its sides.
-#' @param axes A list of one or two axes.
-#' @param values A list with a vector for each.
-#' @return A data frame: a `row`, its cell on the `first` and the `second` axis, and the `part` of
-#'   it that counts there.
-#' @noRd
+# The rows in each cell. A number is in the cell that ends at or above it, and in none if it is off
+# the grid. A level is in the cells on both its sides.
+# Gives a data frame: a `row`, its cell on the `first` and the `second` axis, and the `part` of it
+# that counts there.
 cell_members <- function(axes, values) {
   members <- new_frame(row = seq_along(values[[1]]), first = 1L, second = 1L, part = 1)
   for (side in seq_along(axes)) {
@@ -156,10 +133,8 @@ cell_members <- function(axes, values) {
   members
 }
 
-#' What a pair adds to the effects of its two variables, at each point
-#' @param means A matrix: the mean second difference in each cell.
-#' @param counts A matrix: the weight in each cell.
-#' @noRd
+# What a pair adds to the effects of its two variables, at each point.
+# `means`: the mean second difference in each cell.
 second_order_effects <- function(means, counts) {
   summed <- function(x) rbind(0, array(apply(x, 2, cumsum), dim(x)))
   effects <- t(summed(t(summed(means))))
@@ -172,7 +147,5 @@ second_order_effects <- function(means, counts) {
   as.vector(effects - stats::weighted.mean(t(midpoints(t(midpoints(effects)))), counts))
 }
 
-#' The means of neighbouring elements of a vector, or rows of a matrix
-#' @param x A vector or a matrix.
-#' @noRd
+# The means of neighbouring elements of a vector, or rows of a matrix.
 midpoints <- function(x) (take(x, -1) + take(x, -NROW(x))) / 2

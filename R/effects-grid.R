@@ -1,12 +1,8 @@
 # The values at which effects are shown. An axis is a list: a `column`'s index, its grid's `values`
 # in that column's type, whether it `is_categorical`, and any `labels` of those values.
 
-#' What `variables` asks for
-#' @param task A task.
-#' @param predictor Its predictor.
-#' @inheritParams model_effects
-#' @return A named list with one or two column indices for each panel.
-#' @noRd
+# What `variables` asks for.
+# Gives a named list with one or two column indices for each panel.
 resolve_panels <- function(task, predictor, variables) {
   names <- column_names(task$data)
   is_plain <- function(column) {
@@ -43,20 +39,14 @@ resolve_panels <- function(task, predictor, variables) {
   stats::setNames(panels, make.unique(joined_names(panels, names, ":"), " "))
 }
 
-#' The two names in `"a:b"`, or the string itself if it names no pair
-#' @param text A string.
-#' @param names A character vector.
-#' @noRd
+# The two names in `"a:b"`, or the string itself if it names no pair.
 split_pair <- function(text, names) {
   cuts <- gregexpr(":", text, fixed = TRUE)[[1]]
   sides <- lapply(cuts, function(at) c(substr(text, 1, at - 1), substring(text, at + 1)))
   Find(function(pair) all(pair %in% names), sides) %||% text
 }
 
-#' Check `grid`, and return its `count` and the `values` that it gives, by column
-#' @inheritParams model_effects
-#' @param data A container.
-#' @noRd
+# Check `grid`, and return its `count` and the `values` that it gives, by column.
 check_grid <- function(grid, data) {
   if (!is.list(grid)) {
     return(list(count = if (!is.null(grid)) check_count(grid, 2, limits$grid_points)))
@@ -108,13 +98,6 @@ try_grid <- function(grid, task, predictor) {
   }
 }
 
-#' One column's axis
-#' @param column An index.
-#' @param data A container.
-#' @param grid A list from `check_grid()`.
-#' @param count A count: the default number of points.
-#' @param shows_missing A flag: whether a missing value is a point, if it occurs.
-#' @noRd
 new_axis <- function(column, data, grid, count, shows_missing) {
   own <- axis_column(data, column)
   is_missing <- is_blank(own)
@@ -130,20 +113,14 @@ new_axis <- function(column, data, grid, count, shows_missing) {
   )
 }
 
-#' A column as a vector, even if it is a matrix of one column, as from `scale()`
-#' @inheritParams new_axis
-#' @noRd
+# A column as a vector, even if it is a matrix of one column, as from `scale()`.
 axis_column <- function(data, column) {
   values <- get_column(data, column)
   if (is.matrix(values)) as.vector(values) else values
 }
 
-#' Rows that hold a column's quantiles or its most frequent levels, in their order
-#'
-#' The values occur in the data, so that whole numbers stay whole and the model accepts them.
-#' @param values A vector.
-#' @param count A count.
-#' @noRd
+# Rows that hold a column's quantiles or its most frequent levels, in their order. The values occur
+# in the data, so that whole numbers stay whole and the model accepts them.
 grid_rows <- function(values, count) {
   keys <- if (is.character(values)) match(values, sort(unique(values))) else unclass(values)
   present <- which(if (any(is.finite(keys))) is.finite(keys) else !is.na(keys))
@@ -164,12 +141,10 @@ grid_rows <- function(values, count) {
   rows[order(keys[rows])]
 }
 
-#' The data, followed by rows that hold each panel's grid
-#' @param data A container.
-#' @param axes A list with a list of one or two axes for each panel.
-#' @return A list of those `data`, and the `donors` of each panel: rows for all combinations of its
-#'   values, with the first axis varying fastest.
-#' @noRd
+# The data, followed by rows that hold each panel's grid.
+# `axes`: a list with a list of one or two axes for each panel.
+# Gives a list of those `data`, and the `donors` of each panel: rows for all combinations of its
+# values, with the first axis varying fastest.
 with_grid_rows <- function(data, axes) {
   values <- vector("list", ncol(data))
   donors <- vector("list", length(axes))
@@ -196,9 +171,7 @@ with_grid_rows <- function(data, axes) {
   list(data = stack_rows(data, rows), donors = donors)
 }
 
-#' For each of a panel's axes, its index at every point
-#' @param axes A list of one or two axes.
-#' @noRd
+# For each of a panel's axes, its index at every point.
 grid_points <- function(axes) {
   unname(as.list(expand.grid(
     lapply(axes, function(axis) seq_along(axis$values)),
@@ -206,10 +179,7 @@ grid_points <- function(axes) {
   )))
 }
 
-#' Each value's nearest point on an axis, or `NA` for a level that is not on it
-#' @param axis An axis.
-#' @param values A vector.
-#' @noRd
+# Each value's nearest point on an axis, or `NA` for a level that is not on it.
 nearest_points <- function(axis, values) {
   if (axis$is_categorical) {
     return(match(values, axis$values))

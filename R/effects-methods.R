@@ -19,18 +19,15 @@ rbind.modelparts_effects <- function(..., deparse.level = 1) {
   table
 }
 
-#' Whether an object has all that printing and plotting effects need
-#' @param x Any object.
-#' @noRd
+# Whether an object has all that printing and plotting effects need.
 is_effects <- function(x) {
   inherits(x, "modelparts_effects") &&
     all(c("variable", "value", "level", "effect", "label") %in% names(x)) &&
     length(details_of(x)) > 0
 }
 
-#' The pieces of some results, with labels made unique
-#' @param results A list of effects. Their names become labels.
-#' @noRd
+# The pieces of some results, with labels made unique.
+# `results`: a list of effects. Their names become labels.
 effect_pieces <- function(results) {
   of_result <- function(x, name) {
     if (!is_effects(x)) {
@@ -54,8 +51,6 @@ effect_pieces <- function(results) {
   rename_repeats(Map(relabel, pieces, ifelse(has_other_type, paste0(labels, ", ", types), labels)))
 }
 
-#' @param x Effects.
-#' @noRd
 split_effects <- function(x) {
   stored <- details_of(x)
   labels <- as.character(x$label)
@@ -74,10 +69,7 @@ split_effects <- function(x) {
   unname(Map(of_label, distinct, stored[at]))
 }
 
-#' Add a piece to a list or, if it holds further rows of one that is there, to that one
-#' @param pieces A list of pieces.
-#' @param piece A piece.
-#' @noRd
+# Add a piece to a list or, if it holds further rows of one that is there, to that one.
 add_effect_piece <- function(pieces, piece) {
   for (at in seq_along(pieces)) {
     if (identical(pieces[[at]]$details, piece$details)) {
@@ -91,10 +83,7 @@ add_effect_piece <- function(pieces, piece) {
   c(pieces, list(piece))
 }
 
-#' A piece's rows for some variables, with the `weight` of each one's curve
-#' @param piece A piece.
-#' @param variables A character vector.
-#' @noRd
+# A piece's rows for some variables, with the `weight` of each one's curve.
 effect_rows <- function(piece, variables) {
   table <- piece$table[piece$table$variable %in% variables, ]
   curves <- piece$details$curve_weights
@@ -102,9 +91,8 @@ effect_rows <- function(piece, variables) {
   table
 }
 
-#' A table of effects, with the mean in place of any individual curves
-#' @param table A data frame from `effect_rows()`.
-#' @noRd
+# A table of effects, with the mean in place of any individual curves.
+# `table`: a data frame from `effect_rows()`.
 without_individuals <- function(table) {
   if (is.null(table[["row"]])) {
     return(table)
@@ -117,9 +105,7 @@ without_individuals <- function(table) {
   table
 }
 
-#' The variables that pieces hold, strongest first
-#' @param pieces A list of pieces.
-#' @noRd
+# The variables that pieces hold, strongest first.
 effect_variables <- function(pieces) {
   variables <- unique(unlist(lapply(pieces, function(piece) unique(piece$table$variable))))
   strengths <- lapply(pieces, function(piece) {
@@ -129,10 +115,7 @@ effect_variables <- function(pieces) {
   variables[order(-round(1e6 * strength / max(strength, 1e-300, na.rm = TRUE)))]
 }
 
-#' The names to show for variables and pairs
-#' @param variables A character vector.
-#' @param details A list: the details of each piece.
-#' @noRd
+# The names to show for variables and pairs.
 effect_names <- function(variables, details) {
   columns <- unlist(unname(lapply(details, `[[`, "columns")), recursive = FALSE)
   labels <- joined_labels(details)
@@ -146,19 +129,14 @@ effect_titles <- c(
   ice = "Individual effects"
 )
 
-#' What a piece's effects are, in words
-#' @param details A piece's details.
-#' @noRd
+# What a piece's effects are, in words.
 effect_quantity <- function(details) {
   start <- c(partial = "mean ", accumulated = "change in the ", ice = "")[[details$type]]
   paste0(start, predicted_text(details, details$positive))
 }
 
-#' The rows behind a variable's effects, from the first piece that has them
-#' @param variable A string.
-#' @param details A list: the details of each piece.
-#' @return A list of its one or two `columns`, their `names`, and the `weights`. Or `NULL`.
-#' @noRd
+# The rows behind a variable's effects, from the first piece that has them.
+# Gives a list of its one or two `columns`, their `names`, and the `weights`. Or `NULL`.
 effect_data <- function(variable, details) {
   one <- Find(function(one) variable %in% names(one$columns), details)
   if (!is.null(one)) {

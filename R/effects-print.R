@@ -32,8 +32,6 @@ print.modelparts_effects <- function(x, digits = 4, ..., max_vars = 10, n = 10) 
   invisible(x)
 }
 
-#' @param table A piece's table.
-#' @noRd
 curves_text <- function(table) {
   counts <- lengths(lapply(
     list(classes = table[["class"]], subgroups = table[["subgroup"]]),
@@ -43,10 +41,7 @@ curves_text <- function(table) {
   if (length(counts) > 0) paste(", over", paste(counts, names(counts), collapse = " and "))
 }
 
-#' Each variable's strength, and its lowest and highest effects with their places
-#' @param piece A piece.
-#' @param variables A character vector.
-#' @noRd
+# Each variable's strength, and its lowest and highest effects with their places.
 effect_extremes <- function(piece, variables) {
   table <- without_individuals(effect_rows(piece, variables))
   rows <- split(seq_len(nrow(table)), factor(table$variable, variables))

@@ -63,9 +63,6 @@ model_support.train <- function(model) {
   )
 }
 
-#' @param model A caret `train`.
-#' @param data A container.
-#' @noRd
 is_rowwise_caret <- function(model, data) {
   # fmt: skip
   methods <- c(
@@ -91,12 +88,8 @@ is_rowwise_caret <- function(model, data) {
     !isTRUE(model_support(model$finalModel)$has_negative_shares)
 }
 
-#' @param model A caret `train`.
-#' @noRd
 caret_terms <- function(model) if (inherits(model, "train.formula")) model$terms
 
-#' @param model A caret `train`.
-#' @noRd
 caret_record <- function(model) {
   data <- model$trainingData
   if (!is.null(model$control$indexFinal)) {

@@ -1,10 +1,8 @@
 # Objects of a framework that hold more than a model, or more than rows.
 
-#' What the first two arguments of `as_explainer()` hold
-#' @param model,data Any objects.
-#' @return A list of the `model` and the `data`, and perhaps `roles`, `labels`, `held_out` and
-#'   whether the split `is_grouped`.
-#' @noRd
+# What the first two arguments of `as_explainer()` hold.
+# Gives a list of the `model` and the `data`, and perhaps `roles`, `labels`, `held_out` and whether
+# the split `is_grouped`.
 unpack_inputs <- function(model, data) {
   if (inherits(model, "tune_results")) {
     inputs <- unpack_last_fit(model)
@@ -25,11 +23,9 @@ unpack_inputs <- function(model, data) {
   list(model = model, data = data)
 }
 
-#' What the `data` and the `folds` of a method that refits hold
-#' @param data,folds Any objects.
-#' @return A list of the `data` and the `folds`, and perhaps `roles`, `labels`, an mlr3 `task`,
-#'   whether a split `is_grouped`, and each row's `cluster`.
-#' @noRd
+# What the `data` and the `folds` of a method that refits hold.
+# Gives a list of the `data` and the `folds`, and perhaps `roles`, `labels`, an mlr3 `task`, whether
+# a split `is_grouped`, and each row's `cluster`.
 unpack_resamples <- function(data, folds = NULL) {
   if (inherits(data, c("rset", "rsplit"))) {
     fail(
@@ -68,9 +64,7 @@ unpack_resamples <- function(data, folds = NULL) {
   )
 }
 
-#' As `unpack_inputs()`, for a result of tune
-#' @param result A `tune_results` object.
-#' @noRd
+# As `unpack_inputs()`, for a result of tune.
 unpack_last_fit <- function(result) {
   if (!inherits(result, "last_fit")) {
     fail(

@@ -1,8 +1,6 @@
 # mlr3's tasks, and the results of resampling that hold them.
 
-#' A task's rows in use as a list of `data`, their `roles` and their `labels`
-#' @param task An mlr3 `Task`.
-#' @noRd
+# A task's rows in use as a list of `data`, their `roles` and their `labels`.
 unpack_task <- function(task) {
   roles <- task_roles(task)
   columns <- c(task$feature_names, roles$outcome, roles$aside)
@@ -15,9 +13,7 @@ unpack_task <- function(task) {
   )
 }
 
-#' A task's roles, with its `positive` class, and its own list of them as `mlr3`
-#' @param task An mlr3 `Task`, or `NULL`.
-#' @noRd
+# A task's roles, with its `positive` class, and its own list of them as `mlr3`.
 task_roles <- function(task) {
   own <- Filter(length, as.list(task$col_roles))
   list(
@@ -31,10 +27,7 @@ task_roles <- function(task) {
   )
 }
 
-#' A model that can predict new rows: a copy with a task, if it is a learner that has lost its own
-#' @param model Any object.
-#' @param task An mlr3 `Task`.
-#' @noRd
+# A model that can predict new rows: a copy with a task, if it is a learner that has lost its own.
 with_train_task <- function(model, task) {
   if (
     !inherits(model, "Learner") || is.null(model$state$model) || !is.null(model$state$train_task)
@@ -53,9 +46,7 @@ with_train_task <- function(model, task) {
   copy
 }
 
-#' The learner of a result with one iteration
-#' @param result An mlr3 `ResampleResult`.
-#' @noRd
+# The learner of a result with one iteration.
 only_learner <- function(result) {
   if (result$iters != 1) {
     fail(
@@ -70,10 +61,7 @@ only_learner <- function(result) {
   result$learners[[1]]
 }
 
-#' The task of the rows on which a resampled learner was tested
-#' @param learner Any object.
-#' @param result An mlr3 `ResampleResult`.
-#' @noRd
+# The task of the rows on which a resampled learner was tested.
 test_task <- function(learner, result) {
   is_it <- function(stored) inherits(learner, "Learner") && identical(stored$state, learner$state)
   # `result$learners` is sorted by the learners' settings, and so out of order if they were tuned.
@@ -87,10 +75,7 @@ test_task <- function(learner, result) {
   task
 }
 
-#' The task of a refit's training rows
-#' @param type A string: `"regr"` or `"classif"`.
-#' @inheritParams fit_model
-#' @noRd
+# The task of a refit's training rows.
 training_task <- function(type, training, study) {
   target <- unused_name(study$y_name %||% ".outcome", training)
   y <- if (type == "classif") as_classes(training$y) else training$y
@@ -114,11 +99,7 @@ training_task <- function(type, training, study) {
   task
 }
 
-#' The training and test rows of each iteration, as positions among the given rows
-#' @param resampling An mlr3 `Resampling`.
-#' @param task An mlr3 `Task` of the given rows.
-#' @param seed A whole number, for a resampling that is not instantiated.
-#' @noRd
+# The training and test rows of each iteration, as positions among the given rows.
 resampling_folds <- function(resampling, task, seed) {
   if (!resampling$is_instantiated) {
     resampling <- resampling$clone(deep = TRUE)
@@ -141,11 +122,7 @@ resampling_folds <- function(resampling, task, seed) {
   folds
 }
 
-#' A task that only says how to draw folds
-#' @param n_rows A count.
-#' @param role A string: `"group"` or `"stratum"`.
-#' @param values A vector with that role, or `NULL`.
-#' @noRd
+# A task that only says how to draw folds.
 folding_task <- function(n_rows, role, values) {
   data <- data.frame(target = numeric(n_rows), by = factor(values %||% 0))
   task <- mlr3::as_task_regr(data, target = "target")

@@ -62,17 +62,13 @@ model_adapter.Learner <- function(model, ...) {
   )
 }
 
-#' The learner that an `AutoTuner` has trained, or any other learner itself
-#' @param learner An mlr3 `Learner`.
-#' @noRd
+# The learner that an `AutoTuner` has trained, or any other learner itself.
 tuned_learner <- function(learner) {
   is_tuner <- class(learner)[1] == "AutoTuner" && is.null(learner$fallback)
   (if (is_tuner) learner$state$model[["learner"]]) %||% learner
 }
 
-#' A copy of a learner that shares no other learner with it
-#' @param learner An mlr3 `Learner`.
-#' @noRd
+# A copy of a learner that shares no other learner with it.
 copy_learner <- function(learner) {
   # Even a deep clone shares what an AutoTuner tunes, and what it has trained.
   detach <- function(copy) {
@@ -92,9 +88,7 @@ copy_learner <- function(learner) {
   copy
 }
 
-#' A copy of a trained classifier that predicts probabilities
-#' @param learner An mlr3 `Learner`.
-#' @noRd
+# A copy of a trained classifier that predicts probabilities.
 with_probabilities <- function(learner) {
   copy <- copy_learner(learner)
   inner <- copy
@@ -106,9 +100,7 @@ with_probabilities <- function(learner) {
   copy
 }
 
-#' Whether a learner is one of mlr3's own wrappers around one fit
-#' @param learner An mlr3 `Learner`.
-#' @noRd
+# Whether a learner is one of mlr3's own wrappers around one fit.
 is_plain_learner <- function(learner) {
   environmentName(topenv(learner$.__enclos_env__)) %in% c("mlr3", "mlr3learners")
 }
@@ -120,8 +112,6 @@ is_packaged_learner <- function(learner) {
     all(vapply(parts, is_packaged_learner, NA))
 }
 
-#' @param learner An mlr3 `Learner`.
-#' @noRd
 learner_fit <- function(learner) {
   if (is.object(learner$model)) learner$model else learner$model[["model"]]
 }
@@ -152,10 +142,7 @@ model_support.Learner <- function(model) {
   )
 }
 
-#' Apply a function to each model in a learner's state, such as that of each step of a graph
-#' @param state Any object.
-#' @param change A function of any object.
-#' @noRd
+# Apply a function to each model in a learner's state, such as that of each step of a graph.
 map_state <- function(state, change) {
   if (is.character(state) && !is.null(attr(state, "model"))) {
     # mlr3learners hides a booster in this way.
@@ -171,9 +158,7 @@ map_state <- function(state, change) {
   }
 }
 
-#' Whether a learner holds a fit that was trained to give labels only
-#' @param learner An mlr3 `Learner`.
-#' @noRd
+# Whether a learner holds a fit that was trained to give labels only.
 holds_label_model <- function(learner) {
   is_found <- FALSE
   map_state(learner$state$model, function(fit) {
@@ -188,9 +173,7 @@ holds_label_model <- function(learner) {
   is_found
 }
 
-#' The fits and learners in a learner's state
-#' @param learner A `Learner`.
-#' @noRd
+# The fits and learners in a learner's state.
 inner_fits <- function(learner) {
   fits <- list()
   map_state(learner$state$model, function(fit) {
@@ -202,17 +185,12 @@ inner_fits <- function(learner) {
   fits
 }
 
-#' The fit that makes a learner's predictions, or `NULL` unless there is just one
-#' @inheritParams inner_fits
-#' @noRd
+# The fit that makes a learner's predictions, or `NULL` unless there is just one.
 only_fit <- function(learner) {
   fits <- inner_fits(learner)
   if (length(fits) == 1) fits[[1]]
 }
 
-#' @param learner An mlr3 `Learner`, trained or not.
-#' @param columns Not used.
-#' @noRd
 learner_refitting <- function(learner, columns) {
   rlang::check_installed("mlr3", "to train this learner.")
   if (!learner$task_type %in% c("regr", "classif")) {
@@ -232,9 +210,6 @@ learner_refitting <- function(learner, columns) {
   list(fit = fit_learner, packages = "mlr3", code = Filter(rlang::is_closure, values))
 }
 
-#' @param learner An mlr3 `Learner`.
-#' @inheritParams fit_model
-#' @noRd
 fit_learner <- function(learner, training, study) {
   copy <- copy_learner(learner)
   copy$reset()

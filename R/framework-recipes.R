@@ -1,8 +1,6 @@
 # What a prepared recipe does, in a workflow or in caret.
 
-#' What a recipe does to its outcome in training, as for `find_outcome()`, or `NULL`
-#' @param recipe A prepared `recipe`, or `NULL`.
-#' @noRd
+# What a recipe does to its outcome in training, as for `find_outcome()`, or `NULL`.
 recipe_outcome <- function(recipe) {
   name <- recipe$var_info$variable[recipe$var_info$role %in% "outcome"]
   names_it <- function(step) {
@@ -44,11 +42,8 @@ columnwise_steps <- paste0("step_", c(
   "time", "unknown", "unorder", "zv"
 ))
 
-#' The columns that a step combines, by their names at that stage
-#' @param step A prepared step.
-#' @param recipe Its `recipe`.
-#' @return A character vector, or `NULL` unless the step is known to act row by row.
-#' @noRd
+# The columns that a step combines, by their names at that stage.
+# Gives a character vector, or `NULL` unless the step is known to act row by row.
 mixed_in_step <- function(step, recipe) {
   if (isTRUE(step$skip) || class(step)[1] %in% columnwise_steps) {
     return(character())
@@ -62,17 +57,12 @@ mixed_in_step <- function(step, recipe) {
   )
 }
 
-#' @param formulas A list of `terms` objects.
-#' @noRd
 mixed_in_interactions <- function(formulas) {
   variables <- lapply(formulas, function(terms) as.list(attr(terms, "variables"))[-1])
   variables <- unlist(variables, use.names = FALSE)
   if (all(vapply(variables, is.symbol, NA))) as.character(variables)
 }
 
-#' @param inputs A list of quosures.
-#' @param names A character vector: the columns of all stages.
-#' @noRd
 mixed_in_mutation <- function(inputs, names) {
   is_proved <- function(input) {
     is_rowwise_call(rlang::quo_squash(input), names, rlang::quo_get_env(input))
@@ -84,16 +74,12 @@ mixed_in_mutation <- function(inputs, names) {
   }
 }
 
-#' @param recipe A prepared `recipe`, or `NULL`.
-#' @noRd
 has_rowwise_steps <- function(recipe) {
   !any(vapply(lapply(recipe$steps, mixed_in_step, recipe), is.null, NA))
 }
 
-#' The names of the data's columns whose values some step combines with those of others
-#' @param recipe A prepared `recipe` of row-wise steps, or `NULL`.
-#' @param data A container.
-#' @noRd
+# The names of the data's columns whose values some step combines with those of others.
+# `recipe`: a prepared `recipe` of row-wise steps, or `NULL`.
 mixed_in_recipe <- function(recipe, data) {
   is_run <- !vapply(recipe$steps, function(step) isTRUE(step$skip), NA)
   mixed <- lapply(recipe$steps[is_run], mixed_in_step, recipe)
@@ -118,10 +104,7 @@ mixed_in_recipe <- function(recipe, data) {
   column_names(data)[sources[!is.na(sources)]]
 }
 
-#' Those of some columns that a recipe's steps may read as they bake new rows
-#' @param recipe A prepared `recipe`, or `NULL`.
-#' @param columns A character vector.
-#' @noRd
+# Those of some columns that a recipe's steps may read as they bake new rows.
 read_in_recipe <- function(recipe, columns) {
   if (length(columns) == 0) {
     return(character())
@@ -145,10 +128,7 @@ read_in_recipe <- function(recipe, columns) {
   intersect(columns, unlist(lapply(recipe$steps, in_step)))
 }
 
-#' A recipe as if it had been defined on data without some columns
-#' @param recipe A `recipe` that is not prepared.
-#' @param columns A character vector.
-#' @noRd
+# A recipe as if it had been defined on data without some columns.
 recipe_without <- function(recipe, columns) {
   for (part in c("var_info", "term_info")) {
     recipe[[part]] <- recipe[[part]][!recipe[[part]]$variable %in% columns, ]
@@ -159,11 +139,8 @@ recipe_without <- function(recipe, columns) {
   recipe
 }
 
-#' A copy of a recipe that makes the dummies of equal rows only once
-#'
-#' They often take most of the time of a whole `predict()`.
-#' @param recipe A prepared `recipe`, or `NULL`.
-#' @noRd
+# A copy of a recipe that makes the dummies of equal rows only once. They often take most of the
+# time of a whole `predict()`.
 with_shared_dummies <- function(recipe) {
   for (at in seq_along(recipe$steps)) {
     step <- recipe$steps[[at]]

@@ -1,8 +1,6 @@
 # rsample's splits, as folds.
 
-#' The splits in an `rset`, an `rsplit` or a list of those, or else `NULL`
-#' @param x Any object.
-#' @noRd
+# The splits in an `rset`, an `rsplit` or a list of those, or else `NULL`.
 rsample_splits <- function(x) {
   splits <- if (inherits(x, "rsplit")) {
     list(x)
@@ -14,23 +12,16 @@ rsample_splits <- function(x) {
   if (is.list(splits) && length(splits) > 0 && all(vapply(splits, inherits, NA, "rsplit"))) splits
 }
 
-#' The groups that an `rset` keeps whole, or `NULL`
-#' @param x Any object.
-#' @noRd
+# The groups that an `rset` keeps whole, or `NULL`.
 rsample_groups <- function(x) {
   name <- if (is.data.frame(x)) attr(x, "group", exact = TRUE)
   if (rlang::is_string(name)) rsample_splits(x)[[1]]$data[[name]]
 }
 
-#' Whether rsample has made some splits from groups of rows
-#' @param splits A list of `rsplit` objects, or `NULL`.
-#' @noRd
+# Whether rsample has made some splits from groups of rows.
 has_grouped_splits <- function(splits) any(startsWith(class(splits[[1]]), "group_"))
 
-#' The training and test rows of each split
-#' @param splits A list of `rsplit` objects.
-#' @param data A container, whose rows they must be of.
-#' @noRd
+# The training and test rows of each split.
 rsample_folds <- function(splits, data) {
   rlang::check_installed("rsample", "to read these folds.")
   if (!is.null(splits[[1]][["col_id"]])) {
@@ -52,9 +43,7 @@ rsample_folds <- function(splits, data) {
   })
 }
 
-#' Stop unless the data have the rows that a split was made from, in their order
-#' @param own,data Containers: the split's, and the user's.
-#' @noRd
+# Stop unless the data have the rows that a split was made from, in their order.
 check_same_rows <- function(own, data) {
   plain <- function(data, name) {
     column <- as_plain_numbers(column_or_values(name, data, "data"))

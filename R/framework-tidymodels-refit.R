@@ -1,8 +1,5 @@
 # Fitting a workflow or a parsnip specification anew.
 
-#' @param model A `workflow`, fitted or not.
-#' @param columns A character vector: the data's column names.
-#' @noRd
 workflow_refitting <- function(model, columns) {
   actions <- model$pre$actions
   if (is.null(model$fit$actions$model) || length(setdiff(names(actions), "case_weights")) == 0) {
@@ -19,18 +16,10 @@ workflow_refitting <- function(model, columns) {
   tidymodels_refitting(fit_workflow, model, code_in(parts), columns)
 }
 
-#' @param model A parsnip `model_spec`.
-#' @inheritParams workflow_refitting
-#' @noRd
 spec_refitting <- function(model, columns) {
   tidymodels_refitting(fit_spec, model, code_in(model[c("args", "eng_args")]), columns)
 }
 
-#' @param fit A function, as in a refitting.
-#' @param model A `workflow` or a `model_spec`.
-#' @param code A list from `code_in()`.
-#' @inheritParams workflow_refitting
-#' @noRd
 tidymodels_refitting <- function(fit, model, code, columns) {
   rlang::check_installed("parsnip", "to fit this model.")
   if (any(vapply(code, is_placeholder, NA))) {
@@ -60,9 +49,7 @@ tidymodels_refitting <- function(fit, model, code, columns) {
   )
 }
 
-#' The calls, formulas, quosures and functions in some settings
-#' @param x Any object.
-#' @noRd
+# The calls, formulas, quosures and functions in some settings.
 code_in <- function(x) {
   if (is.call(x) || rlang::is_closure(x)) {
     list(x)
@@ -71,17 +58,12 @@ code_in <- function(x) {
   }
 }
 
-#' Whether code is, or holds, a call of `tune()`
-#' @param code Any object.
-#' @noRd
+# Whether code is, or holds, a call of `tune()`.
 is_placeholder <- function(code) {
   parts <- if (is.call(code)) as.list(unclass(code))
   rlang::is_call(code, "tune") || any(vapply(parts, is_placeholder, NA))
 }
 
-#' @param model A `workflow`.
-#' @inheritParams fit_model
-#' @noRd
 fit_workflow <- function(model, training, study) {
   if (length(training$removed) > 0 && !is.null(model$pre$actions$recipe)) {
     recipe <- model$pre$actions$recipe$recipe
@@ -90,9 +72,6 @@ fit_workflow <- function(model, training, study) {
   parsnip::fit(model, training_frame(training, study$y_name))
 }
 
-#' @param model A parsnip `model_spec`.
-#' @inheritParams fit_model
-#' @noRd
 fit_spec <- function(model, training, study) {
   y <- if (model$mode == "classification") as_classes(training$y) else training$y
   weights <- if (!is.null(training$weights)) hardhat::importance_weights(training$weights)

@@ -1,9 +1,5 @@
 # The roles that a workflow gives to columns.
 
-#' @param model A `workflow`, fitted or not.
-#' @param data A container.
-#' @return Roles.
-#' @noRd
 workflow_roles <- function(model, data) {
   rlang::check_installed("workflows", "to use a workflow.")
   actions <- model$pre$actions
@@ -39,18 +35,13 @@ workflow_roles <- function(model, data) {
   )
 }
 
-#' Empty columns like those that `predict()` asks for, beside the predictors
-#' @param blueprint A fitted workflow's blueprint, or `NULL`.
-#' @noRd
+# Empty columns like those that `predict()` asks for, beside the predictors.
 required_roles <- function(blueprint) {
   columns <- do.call(c, lapply(unname(blueprint$extra_role_ptypes), as.list))
   columns[!names(columns) %in% names(blueprint$ptypes$predictors)]
 }
 
-#' Rows with missing values for the absent columns that `predict()` asks for, and never reads
-#' @param data A container.
-#' @inheritParams required_roles
-#' @noRd
+# Rows with missing values for the absent columns that `predict()` asks for, and never reads.
 with_idle_roles <- function(data, blueprint) {
   required <- required_roles(blueprint)
   absent <- setdiff(names(required), colnames(data))

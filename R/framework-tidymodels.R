@@ -46,10 +46,8 @@ model_adapter.workflow <- function(model, ...) {
   )
 }
 
-#' @param fit A parsnip `model_fit`.
-#' @param has_own_rule A flag: whether its labels can differ from the most probable class.
-#' @param predict_for A function that makes the predict function for a type.
-#' @noRd
+# `has_own_rule`: whether its labels can differ from the most probable class.
+# `predict_for`: a function that makes the predict function for a type.
 tidymodels_adapter <- function(
   fit,
   has_own_rule,
@@ -62,12 +60,9 @@ tidymodels_adapter <- function(
   new_adapter(predict_for("prob"), fit$lvl, decide = if (has_own_rule) decide)
 }
 
-#' A function that makes a workflow's predict function for a type
-#'
-#' tune bakes the outcome along with the predictors, but `predict()` drops it, and then fails in any
-#' step that transforms it. Such steps get missing values, through which the outcome cannot leak.
-#' @param blueprint The workflow's blueprint.
-#' @noRd
+# A function that makes a workflow's predict function for a type. tune bakes the outcome along with
+# the predictors, but `predict()` drops it, and then fails in any step that transforms it. Such
+# steps get missing values, through which the outcome cannot leak.
 workflow_predict <- function(blueprint) {
   function(default) {
     function(model, newdata, type = default, ...) {
@@ -84,9 +79,7 @@ workflow_predict <- function(blueprint) {
   }
 }
 
-#' Stop if a workflow hands strings to a randomForest, whose codes no recoding can then hold still
-#' @param model A `workflow`.
-#' @noRd
+# Stop if a workflow hands strings to a randomForest, whose codes no recoding can then hold still.
 check_workflow_strings <- function(model) {
   strings <- names(Filter(is.character, workflows::extract_mold(model)$predictors))
   if (length(strings) > 0 && !is.null(model_support(workflows::extract_fit_engine(model))$recode)) {
@@ -127,9 +120,6 @@ model_support.model_fit <- function(model) {
   )
 }
 
-#' @param model A parsnip `model_fit`.
-#' @param swap A function of a fit.
-#' @noRd
 swap_parsnip <- function(model, swap) {
   is_packaged <- function(x) {
     "pkg" %in% names(x$func) || x$func[["fun"]] %in% c("predict", names(asNamespace("parsnip")))
@@ -186,8 +176,6 @@ model_support.workflow <- function(model) {
   )
 }
 
-#' @param model A `workflow`.
-#' @noRd
 workflow_record <- function(model) {
   mold <- model$pre$mold
   list(

@@ -82,11 +82,7 @@ interaction_importance <- function(
   structure(results, names = outputs, class = c("modelparts_list", "list"))
 }
 
-#' The columns to measure, as a named list in the order of the data
-#' @param task A task.
-#' @param predictor Its predictor.
-#' @inheritParams interaction_importance
-#' @noRd
+# The columns to measure, as a named list in the order of the data.
 interacting_columns <- function(task, predictor, variables, pairwise) {
   names <- column_names(task$data)
   columns <- sort(unique(match_columns(
@@ -103,12 +99,10 @@ interacting_columns <- function(task, predictor, variables, pairwise) {
   stats::setNames(as.list(columns), names[columns])
 }
 
-#' The mean squares of each variable's interaction with all the others
-#' @inheritParams for_each_dependence
-#' @return A list: the `names` of the variables, and matrices of variables by outputs for the
-#'   `interaction` and for the `whole` that it is a part of. Both are in squares of a `unit`, which
-#'   keeps them from overflowing.
-#' @noRd
+# The mean squares of each variable's interaction with all the others.
+# Gives a list: the `names` of the variables, and matrices of variables by outputs for the
+# `interaction` and for the `whole` that it is a part of. Both are in squares of a `unit`, which
+# keeps them from overflowing.
 overall_squares <- function(mixer, shares, groups, progress) {
   predicted <- predict_mixed(mixer, seq_along(shares))
   if (!all(is.finite(predicted))) {
@@ -123,9 +117,7 @@ overall_squares <- function(mixer, shares, groups, progress) {
   list(names = names(groups), interaction = squares, whole = whole, unit = unit)
 }
 
-#' The same for each pair, with the two names in each as `pairs`
-#' @inheritParams for_each_dependence
-#' @noRd
+# The same for each pair, with the two names in each as `pairs`.
 pairwise_squares <- function(mixer, shares, groups, progress) {
   predicted <- predict_mixed(mixer, seq_along(shares))
   check_memory(
@@ -164,12 +156,7 @@ pairwise_squares <- function(mixer, shares, groups, progress) {
   )
 }
 
-#' @param squares A list from `overall_squares()` or `pairwise_squares()`.
-#' @param outputs An index of the outputs to average.
-#' @param label A string.
-#' @param task A task.
-#' @param predictor Its predictor.
-#' @noRd
+# `squares`: a list from `overall_squares()` or `pairwise_squares()`.
 interaction_result <- function(squares, outputs, label, task, predictor) {
   means <- lapply(squares[c("interaction", "whole")], function(x) {
     rowMeans(x[, outputs, drop = FALSE])

@@ -1,10 +1,6 @@
 # Out-of-bag importance.
 
-#' @param task A task.
-#' @param inner A list from `local_inner_fit()`.
-#' @param seed A whole number.
-#' @param threads A count.
-#' @noRd
+# `inner`: a list from `local_inner_fit()`.
 oob_importance <- function(task, inner, seed, threads) {
   if (inherits(task$y, "Surv")) {
     fail(
@@ -55,10 +51,7 @@ oob_importance <- function(task, inner, seed, threads) {
   )
 }
 
-#' Each row's class as an index, from 0, into a forest's outputs
-#' @param task A task.
-#' @param classes A character vector: the class of each output.
-#' @noRd
+# Each row's class as an index, from 0, into a forest's outputs.
 forest_classes <- function(task, classes) {
   values <- observed_classes(task$y)
   names <- if (length(task$classes) == 2 && is.numeric(task$y)) task$classes else values
@@ -69,12 +62,9 @@ forest_classes <- function(task, classes) {
   (at %||% match_columns_to_classes(names, classes))[class_codes(task$y, values) + 1] - 1
 }
 
-#' Stop unless the data give the out-of-bag predictions that the forest recorded
-#' @param task A task.
-#' @param inner A list from `local_inner_fit()`.
-#' @param bags The engine's table of bags.
-#' @param recorded A vector or a matrix: those predictions. `NULL` if there are none.
-#' @noRd
+# Stop unless the data give the out-of-bag predictions that the forest recorded.
+# `inner`: a list from `local_inner_fit()`.
+# `recorded`: those predictions. `NULL` if there are none.
 check_training_rows <- function(task, inner, bags, recorded) {
   reading <- inner$reading
   rows <- seq_len(min(nrow(task$data), 50))

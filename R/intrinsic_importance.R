@@ -51,12 +51,6 @@ intrinsic_importance <- function(
   measure_model(task, measure, check_seed(seed), resolve_threads(threads), variable_groups)
 }
 
-#' @param task A task.
-#' @param measure A string, or `NULL`.
-#' @param seed A whole number, or `NULL`.
-#' @param threads A count.
-#' @param variable_groups A list, or `NULL`.
-#' @noRd
 measure_model <- function(task, measure, seed, threads, variable_groups = NULL) {
   tryCatch(
     measure_fit(task, measure, seed, threads, variable_groups),
@@ -75,8 +69,6 @@ measure_model <- function(task, measure, seed, threads, variable_groups = NULL) 
 # The measures that suit each family of models, the default first.
 family_measures <- list(trees = c("gain", "splits", "oob"), terms = "coefficient")
 
-#' @inheritParams measure_model
-#' @noRd
 measure_fit <- function(task, measure, seed, threads, variable_groups) {
   inner <- local_inner_fit(task, threads)
   if (!is.null(variable_groups)) {
@@ -127,11 +119,8 @@ measure_fit <- function(task, measure, seed, threads, variable_groups) {
   )
 }
 
-#' The standard deviation of what each variable adds to a linear predictor, averaged over classes
-#' @param task A task.
-#' @param inner A list from `local_inner_fit()`.
-#' @param threads A count.
-#' @noRd
+# The standard deviation of what each variable adds to a linear predictor, averaged over classes.
+# `inner`: a list from `local_inner_fit()`.
 contribution_sizes <- function(task, inner, threads) {
   model <- inner$reading$handle
   rows <- frame_of(task$data, spread_rows(nrow(task$data), max(1000, 2e7 %/% ncol(task$data))))
@@ -164,12 +153,8 @@ contribution_sizes <- function(task, inner, threads) {
   sizes
 }
 
-#' The spread of a linear predictor as one variable changes, from pairs of rows
-#' @param inner A list from `local_inner_fit()`.
-#' @param features A numeric matrix.
-#' @param variables An integer vector.
-#' @param threads A count.
-#' @noRd
+# The spread of a linear predictor as one variable changes, from pairs of rows.
+# `inner`: a list from `local_inner_fit()`.
 interaction_sizes <- function(inner, features, variables, threads) {
   # Rows may be sorted, so neighbours would be no fair donors.
   n_rows <- min(nrow(features), 20000)

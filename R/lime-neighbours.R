@@ -1,15 +1,9 @@
 # Predicting a row's neighbours, which the engine describes, in calls of bounded size.
 
-#' What all the explanations of one call share, until the calling function returns
-#' @param predictor A predictor.
-#' @param task Its task.
-#' @param rows A container: the rows to explain.
-#' @param constant An integer vector: columns that must not move.
-#' @param bandwidth,seed Numbers.
-#' @param frame The environment of that function.
-#' @return A list: the `predictor`, the `donors`, the `data` of those and the rows to explain, its
-#'   coded `table`, the engine's `handle`, and for each column whether it `can_move` a prediction.
-#' @noRd
+# What all the explanations of one call share, until the calling function returns.
+# `constant`: columns that must not move.
+# Gives a list: the `predictor`, the `donors`, the `data` of those and the rows to explain, its
+# coded `table`, the engine's `handle`, and for each column whether it `can_move` a prediction.
 local_lime <- function(predictor, task, rows, constant, bandwidth, seed, frame = parent.frame()) {
   known <- without_weightless_rows(with_predictable_rows(task, predictor))
   donors <- known$data
@@ -35,10 +29,7 @@ local_lime <- function(predictor, task, rows, constant, bandwidth, seed, frame =
   )
 }
 
-#' Whether each column may change a prediction. Mixing the others can be skipped, to no effect.
-#' @param predictor A predictor.
-#' @param task Its task.
-#' @noRd
+# Whether each column may change a prediction. Mixing the others can be skipped, to no effect.
 movable_columns <- function(predictor, task) {
   columns <- seq_len(ncol(task$data))
   # The proof takes longer than mixing a few columns, or sparse ones.
@@ -49,18 +40,11 @@ movable_columns <- function(predictor, task) {
   can_move(direct, as.list(columns)) | columns %in% direct$shortcut$mixed
 }
 
-#' The variables to put on trial, of which some will fail
-#' @param max_vars A count.
-#' @noRd
+# The variables to put on trial, of which some will fail.
 shortlist_size <- function(max_vars) max_vars + 4
 
-#' One row's local linear model
-#' @param lime A list from `local_lime()`.
-#' @param row,output Indices: among the rows to explain, and the columns of the predictions.
-#' @param own A number: the row's prediction.
-#' @param n_neighbours,max_vars Counts.
-#' @param progress A function of the share that is done.
-#' @noRd
+# One row's local linear model.
+# `row`, `output`: indices: among the rows to explain, and the columns of the predictions.
 fit_around <- function(lime, row, output, own, n_neighbours, max_vars, progress) {
   row <- nrow(lime$donors) + row
   around <- c(checked(.Call(wrap__lime_around, lime$handle, lime$table, row)), row = row)
@@ -100,12 +84,9 @@ fit_around <- function(lime, row, output, own, n_neighbours, max_vars, progress)
   ))
 }
 
-#' Some of the rows that the engine asks about, as a container like the task's
-#' @param lime A list from `local_lime()`.
-#' @param around A list: the engine's neighbourhood, and its `row`.
-#' @param candidates An external pointer to the variables on trial, or `NULL` for the neighbours.
-#' @param at An integer vector: the questions' numbers.
-#' @noRd
+# Some of the rows that the engine asks about, as a container like the task's.
+# `around`: a list: the engine's neighbourhood, and its `row`.
+# `candidates`: an external pointer to the variables on trial, or `NULL` for the neighbours.
 neighbour_rows <- function(lime, around, candidates, at) {
   data <- lime$data
   rows <- rep.int(around$row, length(at))
@@ -128,8 +109,6 @@ neighbour_rows <- function(lime, around, candidates, at) {
   with_row_values(as_sparse_like(mixed, lime$donors), lapply(row_values(data), take, rows))
 }
 
-#' @param predicted A double vector.
-#' @noRd
 check_neighbour_predictions <- function(predicted) {
   if (!all(is.finite(predicted))) {
     fail(

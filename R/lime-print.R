@@ -1,6 +1,4 @@
-#' What is explained in each line of a result
-#' @param x Some lines of the result of `lime_values()`.
-#' @noRd
+# What is explained in each line of a result.
 lime_headings <- function(x) {
   class <- ifelse(is.na(x$class), "prediction ", paste0("P(", x$class, ") = "))
   paste0(
@@ -13,12 +11,9 @@ lime_headings <- function(x) {
   )
 }
 
-#' The lines of a result's first explanations, in a list
-#' @param x The result of `lime_values()`.
-#' @param n_rows,n_variables Counts: the most explanations, and the most lines in each.
-#' @return A list of plain data frames. Attributes give the `n_rows` that there were, and the most
-#'   `n_variables` in one of those that are kept.
-#' @noRd
+# The lines of a result's first explanations, in a list.
+# Gives a list of plain data frames. Attributes give the `n_rows` that there were, and the most
+# `n_variables` in one of those that are kept.
 first_explanations <- function(x, n_rows, n_variables) {
   # Results for several classes or models may have been joined.
   keys <- row_keys(list(x$row, x$class, x$prediction))
@@ -37,9 +32,7 @@ first_explanations <- function(x, n_rows, n_variables) {
   )
 }
 
-#' Sentences on what `first_explanations()` has left out, or `NULL`
-#' @param shown Its result.
-#' @noRd
+# Sentences on what `first_explanations()` has left out, or `NULL`.
 lime_omissions <- function(shown) {
   c(
     if (length(shown) < attr(shown, "n_rows")) {

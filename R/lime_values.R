@@ -112,10 +112,7 @@ lime_values <- function(
   )
 }
 
-#' Refuse explanations that would take too long, or too much memory
-#' @param data,rows Containers: the task's, and the rows to explain.
-#' @param n_neighbours,max_vars Counts.
-#' @noRd
+# Refuse explanations that would take too long, or too much memory.
 check_lime_size <- function(data, rows, n_neighbours, max_vars) {
   # Each variable on trial takes up to 128 neighbours and 100 percentiles.
   n_asked <- n_neighbours + 228 * shortlist_size(max_vars)
@@ -135,13 +132,10 @@ check_lime_size <- function(data, rows, n_neighbours, max_vars) {
   )
 }
 
-#' The table of some explanations
-#' @param fits A list of results of `fit_around()`.
-#' @param data A container: the explainer's.
-#' @param rows A container: the rows that they explain.
-#' @param names,classes,predictions A vector each, with an element for each row. `classes` may be
-#'   `NULL`.
-#' @noRd
+# The table of some explanations.
+# `fits`: a list of results of `fit_around()`.
+# `names`, `classes`, `predictions`: a vector each, with an element for each row. `classes` may be
+#   `NULL`.
 lime_table <- function(fits, data, rows, names, classes, predictions) {
   # A row without variables still takes one line.
   sizes <- pmax(lengths(lapply(fits, `[[`, "column")), 1)

@@ -9,11 +9,8 @@ dalex_loss_names <- c(
   loss_accuracy = "accuracy"
 )
 
-#' The loss that one of DALEX's functions is, or `NULL`
-#'
-#' Functions are compared by their code, since users copy the attribute `loss_name`.
-#' @param fun A function.
-#' @noRd
+# The loss that one of DALEX's functions is, or `NULL`. Functions are compared by their code, since
+# users copy the attribute `loss_name`.
 dalex_loss <- function(fun) {
   home <- environment(fun)
   if (is.null(home) || environmentName(topenv(home)) != "DALEX") {
@@ -42,9 +39,6 @@ dalex_loss <- function(fun) {
   loss
 }
 
-#' @param fun A `function(observed, predicted)`.
-#' @param label A string that may name it.
-#' @noRd
 custom_loss <- function(fun, label) {
   parameters <- names(formals(args(fun)))
   if (length(parameters) < 2 && !"..." %in% parameters) {
@@ -85,11 +79,8 @@ custom_loss <- function(fun, label) {
   )
 }
 
-#' Understand `loss_function`
-#' @param loss_function Any object.
-#' @param label A string: the code that the user wrote for it.
-#' @return A list of losses, or `NULL` for the task's default.
-#' @noRd
+# Understand `loss_function`.
+# Gives a list of losses, or `NULL` for the task's default.
 resolve_losses <- function(loss_function, label = "") {
   if (is.null(loss_function)) {
     return(NULL)
@@ -114,9 +105,6 @@ resolve_losses <- function(loss_function, label = "") {
   Map(function(loss, key) c(loss, key = key), losses, keys)
 }
 
-#' @param loss A string or a function.
-#' @param label A string that may name a function.
-#' @noRd
 resolve_loss <- function(loss, label) {
   if (!is.function(loss)) {
     return(named_loss(check_choice(loss, names(builtin_losses()), "loss_function")))

@@ -1,11 +1,6 @@
 # Scoring one set of predictions, in Rust or in R.
 
-#' A loss on all of a task's rows, with each row's influence if the loss has one
-#' @param loss A loss.
-#' @param task A task, or a list of its `y` and `weights`.
-#' @param layout Its layout.
-#' @param predicted A double matrix.
-#' @noRd
+# A loss on all of a task's rows, with each row's influence if the loss has one.
 score_loss <- function(loss, task, layout, predicted) {
   if (!is.null(loss$fun)) {
     return(list(loss = score_in_r(loss, task, layout, seq_len(nrow(predicted)), predicted)))
@@ -17,10 +12,7 @@ score_loss <- function(loss, task, layout, predicted) {
   )
 }
 
-#' A function that gives the loss of some of a task's rows, from a matrix of predictions for all
-#' @param rows An integer vector.
-#' @inheritParams score_loss
-#' @noRd
+# A function that gives the loss of some of a task's rows, from a matrix of predictions for all.
 new_scorer <- function(rows, loss, task, layout) {
   if (!is.null(loss$fun)) {
     return(function(predicted) {
@@ -41,13 +33,7 @@ score_rows <- function(spec, target, predicted) {
   if (isTRUE(reply$kind %in% c("missing", "range"))) fail_prediction(reply) else checked(reply)$loss
 }
 
-#' A loss that runs in R, on some of a task's rows
-#' @param loss A loss with a `fun`.
-#' @param task A task.
-#' @param layout Its layout.
-#' @param rows An integer vector: the rows whose targets the predictions meet.
-#' @param predicted A double matrix.
-#' @noRd
+# A loss that runs in R, on some of a task's rows.
 score_in_r <- function(loss, task, layout, rows, predicted) {
   value <- loss$fun(observed_for(loss, task, layout, rows), predicted, task$weights[rows], layout)
   if (
@@ -62,12 +48,7 @@ score_in_r <- function(loss, task, layout, rows, predicted) {
   as.double(value)
 }
 
-#' Make a loss ready for a task
-#' @param loss A loss.
-#' @param task A task.
-#' @param layout Its layout.
-#' @param probe A list: some `rows` of the task, and what is `predicted` for them.
-#' @noRd
+# Make a loss ready for a task.
 fit_loss <- function(loss, task, layout, probe) {
   if (!is.null(loss$source)) {
     loss$takes_labels <- wants_labels(loss, layout)
@@ -81,19 +62,13 @@ fit_loss <- function(loss, task, layout, probe) {
   loss
 }
 
-#' A custom loss's value, or NA if it objects to its arguments
-#' @param loss A custom loss.
-#' @param ... The arguments of its `fun`.
-#' @noRd
+# A custom loss's value, or NA if it objects to its arguments.
 try_loss <- function(loss, ...) {
   attempt <- function() as.double(without_draws(suppressMessages(loss$fun(...)), seed = 1))[1]
   tryCatch(try_or(attempt(), NA_real_), warning = function(warning) NA_real_)
 }
 
-#' Whether a custom loss was written for the user's own two classes, and not for 0 and 1
-#' @param loss A custom loss.
-#' @param layout A layout.
-#' @noRd
+# Whether a custom loss was written for the user's own two classes, and not for 0 and 1.
 wants_labels <- function(loss, layout) {
   if (
     !setequal(layout$values, c("0", "1")) ||
@@ -115,9 +90,7 @@ wants_labels <- function(loss, layout) {
   works[2] && (!works[1] || sign(gaps[1]) == sign(gaps[2]) && is_worse)
 }
 
-#' Whether a custom loss gets a refit's two classes as 0 and 1, as it would from `as_explainer()`
-#' @inheritParams fit_loss
-#' @noRd
+# Whether a custom loss gets a refit's two classes as 0 and 1, as it would from `as_explainer()`.
 wants_codes <- function(loss, task, layout) {
   codes <- c("0", "1")
   !is.null(task$n_classes) &&
@@ -128,9 +101,7 @@ wants_codes <- function(loss, task, layout) {
     !is.na(try_loss(loss, rep(0:1, 10), cbind(1:20 / 21), NULL, layout))
 }
 
-#' Whether a custom loss compares the model's predictions with the untransformed target by itself
-#' @inheritParams fit_loss
-#' @noRd
+# Whether a custom loss compares the model's predictions with the untransformed target by itself.
 wants_given_scale <- function(loss, task, layout, probe) {
   at <- which(probe$is_real & !is.na(probe$predicted[, 1]))
   rows <- probe$rows[at]
@@ -145,12 +116,7 @@ wants_given_scale <- function(loss, task, layout, probe) {
     !isTRUE(skill(task$y) >= skill(task$given_y) / 2)
 }
 
-#' The target of some rows, in the form that a loss in R takes
-#' @param loss A loss with a `fun`.
-#' @param task A task.
-#' @param layout Its layout.
-#' @param rows An integer vector.
-#' @noRd
+# The target of some rows, in the form that a loss in R takes.
 observed_for <- function(loss, task, layout, rows) {
   y <- take(if (isTRUE(loss$takes_given)) task$given_y else task$y, rows)
   if (isTRUE(loss$takes_codes)) {
@@ -159,12 +125,7 @@ observed_for <- function(loss, task, layout, rows) {
   if (isTRUE(loss$takes_labels)) layout$y_values[class_codes(y, layout$values) + 1] else y
 }
 
-#' Try a custom loss on the probe, to see which argument it evaluates first and whether it draws
-#' @param loss A loss.
-#' @param task A task.
-#' @param layout Its layout.
-#' @param probe A list: some `rows` of the task, and what is `predicted` for them.
-#' @noRd
+# Try a custom loss on the probe, to see which argument it evaluates first and whether it draws.
 observe_loss <- function(loss, task, layout, probe) {
   order <- NULL
   seen <- function(name, value) {

@@ -1,9 +1,6 @@
 # yardstick's metrics, which get the user's own classes and keep their own event level.
 
-#' @param metric A yardstick metric.
-#' @param label A string that may name it.
-#' @param reference A number from which the metric is subtracted, or `NULL`.
-#' @noRd
+# `reference`: a number from which the metric is subtracted, or `NULL`.
 yardstick_loss <- function(metric, label, reference = NULL) {
   needs <- c(numeric_metric = "number", class_metric = "class", prob_metric = "probability")[class(
     metric
@@ -59,19 +56,12 @@ yardstick_twins <- c(
   f_meas = "one_minus_f1"
 )
 
-#' Which of yardstick's metrics a function is, or `NULL`
-#' @param metric A function.
-#' @param names A character vector of the candidates.
-#' @noRd
+# Which of yardstick's metrics a function is, or `NULL`.
 metric_name <- function(metric, names) {
   Find(function(name) identical(metric, asNamespace("yardstick")[[name]]), names)
 }
 
-#' A loss that runs in the engine, if it is one of yardstick's metrics with a built-in twin
-#' @param loss A loss.
-#' @param layout A layout.
-#' @param has_weights A flag.
-#' @noRd
+# A loss that runs in the engine, if it is one of yardstick's metrics with a built-in twin.
 with_builtin_twin <- function(loss, layout, has_weights) {
   if (
     is.null(loss[["metric"]]) || isTRUE(loss$per_class) || !isTRUE((loss$reference %||% 1) == 1)
@@ -101,14 +91,7 @@ with_builtin_twin <- function(loss, layout, has_weights) {
   loss
 }
 
-#' @param metric A yardstick metric.
-#' @param needs A string: what it scores.
-#' @param y A target.
-#' @param predicted A double matrix.
-#' @param weights A numeric vector, or `NULL`.
-#' @param layout A layout.
-#' @param event A function of the two levels that gives the place of the metric's event among them.
-#' @noRd
+# `event`: a function of the two levels that gives the place of the metric's event among them.
 yardstick_value <- function(metric, needs, y, predicted, weights, layout, event) {
   codes <- if (layout$scale == "class") class_codes(y, layout$values) else as.double(y)
   if (needs == "number") {
@@ -126,11 +109,6 @@ yardstick_value <- function(metric, needs, y, predicted, weights, layout, event)
   call_metric(metric, classes[codes + 1], estimates, weights)
 }
 
-#' @param metric A yardstick metric.
-#' @param truth A vector.
-#' @param estimates A list of vectors.
-#' @param weights A numeric vector, or `NULL`.
-#' @noRd
 call_metric <- function(metric, truth, estimates, weights = NULL) {
   names(estimates) <- paste0("estimate", seq_along(estimates))
   data <- list2DF(c(list(truth = truth), estimates, if (!is.null(weights)) list(weights = weights)))
@@ -141,11 +119,8 @@ call_metric <- function(metric, truth, estimates, weights = NULL) {
   rlang::inject(metric(data, !!!columns))$.estimate
 }
 
-#' Which of two levels a probability metric takes for the event, as its answers to perfect
-#' predictions show
-#' @param metric A yardstick metric.
-#' @param levels A factor: the two, in order.
-#' @noRd
+# Which of two levels a probability metric takes for the event, as its answers to perfect
+# predictions show.
 metric_event <- function(metric, levels) {
   is_first <- rep(c(TRUE, FALSE), 5)
   of_first <- ifelse(is_first, 0.9, 0.1) + seq(-0.05, 0.05, length.out = 10)

@@ -10,16 +10,13 @@
 #   function as its `source`.
 # * `twin`, `is_reversed`: for a yardstick metric, the built-in loss that it is, or is one minus.
 
-#' The engine's table of losses, by name
-#' @noRd
+# The engine's table of losses, by name.
 builtin_losses <- function() {
   session$losses <- session$losses %||% .Call(wrap__loss_table)
   session$losses
 }
 
-#' @param name A string: a name in `builtin_losses()`.
-#' @param arguments A named list that may hold the loss's parameter.
-#' @noRd
+# `arguments`: a named list that may hold the loss's parameter.
 named_loss <- function(name, arguments = list()) {
   loss <- builtin_losses()[[name]]
   parameter <- names(loss$parameter)
@@ -42,18 +39,14 @@ named_loss <- function(name, arguments = list()) {
   c(loss, name = name, loss_name = loss$title, predicts_first = name == "one_minus_auc")
 }
 
-#' The loss that DALEX uses for a task
-#' @param type A string: one of `task_types`.
-#' @noRd
+# The loss that DALEX uses for a task.
 default_loss <- function(type) {
   named_loss(c("rmse", "one_minus_auc", "cross_entropy", "one_minus_concordance")[
     type == task_types
   ])
 }
 
-#' A built-in sum over rows as their mean, which does not grow with the size of a subgroup
-#' @param loss A loss.
-#' @noRd
+# A built-in sum over rows as their mean, which does not grow with the size of a subgroup.
 as_mean <- function(loss) {
   name <- if (is.null(loss$fun)) means_of_sums[[loss$name]]
   if (is.null(name)) loss else c(named_loss(name), key = loss[["key"]])

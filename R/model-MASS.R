@@ -50,11 +50,8 @@ model_adapter.polr <- function(model, ...) {
   )
 }
 
-#' The probabilities of ordered classes that cut up a latent variable
-#' @param link,cuts Numeric vectors.
-#' @param cdf A function: the distribution of the latent variable about `link`.
-#' @param classes A vector.
-#' @noRd
+# The probabilities of ordered classes that cut up a latent variable.
+# `cdf`: a function: the distribution of the latent variable about `link`.
 ordinal_probabilities <- function(link, cuts, cdf, classes) {
   below <- matrix(cdf(outer(-as.vector(link), cuts, `+`)), length(link))
   `colnames<-`(cbind(below, 1) - cbind(0, below), classes)
@@ -106,11 +103,7 @@ model_support.polr <- function(model) {
   list(package = "MASS", classes = "polr", read = read_polr, honoured = "type")
 }
 
-#' @param model A `polr`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_polr <- function(model, data, arguments, threads) {
   read_type(arguments$type, c("probs", "prob"), "class")
   design <- new_design(model$terms, model$xlevels, model$contrasts)

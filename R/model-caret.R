@@ -16,10 +16,6 @@ model_adapter.knnreg <- function(model, ...) {
   new_adapter(predict_knn, features = knn_features(model))
 }
 
-#' @param model A `knn3` or a `knnreg`.
-#' @param newdata A container.
-#' @param ... Further arguments of `predict()`.
-#' @noRd
 predict_knn <- function(model, newdata, ...) {
   ask <- function(rows) stats::predict(model, rows, ...)
   if (is.null(model$terms)) {
@@ -34,8 +30,6 @@ predict_knn <- function(model, newdata, ...) {
   })
 }
 
-#' @param model A `knn3` or a `knnreg`.
-#' @noRd
 knn_features <- function(model) if (is.null(model$terms)) colnames(model$learn$X)
 
 #' @export
@@ -55,11 +49,7 @@ model_support.knnreg <- function(model) {
   list(package = "caret", record = knn_record, classes = "knnreg", read = read_knnreg)
 }
 
-#' @param model A `knn3`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_knn3 <- function(model, data, arguments, threads) {
   read_type(arguments$type, "prob")
   settings <- utils::modifyList(list(l = 0, prob = TRUE, use.all = TRUE), as.list(model$theDots))
@@ -81,19 +71,13 @@ read_knn3 <- function(model, data, arguments, threads) {
   )
 }
 
-#' @param model A `knnreg`.
-#' @inheritParams read_knn3
-#' @noRd
 read_knnreg <- function(model, data, arguments, threads) {
   encoding <- point_encoding(data, model$terms, contrasts = model$contrasts)
   new_reading(read_neighbours(model, as.double(model$learn$y), 0L), encoding, tolerance = 0)
 }
 
-#' The engine's description of a model
-#' @param model A `knn3` or a `knnreg`.
-#' @param targets A numeric vector: each training row's number, or the code of its class.
-#' @param n_classes A count, which is 0 for numbers.
-#' @noRd
+# The engine's description of a model.
+# `targets`: each training row's number, or the code of its class.
 read_neighbours <- function(model, targets, n_classes) {
   points <- as.matrix(model$learn$X)
   if (is.character(points) || anyNA(targets) || !isTRUE(model$k >= 1)) {
@@ -103,12 +87,10 @@ read_neighbours <- function(model, targets, n_classes) {
   checked(.Call(wrap__read_neighbours, points, targets, n_classes, as.integer(model$k)))
 }
 
-#' Take the draws with which `knn3` breaks ties between labels, even if asked for probabilities
-#'
-#' It does so twice. First it goes through each row's classes, and takes a uniform for each that
-#' equals the best so far, which starts at 0. Then it samples one of each row's best, if several.
-#' @param values A double matrix: the share of each class, in the order of the levels.
-#' @noRd
+# Take the draws with which `knn3` breaks ties between labels, even if asked for probabilities. It
+# does so twice. First it goes through each row's classes, and takes a uniform for each that equals
+# the best so far, which starts at 0. Then it samples one of each row's best, if several.
+# `values`: the share of each class, in the order of the levels.
 draw_for_votes <- function(values) {
   best <- 0
   n_uniforms <- 0
@@ -125,8 +107,6 @@ draw_for_votes <- function(values) {
   }
 }
 
-#' @param model A `knn3` or a `knnreg`.
-#' @noRd
 knn_record <- function(model) {
   list(x = model$learn$X, y = model$learn$y, names = rownames(model$learn$X))
 }

@@ -40,11 +40,7 @@ model_support.svm <- function(model) {
   )
 }
 
-#' @param model An `svm`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_svm <- function(model, data, arguments, threads) {
   if (model$sparse || model$type == 2 || model$tot.nSV < 1) {
     unreadable("the SVM is sparse, has one class, or has no support vectors")
@@ -76,8 +72,6 @@ read_svm <- function(model, data, arguments, threads) {
   )
 }
 
-#' @inheritParams read_svm
-#' @noRd
 svm_encoding <- function(model, data) {
   encoding <- point_encoding(data, if (inherits(model, "svm.formula")) model$terms, model$xlevels)
   encode <- encoding$encode
@@ -91,9 +85,7 @@ svm_encoding <- function(model, data) {
   encoding
 }
 
-#' The `members` and `weights` of each decision value
-#' @param model An `svm`.
-#' @noRd
+# The `members` and `weights` of each decision value.
 svm_decisions <- function(model) {
   weights <- as.matrix(model$coefs)
   if (model$type > 2) {
@@ -113,9 +105,7 @@ svm_decisions <- function(model) {
   list(members = members, weights = Map(against, pairs, members))
 }
 
-#' The machine's `output` for a call, and the `classes`, `extract` and `complete` of its reading
-#' @inheritParams read_svm
-#' @noRd
+# The machine's `output` for a call, and the `classes`, `extract` and `complete` of its reading.
 svm_answer <- function(model, arguments) {
   if (!all(vapply(arguments, rlang::is_bool, NA))) {
     unreadable("predict() is given flags that are neither TRUE nor FALSE")
@@ -150,11 +140,8 @@ svm_answer <- function(model, arguments) {
   }
 }
 
-#' The `extract` and `complete` of a reading whose numbers are an attribute of the labels
-#' @param model An `svm`.
-#' @param name A string: the attribute.
-#' @param choose A function of the numbers that gives each row's place in the model's `labels`.
-#' @noRd
+# The `extract` and `complete` of a reading whose numbers are an attribute of the labels.
+# `choose`: a function of the numbers that gives each row's place in the model's `labels`.
 beside_labels <- function(model, name, choose) {
   complete <- function(numbers, template, newdata) {
     codes <- stats::setNames(model$labels[choose(numbers)], rownames(numbers))

@@ -37,10 +37,8 @@ model_adapter.earth <- function(model, ...) {
   }
 }
 
-#' The `prepare` function of a fit, which takes a factor's dummies by position and keeps no
-#' contrasts
-#' @param model An `earth`.
-#' @noRd
+# The `prepare` function of a fit, which takes a factor's dummies by position and keeps no
+# contrasts.
 earth_recoder <- function(model) {
   classes <- attr(model$terms, "dataClasses")
   as_trained <- function(x, levels, name) {
@@ -78,10 +76,7 @@ earth_recoder <- function(model) {
   function(data) recode_columns(data, levels, as_trained)
 }
 
-#' The columns of a fit without a formula, in its order and under its names
-#' @param data A container.
-#' @param features A character vector.
-#' @noRd
+# The columns of a fit without a formula, in its order and under its names.
 earth_columns <- function(data, features) {
   # earth numbers the columns of an unnamed matrix.
   is_invented <- !all(features %in% colnames(data)) &&
@@ -90,9 +85,7 @@ earth_columns <- function(data, features) {
   stats::setNames(as.data.frame(as_model_frame(take_columns(data, columns))), features)
 }
 
-#' Whether a factor was fitted by least squares, whose scores are no probabilities
-#' @param model An `earth`.
-#' @noRd
+# Whether a factor was fitted by least squares, whose scores are no probabilities.
 earth_lacks_probabilities <- function(model) {
   family <- model$glm.list[[1]]$family$family
   is.character(model$levels) && !isTRUE(family %in% c("binomial", "quasibinomial"))
@@ -113,11 +106,7 @@ model_support.earth <- function(model) {
   )
 }
 
-#' @param model An `earth`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_earth <- function(model, data, arguments, threads) {
   type <- read_type(arguments$type, c("link", "response", "earth"))
   is_glm <- !is.null(model$glm.list) && type != "earth"
@@ -135,11 +124,8 @@ read_earth <- function(model, data, arguments, threads) {
   read_sum(sum, if (is_glm && type == "response") model$glm.list[[1]]$family$link else "identity")
 }
 
-#' The sum of products of hinges, each of which is a feature
-#' @param model An `earth`.
-#' @param beta A matrix: a row for each selected term, and a column for each response.
-#' @param data A container.
-#' @noRd
+# The sum of products of hinges, each of which is a feature.
+# `beta`: a row for each selected term, and a column for each response.
 hinge_sum <- function(model, beta, data) {
   directions <- model$dirs[model$selected.terms, , drop = FALSE]
   cells <- which(directions != 0)
@@ -173,11 +159,7 @@ hinge_sum <- function(model, beta, data) {
   )
 }
 
-#' Some columns of the model matrix, as inputs
-#' @param model An `earth`.
-#' @param used An integer vector: the columns.
-#' @param data A container.
-#' @noRd
+# Some columns of the model matrix, as inputs.
 earth_inputs <- function(model, used, data) {
   plain <- plain_earth_inputs(model, used, data)
   if (!is.null(plain)) {
@@ -198,9 +180,7 @@ earth_inputs <- function(model, used, data) {
   list(source = encoding$source, mixed = encoding$mixed, evaluate = evaluate)
 }
 
-#' The same without the cost of a model matrix, or `NULL` unless each is a column or its dummy
-#' @inheritParams earth_inputs
-#' @noRd
+# The same without the cost of a model matrix, or `NULL` unless each is a column or its dummy.
 plain_earth_inputs <- function(model, used, data) {
   names <- colnames(model$dirs)[used]
   variables <- names
@@ -230,8 +210,6 @@ plain_earth_inputs <- function(model, used, data) {
   list(source = inputs$source, evaluate = evaluate)
 }
 
-#' @param model An `earth`.
-#' @noRd
 earth_record <- function(model) {
   if (is.null(model$glm.list) && is.null(model$offset)) {
     fitted_record(model)

@@ -46,14 +46,10 @@ model_adapter.gbm <- function(model, ...) {
   adapter
 }
 
-#' Data in which `data[, i]` is a vector, without which gbm does not see a factor
-#' @param data A container.
-#' @noRd
+# Data in which `data[, i]` is a vector, without which gbm does not see a factor.
 as_plain_frame <- function(data) if (is.data.frame(data)) as.data.frame(data) else data
 
-#' The names of the columns that the trees were grown on
-#' @param model A `gbm`.
-#' @noRd
+# The names of the columns that the trees were grown on.
 gbm_inputs <- function(model) {
   if (is.null(model$Terms)) {
     return(model$var.names)
@@ -63,9 +59,7 @@ gbm_inputs <- function(model) {
   vapply(as.list(variables)[-1], deparse1, "")
 }
 
-#' The function from the link scale to the response
-#' @param distribution A string.
-#' @noRd
+# The function from the link scale to the response.
 gbm_inverse <- function(distribution) {
   switch(
     distribution,
@@ -78,9 +72,7 @@ gbm_inverse <- function(distribution) {
   )
 }
 
-#' The `link` of a model's adapter
-#' @param distribution A string.
-#' @noRd
+# The `link` of a model's adapter.
 gbm_link <- function(distribution) {
   switch(
     distribution,
@@ -92,9 +84,7 @@ gbm_link <- function(distribution) {
   )
 }
 
-#' The number of trees that gbm's `predict()` uses by default
-#' @param model A `gbm`.
-#' @noRd
+# The number of trees that gbm's `predict()` uses by default.
 gbm_trees <- function(model) {
   errors <- if (model$train.fraction < 1) model$valid.error else model$cv.error
   if (is.null(errors)) model$n.trees else which.min(errors)
@@ -114,11 +104,7 @@ model_support.gbm <- function(model) {
   )
 }
 
-#' @param model A `gbm`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_gbm <- function(model, data, arguments, threads) {
   type <- read_type(arguments$type, c("link", "response"))
   n_classes <- model$num.classes %||% 1
@@ -188,8 +174,6 @@ read_gbm <- function(model, data, arguments, threads) {
   )
 }
 
-#' @param model A `gbm`.
-#' @noRd
 gbm_record <- function(model) {
   data <- model[["data"]]
   n_rows <- length(data$x) / length(model$var.names)

@@ -30,17 +30,13 @@ model_adapter.glmnet <- function(model, ...) {
 #' @export
 model_adapter.cv.glmnet <- model_adapter.glmnet
 
-#' The penalty at which to predict: that of `predict()` after cross-validation, else the smallest
-#' @param model A `glmnet` or a `cv.glmnet`.
-#' @noRd
+# The penalty at which to predict: that of `predict()` after cross-validation, else the smallest.
 glmnet_lambda <- function(model) {
   # A relaxed fit chooses its penalty together with gamma, and finds both by this name.
   if (inherits(model, "cv.relaxed")) "lambda.1se" else model$lambda.1se %||% min(model$lambda)
 }
 
-#' A copy whose `predict()` asks for no offset
-#' @param model A `glmnet` or a `cv.glmnet`.
-#' @noRd
+# A copy whose `predict()` asks for no offset.
 without_glmnet_offset <- function(model) {
   if (inherits(model, "cv.glmnet")) {
     model$glmnet.fit <- without_glmnet_offset(model$glmnet.fit)
@@ -53,24 +49,18 @@ without_glmnet_offset <- function(model) {
   model
 }
 
-#' The function from the linear predictor to the response
-#' @param fit A `glmnet`.
-#' @noRd
+# The function from the linear predictor to the response.
 glmnet_inverse <- function(fit) {
   inverses <- list(lognet = stats::plogis, fishnet = exp, coxnet = exp, multnet = softmax)
   c(fit$family$linkinv, inverses[intersect(class(fit), names(inverses))], identity)[[1]]
 }
 
-#' The `link` of a fit's adapter
-#' @param fit A `glmnet`.
-#' @noRd
+# The `link` of a fit's adapter.
 glmnet_link <- function(fit) {
   names <- list(lognet = "logit", fishnet = "log", coxnet = "log", multnet = "softmax")
   family_link(fit$family) %||% new_link(unlist(names[class(fit)], use.names = FALSE), "link")
 }
 
-#' @param fit A `glmnet`.
-#' @noRd
 glmnet_features <- function(fit) rownames(if (is.list(fit$beta)) fit$beta[[1]] else fit$beta)
 
 #' @export
@@ -100,11 +90,7 @@ model_support.glmnet <- function(model) {
 #' @export
 model_support.cv.glmnet <- model_support.glmnet
 
-#' @param model A `glmnet` or a `cv.glmnet`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_glmnet <- function(model, data, arguments, threads) {
   fit <- model$glmnet.fit %||% model
   type <- read_type(arguments$type, c("link", "response"))

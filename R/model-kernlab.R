@@ -33,8 +33,6 @@ model_adapter.gausspr <- model_adapter.ksvm
 #' @export
 model_support.gausspr <- function(model) list(package = "kernlab", record = ksvm_record)
 
-#' @param model A `ksvm`.
-#' @noRd
 ksvm_lacks_probabilities <- function(model) is.null(unlist(model@prob.model))
 
 #' @export
@@ -51,11 +49,7 @@ model_support.ksvm <- function(model) {
   )
 }
 
-#' @param model A `ksvm`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_ksvm <- function(model, data, arguments, threads) {
   is_regression <- model@type %in% c("eps-svr", "nu-svr", "eps-bsvr")
   if (!is_regression && !model@type %in% c("C-svc", "nu-svc", "C-bsvc")) {
@@ -95,9 +89,7 @@ read_ksvm <- function(model, data, arguments, threads) {
   )
 }
 
-#' The `kernel` of a machine
-#' @param kernel A kernlab `kernel`.
-#' @noRd
+# The `kernel` of a machine.
 ksvm_kernel <- function(kernel) {
   names <- c(
     vanillakernel = "linear",
@@ -121,11 +113,8 @@ ksvm_kernel <- function(kernel) {
   )
 }
 
-#' The `output` of a machine
-#' @param model A `ksvm`.
-#' @param type Any object: the argument of `predict()`, which may be cut short.
-#' @param is_regression A flag.
-#' @noRd
+# The `output` of a machine.
+# `type`: the argument of `predict()`, which may be cut short.
 ksvm_output <- function(model, type, is_regression) {
   types <- c(
     "response",
@@ -150,11 +139,8 @@ ksvm_output <- function(model, type, is_regression) {
   }
 }
 
-#' Give factors the levels of training, for a model that keeps only the names of its dummies
-#' @param data A data frame.
-#' @param terms Terms.
-#' @param columns A character vector: the names of the training matrix, without an intercept.
-#' @noRd
+# Give factors the levels of training, for a model that keeps only the names of its dummies.
+# `columns`: the names of the training matrix, without an intercept.
 with_dummy_levels <- function(data, terms, columns) {
   kinds <- attr(terms, "dataClasses")[-1]
   categorical <- names(kinds)[kinds %in% c("factor", "character", "ordered", "logical")]
@@ -218,8 +204,6 @@ dummy_levels <- function(values, name, columns, others, has_baseline) {
   }
 }
 
-#' @param model A `ksvm`.
-#' @noRd
 ksvm_record <- function(model) {
   # Of a classifier, the support vectors between the first two classes.
   vectors <- if (is.list(model@xmatrix)) model@xmatrix[[1]] else model@xmatrix

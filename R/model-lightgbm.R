@@ -24,18 +24,12 @@ model_adapter.lgb.Booster <- function(model, ...) {
   )
 }
 
-#' Whether the loaded `predict()` method is from before lightgbm 4, which gave it a `type`
-#' @noRd
+# Whether the loaded `predict()` method is from before lightgbm 4, which gave it a `type`.
 is_lightgbm_3 <- function() {
   isNamespaceLoaded("lightgbm") &&
     !"type" %in% names(formals(utils::getS3method("predict", "lgb.Booster")))
 }
 
-#' @param model An `lgb.Booster`.
-#' @param newdata A matrix.
-#' @param type A string.
-#' @param ... Further arguments of `predict()`.
-#' @noRd
 predict_lightgbm_3 <- function(model, newdata, type, ...) {
   check_choice(type, c("response", "raw"))
   values <- if (type == "raw") {
@@ -48,9 +42,8 @@ predict_lightgbm_3 <- function(model, newdata, type, ...) {
   if (is_flat) matrix(values, nrow(newdata), byrow = TRUE) else values
 }
 
-#' The function from raw scores to the response
-#' @param objective A character vector: the words of the header's line, or `NULL` for a custom one.
-#' @noRd
+# The function from raw scores to the response.
+# `objective`: the words of the header's line, or `NULL` for a custom one.
 lightgbm_inverse <- function(objective) {
   slope <- sigmoid_slope(objective)
   switch(
@@ -67,10 +60,7 @@ lightgbm_inverse <- function(objective) {
   )
 }
 
-#' The `link` of a booster's adapter
-#' @inheritParams lightgbm_inverse
-#' @param type A string, or `NULL`.
-#' @noRd
+# The `link` of a booster's adapter.
 lightgbm_link <- function(objective, type) {
   slope <- sigmoid_slope(objective)
   switch(
@@ -95,9 +85,7 @@ sigmoid_slope <- function(objective) {
   as.numeric(sub("sigmoid:", "", grep("^sigmoid:", objective, value = TRUE)))
 }
 
-#' Whether the training set, which a booster keeps unless it is loaded from text, has an offset
-#' @param model An `lgb.Booster`.
-#' @noRd
+# Whether the training set, which a booster keeps unless it is loaded from text, has an offset.
 had_init_score <- function(model) {
   private <- function(object) object$.__enclos_env__$private
   # Training that goes on from another model starts from its scores, but takes its trees along.
@@ -105,9 +93,7 @@ had_init_score <- function(model) {
     any(private(private(model)$train_set)$info$init_score != 0)
 }
 
-#' The words of each line in the header of a lightgbm model
-#' @param model An `lgb.Booster`.
-#' @noRd
+# The words of each line in the header of a lightgbm model.
 lightgbm_header <- function(model) {
   text <- model$save_model_to_string(num_iteration = 1L)
   lines <- strsplit(sub("\nTree=.*", "", text), "\n", fixed = TRUE)[[1]]
@@ -133,11 +119,7 @@ model_support.lgb.Booster <- function(model) {
   )
 }
 
-#' @param model An `lgb.Booster`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_lightgbm <- function(model, data, arguments, threads) {
   if (is_lightgbm_3()) {
     unreadable("the engine reads lightgbm from version 4")
@@ -161,12 +143,8 @@ read_lightgbm <- function(model, data, arguments, threads) {
   )
 }
 
-#' The engine's description of a booster, from the text that it keeps if that is up to date
-#'
-#' Writing the text anew takes many times as long as reading it.
-#' @param model An `lgb.Booster`.
-#' @param threads A count.
-#' @noRd
+# The engine's description of a booster, from the text that it keeps if that is up to date. Writing
+# the text anew takes many times as long as reading it.
 lightgbm_booster <- function(model, threads) {
   read <- function(text) checked(.Call(wrap__read_lightgbm, text, threads))
   if (is.raw(model$raw)) {
@@ -181,10 +159,8 @@ lightgbm_booster <- function(model, threads) {
   read(model$save_model_to_string())
 }
 
-#' The engine's table for a lightgbm model that was fitted with `zero_as_missing`
-#' @param data A container of the model's features.
-#' @param flagged,used Logical vectors: the features whose zeros are missing, and those in use.
-#' @noRd
+# The engine's table for a lightgbm model that was fitted with `zero_as_missing`.
+# `flagged`, `used`: the features whose zeros are missing, and those in use.
 zeros_as_missing <- function(data, flagged, used) {
   blank <- function(values) replace(values, which(abs(values) <= 1e-35), NA)
   if (!is_sparse(data)) {
@@ -199,8 +175,6 @@ zeros_as_missing <- function(data, flagged, used) {
   engine_table(data, absent = NA_real_)
 }
 
-#' @param model An `lgb.Booster`.
-#' @noRd
 lightgbm_record <- function(model) {
   private <- function(object) object$.__enclos_env__$private
   trained <- private(private(model)$train_set)

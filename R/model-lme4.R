@@ -84,11 +84,7 @@ model_support.merMod <- function(model) {
   )
 }
 
-#' @param model An `lmerMod` or a `glmerMod`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_mixed <- function(model, data, arguments, threads) {
   type <- read_type(arguments$type, c("link", "response"))
   check_whole_frame(data, arguments)
@@ -113,11 +109,8 @@ read_mixed <- function(model, data, arguments, threads) {
   read_sum(join_sums(sums), if (is_linked) stats::family(model)$link else "identity")
 }
 
-#' The design of some of a mixed model's terms, with their variables as in training
-#' @param terms A `terms` object.
-#' @param frame The model's frame.
-#' @param contrasts A named list, or `NULL` for those of the frame's factors.
-#' @noRd
+# The design of some of a mixed model's terms, with their variables as in training.
+# `contrasts`: a named list, or `NULL` for those of the frame's factors.
 mixed_design <- function(terms, frame, contrasts = NULL) {
   whole <- attr(frame, "terms")
   factors <- Filter(is.factor, unclass(frame))
@@ -133,12 +126,9 @@ mixed_design <- function(terms, frame, contrasts = NULL) {
   design
 }
 
-#' What one random term adds, as a sum with an output for each group and a last for new groups
-#' @param model A `merMod`.
-#' @param columns A character vector: the columns of the term's model matrix.
-#' @param effects A matrix: a row for each of those, and a column for each group.
-#' @param data A data frame.
-#' @noRd
+# What one random term adds, as a sum with an output for each group and a last for new groups.
+# `columns`: the columns of the term's model matrix.
+# `effects`: a row for each of those, and a column for each group.
 random_slopes <- function(model, columns, effects, data) {
   effects <- cbind(effects, 0)
   if (identical(columns, "(Intercept)")) {
@@ -151,9 +141,7 @@ random_slopes <- function(model, columns, effects, data) {
   design_sum(mixed_design(terms, model@frame), effects, data)
 }
 
-#' The terms that stand before each bar of a formula. Before `||`, each also stands alone.
-#' @param expression A call, a symbol or a constant.
-#' @noRd
+# The terms that stand before each bar of a formula. Before `||`, each also stands alone.
 random_sides <- function(expression) {
   if (!rlang::is_call(expression, c("|", "||"))) {
     parts <- if (is.call(expression) && !rlang::is_call(expression, "I")) as.list(expression)[-1]
@@ -164,12 +152,8 @@ random_sides <- function(expression) {
   c(list(side), if (rlang::is_call(expression, "||")) lapply(labels(side), alone))
 }
 
-#' The encoding of a grouping factor, which may cross several columns
-#' @param model A `merMod`.
-#' @param group A string: its name.
-#' @param data A data frame.
-#' @param takes_new A flag: whether a new or missing level gets the code after the last.
-#' @noRd
+# The encoding of a grouping factor, which may cross several columns.
+# `takes_new`: whether a new or missing level gets the code after the last.
 group_encoding <- function(model, group, data, takes_new) {
   crossed <- function(expression) {
     is_crossed <- rlang::is_call(expression, c(":", "("))
@@ -197,10 +181,7 @@ group_encoding <- function(model, group, data, takes_new) {
   )
 }
 
-#' The sum that takes, for each row, the output of its group
-#' @param sum A sum with an output for each group.
-#' @param groups The encoding of their codes.
-#' @noRd
+# The sum that takes, for each row, the output of its group.
 by_group <- function(sum, groups) {
   group <- length(sum$n_levels) + 1L
   crossed <- function(term) linear_term(c(term$features, group), term$coefficients)

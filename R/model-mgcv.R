@@ -32,12 +32,7 @@ model_adapter.gam <- function(model, ...) {
   adapter
 }
 
-#' The linear predictor without any offset
-#' @param model A `gam` with one linear predictor.
-#' @param newdata A container.
-#' @param type Not used.
-#' @param ... Further arguments of `predict()`.
-#' @noRd
+# The linear predictor without any offset.
 gam_link <- function(model, newdata, type = NULL, ...) {
   if (is.null(attr(model$pterms, "offset"))) {
     return(as.vector(predict_type("link")(model, newdata, ...)))
@@ -53,16 +48,12 @@ gam_link <- function(model, newdata, type = NULL, ...) {
   as.vector(stats::predict(model, with_zero_offset(newdata), type = "link", ...))
 }
 
-#' @param cuts A numeric vector.
-#' @noRd
 gam_ordinal_adapter <- function(cuts) {
   classes <- seq_len(length(cuts) + 1)
   inverse <- function(link) unname(ordinal_probabilities(link, cuts, stats::plogis, classes))
   new_adapter(predict_type("response"), classes, offset = list(link = gam_link, inverse = inverse))
 }
 
-#' @param model A `gam` of the family `cox.ph`.
-#' @noRd
 gam_cox_adapter <- function(model) {
   baseline <- model$family$data
   strata <- if (is.matrix(model$y)) {
@@ -114,12 +105,7 @@ matches_gam_curves <- function(model, rows, times, curves) {
   predictions_agree(curves, vapply(times, at_time, numeric(nrow(rows))), 1e-6)
 }
 
-#' The mean under a family with several parameters
-#' @param model A `gam`.
-#' @param newdata A container.
-#' @param type A string.
-#' @param ... Further arguments of `predict()`.
-#' @noRd
+# The mean under a family with several parameters.
 predict_gam_mean <- function(model, newdata, type = "response", ...) {
   family <- model$family$family
   if (!family %in% c("gaulss", "gammals", "twlss", "ziplss")) {
@@ -146,11 +132,7 @@ model_support.gam <- function(model) {
   )
 }
 
-#' @param model A `gam` or a `bam`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_gam <- function(model, data, arguments, threads) {
   type <- read_type(arguments$type, c("link", "response"))
   check_whole_frame(data, arguments)
@@ -171,9 +153,6 @@ read_gam <- function(model, data, arguments, threads) {
   read_sum(sum, if (type == "response") family$link else "identity")
 }
 
-#' @param model A `gam`.
-#' @param data A data frame.
-#' @noRd
 gam_parametric_sum <- function(model, data) {
   # A factor that only interacts gets the default contrasts.
   contrasts <- model$contrasts[names(model$contrasts) %in% labels(model$pterms)]
@@ -188,20 +167,14 @@ gam_parametric_sum <- function(model, data) {
   sum
 }
 
-#' mgcv evaluates its variables on blocks of complete rows, so none may depend on other rows
-#' @param source An integer vector.
-#' @noRd
+# mgcv evaluates its variables on blocks of complete rows, so none may depend on other rows.
 check_gam_sources <- function(source) {
   if (anyNA(source)) {
     unreadable("a variable of its formula is not made row by row from one column")
   }
 }
 
-#' One smooth as a feature, times its `by` variable if it has one
-#' @param smooth An element of the model's `smooth`.
-#' @param model A `gam`.
-#' @param data A data frame.
-#' @noRd
+# One smooth as a feature, times its `by` variable if it has one.
 smooth_sum <- function(smooth, model, data) {
   has_by <- smooth$by != "NA"
   names <- c(smooth$term, if (has_by) smooth$by)
@@ -235,11 +208,8 @@ smooth_sum <- function(smooth, model, data) {
   )
 }
 
-#' What a smooth adds where its `by` variable is 1, or has the smooth's level
-#' @param smooth An element of the model's `smooth`.
-#' @param model A `gam`.
-#' @param values A list: the numbers or level codes of each of the smooth's variables.
-#' @noRd
+# What a smooth adds where its `by` variable is 1, or has the smooth's level.
+# `values`: a list: the numbers or level codes of each of the smooth's variables.
 smooth_values <- function(smooth, model, values) {
   size <- length(values[[1]])
   names(values) <- smooth$term

@@ -6,10 +6,6 @@ model_adapter.lme <- function(model, ...) new_adapter(predict_nlme, levels = nlm
 #' @export
 model_adapter.gls <- model_adapter.lme
 
-#' @param model An `lme` or a `gls`.
-#' @param newdata A container.
-#' @param ... Further arguments of `predict()`.
-#' @noRd
 predict_nlme <- function(model, newdata, ...) {
   variables <- right_side_variables(model$terms %||% stats::formula(model))
   random <- model$modelStruct$reStruct
@@ -20,8 +16,6 @@ predict_nlme <- function(model, newdata, ...) {
   on_rows_with(newdata, variables, function(rows) c(stats::predict(model, rows, ...)))
 }
 
-#' @param model An `lme` or a `gls`.
-#' @noRd
 nlme_levels <- function(model) Filter(length, lapply(model$contrasts, rownames))
 
 #' @export
@@ -30,8 +24,6 @@ model_support.lme <- function(model) list(package = "nlme", record = nlme_record
 #' @export
 model_support.gls <- model_support.lme
 
-#' @param model An `lme` or a `gls`.
-#' @noRd
 nlme_record <- function(model) {
   innermost <- function(values) if (is.matrix(values)) values[, ncol(values)] else c(values)
   fitted <- innermost(model$fitted)

@@ -57,11 +57,7 @@ model_support.nnet <- function(model) {
   )
 }
 
-#' @param model An `nnet` or a `multinom`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_nnet <- function(model, data, arguments, threads) {
   if (inherits(model, "multinom")) {
     # parsnip shortens the name.
@@ -105,10 +101,8 @@ read_nnet <- function(model, data, arguments, threads) {
   new_reading(network, first$encoding, classes = classes, counts_rows = counts_rows)
 }
 
-#' The weights from the bias, the inputs and the hidden units to the hidden units and the outputs
-#' @param model An `nnet`.
-#' @return A matrix with a row for each of the first, and a column for each of the second.
-#' @noRd
+# The weights from the bias, the inputs and the hidden units to the hidden units and the outputs.
+# Gives a matrix with a row for each of the first, and a column for each of the second.
 nnet_weights <- function(model) {
   sizes <- model$n
   counts <- diff(model$nconn)
@@ -127,11 +121,7 @@ nnet_weights <- function(model) {
   replace(weights, cbind(model$conn + 1, to), model$wts)
 }
 
-#' The sums that some units take of the inputs
-#' @param model An `nnet`.
-#' @param weights A matrix: a row for the bias and for each input, and a column for each unit.
-#' @param data A container.
-#' @noRd
+# The sums that some units take of the inputs.
 nnet_first_layer <- function(model, weights, data) {
   sum <- if (is.null(model$terms)) {
     slopes <- lapply(seq_len(model$n[1]), function(at) linear_term(at, weights[at + 1, ]))
@@ -162,10 +152,7 @@ nnet_first_layer <- function(model, weights, data) {
   sum
 }
 
-#' @param model An `nnet` with a formula.
-#' @param slopes A matrix: a row for each input, and a column for each unit.
-#' @param data A container.
-#' @noRd
+# `slopes`: a row for each input, and a column for each unit.
 nnet_formula_sum <- function(model, slopes, data) {
   design <- new_design(model$terms, model$xlevels, model$contrasts)
   if (any(design$is_offset)) {

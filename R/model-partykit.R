@@ -54,10 +54,6 @@ model_adapter.lmtree <- function(model, ...) {
 #' @export
 model_adapter.glmtree <- model_adapter.lmtree
 
-#' @param model A `party` or a `cforest`.
-#' @param newdata A container.
-#' @param ... Further arguments of `predict()`.
-#' @noRd
 predict_party_rows <- function(model, newdata, ...) {
   # predict() drops incomplete rows if any column's class differs from that in training.
   rlang::local_options(na.action = "na.pass")
@@ -68,9 +64,7 @@ predict_party_rows <- function(model, newdata, ...) {
   stats::predict(model, recode_columns(newdata, party_columns(model)$levels, recode), ...)
 }
 
-#' An adapter's `levels` and `numeric`
-#' @param model A `party` or a `cforest`.
-#' @noRd
+# An adapter's `levels` and `numeric`.
 party_columns <- function(model) {
   columns <- model$data[names(model$data) %in% right_side_variables(model$terms)]
   list(
@@ -79,12 +73,6 @@ party_columns <- function(model) {
   )
 }
 
-#' @param model A `constparty` or a `cforest`.
-#' @param newdata A container.
-#' @param times A numeric vector.
-#' @param type Not used.
-#' @param ... Further arguments of `predict()`.
-#' @noRd
 party_curves <- function(model, newdata, times, type = NULL, ...) {
   at_times <- function(y, w) {
     curve <- party_curve(y, w)
@@ -103,8 +91,6 @@ model_support.party <- function(model) {
 #' @export
 model_support.cforest <- model_support.party
 
-#' @param model A `party` or a `cforest`.
-#' @noRd
 party_record <- function(model) {
   parts <- unclass(model)
   y <- parts$fitted[["(response)"]] %||% parts$data[[1]]

@@ -53,11 +53,7 @@ model_support.randomForest <- function(model) {
   )
 }
 
-#' @param model A `randomForest`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_random_forest <- function(model, data, arguments, threads) {
   forest <- model$forest
   if (is.null(forest) || isS4(data)) {
@@ -116,10 +112,7 @@ read_random_forest <- function(model, data, arguments, threads) {
   )
 }
 
-#' A forest's inputs and, for a formula, the `blank_rows` of its reading
-#' @param model A `randomForest`.
-#' @param data A container.
-#' @noRd
+# A forest's inputs and, for a formula, the `blank_rows` of its reading.
 forest_inputs <- function(model, data) {
   names <- rownames(model$importance) %||% names(model$importance)
   if (is.null(model$terms)) {
@@ -141,9 +134,7 @@ forest_inputs <- function(model, data) {
   c(formula_inputs(expressions[names], data, environment(model$terms)), blank_rows = blank_rows)
 }
 
-#' The `prepare` function of a forest
-#' @param model A `randomForest`.
-#' @noRd
+# The `prepare` function of a forest.
 forest_recoder <- function(model) {
   levels <- model$forest$xlevels
   classes <- attr(model$terms, "dataClasses")
@@ -191,11 +182,7 @@ forest_recoder <- function(model) {
   }
 }
 
-#' The rows that a forest was fitted on, or `NULL` unless the target shows that these are they
-#' @param model A `randomForest`.
-#' @param data A data frame.
-#' @param y Its target.
-#' @noRd
+# The rows that a forest was fitted on, or `NULL` unless the target shows that these are they.
 forest_training_rows <- function(model, data, y) {
   kept <- setdiff(seq_len(nrow(data)), model$na.action)
   trained <- unname(model$y[seq_along(model$y)])
@@ -213,8 +200,6 @@ forest_training_rows <- function(model, data, y) {
   if (is_same && is_telling) structure(take_rows(data, kept), is_part = TRUE)
 }
 
-#' @param model A `randomForest`.
-#' @noRd
 random_forest_record <- function(model) {
   is_plain <- model$type == "regression"
   list(

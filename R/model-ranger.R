@@ -41,11 +41,6 @@ model_adapter.ranger <- function(model, ...) {
   c(adapter, list(prepare = prepare, levels = trained[lengths(trained) > 0], numeric = numeric))
 }
 
-#' @param model A survival `ranger`.
-#' @param newdata A container.
-#' @param times A numeric vector.
-#' @param ... Further arguments of `predict()`.
-#' @noRd
 ranger_curves <- function(model, newdata, times, ...) {
   stats::predict(with_inner_class(model, "modelparts_curves"), newdata, times = times, ...)
 }
@@ -63,21 +58,16 @@ predict.modelparts_curves <- function(object, data, times, ...) {
   exp(-t(hazards_at(t(matrix(hazards, nrow(data))), times, object$forest)))
 }
 
-#' Cumulative hazards, with a row for each of some times
-#' @param hazards A numeric matrix, with a row for each of the forest's death times.
-#' @param times A numeric vector.
-#' @param forest A list: the `forest` of a survival `ranger`.
-#' @noRd
+# Cumulative hazards, with a row for each of some times.
+# `hazards`: a numeric matrix, with a row for each of the forest's death times.
+# `forest`: a list: the `forest` of a survival `ranger`.
 hazards_at <- function(hazards, times, forest) {
   steps <- findInterval(times, forest$unique.death.times)
   hazards[pmax(steps, 1), , drop = FALSE] * (steps > 0)
 }
 
-#' The formula that is written out in a call of `ranger()`, or `NULL`
-#'
-#' One that was passed in a variable is not looked up, since the variable may have changed.
-#' @param call A call, whose arguments are not matched.
-#' @noRd
+# The formula that is written out in a call of `ranger()`, or `NULL`. One that was passed in a
+# variable is not looked up, since the variable may have changed.
 ranger_formula <- function(call) {
   arguments <- as.list(call)[-1]
   given <- c(arguments[["formula"]], arguments[!nzchar(rlang::names2(arguments))], list(NULL))[[1]]
@@ -96,10 +86,8 @@ ranger_outcome <- function(model) {
   }
 }
 
-#' Check the data for a forest that takes a factor's codes as they come, and return them
-#' @param data A container.
-#' @param forest A list: the `forest` of a `ranger`, without `covariate.levels`.
-#' @noRd
+# Check the data for a forest that takes a factor's codes as they come, and return them.
+# `forest`: a list: the `forest` of a `ranger`, without `covariate.levels`.
 check_unrecorded_levels <- function(data, forest) {
   features <- forest$independent.variable.names
   columns <- if (is.data.frame(data)) .subset(data, intersect(features, names(data)))
@@ -125,10 +113,7 @@ check_unrecorded_levels <- function(data, forest) {
   data
 }
 
-#' The fewest levels whose codes could give a feature's thresholds, or `Inf` if no codes could
-#' @param feature A count: its position.
-#' @param forest A list: the `forest` of a `ranger`.
-#' @noRd
+# The fewest levels whose codes could give a feature's thresholds, or `Inf` if no codes could.
 ranger_codes_needed <- function(feature, forest) {
   if (!forest$is.ordered[feature]) {
     return(0)
@@ -142,14 +127,9 @@ ranger_codes_needed <- function(feature, forest) {
   if (any(thresholds < 1)) Inf else max(floor(thresholds) + 1, 0)
 }
 
-#' @param forest A list: the `forest` of a `ranger`.
-#' @param values A numeric vector: some of its `class.values`.
-#' @noRd
 ranger_classes <- function(forest, values) as.character(forest$levels[values] %||% values)
 
-#' A `ranger` classifier whose `predict()` gives the share of trees that vote for each class
-#' @param model A `ranger` without probabilities.
-#' @noRd
+# A `ranger` classifier whose `predict()` gives the share of trees that vote for each class.
 as_vote_forest <- function(model) with_inner_class(model, "modelparts_votes")
 
 #' @export
@@ -193,11 +173,7 @@ model_support.ranger <- function(model) {
   )
 }
 
-#' @param model A `ranger`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_ranger <- function(model, data, arguments, threads) {
   forest <- model$forest
   kinds <- c("Regression", "Probability estimation", "Classification", "Survival")
@@ -255,10 +231,8 @@ read_ranger <- function(model, data, arguments, threads) {
   )
 }
 
-#' The fields of `read_nodes()` that say what a forest's leaves hold
-#' @param model A `ranger`.
-#' @param times A numeric vector, or `NULL` unless curves are asked for.
-#' @noRd
+# The fields of `read_nodes()` that say what a forest's leaves hold.
+# `times`: a numeric vector, or `NULL` unless curves are asked for.
 ranger_leaves <- function(model, times) {
   forest <- model$forest
   switch(
@@ -273,8 +247,6 @@ ranger_leaves <- function(model, times) {
   )
 }
 
-#' @inheritParams ranger_leaves
-#' @noRd
 ranger_hazards <- function(model, times) {
   forest <- model$forest
   n_times <- length(forest$unique.death.times)
@@ -302,11 +274,9 @@ ranger_hazards <- function(model, times) {
   list(value = summarised(c), offsets = numeric(n_times))
 }
 
-#' For each tree, the numbers of its leaves in turn
-#' @param forest A list: the `forest` of a `ranger`.
-#' @param trees A list: for each tree, a numeric vector for each node.
-#' @param summarise A function that is applied to each tree's numbers.
-#' @noRd
+# For each tree, the numbers of its leaves in turn.
+# `trees`: a list: for each tree, a numeric vector for each node.
+# `summarise`: a function that is applied to each tree's numbers.
 of_ranger_leaves <- function(forest, trees, summarise = identity) {
   # With `node.stats = TRUE`, the splits have numbers too.
   if (!is.null(forest$num.samples.nodes)) {
@@ -315,9 +285,6 @@ of_ranger_leaves <- function(forest, trees, summarise = identity) {
   lapply(trees, function(nodes) summarise(unlist(nodes, FALSE, FALSE)))
 }
 
-#' @param forest A list: the `forest` of a `ranger`.
-#' @param data A container.
-#' @noRd
 ranger_encoding <- function(forest, data) {
   inputs <- named_inputs(forest$independent.variable.names, data)
   if (!is.data.frame(data) && all(forest$is.ordered)) {
@@ -335,8 +302,6 @@ ranger_encoding <- function(forest, data) {
   })
 }
 
-#' @param reading A reading of a `ranger`.
-#' @noRd
 ranger_gains <- function(reading) {
   fit <- reading$fit
   if (!startsWith(fit$importance.mode, "impurity")) {
@@ -364,8 +329,6 @@ ranger_gains <- function(reading) {
   fit$variable.importance[reading$features]
 }
 
-#' @param model A `ranger`.
-#' @noRd
 ranger_record <- function(model) {
   # Only deep trees on bootstrap samples do so much better on their own rows that a mix shows.
   is_bootstrap <- isTRUE(model$replace && model$min.node.size <= 10) &&

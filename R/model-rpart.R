@@ -26,9 +26,7 @@ model_adapter.rpart <- function(model, ...) {
   )
 }
 
-#' The `offset` of a tree's adapter, or `NULL` if its method takes none
-#' @param model An `rpart`.
-#' @noRd
+# The `offset` of a tree's adapter, or `NULL` if its method takes none.
 rpart_offset <- function(model) {
   is_poisson <- model$method == "poisson"
   link <- function(model, newdata, ..., type = NULL) {
@@ -41,9 +39,7 @@ rpart_offset <- function(model) {
   }
 }
 
-#' A tree's classes, without the unused last levels on which rpart's own `predict()` fails
-#' @param model An `rpart`.
-#' @noRd
+# A tree's classes, without the unused last levels on which rpart's own `predict()` fails.
 rpart_classes <- function(model) {
   if (model$method == "class") attr(model, "ylevels")[seq_len(ncol(model$frame$yval2) / 2 - 1)]
 }
@@ -66,11 +62,7 @@ model_support.rpart <- function(model) {
   )
 }
 
-#' @param model An `rpart`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_rpart <- function(model, data, arguments, threads) {
   classes <- rpart_classes(model)
   read_type(arguments$type, if (is.null(classes)) "vector" else "prob")
@@ -106,10 +98,7 @@ read_rpart <- function(model, data, arguments, threads) {
   )
 }
 
-#' For each variable, the names under which a tree splits on its columns
-#' @param inputs Inputs.
-#' @param data A data frame.
-#' @noRd
+# For each variable, the names under which a tree splits on its columns.
 rpart_columns <- function(inputs, data) {
   name <- function(values, name) {
     if (NCOL(values) == 1) name else paste0(name, colnames(values) %||% seq_len(ncol(values)))
@@ -117,11 +106,7 @@ rpart_columns <- function(inputs, data) {
   Map(name, inputs$evaluate(data), inputs$names)
 }
 
-#' An rpart tree's nodes, then a leaf for each split at which a row may stop, then its surrogates
-#' @param model An `rpart`.
-#' @param variables A character vector.
-#' @param n_classes A count, which is 0 for a regression.
-#' @noRd
+# An rpart tree's nodes, then a leaf for each split at which a row may stop, then its surrogates.
 rpart_nodes <- function(model, variables, n_classes) {
   frame <- model$frame
   ids <- as.numeric(row.names(frame))
@@ -172,8 +157,6 @@ rpart_nodes <- function(model, variables, n_classes) {
   )
 }
 
-#' @param model An `rpart`.
-#' @noRd
 rpart_record <- function(model) {
   # Other methods keep the target in a form of their own.
   is_plain <- model$method == "anova" && is.null(attr(model$terms, "offset"))

@@ -23,11 +23,8 @@ model_adapter.glm <- function(model, ...) {
   )
 }
 
-#' The `offset` and `lacks_offset` of an adapter for `lm` or `glm`
-#' @param model An `lm` or a `glm`.
-#' @param inverse A function: its inverse link.
-#' @param type A string: what its `predict()` calls the linear predictor.
-#' @noRd
+# The `offset` and `lacks_offset` of an adapter for `lm` or `glm`.
+# `type`: what its `predict()` calls the linear predictor.
 formula_offset <- function(model, inverse, type) {
   link <- function(model, newdata, ...) {
     model$terms <- zero_offset_terms(model$terms)
@@ -41,11 +38,7 @@ formula_offset <- function(model, inverse, type) {
   list(offset = list(link = link, inverse = inverse), lacks_offset = lacks_offset)
 }
 
-#' @param model An `lm` or a `glm`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_linear <- function(model, data, arguments, threads) {
   type <- read_type(arguments$type, c(if (inherits(model, "glm")) "link", "response"))
   check_whole_frame(data, arguments)

@@ -14,11 +14,7 @@ model_adapter.coxph <- function(model, ...) {
   )
 }
 
-#' @param model A `coxph`.
-#' @param newdata A container.
-#' @param type,reference Strings. By default, `predict()` would centre within each stratum.
-#' @param ... Further arguments of `predict()`.
-#' @noRd
+# `type`, `reference`: strings. By default, `predict()` would centre within each stratum.
 predict_coxph <- function(model, newdata, type = "lp", reference = "sample", ...) {
   if (inherits(model, "coxphms")) {
     fail("model", c("A multi-state model has no single risk.", i = predict_function_advice))
@@ -39,12 +35,7 @@ predict_coxph <- function(model, newdata, type = "lp", reference = "sample", ...
   if (type == "risk") exp(link) else link
 }
 
-#' The linear predictor without its offset
-#' @param model A `coxph` or a `survreg`.
-#' @param newdata A container.
-#' @param type Not used.
-#' @param ... Further arguments of `predict()`.
-#' @noRd
+# The linear predictor without its offset.
 survival_link <- function(model, newdata, type = NULL, ...) {
   if (!is.null(attr(model$terms, "offset"))) {
     model$terms <- zero_offset_terms(model$terms)
@@ -54,9 +45,7 @@ survival_link <- function(model, newdata, type = NULL, ...) {
   predict(without_penalty(model), as_model_frame(newdata), type = "lp", ...)
 }
 
-#' A fit without the class whose `predict()` only passes the call on, and garbles its dots
-#' @param model A `coxph` or a `survreg`.
-#' @noRd
+# A fit without the class whose `predict()` only passes the call on, and garbles its dots.
 without_penalty <- function(model) {
   if (any(model$pterms == 2)) {
     return(model)
@@ -64,9 +53,7 @@ without_penalty <- function(model) {
   without_class(without_class(model, "coxph.penal"), "survreg.penal")
 }
 
-#' A function of the data that gives each row's stratum, or `NULL`
-#' @param model A `coxph` or a `survreg`.
-#' @noRd
+# A function of the data that gives each row's stratum, or `NULL`.
 strata_function <- function(model) {
   calls <- special_calls(model$terms, attr(model$terms, "specials")$strata)
   if (length(calls) == 0) {
@@ -78,18 +65,15 @@ strata_function <- function(model) {
   }
 }
 
-#' Labels without the padding that `strata()` fits to the levels at hand
-#' @param parts A list of vectors: one for each `strata()` term.
-#' @noRd
+# Labels without the padding that `strata()` fits to the levels at hand.
+# `parts`: a list of vectors: one for each `strata()` term.
 stratum_labels <- function(parts) {
   labels <- gsub(" +(,|$)", "\\1", do.call(paste, c(unname(as.list(parts)), sep = ", ")))
   replace(labels, Reduce(`|`, lapply(parts, is.na)), NA)
 }
 
-#' Stop at a stratum that has no baseline
-#' @param strata,known Vectors.
-#' @return The position of each stratum in `known`.
-#' @noRd
+# Stop at a stratum that has no baseline.
+# Gives the position of each stratum in `known`.
 match_strata <- function(strata, known) {
   unseen <- setdiff(strata, c(known, NA))
   if (length(unseen) > 0) {
@@ -98,21 +82,13 @@ match_strata <- function(strata, known) {
   match(strata, known)
 }
 
-#' Survival under proportional hazards
-#' @param link A numeric vector.
-#' @param strata A vector: each row's stratum.
-#' @param hazards A named list: each stratum's cumulative baseline hazard at the times.
-#' @noRd
+# Survival under proportional hazards.
+# `hazards`: a named list: each stratum's cumulative baseline hazard at the times.
 hazard_curves <- function(link, strata, hazards) {
   hazards <- do.call(rbind, hazards)
   unname(exp(-take(hazards, match_strata(strata, rownames(hazards))) * exp(as.vector(link))))
 }
 
-#' @param model A `coxph`.
-#' @param newdata A container.
-#' @param times A numeric vector.
-#' @param ... Not used.
-#' @noRd
 coxph_curves <- function(model, newdata, times, ...) {
   training <- coxph_training(model)
   centre <- mean(model$linear.predictors)
@@ -140,9 +116,7 @@ matches_survfit <- function(model, rows, times, curves) {
   !is_same || predictions_agree(curves, t(vapply(seq_len(nrow(rows)), of_row, times)), 1e-6)
 }
 
-#' The target and the strata of training, which a fit may not hold
-#' @param model A `coxph`.
-#' @noRd
+# The target and the strata of training, which a fit may not hold.
 coxph_training <- function(model) {
   at <- attr(model$terms, "specials")$strata
   y <- model[["y"]]
@@ -170,11 +144,7 @@ coxph_training <- function(model) {
   list(y = y, strata = stratum_labels(parts))
 }
 
-#' Breslow's or Efron's estimate of the cumulative hazard
-#' @param y A matrix: the start if there is one, the time, and the status.
-#' @param risk,weights,times Numeric vectors.
-#' @param is_efron A flag.
-#' @noRd
+# Breslow's or Efron's estimate of the cumulative hazard.
 baseline_hazard <- function(y, risk, weights, is_efron, times) {
   ends <- y[, ncol(y) - 1]
   events <- which(y[, ncol(y)] == 1)
@@ -239,19 +209,11 @@ survreg_distribution <- function(model) {
   if (is.character(model$dist)) survival::survreg.distributions[[model$dist]] else model$dist
 }
 
-#' The linear predictor with its offset, which `predict()` drops for new rows
-#' @param model A `survreg`.
-#' @param newdata A container.
-#' @noRd
+# The linear predictor with its offset, which `predict()` drops for new rows.
 survreg_location <- function(model, newdata) {
   survival_link(model, newdata) + summed_offsets(model$terms, newdata)
 }
 
-#' @param model A `survreg`.
-#' @param newdata A container.
-#' @param times A numeric vector.
-#' @param ... Not used.
-#' @noRd
 survreg_curves <- function(model, newdata, times, ...) {
   scale <- model$scale
   if (length(scale) > 1) {
@@ -310,9 +272,7 @@ survival_record <- function(model) {
   frame_record(model, y = model[["y"]], names = rownames(model[["y"]]))
 }
 
-#' The design of the linear predictor, in which strata and clusters have no part
-#' @param model A `coxph` or a `survreg`.
-#' @noRd
+# The design of the linear predictor, in which strata and clusters have no part.
 survival_design <- function(model) {
   terms <- model$terms
   specials <- attr(terms, "specials")
@@ -326,11 +286,7 @@ survival_design <- function(model) {
   without_variables(design, is_dropped)
 }
 
-#' @param model A `coxph`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_coxph <- function(model, data, arguments, threads) {
   type <- read_type(arguments$type, c("lp", "risk"))
   check_whole_frame(data, arguments)
@@ -345,9 +301,6 @@ read_coxph <- function(model, data, arguments, threads) {
   read_sum(sum, if (type == "risk") "plain_log" else "identity")
 }
 
-#' @param model A `survreg`.
-#' @inheritParams read_coxph
-#' @noRd
 read_survreg <- function(model, data, arguments, threads) {
   type <- read_type(arguments$type, c("response", "lp", "link", "linear"))
   check_whole_frame(data, arguments)

@@ -30,9 +30,7 @@ model_support.xgb.Booster <- function(model) {
   )
 }
 
-#' The call for the margins of all trees. `xgb.importance()` counts those after an early stop too.
-#' @param call A list of a `fit` and its `arguments`.
-#' @noRd
+# The call for the margins of all trees. `xgb.importance()` counts those after an early stop too.
 plain_xgboost_call <- function(call) {
   fit <- without_class(without_class(call$fit, "modelparts_parsnip"), "modelparts_softmax")
   arguments <- if (is_old_xgboost(fit)) {
@@ -46,10 +44,7 @@ plain_xgboost_call <- function(call) {
   list(fit = fit, arguments = arguments)
 }
 
-#' A copy with a number of threads. A plan with one worker runs on the user's own model.
-#' @param model An `xgb.Booster`.
-#' @param threads A count.
-#' @noRd
+# A copy with a number of threads. A plan with one worker runs on the user's own model.
 xgboost_on_threads <- function(model, threads) {
   setting <- list(nthread = threads)
   if (!is_old_xgboost(model)) {
@@ -61,10 +56,8 @@ xgboost_on_threads <- function(model, threads) {
   getExportedValue("xgboost", "xgb.parameters<-")(copy, setting)
 }
 
-#' The bytes of a booster whose trees are those that a call uses
-#' @param model An `xgb.Booster`.
-#' @param rounds Any object: the call's range of iterations, or `NULL`.
-#' @noRd
+# The bytes of a booster whose trees are those that a call uses.
+# `rounds`: the call's range of iterations, or `NULL`.
 xgboost_dump <- function(model, rounds) {
   model <- live_booster(model)
   is_stopped <- !is.null(xgboost::xgb.attr(model, "best_iteration"))
@@ -80,11 +73,7 @@ xgboost_dump <- function(model, rounds) {
   xgboost::xgb.save.raw(model, "ubj")
 }
 
-#' @param model An `xgb.Booster`.
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @param threads A count.
-#' @noRd
+# `arguments`: a named list: those of `predict()`.
 read_xgboost <- function(model, data, arguments, threads) {
   is_linked <- read_type(arguments$type, c("response", "raw")) == "response" &&
     !isTRUE(arguments$outputmargin)
@@ -125,10 +114,6 @@ read_xgboost <- function(model, data, arguments, threads) {
   )
 }
 
-#' @param model A list: the engine's description of a linear booster.
-#' @param data A container.
-#' @param source An integer vector: the column of each feature.
-#' @noRd
 linear_booster_reading <- function(model, data, source) {
   encoding <- column_encoding(data, source)
   encode <- encoding$encode

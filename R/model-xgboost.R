@@ -42,23 +42,17 @@ model_adapter.xgb.Booster <- function(model, ...) {
   adapter
 }
 
-#' Whether a booster has the form of xgboost 1.7, which lasted until version 2.1
-#' @param model An `xgb.Booster`.
-#' @noRd
+# Whether a booster has the form of xgboost 1.7, which lasted until version 2.1.
 is_old_xgboost <- function(model) "handle" %in% names(model)
 
-#' A booster with a live handle, which an old one lacks after it is read from a file
-#' @param model An `xgb.Booster`.
-#' @noRd
+# A booster with a live handle, which an old one lacks after it is read from a file.
 live_booster <- function(model) {
   if (is_old_xgboost(model)) getExportedValue("xgboost", "xgb.Booster.complete")(model) else model
 }
 
-#' What a booster records of its task and its features
-#' @param model An `xgb.Booster`.
-#' @return A list: the `objective`, `n_classes`, `n_features`, and the `features` and their `types`,
-#'   which may be `NULL`.
-#' @noRd
+# What a booster records of its task and its features.
+# Gives a list: the `objective`, `n_classes`, `n_features`, and the `features` and their `types`,
+# which may be `NULL`.
 xgboost_facts <- function(model) {
   config <- xgboost::xgb.config(live_booster(model))
   setting <- function(name) {
@@ -78,16 +72,11 @@ xgboost_facts <- function(model) {
   )
 }
 
-#' @param model An `xgb.Booster`.
-#' @noRd
 xgboost_features <- function(model) {
   if (is_old_xgboost(model)) model$feature_names else xgboost::getinfo(model, "feature_name")
 }
 
-#' The booster's columns, as a data frame if it takes categories and else as a matrix
-#' @param data A container.
-#' @param facts A list from `xgboost_facts()`.
-#' @noRd
+# The booster's columns, as a data frame if it takes categories and else as a matrix.
 xgboost_input <- function(data, facts) {
   if ("c" %in% facts$types && is.data.frame(data)) {
     return(take_columns(data, match_features(data, facts$features)))
@@ -95,10 +84,7 @@ xgboost_input <- function(data, facts) {
   as_model_matrix(data, facts$features)
 }
 
-#' Stop at a column of another type than in training, which xgboost would take as it comes
-#' @inheritParams xgboost_input
-#' @return The data.
-#' @noRd
+# Stop at a column of another type than in training, which xgboost would take as it comes.
 check_xgboost_types <- function(data, facts) {
   columns <- if (is.data.frame(data)) match(facts$features, names(data))
   for (at in intersect(which(!is.na(columns)), seq_along(facts$types))) {
@@ -125,12 +111,8 @@ check_xgboost_types <- function(data, facts) {
   data
 }
 
-#' Ask any kind of booster for a type of prediction, with a column for each class
-#' @param model An `xgb.Booster`.
-#' @param newdata A container, or an `xgb.DMatrix`.
-#' @param type A string. Only fits from `xgboost()` have more than `"response"` and `"raw"`.
-#' @param ... Further arguments of `predict()`.
-#' @noRd
+# Ask any kind of booster for a type of prediction, with a column for each class.
+# `type`: a string. Only fits from `xgboost()` have more than `"response"` and `"raw"`.
 predict_xgboost <- function(model, newdata, type, ...) {
   if (inherits(model, "xgboost")) {
     return(stats::predict(model, newdata, type = type, ...))
@@ -152,9 +134,7 @@ predict.modelparts_softmax <- function(object, newdata, ...) {
   softmax(predict_xgboost(without_class(object, "modelparts_softmax"), newdata, "raw", ...))
 }
 
-#' The `link` of a booster's adapter
-#' @param objective A string.
-#' @noRd
+# The `link` of a booster's adapter.
 xgboost_link <- function(objective) {
   switch(
     objective,
@@ -171,10 +151,7 @@ xgboost_link <- function(objective) {
   )
 }
 
-#' The `offset` of a booster's adapter, or `NULL` if its objective is unknown
-#' @param booster An `xgb.Booster`.
-#' @param facts A list from `xgboost_facts()`.
-#' @noRd
+# The `offset` of a booster's adapter, or `NULL` if its objective is unknown.
 xgboost_offset <- function(booster, facts) {
   inverse <- switch(
     sub("^rank:.*", "rank", facts$objective),
@@ -213,10 +190,7 @@ xgboost_offset <- function(booster, facts) {
   if (!is.null(inverse)) list(link = link, inverse = inverse, argument = "base_margin")
 }
 
-#' Each output's base score as a margin. It is measured, since versions store it on other scales.
-#' @param model An `xgb.Booster`.
-#' @param n_features A count.
-#' @noRd
+# Each output's base score as a margin. It is measured, since versions store it on other scales.
 xgboost_base_score <- function(model, n_features) {
   margins <- function(...) {
     row <- xgboost::xgb.DMatrix(matrix(0, 1, n_features), nthread = 1, ...)
@@ -226,16 +200,12 @@ xgboost_base_score <- function(model, n_features) {
   as.vector(with_score - margins(base_margin = 0 * with_score))
 }
 
-#' Whether a call, or one inside it, passes a `base_margin`. A booster has no other record of one.
-#' @param call Any object.
-#' @noRd
+# Whether a call, or one inside it, passes a `base_margin`. A booster has no other record of one.
 passes_base_margin <- function(call) {
   is.call(call) &&
     (!is.null(as.list(call)[["base_margin"]]) || any(vapply(as.list(call), passes_base_margin, NA)))
 }
 
-#' @param margins A numeric matrix.
-#' @noRd
 softmax <- function(margins) {
   odds <- exp(margins - apply(margins, 1, max))
   odds / rowSums(odds)

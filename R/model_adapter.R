@@ -54,11 +54,7 @@ model_adapter <- function(model, ...) {
   UseMethod("model_adapter")
 }
 
-#' Predict as a model's adapter says
-#' @param model A fitted model.
-#' @param newdata A container.
-#' @param ... Further arguments of the model's `predict()` method.
-#' @noRd
+# Predict as a model's adapter says.
 predict_by_adapter <- function(model, newdata, ...) {
   ask_adapter(adapter_of(model), model, newdata, ...)
 }
@@ -95,28 +91,21 @@ offset_inverse <- function(adapter, type) {
   }
 }
 
-#' A model's own decisions, as probabilities of 0 and 1
-#' @inheritParams predict_by_adapter
-#' @param .classes A character vector: the class of each column to give, which has its name.
-#' @noRd
+# A model's own decisions, as probabilities of 0 and 1.
+# `.classes`: the class of each column to give, which has its name.
 decide_by_adapter <- function(model, newdata, ..., .classes) {
   adapter <- adapter_of(model)
   labels <- adapter$decide(model, (adapter[["prepare"]] %||% identity)(newdata), ...)
   1 * outer(as.character(labels), .classes, `==`)
 }
 
-#' A model's survival probabilities
-#' @inheritParams predict_by_adapter
-#' @param times A numeric vector.
-#' @noRd
+# A model's survival probabilities.
 curves_by_adapter <- function(model, newdata, times, ...) {
   adapter <- adapter_of(model)
   adapter$curves(model, (adapter[["prepare"]] %||% identity)(newdata), times, ...)
 }
 
-#' A model's adapter, with the package that predicts from it loaded
-#' @param model A fitted model.
-#' @noRd
+# A model's adapter, with the package that predicts from it loaded.
 adapter_of <- function(model) {
   survive_fork()
   for (package in model_support(model)$package) {
@@ -133,11 +122,7 @@ adapter_of <- function(model) {
   adapter
 }
 
-#' An adapter for a classifier or, without classes, for a regression
-#' @param predict A function.
-#' @param classes A vector, or `NULL`.
-#' @param ... Further elements.
-#' @noRd
+# An adapter for a classifier or, without classes, for a regression.
 new_adapter <- function(predict, classes = NULL, ...) {
   type <- c("regression", "classification", "multiclass")[findInterval(length(classes), 2:3) + 1]
   classes <- if (length(classes) > 1) as.character(classes)
@@ -159,10 +144,8 @@ model_adapter.function <- function(model, ...) {
   list(predict = function(model, newdata, ...) model(newdata, ...))
 }
 
-#' What a framework's adapter takes over from that of the fit inside
-#' @param fit Any object.
-#' @return That adapter, with whether the fit `has_own_rule` for its labels.
-#' @noRd
+# What a framework's adapter takes over from that of the fit inside.
+# Gives that adapter, with whether the fit `has_own_rule` for its labels.
 inner_adapter <- function(fit) {
   # It only helps, and may fail on a fit that the framework has trimmed.
   adapter <- try_or(adapter_of(fit), list(guessed = TRUE))

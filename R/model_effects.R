@@ -117,12 +117,7 @@ subgroups_of_rows <- function(subgroups, rows) {
   kept
 }
 
-#' Refuse grids that do not suit the type, or whose table would be too large
-#' @param axes A list with a list of axes for each panel.
-#' @param type A string.
-#' @param n_curves A count: those of each panel and output, or 0 for one.
-#' @param predictor A predictor.
-#' @noRd
+# Refuse grids that do not suit the type, or whose table would be too large.
 check_effects <- function(axes, type, n_curves, predictor) {
   values <- lapply(axes, lapply, `[[`, "values")
   n_points <- vapply(values, function(sides) prod(lengths(sides)), 1)
@@ -136,9 +131,7 @@ check_effects <- function(axes, type, n_curves, predictor) {
   }
 }
 
-#' The mean prediction of each curve's rows, at each point
-#' @inherit accumulated_curves params return
-#' @noRd
+# The mean prediction of each curve's rows, at each point.
 mean_curves <- function(mixer, panels, curves, shares, progress) {
   groups <- lapply(panels, `[[`, "columns")
   donors <- lapply(panels, `[[`, "donors")

@@ -172,9 +172,7 @@ model_parts <- function(
 #' @export
 permutation_importance <- model_parts
 
-#' Say what the user should know about a finished job
-#' @param outcome A list from `run_job()`.
-#' @noRd
+# Say what the user should know about a finished job.
 report_job <- function(outcome) {
   job <- outcome$job
   task <- outcome$attempt$task
@@ -218,10 +216,6 @@ report_job <- function(outcome) {
   }
 }
 
-#' @param scores One measure's scores.
-#' @param measure A measure.
-#' @param n_rows A count: the rows in a round.
-#' @noRd
 is_worse_than_baseline <- function(scores, measure, n_rows) {
   baseline <- mean(scores$baseline)
   excess <- (mean(scores$full) - baseline) * if (measure$direction == "maximize") -1 else 1

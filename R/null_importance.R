@@ -134,10 +134,6 @@ null_importance <- function(
   )
 }
 
-#' @param observed A numeric vector.
-#' @param null A matrix from `null_values()`.
-#' @inheritParams null_importance
-#' @noRd
 null_p_values <- function(observed, null, null_fit) {
   fitted <- checked(.Call(wrap__null_p_values, observed, null, null_fit))
   if (anyNA(fitted)) {
@@ -154,12 +150,7 @@ null_p_values <- function(observed, null, null_fit) {
   ifelse(counted > 1 / (ncol(null) + 1), counted, fitted)
 }
 
-#' The importances with a shuffled target, as a matrix of variables by refits
-#' @param study A study.
-#' @param plan A list of refits.
-#' @param assess A function, as for `run_refits()`.
-#' @param first The details of the fit to the real target.
-#' @noRd
+# The importances with a shuffled target, as a matrix of variables by refits.
 null_values <- function(study, plan, assess, first) {
   observed <- first$statistics$importance
   columns <- study$options$groups[first$statistics$variable]
@@ -184,9 +175,7 @@ null_values <- function(study, plan, assess, first) {
   }
 }
 
-#' One refit's intrinsic importance, as details
-#' @inheritParams assess_by_permutation
-#' @noRd
+# One refit's intrinsic importance, as details.
 assess_intrinsic <- function(explainer, study, refit) {
   details_of(measure_model(
     refit_task(explainer, study),
@@ -196,9 +185,7 @@ assess_intrinsic <- function(explainer, study, refit) {
   ))[[1]]
 }
 
-#' Stop if a shuffle would leave most rows in place, so that the test could find little
-#' @param study A study.
-#' @noRd
+# Stop if a shuffle would leave most rows in place, so that the test could find little.
 check_clusters_move <- function(study) {
   # On average, one cluster of each size stays where it is.
   if (sum(unique(tabulate(row_units(study)))) > max(1, nrow(study$data) / 2)) {

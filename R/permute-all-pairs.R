@@ -1,10 +1,6 @@
 # Exact importance, for `B = Inf`.
 
-#' One attempt at a job without shuffles
-#' @param job A job.
-#' @param attempt An attempt.
-#' @return As for `permute()`, with one round.
-#' @noRd
+# One attempt at a job without shuffles.
 score_all_pairs <- function(job, attempt) {
   check_rowwise_losses(attempt$measures)
   rows <- if (is.null(job$seed)) {
@@ -33,10 +29,7 @@ score_all_pairs <- function(job, attempt) {
   })
 }
 
-#' The job's one sample of rows, in ascending order
-#' @param job A job.
-#' @param attempt An attempt.
-#' @noRd
+# The job's one sample of rows, in ascending order.
 sample_rows <- function(job, attempt) {
   rows <- seq_len(nrow(attempt$task$data))
   if (job$sample_size >= length(rows)) {
@@ -46,8 +39,6 @@ sample_rows <- function(job, attempt) {
   sort(unlist(lapply(attempt$strata %||% list(list(rows = rows, size = job$sample_size)), pick)))
 }
 
-#' @param measures A list of measures.
-#' @noRd
 check_rowwise_losses <- function(measures) {
   for (measure in Filter(function(measure) measure$form != "rows", measures)) {
     fail(

@@ -7,11 +7,6 @@
 # * `strata`: how to sample them, if not at random.
 # * `predictor`: ready for those rows.
 
-#' @param job A job.
-#' @param task A task.
-#' @param predictor Its predictor.
-#' @param is_scanned A flag.
-#' @noRd
 new_attempt <- function(job, task, predictor, is_scanned = FALSE) {
   target <- code_target(task, job$layout, job$losses)
   subgroups <- if (job$per_class) {
@@ -36,12 +31,8 @@ new_attempt <- function(job, task, predictor, is_scanned = FALSE) {
   )
 }
 
-#' What to score: each loss, in each subgroup or class
-#' @param job A job.
-#' @param names A character vector: the subgroups or classes, or `NULL`.
-#' @return A list of losses that also have the `subgroup`'s name, and its `code` or `class`.
-#' @param sizes An integer vector: the subgroups' numbers of rows.
-#' @noRd
+# What to score: each loss, in each subgroup or class.
+# Gives a list of losses that also have the `subgroup`'s name, and its `code` or `class`.
 list_measures <- function(job, names, sizes) {
   in_subgroups <- function(loss) {
     # A loss that compares classes cannot be scored on the rows of one.
@@ -59,10 +50,7 @@ list_measures <- function(job, names, sizes) {
   if (is.null(names)) job$losses else unlist(lapply(job$losses, in_subgroups), FALSE)
 }
 
-#' About the most bytes that a job's losses and results take at once
-#' @param job A job, or a list from `check_options()`.
-#' @param measures A list of measures.
-#' @noRd
+# About the most bytes that a job's losses and results take at once.
 result_bytes <- function(job, measures = list(list())) {
   n_rows <- (length(job$groups) + 2) * if (is.finite(job$rounds)) job$rounds + 1 else 1
   has_blocks <- vapply(measures, function(measure) measure$keeps_blocks %||% TRUE, NA)
@@ -72,10 +60,7 @@ result_bytes <- function(job, measures = list(list())) {
 
 smaller_result <- "Use fewer rounds ({.arg B}), variables, losses or subgroups."
 
-#' What the engine needs to score the built-in measures
-#' @param job A job.
-#' @param attempt An attempt.
-#' @noRd
+# What the engine needs to score the built-in measures.
 engine_scoring <- function(job, attempt) {
   fields <- function(measure) {
     measure$name <- measure[["twin"]] %||% measure$name
@@ -91,10 +76,7 @@ engine_scoring <- function(job, attempt) {
   )
 }
 
-#' The engine's description of what is sampled independently
-#' @param task A task.
-#' @param rows An ascending integer vector: those of its rows that the engine gets.
-#' @noRd
+# The engine's description of what is sampled independently.
 units_of <- function(task, rows = seq_along(task$rows)) {
   if (is.null(task$cluster)) {
     # A row keeps its number, so that it is in the same block for every model.
@@ -104,11 +86,7 @@ units_of <- function(task, rows = seq_along(task$rows)) {
   }
 }
 
-#' What a predictor needs to know of a run
-#' @param job A job.
-#' @param attempt An attempt.
-#' @param is_own A logical vector: the groups to score.
-#' @noRd
+# What a predictor needs to know of a run.
 describe_run <- function(job, attempt, is_own = TRUE) {
   is_custom <- vapply(attempt$measures, function(measure) !is.null(measure$fun), NA)
   is_smooth <- vapply(job$losses, `[[`, "", "needs") %in% c("number", "probability")
@@ -132,10 +110,7 @@ describe_run <- function(job, attempt, is_own = TRUE) {
   )
 }
 
-#' The rows of each class and subgroup, and how many of them each sample takes
-#' @param job A job.
-#' @param attempt An attempt.
-#' @noRd
+# The rows of each class and subgroup, and how many of them each sample takes.
 list_strata <- function(job, attempt) {
   task <- attempt$task
   kind <- switch(job$layout$scale, class = attempt$target$y, survival = attempt$target$events)

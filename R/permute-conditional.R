@@ -1,11 +1,8 @@
 # Conditional permutation: each group is drawn given the other columns that the model reads.
 
-#' One attempt at a job with `conditional`
-#' @param job A job.
-#' @param attempt An attempt.
-#' @return As for `permute()`. Each measure may also say which group `has_caveat`, and so no
-#'   standard error, with the `caveat` as a line.
-#' @noRd
+# One attempt at a job with `conditional`.
+# Gives the same as `permute()`. Each measure may also say which group `has_caveat`, and so no
+# standard error, with the `caveat` as a line.
 permute_conditionally <- function(job, attempt) {
   read <- read_columns(attempt$predictor, attempt$task$data)
   if (!is.null(job$sampler)) {
@@ -37,13 +34,10 @@ permute_conditionally <- function(job, attempt) {
   lapply(scores, widen_scores, widening, names(job$groups))
 }
 
-#' The factor by which a standard error must grow to allow for a sampler's faults
-#'
-#' A fault that is a share of the change biases the importance by about that share of its scale,
-#' whereas the standard error is about that scale over the root of the rows.
-#' @param sampler An element of the list from `fit_samplers()`.
-#' @param n_rows A count: the distinct rows that the run scores.
-#' @noRd
+# The factor by which a standard error must grow to allow for a sampler's faults. A fault that is a
+# share of the change biases the importance by about that share of its scale, whereas the standard
+# error is about that scale over the root of the rows.
+# `sampler`: an element of the list from `fit_samplers()`.
 sampler_widening <- function(sampler, n_rows) {
   # A mismatch moves the estimate towards rejection; overfitting moves it towards zero.
   (1 + sampler$mismatch * sqrt(n_rows)) * sqrt(1 + sampler$overfit^2 * n_rows / 4)
@@ -52,10 +46,6 @@ sampler_widening <- function(sampler, n_rows) {
 # Beyond this, the rough size of a bias is no basis for an interval.
 max_widening <- 3
 
-#' @param scores One measure's scores.
-#' @param widening A numeric vector with a factor for each group.
-#' @param names A character vector: the groups' names.
-#' @noRd
 widen_scores <- function(scores, widening, names) {
   is_withheld <- widening > max_widening
   scores$spreads <- widen_spreads(scores$spreads, replace(widening, is_withheld, NA))
@@ -64,14 +54,9 @@ widen_scores <- function(scores, widening, names) {
   scores
 }
 
-#' Widen the standard errors, since a sampler may have learnt its spread from these very rows
-#'
-#' An importance grows with the variance of the draws. A normal variance has the relative variance
-#' 2 / n, a quarter of which the receiving rows show already.
-#' @param scores One measure's scores.
-#' @param job A job.
-#' @param n_rows A count.
-#' @noRd
+# Widen the standard errors, since a sampler may have learnt its spread from these very rows. An
+# importance grows with the variance of the draws. A normal variance has the relative variance 2 /
+# n, a quarter of which the receiving rows show already.
 allow_for_fitting <- function(scores, job, n_rows) {
   full <- mean(scores$full)
   rise <- (rowMeans(scores$permuted) - full) / if (job$type == "ratio") full else 1
@@ -80,17 +65,13 @@ allow_for_fitting <- function(scores, job, n_rows) {
   scores
 }
 
-#' @param spreads One measure's spreads.
-#' @param widening A numeric vector with a factor for each group.
-#' @noRd
 widen_spreads <- function(spreads, widening) {
   spreads$std_error <- spreads$std_error * widening
   spreads$blocks <- Map(`*`, spreads$blocks, widening)
   spreads
 }
 
-#' @param names A character vector: the groups whose intervals are withheld.
-#' @noRd
+# `names`: the groups whose intervals are withheld.
 sampler_caveat <- function(names) {
   paste0(
     "No interval or p-value for ",

@@ -1,12 +1,8 @@
 # The scores of the losses that run in R. Those of the built-in losses are kept in Rust.
 
-#' @param job A job.
-#' @param attempt An attempt.
-#' @param is_stepwise A flag: whether each permutation has a call of its own.
-#' @return An environment. For each measure, whether it `is_custom`, and then its `scores` so far
-#'   and one of the `scorers`. Also the `kept` rounds, and when the run `started` and how many
-#'   `seconds` of it the losses took. `n_missing` counts each group's missing predictions.
-#' @noRd
+# Gives an environment. For each measure, whether it `is_custom`, and then its `scores` so far and
+# one of the `scorers`. Also the `kept` rounds, and when the run `started` and how many `seconds` of
+# it the losses took. `n_missing` counts each group's missing predictions.
 new_custom_scores <- function(job, attempt, is_stepwise) {
   is_custom <- vapply(attempt$measures, function(measure) !is.null(measure$fun), NA)
   blank <- function() {
@@ -34,13 +30,11 @@ new_custom_scores <- function(job, attempt, is_stepwise) {
   ))
 }
 
-#' Score the current batch
-#' @param custom An environment from `new_custom_scores()`, which is changed.
-#' @param handle An external pointer: the engine's run.
-#' @param batch A list: the run's current batch.
-#' @param predictions A list of matrices: for each round, the unpermuted one and one for each group.
-#' @param tick A function without arguments, which redraws the progress bar.
-#' @noRd
+# Score the current batch.
+# `custom`: an environment from `new_custom_scores()`, which is changed.
+# `batch`: a list: the run's current batch.
+# `predictions`: a list of matrices: for each round, the unpermuted one and one for each group.
+# `tick`: a function without arguments, which redraws the progress bar.
 add_custom_scores <- function(custom, handle, batch, predictions, tick) {
   force(predictions)
   if (!any(custom$is_custom)) {
@@ -107,11 +101,8 @@ score_builtin <- function(measure, target, rows, predicted, n_rows) {
   if (isTRUE(measure$is_reversed)) 1 - loss else loss
 }
 
-#' A function that scores predictions against the targets of some rows
-#' @param measure A measure with a `fun`.
-#' @inheritParams new_custom_scores
-#' @param positions_in A function from `new_subgroup_finder()`.
-#' @noRd
+# A function that scores predictions against the targets of some rows.
+# `positions_in`: a function from `new_subgroup_finder()`.
 custom_scorer <- function(measure, job, attempt, is_stepwise, positions_in) {
   force(measure)
   guard <- if (!is_stepwise) {
@@ -145,9 +136,7 @@ custom_scorer <- function(measure, job, attempt, is_stepwise, positions_in) {
   }
 }
 
-#' Evaluate a loss that is not expected to move R's generator
-#' @param code An expression.
-#' @noRd
+# Evaluate a loss that is not expected to move R's generator.
 watch_draws <- function(code) {
   state <- random_state()
   force(code)
@@ -157,9 +146,7 @@ watch_draws <- function(code) {
   code
 }
 
-#' A function of some rows and a subgroup's code, which gives the subgroup's positions among them
-#' @param subgroups A factor, or `NULL`.
-#' @noRd
+# A function of some rows and a subgroup's code, which gives the subgroup's positions among them.
 new_subgroup_finder <- function(subgroups) {
   last_rows <- positions <- NULL
   function(rows, code) {

@@ -1,7 +1,5 @@
 # What a permutation table says beyond its losses: see `result.R`.
 
-#' @inheritParams permutation_result
-#' @noRd
 permutation_details <- function(scores, measure, label, job, attempt) {
   is_ratio <- job$type == "ratio"
   means <- list(full = mean(scores$full), permuted = rowMeans(scores$permuted))
@@ -50,9 +48,7 @@ permutation_details <- function(scores, measure, label, job, attempt) {
   )
 }
 
-#' The line that says why a run has no intervals however many its rows, or `NULL`
-#' @inheritParams permutation_result
-#' @noRd
+# The line that says why a run has no intervals however many its rows, or `NULL`.
 why_withheld <- function(scores, job) {
   why <- if (isFALSE(job$intervals)) {
     "intervals = FALSE was asked for."
@@ -64,10 +60,8 @@ why_withheld <- function(scores, job) {
   if (!is.null(why)) paste("No intervals or p-values:", why)
 }
 
-#' The units that a measure is scored on, and those of the rarest kind that it rests on
-#' @inheritParams permutation_result
-#' @return Two counts. The second may be infinite.
-#' @noRd
+# The units that a measure is scored on, and those of the rarest kind that it rests on.
+# Gives two counts. The second may be infinite.
 count_units <- function(measure, job, attempt) {
   task <- attempt$task
   rounds <- if (is.finite(job$rounds)) job$rounds else 1
@@ -97,18 +91,13 @@ count_units <- function(measure, job, attempt) {
   c(count(rows), rarest %||% Inf)
 }
 
-#' A string that is the same for tasks on the same rows, however their targets are coded
-#' @param task A task.
-#' @noRd
+# A string that is the same for tasks on the same rows, however their targets are coded.
 key_of_rows <- function(task) {
   y <- utils::head(if (is.atomic(task$y)) as.vector(unclass(task$y)), min(nrow(task$data), 200))
   pattern <- if (length(unique(y)) <= 10 || !is.numeric(y)) match(y, unique(y)) else order(y)
   rlang::hash(list(task$n_given, pattern, task$cluster))
 }
 
-#' @param job A job.
-#' @param attempt An attempt.
-#' @noRd
 describe_job <- function(job, attempt) {
   n_rows <- nrow(attempt$task$data)
   is_sample <- job$sample_size < n_rows

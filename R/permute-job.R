@@ -1,12 +1,8 @@
 # Running a job to its end. An attempt may end in `retry()`. It is then revised, and started again
 # from the same state of R's generator.
 
-#' Run a job for each kind of prediction that the losses need, each with the same draws
-#' @param options A list from `check_options()`.
-#' @param task A task.
-#' @param losses A list of losses, or `NULL` for the task's default.
-#' @return A list of what `run_job()` gives.
-#' @noRd
+# Run a job for each kind of prediction that the losses need, each with the same draws.
+# Gives a list of what `run_job()` gives.
 run_jobs <- function(options, task, losses) {
   if (is.null(losses)) {
     return(list(run_job(options, task, function(type) list(default_loss(type)))))
@@ -25,11 +21,7 @@ run_jobs <- function(options, task, losses) {
   c(list(run(kinds[1])), others)
 }
 
-#' @param options A list from `check_options()`.
-#' @param task A task.
-#' @param losses A function of the task's type that gives a list of losses.
-#' @return A list: the `job`, its last `attempt`, and the `scores` of each of that one's measures.
-#' @noRd
+# Gives a list: the `job`, its last `attempt`, and the `scores` of each of that one's measures.
 run_job <- function(options, task, losses) {
   check_memory(result_bytes(options), task$data, smaller_result)
   options$rows_key <- key_of_rows(task)
@@ -66,9 +58,6 @@ run_job <- function(options, task, losses) {
   }
 }
 
-#' @inheritParams run_job
-#' @param predictor The task's predictor.
-#' @noRd
 new_job <- function(options, task, predictor, losses) {
   layout <- predictor$layout
   if (options$per_class && layout$scale != "class") {
@@ -79,9 +68,6 @@ new_job <- function(options, task, predictor, losses) {
   fixed(c(options, list(losses = losses, layout = layout)))
 }
 
-#' @param job A job.
-#' @param attempt An attempt.
-#' @noRd
 run_attempt <- function(job, attempt) {
   why <- if (any(vapply(job$losses, function(loss) isTRUE(loss$draws), NA))) {
     "the loss draws random numbers"
@@ -100,10 +86,6 @@ run_attempt <- function(job, attempt) {
   }
 }
 
-#' @param job A job.
-#' @param attempt An attempt.
-#' @param lesson The condition that ended it.
-#' @noRd
 revise_attempt <- function(job, attempt, lesson) {
   if (inherits(lesson, "modelparts_bad_prediction")) {
     return(revise_for_prediction(job, attempt, lesson$fault))
@@ -125,10 +107,7 @@ revise_attempt <- function(job, attempt, lesson) {
   replace(attempt, "predictor", list(one_by_one(attempt$predictor)))
 }
 
-#' @param job A job.
-#' @param attempt An attempt.
-#' @param fault A list: the `fault` of a `modelparts_bad_prediction`.
-#' @noRd
+# `fault`: a list: the `fault` of a `modelparts_bad_prediction`.
 revise_for_prediction <- function(job, attempt, fault) {
   task <- attempt$task
   predictor <- attempt$predictor

@@ -1,10 +1,6 @@
 # The options of `model_parts()`, which the refit methods share.
 
-#' Check the options
-#' @param data A container.
-#' @param rounds,sample_size Any objects: `B` and `N` as the user gave them.
-#' @inheritParams model_parts
-#' @noRd
+# `rounds`, `sample_size`: `B` and `N` as the user gave them.
 check_options <- function(
   data,
   type,
@@ -43,9 +39,7 @@ check_options <- function(
 
 importance_types <- c("raw", "ratio", "difference", "variable_importance")
 
-#' Check `conditional`, and return whether the importance is conditional
-#' @param conditional Any object.
-#' @noRd
+# Check `conditional`, and return whether the importance is conditional.
 check_conditional <- function(conditional) {
   parameters <- if (is.function(conditional)) names(formals(args(conditional)))
   if (!rlang::is_bool(conditional) && length(parameters) < 2 && !"..." %in% parameters) {
@@ -54,9 +48,7 @@ check_conditional <- function(conditional) {
   !isFALSE(conditional)
 }
 
-#' Check the number of rounds, and return it as DALEX rounds it
-#' @param rounds Any object: `B` as the user gave it.
-#' @noRd
+# Check the number of rounds, and return it as DALEX rounds it.
 check_rounds <- function(rounds) {
   if (!is_number(rounds)) {
     fail_argument(rounds, "B", "a number of rounds, or Inf")

@@ -1,17 +1,11 @@
 # A sampler of the user's own. Its draws are new values, which the engine cannot take from other
 # rows, so each has a call of the model to itself.
 
-#' A predictor that can take a sampler's draws
-#' @param predictor A predictor from `for_rows()`.
-#' @noRd
+# A predictor that can take a sampler's draws.
 for_own_sampler <- function(predictor) one_by_one(without_shortcut(predictor) %||% predictor)
 
-#' A function that puts a new draw of one group into some rows
-#' @param job A job with a `sampler`.
-#' @param data A container: all the rows.
-#' @param read An integer vector: the columns that the model reads.
-#' @return A function of a container, its `rows` in the data, and a group's index.
-#' @noRd
+# A function that puts a new draw of one group into some rows.
+# Gives a function of a container, its `rows` in the data, and a group's index.
 new_redraw <- function(job, data, read) {
   seed <- seed_or_draw(job$seed)
   given <- with_column_names(with_row_values(data, NULL))
@@ -32,10 +26,7 @@ new_redraw <- function(job, data, read) {
   }
 }
 
-#' A sampler's answer as a list with the wanted columns
-#' @param drawn Any object.
-#' @param names A character vector: those columns.
-#' @noRd
+# A sampler's answer as a list with the wanted columns.
 drawn_columns <- function(drawn, names) {
   if (length(dim(drawn)) == 2 && !is.data.frame(drawn)) {
     drawn <- stats::setNames(
@@ -60,11 +51,7 @@ drawn_columns <- function(drawn, names) {
   drawn
 }
 
-#' Check a draw, and return it as the kind of column that it replaces
-#' @param drawn Any object.
-#' @param own A vector: the column.
-#' @param name A string.
-#' @noRd
+# Check a draw, and return it as the kind of column that it replaces.
 check_drawn_column <- function(drawn, own, name) {
   refuse <- function(fault) {
     fail("sampler", "The {.arg conditional} function's draw of {.val {name}} {fault}.")

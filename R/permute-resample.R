@@ -3,10 +3,7 @@
 # Rows are dealt into random blocks. A block's influence is how far the importance moves when it is
 # scored on just the cells whose receiver or donor is in the block, with the rounds stacked.
 
-#' How many rounds' predictions to keep
-#' @param job A job.
-#' @param attempt An attempt.
-#' @noRd
+# How many rounds' predictions to keep.
 count_kept_rounds <- function(job, attempt) {
   n_rows <- min(job$sample_size, nrow(attempt$task$data))
   cells <- n_rows * length(job$groups) * (length(job$layout$columns) + 0.5)
@@ -16,11 +13,8 @@ count_kept_rounds <- function(job, attempt) {
   if (isFALSE(job$intervals)) 0 else min(job$rounds, max(2^23 %/% cells, isTRUE(job$intervals)))
 }
 
-#' @param custom An environment from `new_custom_scores()`, which is changed.
-#' @param rounds A list: those of the current batch.
-#' @param groups An integer vector: its groups.
-#' @param predictions A matrix of predictions: as given and for each group, by round.
-#' @noRd
+# `custom`: an environment from `new_custom_scores()`, which is changed.
+# `rounds`: a list: those of the current batch.
 keep_rounds <- function(custom, rounds, groups, predictions) {
   for (at in which(vapply(rounds, `[[`, 1L, "index") <= custom$n_kept)) {
     round <- rounds[[at]]
@@ -35,11 +29,8 @@ keep_rounds <- function(custom, rounds, groups, predictions) {
   }
 }
 
-#' The scores of the losses that run in R, with their `spreads`
-#' @param custom An environment from `new_custom_scores()`.
-#' @param job A job.
-#' @param attempt An attempt.
-#' @noRd
+# The scores of the losses that run in R, with their `spreads`.
+# `custom`: an environment from `new_custom_scores()`.
 finish_custom_scores <- function(custom, job, attempt) {
   if (!any(custom$is_custom)) {
     return(custom$scores)
@@ -66,12 +57,8 @@ finish_custom_scores <- function(custom, job, attempt) {
   custom$scores
 }
 
-#' @param kept A list of rounds.
-#' @param task A task.
-#' @param n_blocks A count.
-#' @return A list: the `rows` and `own` predictions of all cells, their `blocks`, the `size` of one
-#'   round, and a function that gives a `group`'s predictions and its donors' blocks.
-#' @noRd
+# Gives a list: the `rows` and `own` predictions of all cells, their `blocks`, the `size` of one
+# round, and a function that gives a `group`'s predictions and its donors' blocks.
 stack_rounds <- function(kept, task, n_blocks) {
   rows <- unlist(lapply(kept, `[[`, "rows"))
   blocks <- (checked(.Call(wrap__blocks_of_rows, units_of(task), rows)) - 1) %% n_blocks + 1
@@ -89,12 +76,7 @@ stack_rounds <- function(kept, task, n_blocks) {
   list(rows = rows, own = own, blocks = blocks, n_blocks = n_blocks, size = size, group = group)
 }
 
-#' Each block's influence on each group's importance, or `NULL` for a group that changes nothing
-#' @param loss_of A function from `custom_scorer()`.
-#' @param cells A list from `stack_rounds()`.
-#' @param job A job.
-#' @param progress A function of the share that is done.
-#' @noRd
+# Each block's influence on each group's importance, or `NULL` for a group that changes nothing.
 block_influences <- function(loss_of, cells, job, progress) {
   score <- function(predicted, at) loss_of(predicted[at, , drop = FALSE], cells$rows[at])
   guarded <- function(code) {
@@ -135,10 +117,8 @@ block_influences <- function(loss_of, cells, job, progress) {
   lapply(seq_along(job$groups), of_group)
 }
 
-#' Spreads in the engine's form
-#' @param blocks A list from `block_influences()`, or `NULL` if they are unknown.
-#' @param n_groups A count.
-#' @noRd
+# Spreads in the engine's form.
+# `blocks`: a list from `block_influences()`, or `NULL` if they are unknown.
 spreads_of_blocks <- function(blocks, n_groups) {
   blocks <- blocks %||% rep(list(c(NA_real_, NA_real_)), n_groups)
   sums <- matrix(0, max(lengths(blocks), 2), n_groups)

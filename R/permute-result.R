@@ -1,9 +1,7 @@
 # From the scores of a job to its result.
 
-#' The result, or the list of results, of finished jobs
-#' @param outcomes A list of what `run_job()` gives.
-#' @param losses A list of the losses of them all, in the user's order, or `NULL`.
-#' @noRd
+# The result, or the list of results, of finished jobs.
+# `outcomes`: a list of what `run_job()` gives.
 permutation_results <- function(outcomes, losses = NULL) {
   first <- outcomes[[1]]
   label <- first$attempt$task$label
@@ -38,12 +36,6 @@ permutation_results <- function(outcomes, losses = NULL) {
   structure(results[order(places)], class = c("modelparts_list", "list"))
 }
 
-#' @param scores One measure's scores.
-#' @param measure A measure.
-#' @param label A string.
-#' @param job A job.
-#' @param attempt Its last attempt.
-#' @noRd
 permutation_result <- function(scores, measure, label, job, attempt) {
   task <- attempt$task
   losses <- unname(rbind(scores$full, scores$permuted, scores$baseline))

@@ -1,13 +1,8 @@
 # Fitting the engine's samplers for conditional permutation.
 
-#' What the samplers are fitted from, until the calling function returns
-#' @param job A job.
-#' @param attempt An attempt.
-#' @param read An integer vector: the columns that the model reads.
-#' @param frame The environment of that function.
-#' @return A list: the engine's `given` columns, and the places of the `groups` among them. A group
-#'   has none if a plain shuffle will do.
-#' @noRd
+# What the samplers are fitted from, until the calling function returns.
+# Gives a list: the engine's `given` columns, and the places of the `groups` among them. A group has
+# none if a plain shuffle will do.
 local_sampler_inputs <- function(job, attempt, read, frame = parent.frame()) {
   data <- attempt$task$data
   given <- if (is.function(attempt$task$model_call$model)) with_inputs(read, job, attempt) else read
@@ -28,14 +23,9 @@ local_sampler_inputs <- function(job, attempt, read, frame = parent.frame()) {
   list(given = local_handle(prepare_given(given, job, attempt), frame), groups = groups)
 }
 
-#' @param data A container.
-#' @noRd
 sampler_bytes <- function(data) 100 * nrow(data)
 
-#' The engine's copy of some columns, with all that their samplers share
-#' @param columns An integer vector.
-#' @inheritParams local_sampler_inputs
-#' @noRd
+# The engine's copy of some columns, with all that their samplers share.
 prepare_given <- function(columns, job, attempt) {
   data <- attempt$task$data
   progress <- local_progress("Preparing samplers")
@@ -50,26 +40,16 @@ prepare_given <- function(columns, job, attempt) {
   checked(.Call(wrap__conditional_given, parts, target, job$layout$scale == "class", job$threads))
 }
 
-#' For each group, the pass in which it is permuted
-#'
-#' A sampler holds 20 bytes for each row, in R and again in the engine, so only some fit at a time.
-#' @param is_fitted A logical vector: the groups that have a sampler.
-#' @param data A container.
-#' @param threads A count.
-#' @noRd
+# For each group, the pass in which it is permuted. A sampler holds 20 bytes for each row, in R and
+# again in the engine, so only some fit at a time.
 sampler_passes <- function(is_fitted, data, threads) {
   bytes <- 2^26 + data_bytes(data) / 4
   size <- max(bytes %/% (40 * nrow(data)), min(threads, 4 * bytes %/% sampler_bytes(data)), 1)
   pmax(ceiling(cumsum(is_fitted) / size), 1)
 }
 
-#' A sampler for each of some groups
-#' @param given An external pointer from `prepare_given()`.
-#' @param groups A list of places among its columns.
-#' @inheritParams local_sampler_inputs
-#' @param progress A function of the number of samplers that are done.
-#' @param seconds A number: about the time between its calls.
-#' @noRd
+# `given`: an external pointer from `prepare_given()`.
+# `seconds`: about the time between its calls.
 fit_samplers <- function(given, groups, job, attempt, progress, seconds = 0.5) {
   size <- min(job$sample_size, nrow(attempt$task$data))
   samplers <- list()
@@ -82,12 +62,8 @@ fit_samplers <- function(given, groups, job, attempt, progress, seconds = 0.5) {
   samplers
 }
 
-#' The columns that a plain function reads, and the others that it is given as inputs
-#'
-#' A function names no inputs, so the data stand for them, but for copies of the target or of the
-#' predictions.
-#' @inheritParams local_sampler_inputs
-#' @noRd
+# The columns that a plain function reads, and the others that it is given as inputs. A function
+# names no inputs, so the data stand for them, but for copies of the target or of the predictions.
 with_inputs <- function(read, job, attempt) {
   data <- attempt$task$data
   others <- setdiff(seq_len(ncol(data)), read)

@@ -1,11 +1,6 @@
 # Runs in several parts, each with every draw and a share of the groups.
 
-#' One attempt at a job with a finite number of rounds, in as many parts as suit its predictor
-#' @param job A job.
-#' @param attempt An attempt.
-#' @param is_own A logical vector: the groups to score.
-#' @return As for `permute()`.
-#' @noRd
+# One attempt at a job with a finite number of rounds, in as many parts as suit its predictor.
 permute_in_parts <- function(job, attempt, is_own = TRUE) {
   n_rows <- min(job$sample_size, nrow(attempt$task$data))
   passes <- list_passes(attempt$predictor, job$groups, n_rows)
@@ -18,10 +13,7 @@ permute_in_parts <- function(job, attempt, is_own = TRUE) {
   merge_shards(lapply(passes, run_pass))
 }
 
-#' Whether workers would beat this process's threads, once the model has been sent to them
-#' @param job A job.
-#' @param attempt An attempt.
-#' @noRd
+# Whether workers would beat this process's threads, once the model has been sent to them.
 is_worth_sharding <- function(job, attempt) {
   cost <- engine_cost(attempt$predictor)
   if (is.null(cost) || count_workers() <= job$threads) {
@@ -31,9 +23,7 @@ is_worth_sharding <- function(job, attempt) {
   !run$keeps && is_long(cost * run$n_rows * job$rounds * sum(run$is_active))
 }
 
-#' Give each worker every draw and a share of the groups
-#' @inheritParams permute_in_parts
-#' @noRd
+# Give each worker every draw and a share of the groups.
 permute_on_workers <- function(job, attempt, is_own) {
   predictor <- attempt$predictor
   # The model travels once, with the predictor.
@@ -49,18 +39,14 @@ permute_on_workers <- function(job, attempt, is_own) {
   merge_shards(pool_map(pool, shares, permute_shard))
 }
 
-#' @param parts A list of what `permute_shard()` gives.
-#' @noRd
+# `parts`: a list of what `permute_shard()` gives.
 merge_shards <- function(parts) {
   set_random_state(parts[[1]]$state)
   merge <- function(scores, part) merge_scores(scores, part$scores, part$is_own)
   Reduce(merge, parts[-1], parts[[1]]$scores)
 }
 
-#' Some scores, with those of some groups taken from others
-#' @param scores,others Lists as from `permute()`.
-#' @param is_own A logical vector: those groups.
-#' @noRd
+# Some scores, with those of some groups taken from others.
 merge_scores <- function(scores, others, is_own) {
   for (at in seq_along(scores)) {
     scores[[at]]$permuted[is_own, ] <- others[[at]]$permuted[is_own, ]
@@ -71,10 +57,7 @@ merge_scores <- function(scores, others, is_own) {
   scores
 }
 
-#' @param payload A list: the `job`, the `attempt`, its `predictor` and the `state` of R's
-#'   generator.
-#' @param is_own A logical vector: the groups to score.
-#' @noRd
+# `payload`: a list: the `job`, the `attempt`, its `predictor` and the `state` of R's generator.
 permute_shard <- function(payload, is_own) {
   attempt <- replace(payload$attempt, "predictor", payload["predictor"])
   without_draws({

@@ -1,13 +1,9 @@
 # The loop of a permutation run. It lives in R, so that errors and interrupts in the user's
 # functions behave as usual; Rust hands out the batches and scores them.
 
-#' One attempt at a job with a finite number of rounds
-#' @param job A job.
-#' @param attempt An attempt.
-#' @param is_own A logical vector: the groups to score.
-#' @return For each measure, its `full` and `baseline` losses by round, its `permuted` losses by
-#'   group and round, and the groups' `spreads`.
-#' @noRd
+# One attempt at a job with a finite number of rounds.
+# For each measure, its `full` and `baseline` losses by round, its `permuted` losses by group and
+# round, and the groups' `spreads`.
 permute <- function(job, attempt, is_own = TRUE) {
   predictor <- attempt$predictor
   run <- describe_run(job, attempt, is_own)
@@ -37,12 +33,8 @@ permute <- function(job, attempt, is_own = TRUE) {
   replace(finish_custom_scores(custom, job, attempt), !custom$is_custom, results$scores)
 }
 
-#' The engine's description of a job's rounds
-#' @param job A job.
-#' @param attempt An attempt.
-#' @param run A list from `describe_run()`.
-#' @param size A list from `batch_size()`, or `NULL`.
-#' @noRd
+# The engine's description of a job's rounds.
+# `size`: a list from `batch_size()`, or `NULL`.
 plan_run <- function(job, attempt, run, size) {
   data <- attempt$task$data
   list(

@@ -1,8 +1,6 @@
-#' The results that a call gives, with plain lists opened so that their names can be labels
-#' @param first A list of the first argument, or `NULL` if every result was given by name.
-#' @param others A list: the dots.
-#' @param own A character vector: the caller's arguments, to suggest for a misspelt one.
-#' @noRd
+# The results that a call gives, with plain lists opened so that their names can be labels.
+# `first`: a list of the first argument, or `NULL` if every result was given by name.
+# `own`: the caller's arguments, to suggest for a misspelt one.
 gather_results <- function(first, others, own = names(formals(rlang::caller_fn()))) {
   check_dots(Filter(is_option, others), own = own)
   open <- function(results) {

@@ -1,12 +1,8 @@
 # Bars of importance, with their boxes or intervals.
 
-#' One panel of bars for each result
-#' @param shown A data frame from `choose_bars()`.
-#' @param details A list: the details of each result.
-#' @param titles A character vector: what each one measures.
-#' @param thickness A number.
-#' @param spread A list of a `layer` and its `caption`, or `NULL`.
-#' @noRd
+# One panel of bars for each result.
+# `shown`: a data frame from `choose_bars()`.
+# `spread`: a list of a `layer` and its `caption`, or `NULL`.
 plot_bars <- function(shown, details, titles, thickness, spread) {
   n_shown <- nlevels(shown$variable)
   n_panels <- nlevels(shown$label)
@@ -59,11 +55,7 @@ plot_bars <- function(shown, details, titles, thickness, spread) {
     )
 }
 
-#' Each panel's heading, with the size of any subgroup, by label
-#' @param labels A character vector.
-#' @inheritParams plot_bars
-#' @param width A count of characters.
-#' @noRd
+# Each panel's heading, with the size of any subgroup, by label.
 bar_headings <- function(labels, details, width) {
   width <- max(floor(0.9 * width), 12)
   size <- function(one) {
@@ -78,12 +70,9 @@ bar_headings <- function(labels, details, width) {
   stats::setNames(paste0(headings, ifelse(nzchar(sizes), gap, ""), sizes), labels)
 }
 
-#' The panels. ggplot2 has one title for an axis, so several go in strips below the panels.
-#' @param headings A character vector, named by label.
-#' @param titles A character vector with an axis title for each panel, or `NULL`.
-#' @param n_columns,width Counts: the columns of panels, and the characters that fit across one.
-#' @param scales A string, as for `ggplot2::facet_wrap()`.
-#' @noRd
+# The panels. ggplot2 has one title for an axis, so several go in strips below the panels.
+# `titles`: a character vector with an axis title for each panel, or `NULL`.
+# `scales`: a string, as for `ggplot2::facet_wrap()`.
 bar_panels <- function(headings, titles, n_columns, scales, width) {
   if (!is.null(titles)) {
     headings[] <- paste0(wrap_lines(titles, max(width + 2, 14)), "\n", headings)
@@ -103,10 +92,7 @@ bar_panels <- function(headings, titles, n_columns, scales, width) {
   )
 }
 
-#' The title, and a subtitle that by default says how results were made, if they agree
-#' @inheritParams plot_bars
-#' @param title,subtitle Strings, or `NULL`.
-#' @noRd
+# The title, and a subtitle that by default says how results were made, if they agree.
 result_titles <- function(details, title, subtitle) {
   methods <- unique(unlist(lapply(details, `[[`, "method")))
   ggplot2::labs(
@@ -115,11 +101,8 @@ result_titles <- function(details, title, subtitle) {
   )
 }
 
-#' Friedman's statistic beside the bars that have it
-#' @inheritParams plot_bars
-#' @inheritParams bar_panels
-#' @return A list of the `layer` and the `margin` that it needs, or `NULL`.
-#' @noRd
+# Friedman's statistic beside the bars that have it.
+# Gives a list of the `layer` and the `margin` that it needs, or `NULL`.
 h2_layer <- function(shown, n_columns) {
   if (!all(is.na(shown[["h2"]]))) {
     mapping <- ggplot2::aes(x = .data$end, label = sprintf(" H\u00b2 %.3f", .data$h2))
@@ -136,12 +119,9 @@ h2_layer <- function(shown, n_columns) {
   }
 }
 
-#' The bars to draw, in one order for all panels
-#' @param bars A named list of data frames from `piece_bars()`.
-#' @param max_vars A count.
-#' @param strongest_on_top A flag.
-#' @return A data frame, whose attribute `n_variables` also counts those left out.
-#' @noRd
+# The bars to draw, in one order for all panels.
+# `bars`: a named list of data frames from `piece_bars()`.
+# Gives a data frame, whose attribute `n_variables` also counts those left out.
 choose_bars <- function(bars, max_vars, strongest_on_top) {
   all <- stack_tables(bars)
   strength <- tapply(
@@ -156,10 +136,8 @@ choose_bars <- function(bars, max_vars, strongest_on_top) {
   structure(shown, n_variables = length(strength))
 }
 
-#' @param bars A data frame from `choose_bars()`, with the quartiles for boxes.
-#' @param thickness A number.
-#' @return A list of the `layer` and its `caption`, or `NULL`.
-#' @noRd
+# `bars`: a data frame from `choose_bars()`, with the quartiles for boxes.
+# Gives a list of the `layer` and its `caption`, or `NULL`.
 box_layer <- function(bars, thickness) {
   boxes <- bars[!is.na(bars$middle), ]
   mapping <- ggplot2::aes(
@@ -186,10 +164,7 @@ box_layer <- function(bars, thickness) {
   }
 }
 
-#' @inheritParams box_layer
-#' @param level A number, or `NULL` if it is not known.
-#' @param withheld A character vector: the lines that say why some bars have no interval.
-#' @noRd
+# `withheld`: the lines that say why some bars have no interval.
 interval_layer <- function(bars, thickness, level, withheld) {
   intervals <- bars[!is.na(bars$conf_low), ]
   if (nrow(intervals) == 0 && length(withheld) > 0) {

@@ -1,12 +1,7 @@
 # The effects of single variables: lines over numbers, and dots over levels.
 
-#' @param table A data frame from `effect_series()`.
-#' @param variables A character vector: one for each panel.
-#' @param details A list: the details of each piece.
-#' @param quantity A string: the vertical axis's title.
-#' @param max_curves A count.
-#' @return A list of the `plot` and its `caption`.
-#' @noRd
+# `table`: a data frame from `effect_series()`.
+# Gives a list of the `plot` and its `caption`.
 plot_effect_curves <- function(table, variables, details, quantity, max_curves) {
   shape <- grid_shape(length(variables))
   table$panel <- factor(match(table$variable, variables), seq_along(variables))
@@ -52,21 +47,16 @@ plot_effect_curves <- function(table, variables, details, quantity, max_curves) 
   list(plot = plot, caption = c(caption, if (!is.null(bars)) "Grey bars show the data."))
 }
 
-#' The columns that set the `colour` and the `line`: of those that vary, the richest gets colour
-#' @param table A data frame from `effect_series()`.
-#' @noRd
+# The columns that set the `colour` and the `line`: of those that vary, the richest gets colour.
+# `table`: a data frame from `effect_series()`.
 curve_styles <- function(table) {
   counts <- vapply(table[c("class", "subgroup", "label")], nlevels, 1L)
   varying <- names(sort(-counts[counts > 1]))
   list(colour = utils::head(varying, 1), line = varying[-1])
 }
 
-#' Add each point's `x`, its `curve`, `colour` and `line`, and whether it `is_level`, `is_alone` and
-#' `is_dot`
-#' @inheritParams curve_styles
-#' @param rulers A list with a ruler for each panel.
-#' @param styles A list from `curve_styles()`.
-#' @noRd
+# Add each point's `x`, its `curve`, `colour` and `line`, and whether it `is_level`, `is_alone` and
+# `is_dot`.
 place_curves <- function(table, rulers, styles) {
   style <- function(names) {
     if (length(names) == 0) {
@@ -93,8 +83,7 @@ place_curves <- function(table, rulers, styles) {
   do.call(rbind, unname(Map(of_panel, rulers, split(seq_len(nrow(table)), table$panel))))
 }
 
-#' @param means,individuals Data frames from `place_curves()`. The second may be `NULL`.
-#' @noRd
+# `means`, `individuals`: data frames from `place_curves()`. The second may be `NULL`.
 curve_layers <- function(means, individuals) {
   is_plain <- nlevels(means$colour) == 1 && !is.null(individuals)
   look <- if (is_plain) list(colour = ink)
@@ -119,9 +108,6 @@ curve_layers <- function(means, individuals) {
   )
 }
 
-#' @inheritParams curve_layers
-#' @inheritParams place_curves
-#' @noRd
 style_scales <- function(means, styles) {
   scale <- function(make, names, levels, values, order) {
     words <- c(label = "Model", class = "Class", subgroup = "Subgroup")[names]
@@ -151,12 +137,8 @@ style_scales <- function(means, styles) {
   )
 }
 
-#' A histogram of each panel's data, in a band below the curves
-#' @inheritParams place_curves
-#' @param data A list with what `effect_data()` gives for each panel.
-#' @param heights A numeric vector: the range of the curves.
-#' @return A data frame of `panel`, `left`, `right`, `bottom` and `top`, or `NULL`.
-#' @noRd
+# A histogram of each panel's data, in a band below the curves.
+# Gives a data frame of `panel`, `left`, `right`, `bottom` and `top`, or `NULL`.
 distribution_bars <- function(rulers, data, heights) {
   span <- if (diff(heights) > 1e-12 * max(abs(heights))) diff(heights) else max(abs(heights), 1)
   of_panel <- function(ruler, data, panel) {
@@ -184,8 +166,7 @@ distribution_bars <- function(rulers, data, heights) {
   do.call(rbind, unname(Map(of_panel, rulers, data, seq_along(rulers))))
 }
 
-#' @param bars A data frame from `distribution_bars()`, or `NULL`.
-#' @noRd
+# `bars`: a data frame from `distribution_bars()`, or `NULL`.
 distribution_layer <- function(bars) {
   if (!is.null(bars)) {
     ggplot2::geom_rect(

@@ -1,8 +1,6 @@
 # The effects of pairs: a heat map for each pair, model, class and subgroup.
 
-#' @inheritParams plot_effect_curves
-#' @return A list of the `plot` and its `caption`.
-#' @noRd
+# Gives a list of the `plot` and its `caption`.
 plot_effect_pairs <- function(table, variables, details, quantity) {
   table <- without_individuals(table)
   series <- Filter(function(column) nlevels(column) > 1, table[c("label", "class", "subgroup")])
@@ -80,12 +78,8 @@ plot_effect_pairs <- function(table, variables, details, quantity) {
   list(plot = plot, caption = caption)
 }
 
-#' One heat map: its rulers `across` and `upward`, its `cells`, and the data's `dots`
-#' @param table A data frame: the effects of one pair and series.
-#' @param panel A factor of length one.
-#' @param details A list: the details of each piece.
-#' @param shape A list from `grid_shape()`.
-#' @noRd
+# One heat map: its rulers `across` and `upward`, its `cells`, and the data's `dots`.
+# `table`: a data frame: the effects of one pair and series.
 effect_map <- function(table, panel, details, shape) {
   data <- effect_data(table$variable[1], c(details[as.character(table$label[1])], details))
   sides <- list(table[c("value", "level")], new_frame(value = table$value2, level = table$level2))
@@ -113,10 +107,7 @@ effect_map <- function(table, panel, details, shape) {
   )
 }
 
-#' The `low` and `high` edges of each point's cell, which reaches half way to its neighbours
-#' @param ruler A ruler.
-#' @param points Points.
-#' @noRd
+# The `low` and `high` edges of each point's cell, which reaches half way to its neighbours.
 cell_edges <- function(ruler, points) {
   at <- ruler$place(points)
   is_alone <- ruler$is_discrete | is.na(points$value)

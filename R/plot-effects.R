@@ -77,10 +77,7 @@ plot.modelparts_effects <- function(
 #' @export
 autoplot.modelparts_effects <- function(object, ...) plot(object, ...)
 
-#' The `variables` to draw, whether they `are_pairs`, and a `caption` on those left out
-#' @param pieces A list of pieces.
-#' @inheritParams plot.modelparts_effects
-#' @noRd
+# The `variables` to draw, whether they `are_pairs`, and a `caption` on those left out.
 choose_effects <- function(pieces, variables, max_vars) {
   all <- effect_variables(pieces)
   pairs <- unlist(lapply(pieces, function(piece) {
@@ -113,11 +110,8 @@ choose_effects <- function(pieces, variables, max_vars) {
   list(variables = shown, are_pairs = are_pairs, caption = caption)
 }
 
-#' Make factors of the columns that tell curves apart, and drop the curves that are too many
-#' @param table A data frame of effects.
-#' @param details A list: the details of each piece.
-#' @return A list: the `table`, with a `label`, a `class` and a `subgroup`, and a `caption`.
-#' @noRd
+# Make factors of the columns that tell curves apart, and drop the curves that are too many.
+# Gives a list: the `table`, with a `label`, a `class` and a `subgroup`, and a `caption`.
 effect_series <- function(table, details) {
   as_factor <- function(values, levels = NULL) {
     values <- replace(values %||% rep(NA, nrow(table)), is.na(values %||% NA), "all")

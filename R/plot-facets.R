@@ -1,18 +1,12 @@
 # Panels that each have their own ruler.
 
-#' The columns of a grid of panels, and the characters that fit across each
-#' @param n_panels,in_one_row Counts: the panels, and the most that stay in a single row.
-#' @noRd
+# The columns of a grid of panels, and the characters that fit across each.
 grid_shape <- function(n_panels, in_one_row = 3) {
   n_columns <- if (n_panels <= in_one_row) n_panels else ceiling(sqrt(n_panels))
   list(n_columns = n_columns, n_rows = ceiling(n_panels / n_columns), room = 90 %/% n_columns)
 }
 
-#' A panel's heading, with what its ruler notes
-#' @param names A character vector: one for each panel.
-#' @param notes A list with a string, or `NULL`, for each.
-#' @param room A count of characters.
-#' @noRd
+# A panel's heading, with what its ruler notes.
 panel_headings <- function(names, notes, room) {
   names <- two_lines(names, max(ceiling(0.75 * room), 10))
   paste0(
@@ -21,9 +15,6 @@ panel_headings <- function(names, notes, room) {
   )
 }
 
-#' @param ruler A ruler.
-#' @param room A count: the characters that fit along it.
-#' @noRd
 across_scale <- function(ruler, room) {
   labels <- ruler$labels
   is_crowded <- ruler$is_discrete && (max(nchar(labels)) + 1) * length(labels) > room
@@ -39,8 +30,6 @@ across_scale <- function(ruler, room) {
   )
 }
 
-#' @param ruler A ruler.
-#' @noRd
 upward_scale <- function(ruler) {
   ggplot2::scale_y_continuous(
     breaks = ruler$breaks,
@@ -50,14 +39,10 @@ upward_scale <- function(ruler) {
   )
 }
 
-#' One panel for each level of the column `panel`, each with its own axes
-#'
-#' ggplot2 gives all panels copies of one scale, so the facet swaps in the panels' own. A scale that
-#' the user adds to the plot takes their place.
-#' @param headings A character vector.
-#' @param across,upward Lists with a ruler for each panel. Without `upward`, that axis is shared.
-#' @param shape A list from `grid_shape()`.
-#' @noRd
+# One panel for each level of the column `panel`, each with its own axes. ggplot2 gives all panels
+# copies of one scale, so the facet swaps in the panels' own. A scale that the user adds to the plot
+# takes their place.
+# `across`, `upward`: lists with a ruler for each panel. Without `upward`, that axis is shared.
 ruled_panels <- function(headings, across, upward = NULL, shape = grid_shape(length(headings))) {
   plain <- ggplot2::facet_wrap(
     ggplot2::vars(.data$panel),

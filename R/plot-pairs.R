@@ -1,8 +1,6 @@
 # The interactions of pairs, as a heat map.
 
-#' Whether every variable of some pieces is a known pair
-#' @param pieces A list of pieces.
-#' @noRd
+# Whether every variable of some pieces is a known pair.
 has_pairs <- function(pieces) {
   is_paired <- function(piece) {
     all(piece$details$statistics$variable %in% piece$details[["pairs"]]$variable)
@@ -10,10 +8,7 @@ has_pairs <- function(pieces) {
   all(vapply(pieces, is_paired, NA))
 }
 
-#' The lower triangle of the variables in the strongest pairs, with a panel for each piece
-#' @inheritParams has_pairs
-#' @param max_vars A count, or `NULL`.
-#' @noRd
+# The lower triangle of the variables in the strongest pairs, with a panel for each piece.
 plot_pairs <- function(pieces, max_vars) {
   details <- lapply(pieces, `[[`, "details")
   of_piece <- function(one) {

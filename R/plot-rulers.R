@@ -10,9 +10,7 @@
 
 missing_level <- "(missing)"
 
-#' A column's values as points
-#' @param column A vector.
-#' @noRd
+# A column's values as points.
 as_points <- function(column) {
   is_level <- is_class_like(column)
   level <- value_labels(column) %||% rep(NA_character_, length(column))
@@ -24,18 +22,14 @@ as_points <- function(column) {
   new_frame(level = level, value = value)
 }
 
-#' Points as a reader would write them
-#' @param points Points.
-#' @param digits A count: the most significant digits.
-#' @noRd
+# Points as a reader would write them.
 point_text <- function(points, digits = 4) {
   replace(points$level, is.na(points$level), number_text(points$value[is.na(points$level)], digits))
 }
 
-#' @param points Points: those that the axis must hold. Levels keep their order.
-#' @param column The data's column, or `NULL`. It gives the type, and the levels' frequencies.
-#' @param room A number: about how many characters fit along the axis.
-#' @noRd
+# `points`: points: those that the axis must hold. Levels keep their order.
+# `column`: the data's column, or `NULL`. It gives the type, and the levels' frequencies.
+# `room`: about how many characters fit along the axis.
 new_ruler <- function(points, column, room) {
   distinct <- unique(points$value[!is.na(points$value)])
   is_time <- inherits(column, c("Date", "POSIXt", "difftime"))
@@ -48,8 +42,6 @@ new_ruler <- function(points, column, room) {
   }
 }
 
-#' @inheritParams new_ruler
-#' @noRd
 level_ruler <- function(points, column, room) {
   key <- function(points) ifelse(is.na(points$value), points$level, as.character(points$value))
   points <- points[!duplicated(key(points)), ]
@@ -70,9 +62,7 @@ level_ruler <- function(points, column, room) {
   )
 }
 
-#' @inheritParams new_ruler
-#' @param named Points: the numbers that have a label.
-#' @noRd
+# `named`: points: the numbers that have a label.
 number_ruler <- function(points, named, column, room) {
   values <- points$value[is.finite(points$value)]
   is_time <- inherits(column, c("Date", "POSIXt", "hms"))
@@ -114,11 +104,9 @@ number_ruler <- function(points, named, column, room) {
   )
 }
 
-#' A scale on which a few extreme values do not squeeze the rest together
-#' @param values A numeric vector.
-#' @return A list of its `forward` and `back` functions and its `note`, or `NULL` if an even
-#'   scale will do.
-#' @noRd
+# A scale on which a few extreme values do not squeeze the rest together.
+# Gives a list of its `forward` and `back` functions and its `note`, or `NULL` if an even scale will
+# do.
 tail_warp <- function(values) {
   distinct <- unique(values)
   is_squeezed <- function(x) diff(stats::quantile(x, c(0.1, 0.9), type = 1)) < diff(range(x)) / 4
@@ -142,11 +130,8 @@ tail_warp <- function(values) {
   )
 }
 
-#' Round numbers along an axis, as points
-#' @param values A numeric vector.
-#' @param warp A list from `tail_warp()`, or `NULL`.
-#' @param count A count: about how many.
-#' @noRd
+# Round numbers along an axis, as points.
+# `warp`: a list from `tail_warp()`, or `NULL`.
 number_ticks <- function(values, warp, count) {
   inside <- function(ends, n) Filter(function(x) x >= ends[1] && x <= ends[2], pretty(ends, n))
   roundest <- function(ends, least) {
@@ -170,11 +155,7 @@ number_ticks <- function(values, warp, count) {
   new_frame(value = ticks, level = number_text(ticks, if (length(distinct) <= 2) 4 else 12))
 }
 
-#' The same for dates and times
-#' @param ends A numeric vector: the range.
-#' @param column A vector of dates, times, or times of day.
-#' @inheritParams number_ticks
-#' @noRd
+# The same for dates and times.
 time_ticks <- function(ends, column, count) {
   is_date <- inherits(column, "Date")
   zone <- if (inherits(column, "POSIXt")) attr(column, "tzone")[1] else "UTC"
@@ -199,13 +180,9 @@ time_ticks <- function(ends, column, count) {
   new_frame(value = as.double(ticks) / unit, level = format(ticks, form))
 }
 
-#' The places of points, with those of one level spread over its room
-#'
-#' Multiples of an irrational number spread evenly, and leave R's generator alone.
-#' @param ruler A ruler.
-#' @param points Points.
-#' @param side 1 or 2, so that two axes are not spread alike.
-#' @noRd
+# The places of points, with those of one level spread over its room. Multiples of an irrational
+# number spread evenly, and leave R's generator alone.
+# `side`: 1 or 2, so that two axes are not spread alike.
 scattered_places <- function(ruler, points, side = 1) {
   offsets <- (seq_len(nrow(points)) * c(0.7548776662, 0.5698402910)[side]) %% 1 - 0.5
   ruler$place(points) + (ruler$is_discrete | is.na(points$value)) * 0.6 * ruler$step * offsets

@@ -1,6 +1,3 @@
-#' @param x The result of `shap_values()`.
-#' @param chosen A list from `choose_players()`.
-#' @noRd
 plot_beeswarm <- function(x, chosen) {
   matrices <- utils::head(shap_matrices(x), 12)
   shown <- chosen$variables
@@ -30,9 +27,6 @@ plot_beeswarm <- function(x, chosen) {
     plot_theme(legend.position = "right", legend.key.width = ggplot2::unit(0.5, "lines"))
 }
 
-#' @param x One matrix of Shapley values.
-#' @param shown An integer vector: the variables, from the top down.
-#' @noRd
 swarm_points <- function(x, shown) {
   rows <- drawn_rows(x)
   step <- diff(range(x[rows, shown], 0, 1e-300)) / 80

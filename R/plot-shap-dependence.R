@@ -1,7 +1,5 @@
-#' Each row's Shapley value against its value of the variable
-#' @inheritParams choose_players
-#' @param colour Any object: the user's choice of a variable, or `NULL`.
-#' @noRd
+# Each row's Shapley value against its value of the variable.
+# `colour`: the user's choice of a variable, or `NULL`.
 plot_dependence <- function(x, variables, max_vars, colour) {
   matrices <- utils::head(shap_matrices(x), 12)
   about <- attr(matrices[[1]], "about")
@@ -64,9 +62,7 @@ plot_dependence <- function(x, variables, max_vars, colour) {
     legend_theme()
 }
 
-#' The positions of the variables to draw: only those that stand for one column can be
-#' @inheritParams choose_players
-#' @noRd
+# The positions of the variables to draw: only those that stand for one column can be.
 dependence_variables <- function(x, variables, max_vars) {
   first <- shap_matrices(x)[[1]]
   shown <- integer()
@@ -87,18 +83,12 @@ dependence_variables <- function(x, variables, max_vars) {
   shown
 }
 
-#' Some rows of a variable's column, with any labels of its values
-#' @inheritParams shap_column
-#' @param rows An integer vector.
-#' @noRd
+# Some rows of a variable's column, with any labels of its values.
 drawn_column <- function(about, variable, rows) {
   column <- shap_column(about, variable)
   structure(column[rows], labels = attr(column, "labels", exact = TRUE))
 }
 
-#' @param column A vector.
-#' @inheritParams new_ruler
-#' @noRd
 column_ruler <- function(column, room) {
   new_ruler(
     as_points(column)[order(if (is.factor(column)) column else as.vector(unclass(column))), ],
@@ -107,10 +97,7 @@ column_ruler <- function(column, room) {
   )
 }
 
-#' The `values` that colour the rows, or `NULL` to colour by class, and their `scale`
-#' @inheritParams plot_dependence
-#' @param rows An integer vector.
-#' @noRd
+# The `values` that colour the rows, or `NULL` to colour by class, and their `scale`.
 dependence_colours <- function(x, colour, rows) {
   by_level <- function(name, labels, values = legend_colours(length(labels))) {
     ggplot2::scale_colour_manual(

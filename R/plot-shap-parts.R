@@ -1,10 +1,6 @@
 # What the plots of Shapley values share.
 
-#' The positions of the `variables` to draw, and a `caption` on those left out
-#' @param x The result of `shap_values()`.
-#' @param variables An integer vector, or `NULL` for the strongest.
-#' @param max_vars A count.
-#' @noRd
+# The positions of the `variables` to draw, and a `caption` on those left out.
 choose_players <- function(x, variables, max_vars) {
   offered <- variables %||% shap_order(x)
   shown <- utils::head(offered, max_vars)
@@ -14,16 +10,12 @@ choose_players <- function(x, variables, max_vars) {
   )
 }
 
-#' @inheritParams choose_players
-#' @noRd
 player_names <- function(x, variables) {
   first <- shap_matrices(x)[[1]]
   display_names(colnames(first)[variables], attr(first, "about")[["labels"]])
 }
 
-#' What the values add up to, in words
-#' @inheritParams choose_players
-#' @noRd
+# What the values add up to, in words.
 shap_quantity <- function(x) {
   first <- shap_matrices(x)[[1]]
   about <- attr(first, "about")
@@ -33,9 +25,7 @@ shap_quantity <- function(x) {
   predicted_text(about, if (!is.list(x)) attr(first, "output"))
 }
 
-#' Up to 2,000 of the rows that have values
-#' @param x One matrix of Shapley values.
-#' @noRd
+# Up to 2,000 of the rows that have values.
 drawn_rows <- function(x) {
   # A row that the model cannot predict has no value at all.
   known <- which(!is.na(x[, 1]))

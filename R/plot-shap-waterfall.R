@@ -1,7 +1,4 @@
-#' One row's steps from the baseline to its prediction
-#' @inheritParams choose_players
-#' @param row Any object: the user's choice of a row.
-#' @noRd
+# One row's steps from the baseline to its prediction.
 plot_waterfall <- function(x, row, variables, max_vars) {
   matrices <- shap_matrices(x)
   at <- check_row(row, matrices[[1]])
@@ -44,10 +41,7 @@ plot_waterfall <- function(x, row, variables, max_vars) {
     )
 }
 
-#' Check `row`, and return its position
-#' @param row Any object.
-#' @param values One matrix of Shapley values.
-#' @noRd
+# Check `row`, and return its position.
 check_row <- function(row, values) {
   at <- if (rlang::is_string(row)) {
     match(row, rownames(values))
@@ -60,11 +54,7 @@ check_row <- function(row, values) {
   at
 }
 
-#' The variables' names, each with its value in one row if it has one
-#' @inheritParams choose_players
-#' @param row An index.
-#' @param is_narrow A flag: whether several panels share the width.
-#' @noRd
+# The variables' names, each with its value in one row if it has one.
 step_names <- function(x, variables, row, is_narrow) {
   about <- attr(shap_matrices(x)[[1]], "about")
   value <- function(variable) {
@@ -82,11 +72,7 @@ step_names <- function(x, variables, row, is_narrow) {
   ifelse(is.na(values), names, paste(names, "=", shorten(values, 20)))
 }
 
-#' A row for the baseline, for each change, and for the prediction
-#' @param baseline A number.
-#' @param changes A numeric vector.
-#' @param label A string: the panel's heading.
-#' @noRd
+# A row for the baseline, for each change, and for the prediction.
 waterfall_steps <- function(baseline, changes, label) {
   totals <- baseline + cumsum(c(0, changes))
   ends <- c(totals, totals[length(totals)])
@@ -109,9 +95,7 @@ waterfall_steps <- function(baseline, changes, label) {
   )
 }
 
-#' @param steps A data frame from `waterfall_steps()`, for each panel.
-#' @param texts A character vector: the steps' names.
-#' @noRd
+# `steps`: a data frame from `waterfall_steps()`, for each panel.
 draw_waterfall <- function(steps, texts) {
   is_total <- steps$kind == "total"
   n_panels <- nlevels(steps$label)

@@ -74,8 +74,6 @@ plot.modelparts_shap <- function(
 #' @export
 autoplot.modelparts_shap <- function(object, ...) plot(object, ...)
 
-#' @inheritParams choose_players
-#' @noRd
 plot_shap_bars <- function(x, variables, max_vars) {
   importance <- suppressWarnings(mean_absolute_shap(x))
   if (!is.null(variables)) {

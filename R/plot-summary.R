@@ -54,19 +54,14 @@ plot.modelparts_summary <- function(
 #' @export
 autoplot.modelparts_summary <- function(object, ...) plot(object, ...)
 
-#' One label's details. Taking a summary's columns loses them, and older summaries have none.
-#' @param label A string.
-#' @param stored A list of details by label, or `NULL`.
-#' @noRd
+# One label's details. Taking a summary's columns loses them, and older summaries have none.
 summary_details <- function(label, stored) {
   at <- if (length(stored) == 1) 1 else match(label, names(stored))
   found <- if (is.na(at)) list(title = "Importance", null = 0) else stored[[at]]
   replace(found, "label", label)
 }
 
-#' What a summary's importance is
-#' @param details A list.
-#' @noRd
+# What a summary's importance is.
 summary_title <- function(details) {
   if (is.null(details[["type"]])) {
     details$title

@@ -3,19 +3,13 @@
 ink <- "#22304a"
 palette <- c("#4c8fd1", "#f0a04b", "#55b59a", "#d9707f", "#9480c9", "#b8a94f", "#63b7cf", "#97a0ad")
 
-#' @param n A count.
-#' @noRd
 plot_colours <- function(n) rep_len(palette, n)
 
-#' Colours that a legend must tell apart, and so cannot repeat
-#' @param n A count.
-#' @noRd
+# Colours that a legend must tell apart, and so cannot repeat.
 legend_colours <- function(n) {
   if (n <= length(palette)) palette[seq_len(n)] else grDevices::hcl.colors(n, "Dark 3")
 }
 
-#' @param ... Further theme elements.
-#' @noRd
 plot_theme <- function(...) {
   text <- function(...) ggplot2::element_text(colour = ink, ...)
   ggplot2::theme_minimal(base_size = 11) +
@@ -40,9 +34,7 @@ plot_theme <- function(...) {
     ggplot2::theme(...)
 }
 
-#' The theme for panels with a vertical axis of values
-#' @inheritParams plot_theme
-#' @noRd
+# The theme for panels with a vertical axis of values.
 curve_theme <- function(...) {
   plot_theme(
     panel.grid.major.y = ggplot2::element_line(colour = "#e3e7ee"),
@@ -58,27 +50,20 @@ curve_theme <- function(...) {
     ggplot2::theme(...)
 }
 
-#' The columns of panels to draw: one, for as long as their rows fit
-#' @param n_panels A count.
-#' @param n_rows A count: the most rows in a panel.
-#' @noRd
+# The columns of panels to draw: one, for as long as their rows fit.
 panel_columns <- function(n_panels, n_rows) {
   per_column <- max(floor(26 / (n_rows + 2)), 1)
   min(ceiling(n_panels / per_column), max(4, ceiling(sqrt(n_panels))))
 }
 
-#' The variables to show by default: fewer if the panels need several rows
-#' @param n_panels,most Counts.
-#' @noRd
+# The variables to show by default: fewer if the panels need several rows.
 fitting_rows <- function(n_panels, most = 20) {
   n_rows <- ceiling(n_panels / panel_columns(n_panels, most))
   if (n_rows == 1) most else max(24 %/% n_rows - 4, 3)
 }
 
-#' One panel for each value of the column `label`
-#' @inheritParams panel_columns
-#' @param scales A string, as for `ggplot2::facet_wrap()`.
-#' @noRd
+# One panel for each value of the column `label`.
+# `scales`: a string, as for `ggplot2::facet_wrap()`.
 plot_panels <- function(n_panels, n_rows, scales = "fixed") {
   n_columns <- panel_columns(n_panels, n_rows)
   heading <- function(labels) wrap_lines(shorten(labels, 160 %/% n_columns), 60 %/% n_columns)
@@ -90,16 +75,11 @@ plot_panels <- function(n_panels, n_rows, scales = "fixed") {
   )
 }
 
-#' @param texts A character vector.
-#' @param width A count.
-#' @noRd
 wrap_lines <- function(texts, width) {
   vapply(strwrap(texts, width, simplify = FALSE), paste, "", collapse = "\n")
 }
 
-#' Texts on at most two lines. Distinct ones stay distinct.
-#' @inheritParams wrap_lines
-#' @noRd
+# Texts on at most two lines. Distinct ones stay distinct.
 two_lines <- function(texts, width) {
   lines <- strwrap(texts, width + 1, simplify = FALSE)
   first <- shorten(vapply(lines, `[`, "", 1), width)
@@ -107,9 +87,7 @@ two_lines <- function(texts, width) {
   ifelse(nzchar(rest), paste0(first, "\n", rest), first)
 }
 
-#' The horizontal axis of a plot of values
-#' @param ... Further arguments of the scale.
-#' @noRd
+# The horizontal axis of a plot of values.
 value_axis <- function(...) {
   ggplot2::scale_x_continuous(
     # The spaces make labels that would touch count as overlapping.
@@ -119,35 +97,25 @@ value_axis <- function(...) {
   )
 }
 
-#' Check `max_vars`, and return it as a count
-#' @param max_vars Any object.
-#' @param default A count.
-#' @noRd
+# Check `max_vars`, and return it as a count.
 check_max_vars <- function(max_vars, default = 20) {
   if (is.null(max_vars)) default else check_count(max_vars)
 }
 
-#' A caption for a plot that leaves variables out, or `NULL`
-#' @param n_shown,n_variables Counts.
-#' @param noun,quality Strings: what is left out, and how the rest was chosen.
-#' @noRd
+# A caption for a plot that leaves variables out, or `NULL`.
+# `noun`, `quality`: what is left out, and how the rest was chosen.
 omission_caption <- function(n_shown, n_variables, noun = "variables", quality = "strongest") {
   if (n_shown < n_variables) {
     paste("The", n_shown, quality, "of", counted(n_variables), paste0(noun, "."))
   }
 }
 
-#' Sentences as one caption that fits the page, or `NULL` for none
-#' @param ... Character vectors.
-#' @noRd
+# Sentences as one caption that fits the page, or `NULL` for none.
 join_caption <- function(...) {
   if (length(c(...)) > 0) wrap_lines(paste(c(...), collapse = " "), 100)
 }
 
-#' Names as an axis shows them. Each member of a pair or a group is shortened by itself.
-#' @inheritParams display_names
-#' @inheritParams shorten
-#' @noRd
+# Names as an axis shows them. Each member of a pair or a group is shortened by itself.
 axis_names <- function(names, labels, width = 36) {
   shown <- display_names(names, labels)
   joints <- gregexpr(" [+\u00d7] ", shown)
@@ -163,10 +131,8 @@ axis_names <- function(names, labels, width = 36) {
   ifelse(is_joint, joined, shorten(shown, width))
 }
 
-#' Numbers as text, each with the digits that it needs
-#' @param x A numeric vector.
-#' @param digits A count: the most significant digits, though whole numbers are never rounded.
-#' @noRd
+# Numbers as text, each with the digits that it needs.
+# `digits`: the most significant digits, though whole numbers are never rounded.
 number_text <- function(x, digits = 4) {
   vapply(
     x,
@@ -178,10 +144,8 @@ number_text <- function(x, digits = 4) {
   )
 }
 
-#' What a model predicts, in words
-#' @param about A list with any `quantity`, and whether the prediction `is_probability`.
-#' @param class A string, or `NULL`: the one class that it is for.
-#' @noRd
+# What a model predicts, in words.
+# `about`: a list with any `quantity`, and whether the prediction `is_probability`.
 predicted_text <- function(about, class) {
   words <- if (isTRUE(about$is_probability)) {
     c("probability", "of")
@@ -191,15 +155,11 @@ predicted_text <- function(about, class) {
   if (is.null(class)) words[1] else paste(words[1], words[2], quoted(shorten(class)))
 }
 
-#' @param text A string.
-#' @noRd
 capitalise <- function(text) paste0(toupper(substr(text, 1, 1)), substring(text, 2))
 
-#' Bars to either side of zero
-#' @param bars A data frame of `text`, `value` and `label`, from the top down, with a panel for each
-#'   label.
-#' @param ... Arguments of `ggplot2::labs()`.
-#' @noRd
+# Bars to either side of zero.
+# `bars`: a data frame of `text`, `value` and `label`, from the top down, with a panel for each
+#   label.
 plot_signed_bars <- function(bars, ...) {
   bars$key <- factor(seq_len(nrow(bars)), rev(seq_len(nrow(bars))))
   bars$label <- factor(bars$label, unique(bars$label))
@@ -214,10 +174,7 @@ plot_signed_bars <- function(bars, ...) {
     plot_theme()
 }
 
-#' The colours of a heat map
-#' @param is_centred A flag: whether the values lie on both sides of zero.
-#' @param ... Further arguments of the scale.
-#' @noRd
+# The colours of a heat map.
 heat_scale <- function(is_centred = FALSE, ...) {
   labels <- function(at) number_text(at, 12)
   if (is_centred) {
@@ -237,9 +194,7 @@ heat_scale <- function(is_centred = FALSE, ...) {
   }
 }
 
-#' The theme for such panels with a legend at their side
-#' @inheritParams plot_theme
-#' @noRd
+# The theme for such panels with a legend at their side.
 legend_theme <- function(...) {
   curve_theme(
     legend.position = "right",
@@ -250,8 +205,6 @@ legend_theme <- function(...) {
   )
 }
 
-#' @param has_headings A flag: whether the panels have headings.
-#' @noRd
 heat_theme <- function(has_headings) {
   legend_theme(
     panel.grid.major.x = ggplot2::element_blank(),
@@ -260,9 +213,7 @@ heat_theme <- function(has_headings) {
     if (!has_headings) ggplot2::theme(strip.text = ggplot2::element_blank())
 }
 
-#' Colours from a variable's low values to its high ones
-#' @param ... Further arguments of the scale.
-#' @noRd
+# Colours from a variable's low values to its high ones.
 rank_scale <- function(...) {
   ggplot2::scale_colour_gradient(low = "#2b6cb8", high = "#f0a04b", na.value = "#97a0ad", ...)
 }

@@ -104,10 +104,7 @@ autoplot.modelparts <- function(object, ...) plot(object, ...)
 #' @export
 autoplot.modelparts_list <- autoplot.modelparts
 
-#' A piece's bars and intervals, on the scale of its table, strongest first
-#' @param piece A piece.
-#' @param level A number.
-#' @noRd
+# A piece's bars and intervals, on the scale of its table, strongest first.
 piece_bars <- function(piece, level) {
   details <- piece$details
   table <- piece$table
@@ -129,10 +126,8 @@ piece_bars <- function(piece, level) {
   bars
 }
 
-#' Bars with the quartiles of their rounds
-#' @param bars A data frame from `choose_bars()`.
-#' @param pieces A list of pieces, named by their labels.
-#' @noRd
+# Bars with the quartiles of their rounds.
+# `bars`: a data frame from `choose_bars()`.
 with_quartiles <- function(bars, pieces) {
   of_piece <- function(piece, variables) {
     table <- piece$table

@@ -3,10 +3,7 @@
 # Such features depend on the `mixed` columns alone, so the outer code need see each combination of
 # their values only once. The rows that it makes then serve the engine as donors.
 
-#' The predictor for the groups that hold a shortcut's mixed columns
-#' @param predictor A predictor with a shortcut.
-#' @param n_rows A count: the rows of a round.
-#' @noRd
+# The predictor for the groups that hold a shortcut's mixed columns.
 for_mixed_groups <- function(predictor, n_rows) {
   shortcut <- predictor$shortcut
   is_small <- nrow(shortcut$data) * length(shortcut$source) <= 2^22 &&
@@ -62,13 +59,9 @@ batch_scorer.modelparts_combined <- function(predictor, run, frame) {
   }
 }
 
-#' A function that gives each question the first of its group that makes the same features
-#'
-#' Those are the questions with the same values in the group and in the mixed columns.
-#' @param run As for `batch_size()`.
-#' @param mixed An integer vector.
-#' @return A function of a list of questions, as for `answer_questions()`, about the data's rows.
-#' @noRd
+# A function that gives each question the first of its group that makes the same features. Those are
+# the questions with the same values in the group and in the mixed columns.
+# Gives a function of a list of questions, as for `answer_questions()`, about the data's rows.
 new_combiner <- function(run, mixed) {
   n_rows <- nrow(run$data)
   kinds <- function(columns) {

@@ -1,15 +1,9 @@
 # Partial dependence at every row's own values, with all the rows as the background.
 
-#' Hand over each group's partial dependence
-#' @param mixer A mixer.
-#' @param shares A numeric vector: the weights of its rows, which sum to 1.
-#' @param groups A named list of integer vectors of columns.
-#' @param wants_rest A flag.
-#' @param use A `function(group, partial, rest)`. It gets a group's index, and centred matrices of
-#'   rows by outputs: the mean prediction given the group and, if wanted, what is left of the
-#'   prediction without that and without the mean given the other columns.
-#' @param progress A function of the share that is done.
-#' @noRd
+# Hand over each group's partial dependence.
+# `use`: a `function(group, partial, rest)`. It gets a group's index, and centred matrices of rows
+#   by outputs: the mean prediction given the group and, if wanted, what is left of the prediction
+#   without that and without the mean given the other columns.
 for_each_dependence <- function(mixer, shares, groups, wants_rest, use, progress) {
   centred <- function(values) values - rep(drop(shares %*% values), each = nrow(values))
   deliver <- function(group, partial, others = NULL, all = NULL) {
@@ -30,11 +24,8 @@ for_each_dependence <- function(mixer, shares, groups, wants_rest, use, progress
   }
 }
 
-#' Have the engine count it, in time that is linear in the rows
-#' @inheritParams for_each_dependence
-#' @param chosen An integer vector: the groups to do.
-#' @param deliver A function of a group, and of the means given it, the others and all.
-#' @noRd
+# Have the engine count it, in time that is linear in the rows.
+# `deliver`: a function of a group, and of the means given it, the others and all.
 count_dependence <- function(mixer, shares, groups, chosen, wants_rest, deliver, progress) {
   known <- as.list(c("group", if (wants_rest) c("others", "all")))
   steps <- mixer$shortcut$reading$size * ceiling(length(shares) / 1000)
@@ -52,9 +43,7 @@ count_dependence <- function(mixer, shares, groups, chosen, wants_rest, deliver,
   }
 }
 
-#' Average each row's predictions with each distinct value, in both directions
-#' @inheritParams count_dependence
-#' @noRd
+# Average each row's predictions with each distinct value, in both directions.
 average_grids <- function(mixer, shares, groups, chosen, deliver, progress) {
   groups <- groups[chosen]
   n_rows <- length(shares)

@@ -1,11 +1,7 @@
 # The direct route: the features are made once, and the engine mixes them. `predictor-shortcut.R`
 # proves that this is the same as mixing the data.
 
-#' The engine's table of features for some rows
-#' @param predictor A predictor with a shortcut.
-#' @param data A container.
-#' @param rows An ascending integer vector.
-#' @noRd
+# The engine's table of features for some rows.
 direct_features <- function(predictor, data, rows = seq_len(nrow(data))) {
   shortcut <- predictor$shortcut
   is_dense <- !any(vapply(shortcut$features$blocks, is.list, NA))
@@ -25,10 +21,7 @@ direct_features <- function(predictor, data, rows = seq_len(nrow(data))) {
   seen$features
 }
 
-#' The engine's model with just the outputs that are needed, until the calling function returns
-#' @param predictor A predictor with a shortcut.
-#' @param frame The environment of that function.
-#' @noRd
+# The engine's model with just the outputs that are needed, until the calling function returns.
 local_chosen_model <- function(predictor, frame = parent.frame()) {
   shortcut <- predictor$shortcut
   choice <- if (is.null(shortcut$finish) && is.null(shortcut$draw_for)) shortcut$choice
@@ -37,18 +30,12 @@ local_chosen_model <- function(predictor, frame = parent.frame()) {
   local_handle(checked(chosen), frame)
 }
 
-#' @param finish A function as in `call_structure()`, or `NULL`.
-#' @param values A double matrix: a fit's predictions.
-#' @param offset A numeric vector or matrix, or `NULL`.
-#' @noRd
+# `finish`: a function as in `call_structure()`, or `NULL`.
 finish_values <- function(finish, values, offset) {
   if (is.null(finish)) values else `dim<-`(suppressWarnings(finish(values, offset)), dim(values))
 }
 
-#' The task's predictions, from all those of the fit
-#' @param shortcut A shortcut.
-#' @inheritParams finish_values
-#' @noRd
+# The task's predictions, from all those of the fit.
 task_values <- function(shortcut, values, offset) {
   values <- finish_values(shortcut$finish, values, offset)
   if (ncol(values) > 1) {
@@ -57,10 +44,7 @@ task_values <- function(shortcut, values, offset) {
   if (shortcut$choice$complement) 1 - values else values
 }
 
-#' For each group of columns, the features in use that are made from them
-#' @param shortcut A shortcut.
-#' @param groups A list of column indices.
-#' @noRd
+# For each group of columns, the features in use that are made from them.
 group_features <- function(shortcut, groups) {
   used <- which(shortcut$reading$used)
   features <- split_by_index(used, shortcut$source[used], shortcut$n_columns)[unlist(
@@ -101,12 +85,7 @@ batch_size.modelparts_direct <- function(predictor, run) {
   list(cells = min(cells, wanted), rounds = rounds)
 }
 
-#' Make the engine ready to mix some features
-#' @param model An external pointer.
-#' @param features The engine's table.
-#' @param predictor A predictor with a shortcut.
-#' @param run As for `batch_size()`.
-#' @noRd
+# Make the engine ready to mix some features.
 bind_features <- function(model, features, predictor, run) {
   groups <- group_features(predictor$shortcut, run$groups)
   # A bound model keeps at most a copy of the features that it uses, and sums for each row.
@@ -116,20 +95,14 @@ bind_features <- function(model, features, predictor, run) {
   checked(.Call(wrap__model_bind, model, features, groups, run$last_bits, predictor$threads))
 }
 
-#' The engine's predictions for some rows of the features that it has
-#' @param bound An external pointer from `bind_features()`.
-#' @param n_rows A count: the rows of those features.
-#' @param rows An integer vector.
-#' @param group,donors A group's index and the rows that give it its values, or `NULL` for none.
-#' @param threads A count.
-#' @noRd
+# The engine's predictions for some rows of the features that it has.
+# `bound`: an external pointer from `bind_features()`.
+# `group`, `donors`: a group's index and the rows that give it its values, or `NULL` for none.
 predict_bound <- function(bound, n_rows, rows, group, donors, threads) {
   checked(.Call(wrap__bound_predict, bound, n_rows, rows, group, donors, threads))
 }
 
-#' A function that gives the engine's model with the features of some rows, and keeps the latest
-#' @inheritParams batch_scorer
-#' @noRd
+# A function that gives the engine's model with the features of some rows, and keeps the latest.
 local_binder <- function(predictor, run, frame) {
   model <- local_chosen_model(predictor, frame)
   bound <- bound_rows <- NULL

@@ -1,23 +1,15 @@
 # The features that the innermost fit gets, and the column that each is made from.
 
-#' The features that a model call hands to its fit
-#' @param engine_call A model call with stand-ins.
-#' @param desk Their desk.
-#' @param data A container.
-#' @param mode A string: see `new_desk()`.
-#' @return A list of the fit's `reading`, the `columns` that it was given and their `features`.
-#' @noRd
+# The features that a model call hands to its fit.
+# Gives a list of the fit's `reading`, the `columns` that it was given and their `features`.
 capture_features <- function(engine_call, desk, data, mode = "capture") {
   run <- function() suppressMessages(suppressWarnings(predict_raw(engine_call, data)))
   without_draws(at_desk(desk, run(), mode)) %||%
     unreadable(desk$reason %||% "the predict function does not call predict() on the model")
 }
 
-#' Each feature's column where the structure of the code shows it, or else `NULL`
-#' @param structure A list from `call_structure()`.
-#' @param seen A list: the fit's `reading`, and the names of the `columns` that it was given.
-#' @param data A container.
-#' @noRd
+# Each feature's column where the structure of the code shows it, or else `NULL`.
+# `seen`: a list: the fit's `reading`, and the names of the `columns` that it was given.
 named_sources <- function(structure, seen, data) {
   columns <- match(seen$columns, colnames(data))
   if (isTRUE(structure$keeps_names) && !anyNA(columns) && !is.null(seen$columns)) {
@@ -27,14 +19,10 @@ named_sources <- function(structure, seen, data) {
   }
 }
 
-#' A task's one readable fit, for the measures that come from the fit itself
-#' @param task A task.
-#' @param threads A count.
-#' @param frame The environment of the function on whose return the fit is freed.
-#' @return A list: its `reading`, a function to `encode` data, the names of the `variables`, and the
-#'   `source` of each feature among those. A feature that is not made from one column is a variable
-#'   of its own. Signals `unreadable()` if there is no such fit.
-#' @noRd
+# A task's one readable fit, for the measures that come from the fit itself.
+# Gives a list: its `reading`, a function to `encode` data, the names of the `variables`, and the
+# `source` of each feature among those. A feature that is not made from one column is a variable of
+# its own. Signals `unreadable()` if there is no such fit.
 local_inner_fit <- function(task, threads, frame = parent.frame()) {
   model <- task$model_call$model
   desk <- new_desk(threads, is_known_code(task))
@@ -84,11 +72,7 @@ local_inner_fit <- function(task, threads, frame = parent.frame()) {
   )
 }
 
-#' Give the features that have no column a variable of their own
-#' @param source An integer vector: each feature's column, or NA.
-#' @param reading A reading.
-#' @param columns A character vector: the data's column names.
-#' @noRd
+# Give the features that have no column a variable of their own.
 name_features <- function(source, reading, columns) {
   is_own <- is.na(source) & reading$used
   own <- unique(reading$features[is_own])
@@ -100,10 +84,7 @@ name_features <- function(source, reading, columns) {
   list(variables = variables, source = source)
 }
 
-#' The engine's description of who gets the credit for each feature
-#' @param source An integer vector: each feature's variable.
-#' @param n_variables A count.
-#' @noRd
+# The engine's description of who gets the credit for each feature.
 players <- function(source, n_variables) {
   # A feature without a source is constant or unused, and earns nothing for the first variable.
   list(of_feature = replace(source, is.na(source), 1L), count = n_variables)

@@ -72,10 +72,8 @@ score_pairs.modelparts_function <- function(predictor, run, rows, scoring, progr
   list(full = pairs$full, groups = groups, baseline = exact_baseline(pairs, predictor$threads))
 }
 
-#' Answer questions in this process, or in equal shares on the workers
-#' @param asking A list from `new_asking()`.
-#' @return A function of the questions, a progress function, and whether they are the last.
-#' @noRd
+# Answer questions in this process, or in equal shares on the workers.
+# Gives a function of the questions, a progress function, and whether they are the last.
 new_answerer <- function(asking) {
   pool <- predictor_pool(asking, asking$frame)
   function(questions, progress, is_last) {
@@ -90,12 +88,9 @@ new_answerer <- function(asking) {
   }
 }
 
-#' Predict the answers to questions, in calls of bounded size
-#' @param asking A list from `new_asking()`.
-#' @param questions A list of integer vectors: each question's `row` and `donor`, and its `group`,
-#'   which ascends from 0 for none.
-#' @param progress A function of the share that is done.
-#' @noRd
+# Predict the answers to questions, in calls of bounded size.
+# `questions`: a list of integer vectors: each question's `row` and `donor`, and its `group`, which
+#   ascends from 0 for none.
 answer_questions <- function(asking, questions, progress = function(share) NULL) {
   known <- asking$predictor$known
   n_questions <- length(questions$row)
@@ -117,11 +112,7 @@ answer_questions <- function(asking, questions, progress = function(share) NULL)
   predicted
 }
 
-#' The `sources` for `take_rows()` that questions stand for
-#' @param questions As for `answer_questions()`.
-#' @param groups A list of column indices.
-#' @param n_columns A count.
-#' @noRd
+# The `sources` for `take_rows()` that questions stand for.
 question_sources <- function(questions, groups, n_columns) {
   sources <- vector("list", n_columns)
   runs <- rle(questions$group)
@@ -135,9 +126,7 @@ question_sources <- function(questions, groups, n_columns) {
   sources
 }
 
-#' A table in which rows are equal only if the values that go with them are too
-#' @param data A container.
-#' @noRd
+# A table in which rows are equal only if the values that go with them are too.
 table_with_row_values <- function(data) {
   table <- coded_table(data)$table
   blocks <- lapply(row_values(data), function(values) {

@@ -1,14 +1,9 @@
 # Each row's prediction with each of some donors' values in a group of columns.
 
-#' Predict grids, and hand them over in blocks of bounded size
-#' @param mixer A mixer.
-#' @param receivers An integer vector: a run of its rows.
-#' @param groups A named list of integer vectors of columns.
-#' @param donors A list with an integer vector of rows for each group.
-#' @param use A `function(group, rows, predicted)`. It gets a group's index, some of the rows, and
-#'   their predictions, as a matrix of rows by donors for each output.
-#' @param progress A function of the share that is done.
-#' @noRd
+# Predict grids, and hand them over in blocks of bounded size.
+# `donors`: a list with an integer vector of rows for each group.
+# `use`: a `function(group, rows, predicted)`. It gets a group's index, some of the rows, and their
+#   predictions, as a matrix of rows by donors for each output.
 for_each_grid <- function(mixer, receivers, groups, donors, use, progress = function(share) NULL) {
   width <- ncol(mixer$predictor$probe$predicted)
   total <- sum(as.double(lengths(donors))) * length(receivers)
@@ -41,10 +36,6 @@ for_each_grid <- function(mixer, receivers, groups, donors, use, progress = func
   }
 }
 
-#' @inheritParams for_each_grid
-#' @param chosen An integer vector: the groups to do.
-#' @param deliver A function of a piece and its predictions.
-#' @noRd
 grids_in_engine <- function(mixer, receivers, chosen, groups, donors, deliver) {
   run <- list(groups = groups[chosen], last_bits = FALSE)
   predictor <- c(mixer["shortcut"], mixer$predictor["threads"])
@@ -69,8 +60,6 @@ grids_in_engine <- function(mixer, receivers, chosen, groups, donors, deliver) {
   }
 }
 
-#' @inheritParams grids_in_engine
-#' @noRd
 grids_in_r <- function(mixer, receivers, chosen, groups, donors, deliver) {
   pool <- new_mixing_pool(mixer, groups[chosen])
   of_group <- function(group) {

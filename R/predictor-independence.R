@@ -1,19 +1,13 @@
 # Whether a row's prediction depends on the other rows, or on R's generator.
 
-#' A lopsided part of a probe, whose means and extremes differ from those of the whole
-#' @param probe A probe.
-#' @noRd
+# A lopsided part of a probe, whose means and extremes differ from those of the whole.
 lowest_rows <- function(probe) {
   ranked <- order(probe$is_extreme, probe$predicted[, 1])
   utils::head(ranked, min(max(length(ranked) %/% 3, 2), 100))
 }
 
-#' Predict some of the probe's rows again, without the others and from another seed
-#' @param predictor A predictor.
-#' @param rows An integer vector.
-#' @param n_given A count: the rows of the task.
-#' @return As for `observe_draws()`, and the rows that are `differing` from the probe's.
-#' @noRd
+# Predict some of the probe's rows again, without the others and from another seed.
+# Gives the same as `observe_draws()`, and the rows that are `differing` from the probe's.
 predict_part <- function(predictor, rows, n_given = -1) {
   probe <- predictor$probe
   data <- take_rows(probe$data, rows, keep_names = length(rows) == nrow(probe$data))
@@ -67,9 +61,7 @@ has_new_features <- function(part, whole) {
     findInterval(marks[[1]] - margin, known, left.open = TRUE)
 }
 
-#' Whether the predict function leaves R's generator in a state of its own choosing
-#' @param predictor A predictor.
-#' @noRd
+# Whether the predict function leaves R's generator in a state of its own choosing.
 sets_seed <- function(predictor) {
   probe <- predictor$probe
   identical(predict_part(predictor, seq_len(nrow(probe$data)))$state, probe$observed$state)
@@ -200,17 +192,12 @@ with_whole_calls <- function(predictor) {
   predictor
 }
 
-#' Whether the structure of the code proves that it treats each row by itself
-#' @param predictor A predictor.
-#' @noRd
+# Whether the structure of the code proves that it treats each row by itself.
 has_independent_rows <- function(predictor) {
   !is.null(predictor$structure) && !anyNA(predictor$probe$answers[[1]]$reading$source)
 }
 
-#' The real rows of a probe that would move if the model scaled, clipped or filled by the batch
-#' @param probe A probe.
-#' @param task A task.
-#' @noRd
+# The real rows of a probe that would move if the model scaled, clipped or filled by the batch.
 choose_known_rows <- function(probe, task) {
   real <- which(probe$is_real & probe$ids %in% task$rows & stats::complete.cases(probe$predicted))
   ranked <- real[order(probe$predicted[real, 1])]

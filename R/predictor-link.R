@@ -6,11 +6,7 @@
 #   that makes the task's outputs of that. Predictions near 0 or 1 have lost it.
 # * `choice`: otherwise, if the engine can give it, which of the fit's outputs are the task's.
 
-#' A predictor whose mixed rows are predicted on a scale
-#' @param predictor A predictor.
-#' @param task Its task.
-#' @param scale `"link"`, `"response"` or `NULL`.
-#' @noRd
+# A predictor whose mixed rows are predicted on a scale.
 on_scale <- function(predictor, task, scale) {
   # A survival model's link is that of its risk.
   link <- if (!predicts_times(task)) task$adapter[["link"]]
@@ -43,9 +39,7 @@ on_scale <- function(predictor, task, scale) {
   `[[<-`(predictor, "link", link)
 }
 
-#' Whether a classifier's predictions are probabilities, and not labels or their codes
-#' @inheritParams on_scale
-#' @noRd
+# Whether a classifier's predictions are probabilities, and not labels or their codes.
 has_response_form <- function(predictor, task) {
   predicted <- predictor$probe$predicted
   n_classes <- length(task$adapter$classes)
@@ -54,9 +48,7 @@ has_response_form <- function(predictor, task) {
   !predictor$layout$gives_labels && (n_classes == 0 || is_shares)
 }
 
-#' Which of the fit's predictions the task's are, if the outer code does no more with them
-#' @inheritParams on_scale
-#' @noRd
+# Which of the fit's predictions the task's are, if the outer code does no more with them.
 choice_of_margins <- function(predictor, task) {
   structure <- predictor$structure
   if (!is.null(structure) && is.null(structure$finish) && is.null(row_values(task$data))) {
@@ -64,20 +56,14 @@ choice_of_margins <- function(predictor, task) {
   }
 }
 
-#' A reading's model before its link, until the calling function returns
-#' @param reading A reading.
-#' @param frame An environment.
-#' @noRd
+# A reading's model before its link, until the calling function returns.
 local_before_link <- function(reading, frame = parent.frame()) {
   chosen <- local_handle(checked(.Call(wrap__model_select, reading$handle, reading$columns, FALSE)))
   local_handle(checked(.Call(wrap__model_before_link, chosen)), frame)
 }
 
-#' The engine's margins for the features that the outer code makes of some data
-#' @param predictor A predictor.
-#' @param data A container.
-#' @return A matrix, or `NULL` if the engine cannot follow these rows.
-#' @noRd
+# The engine's margins for the features that the outer code makes of some data.
+# Gives a matrix, or `NULL` if the engine cannot follow these rows.
 captured_margins <- function(predictor, data) {
   seen <- tryCatch(
     capture_features(predictor$engine_call, predictor$desk, data),
@@ -91,10 +77,7 @@ captured_margins <- function(predictor, data) {
   }
 }
 
-#' The weights of the adapter's margins, or `NULL` unless the task's predictions are the adapter's
-#' @inheritParams on_scale
-#' @param link A link.
-#' @noRd
+# The weights of the adapter's margins, or `NULL` unless the task's predictions are the adapter's.
 adapter_weights <- function(predictor, task, link) {
   probe <- predictor$probe
   rows <- utils::head(which(stats::complete.cases(probe$predicted)), 50)
@@ -124,11 +107,7 @@ adapter_weights <- function(predictor, task, link) {
   }
 }
 
-#' The matrix that turns a fit's margins into a task's outputs on the link scale
-#' @param link A link.
-#' @param width A count: the margins.
-#' @param columns,complement As from `find_choice()`.
-#' @noRd
+# The matrix that turns a fit's margins into a task's outputs on the link scale.
 margin_weights <- function(link, width, columns, complement) {
   weights <- diag(width)
   # A softmax fixes its margins only up to their mean.
@@ -138,9 +117,7 @@ margin_weights <- function(link, width, columns, complement) {
   weights[, columns, drop = FALSE] * if (complement) -1 else 1
 }
 
-#' Predictions on a predictor's scale
-#' @inheritParams predict_rows
-#' @noRd
+# Predictions on a predictor's scale.
 predict_on_scale <- function(predictor, data, rows, sources, n_whole = NULL) {
   link <- predictor$link
   size <- if (predictor$route == "function") call_rows(data) else through_rows(predictor, data)
@@ -161,10 +138,7 @@ predict_on_scale <- function(predictor, data, rows, sources, n_whole = NULL) {
   predict_rows(predictor, data, rows, sources, size) %*% link$weights
 }
 
-#' Take predictions back to the link scale
-#' @param predicted A matrix.
-#' @param link A link, or `NULL` to leave them.
-#' @noRd
+# Take predictions back to the link scale.
 linked_values <- function(predicted, link) {
   if (is.null(link)) {
     return(predicted)
@@ -188,10 +162,8 @@ linked_values <- function(predicted, link) {
   margins
 }
 
-#' What a predictor's numbers are, in words
-#' @inheritParams on_scale
-#' @return A string, or `NULL` for a plain prediction.
-#' @noRd
+# What a predictor's numbers are, in words.
+# Gives a string, or `NULL` for a plain prediction.
 describe_quantity <- function(predictor, task) {
   link <- predictor$link$name
   type <- task$model_call$arguments[["type"]]
@@ -222,9 +194,7 @@ describe_quantity <- function(predictor, task) {
   }
 }
 
-#' Whether the predictions are classes' probabilities, and not scores or plain numbers
-#' @param predictor A predictor.
-#' @noRd
+# Whether the predictions are classes' probabilities, and not scores or plain numbers.
 gives_probabilities <- function(predictor) {
   predictor$layout$scale == "class" &&
     is.null(predictor$link) &&

@@ -7,11 +7,7 @@
 # * `weights`: `NULL` unless predictions are the engine's sums times this matrix, plus each row's
 #   `shifts` if there are any.
 
-#' A mixer that is freed when the calling function returns
-#' @param predictor A predictor.
-#' @param data A container.
-#' @param frame An environment.
-#' @noRd
+# A mixer that is freed when the calling function returns.
 local_mixer <- function(predictor, data, frame = parent.frame()) {
   predictor <- with_independent_rows(predictor)
   mixer <- list(predictor = predictor, data = data)
@@ -31,10 +27,7 @@ local_mixer <- function(predictor, data, frame = parent.frame()) {
   c(mixer, list(features = features, shortcut = direct$shortcut), engine)
 }
 
-#' A mixer's parts for the engine's model with its link
-#' @param direct A predictor on the direct route.
-#' @inheritParams local_mixer
-#' @noRd
+# A mixer's parts for the engine's model with its link.
 local_responses <- function(direct, data, frame) {
   shortcut <- direct$shortcut
   is_plain <- is.null(shortcut$finish)
@@ -49,9 +42,7 @@ local_responses <- function(direct, data, frame) {
   )
 }
 
-#' The same, before the link
-#' @inheritParams local_responses
-#' @noRd
+# The same, before the link.
 local_margins <- function(direct, data, frame) {
   reading <- direct$shortcut$reading
   choice <- direct$shortcut$choice
@@ -67,23 +58,16 @@ local_margins <- function(direct, data, frame) {
   )
 }
 
-#' For each group of columns, whether the engine can move it by itself
-#' @param mixer A mixer.
-#' @param groups A list of integer vectors.
-#' @noRd
+# For each group of columns, whether the engine can move it by itself.
 is_engines <- function(mixer, groups) {
   group <- rep.int(seq_along(groups), lengths(groups))
   is_mixed <- unlist(groups, use.names = FALSE) %in% mixer$shortcut$mixed
   !is.null(mixer$model) & !seq_along(groups) %in% group[is_mixed]
 }
 
-#' Predict rows of a mixer's data, with some groups of columns from other rows
-#' @inheritParams is_engines
-#' @param rows An integer vector.
-#' @param sources A list with such a vector for each group. The groups share no column.
-#' @param n_whole A count: the rows of one call, if the predictor takes whole calls.
-#' @return A matrix.
-#' @noRd
+# Predict rows of a mixer's data, with some groups of columns from other rows.
+# `sources`: a list with such a vector for each group. The groups share no column.
+# `n_whole`: the rows of one call, if the predictor takes whole calls.
 predict_mixed <- function(mixer, rows, groups = list(), sources = list(), n_whole = length(rows)) {
   group_of_column <- rep(length(groups) + 1L, ncol(mixer$data))
   group_of_column[unlist(groups)] <- rep.int(seq_along(groups), lengths(groups))
@@ -111,10 +95,7 @@ predict_mixed <- function(mixer, rows, groups = list(), sources = list(), n_whol
 
 takes_whole_calls <- function(mixer) isTRUE(mixer$predictor$company$is_whole)
 
-#' A pool whose payload is a mixer. It has no workers if the engine does all the work.
-#' @inheritParams is_engines
-#' @param payload A named list of further elements.
-#' @noRd
+# A pool whose payload is a mixer. It has no workers if the engine does all the work.
 new_mixing_pool <- function(mixer, groups, payload = list()) {
   if (all(is_engines(mixer, groups))) {
     list(payload = c(mixer, payload), size = 0)
@@ -123,11 +104,7 @@ new_mixing_pool <- function(mixer, groups, payload = list()) {
   }
 }
 
-#' Refuse more mixed rows than the limits allow
-#' @inheritParams is_engines
-#' @param counts A numeric vector: the rows for each group.
-#' @param advice A string of cli text.
-#' @noRd
+# Refuse more mixed rows than the limits allow.
 check_mixed_rows <- function(mixer, groups, counts, advice) {
   is_native <- is_engines(mixer, groups)
   check_limit(sum(counts[!is_native]), "predictions", "predictions", advice)
@@ -139,7 +116,5 @@ check_mixed_rows <- function(mixer, groups, counts, advice) {
   )
 }
 
-#' The most mixed rows whose predictions R should gather at a time
-#' @param mixer A mixer.
-#' @noRd
+# The most mixed rows whose predictions R should gather at a time.
 block_cells <- function(mixer) min(2^17, 2^20 / ncol(mixer$predictor$probe$predicted))

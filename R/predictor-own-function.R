@@ -1,10 +1,8 @@
 # What the form of a user's own predict function proves.
 
-#' Read a function that only passes columns to one `predict()`, and picks or rescales its answer
-#' @param model_call A model call with the user's own function.
-#' @return A list of the `model` and of `finish`, as in `call_structure()`. `NULL` for any other
-#'   function.
-#' @noRd
+# Read a function that only passes columns to one `predict()`, and picks or rescales its answer.
+# Gives a list of the `model` and of `finish`, as in `call_structure()`. `NULL` for any other
+# function.
 read_own_function <- function(model_call) {
   is_model <- identical(model_call$predict, predict_by_adapter)
   f <- if (is_model) model_call$model else model_call$predict
@@ -30,9 +28,7 @@ read_own_function <- function(model_call) {
   }
 }
 
-#' A body without a `return()` at its end. Any other would skip some of the code.
-#' @param body A call, a symbol or a constant.
-#' @noRd
+# A body without a `return()` at its end. Any other would skip some of the code.
 without_last_return <- function(body) {
   if (rlang::is_call(body, "{") && length(body) > 1) {
     body[length(body)] <- list(without_last_return(body[[length(body)]]))
@@ -40,13 +36,11 @@ without_last_return <- function(body) {
   if (rlang::is_call(body, "return", n = 1)) body[[2]] else body
 }
 
-#' What an expression's value is, as far as its form proves
-#' @param expression A call, a symbol or a constant.
-#' @param walk An environment: the `kinds` of the local variables, the function's `env`, a function
-#'   to `evaluate` a constant, and the `models` that have been predicted from.
-#' @return `"columns"` of the data, a `"constant"` or `"other"`. For predictions, the code that
-#'   computes them from the fit's `values`, without any picking.
-#' @noRd
+# What an expression's value is, as far as its form proves.
+# `walk`: an environment: the `kinds` of the local variables, the function's `env`, a function to
+#   `evaluate` a constant, and the `models` that have been predicted from.
+# Gives `"columns"` of the data, a `"constant"` or `"other"`. For predictions, the code that
+# computes them from the fit's `values`, without any picking.
 expression_kind <- function(expression, walk) {
   if (!is.call(expression)) {
     name <- if (is.symbol(expression)) as.character(expression)
@@ -68,10 +62,6 @@ expression_kind <- function(expression, walk) {
   call_kind(name, arguments, parts, walk)
 }
 
-#' @param name A string: the function that is called.
-#' @param arguments,parts Lists: its arguments, and their kinds.
-#' @inheritParams expression_kind
-#' @noRd
 call_kind <- function(name, arguments, parts, walk) {
   kinds <- vapply(parts, function(x) if (is.language(x)) "picked" else x, "", USE.NAMES = FALSE)
   varying <- kinds[kinds != "constant"]

@@ -6,12 +6,7 @@
 # * `is_extreme`: whether it holds a column's least or greatest number.
 # * `observed`: the state in which the call left R's generator.
 
-#' @param task A task.
-#' @param rows An integer vector.
-#' @param predict A function of a container.
-#' @param n_mixed A count: every second of so many first rows takes its columns from different rows.
-#' @param extremes An integer vector: further rows.
-#' @noRd
+# `n_mixed`: every second of so many first rows takes its columns from different rows.
 new_probe <- function(task, rows, predict, n_mixed = 0, extremes = extreme_rows(task$data, 32)) {
   moved <- seq_len(n_mixed %/% 2) * 2
   moved <- moved[!rows[moved] %in% extremes]
@@ -42,12 +37,8 @@ new_probe <- function(task, rows, predict, n_mixed = 0, extremes = extreme_rows(
   )
 }
 
-#' Probe the real model on some rows or, if it fails on those, on all of them
-#'
-#' A function that builds dummies from strings, for one, fails on rows that lack a rare level.
-#' @param task A task.
-#' @param size A count.
-#' @noRd
+# Probe the real model on some rows or, if it fails on those, on all of them. A function that builds
+# dummies from strings, for one, fails on rows that lack a rare level.
 probe_function <- function(task, size) {
   probe <- function(size) {
     new_probe(task, telling_rows(task$data, size), function(data) first_prediction(task, data))
@@ -61,9 +52,6 @@ probe_function <- function(task, size) {
   })
 }
 
-#' @param task A task.
-#' @param data A container.
-#' @noRd
 first_prediction <- function(task, data) {
   if (task$origin == "user") {
     return(predict_raw(task$model_call, data))
@@ -83,14 +71,10 @@ first_prediction <- function(task, data) {
   })
 }
 
-#' Probe the model with its stand-ins
-#' @param task A task.
-#' @param engine_call Its model call, with stand-ins.
-#' @param desk Their desk.
-#' @param size A count: the rows to use as they are. `NULL` takes a few, and mixes some.
-#' @return A probe with the engine's `answers` and the call's `structure`, or a list with the
-#'   `reason` why the engine cannot be used.
-#' @noRd
+# Probe the model with its stand-ins.
+# `size`: the rows to use as they are. `NULL` takes a few, and mixes some.
+# Gives a probe with the engine's `answers` and the call's `structure`, or a list with the `reason`
+# why the engine cannot be used.
 probe_engine <- function(task, engine_call, desk, size) {
   structure <- call_structure(task)
   rows <- telling_rows(task$data, size %||% if (is.null(structure)) 100 else 40)
@@ -127,12 +111,8 @@ probe_engine <- function(task, engine_call, desk, size) {
   }
 }
 
-#' Whether the real model gives the predictions of a probe, with the same draws
-#'
-#' Code that looks at a model's class could tell a stand-in from the fit.
-#' @param probe A probe from stand-ins.
-#' @param task A task.
-#' @noRd
+# Whether the real model gives the predictions of a probe, with the same draws. Code that looks at a
+# model's class could tell a stand-in from the fit.
 is_like_real <- function(probe, task) {
   real <- observe_draws(suppressMessages(suppressWarnings(predict_raw(
     task$model_call,

@@ -1,10 +1,7 @@
 # Which columns a model reads. It is found from predictions alone, so that every route agrees.
 
-#' The columns that change some prediction when they come from other rows
-#' @param predictor A predictor from `for_rows()`.
-#' @param data A container.
-#' @return An ascending integer vector.
-#' @noRd
+# The columns that change some prediction when they come from other rows.
+# Gives an ascending integer vector.
 read_columns <- function(predictor, data) {
   columns <- seq_len(ncol(data))
   open <- columns[can_move(predictor, as.list(columns)) | columns %in% predictor$shortcut$mixed]
@@ -19,10 +16,7 @@ read_columns <- function(predictor, data) {
   sort(read)
 }
 
-#' Those of some columns that change the predictions for some rows
-#' @inheritParams read_columns
-#' @param rows,columns Integer vectors.
-#' @noRd
+# Those of some columns that change the predictions for some rows.
 changing_columns <- function(predictor, data, rows, columns) {
   progress <- local_progress("Finding the columns in use")
   # Columns take different donors, or the changes in two copies could cancel.
@@ -38,10 +32,8 @@ changing_columns <- function(predictor, data, rows, columns) {
   find_changing(columns, change_test(predictor, data, rows, donors))
 }
 
-#' The same on the direct route, where a test need not build all the other columns
-#' @inheritParams changing_columns
-#' @param donors A function that gives, for each of some columns, the rows that it comes from.
-#' @noRd
+# The same on the direct route, where a test need not build all the other columns.
+# `donors`: a function that gives, for each of some columns, the rows that it comes from.
 changing_in_engine <- function(predictor, data, rows, columns, donors) {
   frame <- sort(unique(rows))
   run <- list(data = data, groups = as.list(columns), last_bits = TRUE)
@@ -55,10 +47,7 @@ changing_in_engine <- function(predictor, data, rows, columns, donors) {
   columns[vapply(seq_along(columns), changes, NA)]
 }
 
-#' The columns that change a prediction by themselves, in few tests if few do
-#' @param columns An integer vector.
-#' @param changes A function from `change_test()`.
-#' @noRd
+# The columns that change a prediction by themselves, in few tests if few do.
 find_changing <- function(columns, changes) {
   if (length(columns) == 0 || !changes(columns)) {
     return(integer())
@@ -70,9 +59,7 @@ find_changing <- function(columns, changes) {
   unlist(lapply(parts, function(at) find_changing(columns[at], changes)))
 }
 
-#' A function that says whether moving some columns changes the predictions for some rows
-#' @inheritParams changing_in_engine
-#' @noRd
+# A function that says whether moving some columns changes the predictions for some rows.
 change_test <- function(predictor, data, rows, donors) {
   predict <- function(columns) {
     sources <- vector("list", ncol(data))
@@ -95,9 +82,7 @@ change_test <- function(predictor, data, rows, donors) {
   }
 }
 
-#' As `read_columns()`, for a predictor that has not chosen its route yet
-#' @inheritParams read_columns
-#' @noRd
+# As `read_columns()`, for a predictor that has not chosen its route yet.
 columns_in_use <- function(predictor, data) {
   direct <- as_direct(predictor, data, .Machine$double.xmax)
   in_engine <- function() {
@@ -106,10 +91,8 @@ columns_in_use <- function(predictor, data) {
   (if (!is.null(direct)) in_engine()) %||% read_columns(predictor, data)
 }
 
-#' The groups that hold a column in use
-#' @inheritParams read_columns
-#' @param groups A list of integer vectors in which every column occurs once.
-#' @noRd
+# The groups that hold a column in use.
+# `groups`: a list of integer vectors in which every column occurs once.
 groups_in_use <- function(predictor, data, groups) {
   sort(unique(group_of_columns(groups)[columns_in_use(predictor, data)]))
 }

@@ -1,13 +1,10 @@
 # Choosing the route for a run.
 
-#' Make a predictor ready to mix a task's rows, on the quickest route that is sure to be right
-#' @param predictor A predictor.
-#' @param task Its task, without the rows that it cannot predict.
-#' @param n_asked A number: roughly how many mixed rows will be predicted.
-#' @param replays A flag: whether the run must leave R's generator as DALEX's calls would.
-#' @return The predictor, with the `draws` that one of those calls takes. If the rows cannot be
-#'   stacked, it has the reason as its `dependence`, and needs `one_by_one()`.
-#' @noRd
+# Make a predictor ready to mix a task's rows, on the quickest route that is sure to be right.
+# `n_asked`: roughly how many mixed rows will be predicted.
+# `replays`: whether the run must leave R's generator as DALEX's calls would.
+# Gives the predictor, with the `draws` that one of those calls takes. If the rows cannot be
+# stacked, it has the reason as its `dependence`, and needs `one_by_one()`.
 for_rows <- function(predictor, task, n_asked, replays) {
   predictor[c("shortcut", "dependence")] <- NULL
   predictor <- on_route(predictor, if (is.null(predictor$desk)) "function" else "through")
@@ -23,12 +20,8 @@ for_rows <- function(predictor, task, n_asked, replays) {
   on_route(replace(predictor, "shortcut", direct["shortcut"]), "direct")
 }
 
-#' Share out a run's groups, if they cannot all be scored in one pass
-#' @param predictor A predictor from `for_rows()`.
-#' @param groups A list of column indices.
-#' @param n_rows A count: the rows of a round.
-#' @return For each pass, its `predictor` and whether each group `is_own`.
-#' @noRd
+# Share out a run's groups, if they cannot all be scored in one pass.
+# For each pass, its `predictor` and whether each group `is_own`.
 list_passes <- function(predictor, groups, n_rows) {
   mixed <- predictor$shortcut$mixed
   if (length(mixed) == 0) {

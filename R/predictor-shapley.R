@@ -1,24 +1,17 @@
 # Exact Shapley values, which need the engine to mix the features.
 
-#' Whether a mixer's predictions are sums that may have exact Shapley values
-#' @param mixer A mixer.
-#' @noRd
+# Whether a mixer's predictions are sums that may have exact Shapley values.
 has_exact_values <- function(mixer) {
   !is.null(mixer$weights) &&
     length(mixer$shortcut$mixed) == 0 &&
     mixer$shortcut$reading$family %in% c("trees", "terms")
 }
 
-#' Hand over exact Shapley values in blocks of rows, or signal `unreadable()`
-#' @param mixer A mixer, whose data are the background and then the rows to explain.
-#' @param shares A numeric vector: the background's weights, which sum to 1.
-#' @param groups A list of integer vectors of columns, one for each player.
-#' @param method `"marginal"` or `"tree_path"`.
-#' @param use A function of some rows' places among those to explain, the `players` that matter, and
-#'   a list of their `values` and `baseline`: matrices of rows by players for each output, and one
-#'   of rows by outputs.
-#' @param progress A function of the share that is done.
-#' @noRd
+# Hand over exact Shapley values in blocks of rows, or signal `unreadable()`.
+# `mixer`: a mixer, whose data are the background and then the rows to explain.
+# `use`: a function of some rows' places among those to explain, the `players` that matter, and a
+#   list of their `values` and `baseline`: matrices of rows by players for each output, and one of
+#   rows by outputs.
 exact_shapley <- function(mixer, shares, groups, method, use, progress) {
   reading <- mixer$shortcut$reading
   of_feature <- replace(group_of_columns(groups)[mixer$shortcut$source], !reading$used, NA)

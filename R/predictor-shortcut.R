@@ -8,13 +8,10 @@
 # * `draw_for`: as in `model_support()`, if such draws must be replayed.
 # * `features`: those of the `data`, if they are at hand.
 
-#' A predictor on the direct route, or `NULL` if there is no proof for it or it would not pay
-#' @param predictor A predictor.
-#' @param data A container: all the rows that will be mixed.
-#' @param n_asked A number: roughly how many mixed rows will be predicted. `Inf` stands for an exact
-#'   method, in which R can take no part.
-#' @param replays A flag: whether the run must leave R's generator as DALEX's calls would.
-#' @noRd
+# A predictor on the direct route, or `NULL` if there is no proof for it or it would not pay.
+# `n_asked`: roughly how many mixed rows will be predicted. `Inf` stands for an exact method, in
+#   which R can take no part.
+# `replays`: whether the run must leave R's generator as DALEX's calls would.
 as_direct <- function(predictor, data, n_asked, replays = FALSE) {
   structure <- predictor$structure
   is_exact <- is.infinite(n_asked)
@@ -46,10 +43,8 @@ as_direct <- function(predictor, data, n_asked, replays = FALSE) {
   }
 }
 
-#' The draws that each of DALEX's calls would take, or `NULL` if the probe does not show them
-#' @inheritParams find_choice
-#' @return A list of those that are `fixed`, and any function to `draw_for` the predictions.
-#' @noRd
+# The draws that each of DALEX's calls would take, or `NULL` if the probe does not show them.
+# Gives a list of those that are `fixed`, and any function to `draw_for` the predictions.
 explain_draws <- function(predictor, seen) {
   observed <- predictor$probe$observed
   draw_for <- model_support(seen$reading$fit)$draw_for
@@ -65,9 +60,7 @@ explain_draws <- function(predictor, seen) {
   }
 }
 
-#' A shortcut's `source` and `mixed`, or `NULL` unless each feature follows a column or those
-#' @inheritParams as_direct
-#' @noRd
+# A shortcut's `source` and `mixed`, or `NULL` unless each feature follows a column or those.
 find_sources <- function(predictor, data, n_asked) {
   structure <- predictor$structure
   seen <- predictor$probe$answers[[1]]
@@ -96,12 +89,10 @@ find_sources <- function(predictor, data, n_asked) {
   }
 }
 
-#' Which of the fit's predictions the task's are, or `NULL` if the probe does not show that
-#' @param seen A list: the `reading`, and the `values` that it gave for the probe.
-#' @param predictor A predictor.
-#' @return A list: the `columns` among those that the fit's method returns, and whether to take
-#'   their `complement`.
-#' @noRd
+# Which of the fit's predictions the task's are, or `NULL` if the probe does not show that.
+# `seen`: a list: the `reading`, and the `values` that it gave for the probe.
+# Gives a list: the `columns` among those that the fit's method returns, and whether to take their
+# `complement`.
 find_choice <- function(seen, predictor) {
   layout <- predictor$layout
   expected <- predictor$probe$predicted

@@ -4,9 +4,7 @@
 # each call also holds rows whose predictions are known, and the generator is watched. When either
 # check fails, the call ends in `retry("stepwise")`.
 
-#' A predictor with its `known` rows and its `draws`, or with the `dependence` that forbids stacking
-#' @inheritParams for_rows
-#' @noRd
+# A predictor with its `known` rows and its `draws`, or with the `dependence` that forbids stacking.
 as_stacking <- function(predictor, task, replays) {
   probe <- predictor$probe
   at <- choose_known_rows(probe, task)
@@ -34,20 +32,13 @@ as_stacking <- function(predictor, task, replays) {
   predictor
 }
 
-#' Stop because a method cannot work with one call for each permutation
-#' @param why A string.
-#' @param advice A string of cli text.
-#' @noRd
+# Stop because a method cannot work with one call for each permutation.
 fail_dependent_rows <- function(why, advice = NULL) {
   fail("predict", c("The model must predict each row by itself, but {why}.", i = advice))
 }
 
-#' Some rows of a run's data, followed by the known ones unless they are among them
-#' @param predictor A predictor from `as_stacking()`.
-#' @param run As for `batch_size()`.
-#' @param rows An ascending integer vector.
-#' @return A list: those rows as the `frame`, the `groups`, and the `predictor` for that frame.
-#' @noRd
+# Some rows of a run's data, followed by the known ones unless they are among them.
+# Gives a list: those rows as the `frame`, the `groups`, and the `predictor` for that frame.
 new_asking <- function(predictor, run, rows) {
   frame <- run$data
   if (length(rows) < nrow(frame)) {
@@ -57,12 +48,8 @@ new_asking <- function(predictor, run, rows) {
   list(predictor = predictor, frame = frame, groups = run$groups)
 }
 
-#' Predict stacked rows in one call
-#' @param predictor A predictor from `as_stacking()`.
-#' @param data A container.
-#' @param known An integer vector: where the known rows are among these.
-#' @param block_rows A count: see `new_desk()`.
-#' @noRd
+# Predict stacked rows in one call.
+# `known`: where the known rows are among these.
 predict_stacked <- function(predictor, data, known, block_rows = 0) {
   predict <- function(seed) observe_draws(predict_once(predictor, data, block_rows), seed)
   observed <- tryCatch(predict(nrow(data)), error = function(error) {
@@ -86,12 +73,8 @@ predict_stacked <- function(predictor, data, known, block_rows = 0) {
   observed$value
 }
 
-#' Collect young garbage whenever enough has been made
-#'
-#' Beside large data, R would let it grow to several times their size.
-#' @param data A container.
-#' @param n_rows A count: the rows that were just made from it.
-#' @noRd
+# Collect young garbage whenever enough has been made. Beside large data, R would let it grow to
+# several times their size.
 collect_garbage <- function(data, n_rows) {
   bytes <- data_bytes(data)
   session$garbage <- (session$garbage %||% 0) + if (bytes > 2^23) n_rows * bytes / nrow(data) else 0
@@ -101,13 +84,7 @@ collect_garbage <- function(data, n_rows) {
   }
 }
 
-#' Score the current batch, given the answers to its questions
-#' @param handle An external pointer: the engine's run.
-#' @param questions A list from the engine.
-#' @param predicted A double matrix.
-#' @param predictor A predictor.
-#' @param run As for `batch_size()`.
-#' @noRd
+# Score the current batch, given the answers to its questions.
 score_answers <- function(handle, questions, predicted, predictor, run) {
   local_handle(questions$handle)
   run$record(checked(.Call(

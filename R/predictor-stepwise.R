@@ -1,8 +1,6 @@
 # One call for each permutation, as in DALEX, for a model whose rows cannot be stacked.
 
-#' A predictor that makes the same calls in the same order as DALEX
-#' @param predictor A predictor from `for_rows()`.
-#' @noRd
+# A predictor that makes the same calls in the same order as DALEX.
 one_by_one <- function(predictor) {
   if (is.null(predictor$shortcut$draw_for)) {
     predictor$shortcut <- NULL
@@ -40,11 +38,9 @@ batch_scorer.modelparts_stepwise <- function(predictor, run, frame) {
   }
 }
 
-#' A function that makes one of DALEX's calls
-#' @inheritParams batch_scorer
-#' @return A function of the data's rows that are in use, the `rows` among those to predict, and
-#'   any `group` with its `donors`.
-#' @noRd
+# A function that makes one of DALEX's calls.
+# Gives a function of the data's rows that are in use, the `rows` among those to predict, and any
+# `group` with its `donors`.
 call_model <- function(predictor, run, frame) {
   function(frame_rows, rows, group = NULL, donors = NULL) {
     sources <- vector("list", ncol(run$data))
@@ -61,9 +57,7 @@ call_model <- function(predictor, run, frame) {
   }
 }
 
-#' The same on the direct route, for a fit whose draws depend on its predictions
-#' @inheritParams batch_scorer
-#' @noRd
+# The same on the direct route, for a fit whose draws depend on its predictions.
 call_engine <- function(predictor, run, frame) {
   bind <- local_binder(predictor, run, frame)
   function(frame_rows, rows, group = NULL, donors = NULL) {
@@ -74,6 +68,4 @@ call_engine <- function(predictor, run, frame) {
   }
 }
 
-#' @param predictor A predictor.
-#' @noRd
 is_one_by_one <- function(predictor) inherits(predictor, "modelparts_stepwise")

@@ -1,9 +1,7 @@
 # What can be proved about the code between the data and the innermost predict(), without running
 # it.
 
-#' Whether the code around a task's fit is ours or of a package whose source we have read
-#' @param task A task.
-#' @noRd
+# Whether the code around a task's fit is ours or of a package whose source we have read.
 is_known_code <- function(task) {
   model <- task$model_call$model
   is_known_model(model) &&
@@ -16,20 +14,18 @@ is_known_code <- function(task) {
     )
 }
 
-#' What is proved about a task's model call
-#' @param task A task.
-#' @return `NULL`, unless the columns that the fit gets are made row by row, and so are the task's
-#'   predictions from the fit's. Then a list:
-#'
-#' * `is_bare`: whether no framework is around the fit.
-#' * `keeps_names`: whether a column that has the name of one of the data is made from that one.
-#' * `keeps_order`: whether columns that have lost their names are in the data's order.
-#' * `may_hide_draws`: whether the outer code may put R's generator back after the fit's draws.
-#' * `mixed_columns`: as in `model_support()`.
-#' * `finish`: `NULL` if the fit's predictions are at most picked or complemented. Otherwise a
-#'   `function(values, offset)` that is applied to them first. `hides_link`: whether that is the
-#'   user's.
-#' @noRd
+# What is proved about a task's model call.
+# Gives `NULL`, unless the columns that the fit gets are made row by row, and so are the task's
+# predictions from the fit's. Then a list:
+#
+# * `is_bare`: whether no framework is around the fit.
+# * `keeps_names`: whether a column that has the name of one of the data is made from that one.
+# * `keeps_order`: whether columns that have lost their names are in the data's order.
+# * `may_hide_draws`: whether the outer code may put R's generator back after the fit's draws.
+# * `mixed_columns`: as in `model_support()`.
+# * `finish`: `NULL` if the fit's predictions are at most picked or complemented. Otherwise a
+#   `function(values, offset)` that is applied to them first. `hides_link`: whether that is the
+#   user's.
 call_structure <- function(task) {
   is_known <- is_known_code(task)
   own <- if (!is_known && task$origin == "user") read_own_function(task$model_call)
@@ -61,8 +57,6 @@ call_structure <- function(task) {
   }
 }
 
-#' @param inverse A function: an inverse link.
-#' @noRd
 with_offset_added <- function(inverse) {
   force(inverse)
   function(values, offset) inverse(values + offset)

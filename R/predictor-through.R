@@ -23,10 +23,7 @@ batch_scorer.modelparts_through <- function(predictor, run, frame) {
   }
 }
 
-#' The most rows to put in one call
-#' @param predictor A predictor on the through route.
-#' @param data A container.
-#' @noRd
+# The most rows to put in one call.
 through_rows <- function(predictor, data) {
   if (predictor$probe$has_real_calls) {
     return(call_rows(data))
@@ -40,13 +37,10 @@ through_rows <- function(predictor, data) {
   min(max(bytes / (row_bytes + 16), 2000), 2e5) %/% 1
 }
 
-#' Cut a batch into calls
-#' @param donors An integer matrix. Its first column has the rows as given, and each other their
-#'   donors for one group.
-#' @param groups An integer vector: those groups.
-#' @param size A count: the most rows for one call.
-#' @return For each call, its `donors` and `groups`, and their `cells` in the whole.
-#' @noRd
+# Cut a batch into calls.
+# `donors`: an integer matrix. Its first column has the rows as given, and each other their donors
+#   for one group.
+# For each call, its `donors` and `groups`, and their `cells` in the whole.
 cut_into_calls <- function(donors, groups, size) {
   # The engine takes as long for a few rows as for a thousand.
   sets <- chunks(length(groups), max(size %/% min(nrow(donors), 1000) - 1, 1))
@@ -63,12 +57,10 @@ cut_into_calls <- function(donors, groups, size) {
   unlist(lapply(if (length(sets) > 0) sets else list(integer()), of_set), recursive = FALSE)
 }
 
-#' Make calls here or, once the outer code has proved slow, on the workers
-#' @param state An environment with the `asking`, which also keeps the `pool`.
-#' @param parts A list from `cut_into_calls()`.
-#' @param share A number: how much of the run is done after these.
-#' @param progress A function of the share of the parts that is done.
-#' @noRd
+# Make calls here or, once the outer code has proved slow, on the workers.
+# `state`: an environment with the `asking`, which also keeps the `pool`.
+# `parts`: a list from `cut_into_calls()`.
+# `share`: how much of the run is done after these.
 answer_calls <- function(state, parts, share, progress) {
   answers <- vector("list", length(parts))
   for (at in seq_along(parts)) {
@@ -95,10 +87,8 @@ answer_calls <- function(state, parts, share, progress) {
   answers
 }
 
-#' Predict the blocks of one call
-#' @param asking A list from `new_asking()`.
-#' @param part An element of the list from `cut_into_calls()`.
-#' @noRd
+# Predict the blocks of one call.
+# `part`: an element of the list from `cut_into_calls()`.
 answer_blocks <- function(asking, part) {
   predictor <- asking$predictor
   known <- predictor$known$rows

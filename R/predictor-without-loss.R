@@ -1,11 +1,6 @@
 # What the methods that explain predictions, and not losses, share.
 
-#' A predictor that needs no target, and is freed when the calling function returns
-#' @param task A task.
-#' @param engine Any object: `engine` as the user gave it.
-#' @param threads A count.
-#' @param frame The environment of that function.
-#' @noRd
+# A predictor that needs no target, and is freed when the calling function returns.
 local_plain_predictor <- function(task, engine, threads, frame = parent.frame()) {
   check_choice(engine, engines)
   # Without a loss, predictions that do not match the target can still be explained.
@@ -20,9 +15,7 @@ local_plain_predictor <- function(task, engine, threads, frame = parent.frame())
   with_company(predictor, task)
 }
 
-#' The name of each column of the predictions, or `NULL` if there is one plain number
-#' @param predictor A predictor.
-#' @noRd
+# The name of each column of the predictions, or `NULL` if there is one plain number.
 output_names <- function(predictor) {
   layout <- predictor$layout
   width <- ncol(predictor$probe$predicted)
@@ -31,14 +24,8 @@ output_names <- function(predictor) {
     if (width > 1) layout$names %||% as.character(seq_len(width))
 }
 
-#' A task with a sample of the rows that its model can predict and that have weight
-#'
-#' Without a `seed`, the rows are those that DALEX and hstats draw.
-#' @param task A task.
-#' @param predictor Its predictor.
-#' @param size A count, or `Inf`.
-#' @param seed A number, or `NULL`.
-#' @noRd
+# A task with a sample of the rows that its model can predict and that have weight. Without a
+# `seed`, the rows are those that DALEX and hstats draw.
 with_sampled_rows <- function(task, predictor, size, seed) {
   task <- with_predictable_rows(task, predictor)
   caution_dropped_rows(task)
@@ -52,14 +39,9 @@ with_sampled_rows <- function(task, predictor, size, seed) {
   task
 }
 
-#' Each row's share of a task's weight
-#' @param task A task.
-#' @noRd
 row_shares <- function(task) proportions(task$weights %||% rep(1, nrow(task$data)))
 
-#' The rows that a method used, in words
-#' @param task A task from `with_sampled_rows()`.
-#' @noRd
+# The rows that a method used, in words.
 describe_rows <- function(task) {
   n_rows <- nrow(task$data)
   paste0(
@@ -70,11 +52,8 @@ describe_rows <- function(task) {
   )
 }
 
-#' The columns that a method shows unless it is told which
-#' @param task A task.
-#' @param predictor Its predictor.
-#' @return All but copies of the target or, of more than 200, those that the model uses.
-#' @noRd
+# The columns that a method shows unless it is told which.
+# All but copies of the target or, of more than 200, those that the model uses.
 default_columns <- function(task, predictor) {
   all <- seq_len(ncol(task$data))
   columns <- setdiff(

@@ -1,9 +1,6 @@
 # Sending a predictor to workers. The engine's models cannot travel, so each worker reads its own.
 
-#' A pool whose payload holds a predictor
-#' @param payload A list with a `predictor`.
-#' @param data A container: the kind of data that it will be given.
-#' @noRd
+# A pool whose payload holds a predictor.
 predictor_pool <- function(payload, data) {
   predictor <- payload$predictor
   model_call <- predictor$model_call
@@ -17,8 +14,6 @@ predictor_pool <- function(payload, data) {
   )
 }
 
-#' @param payload A list with a `predictor`.
-#' @noRd
 pack_predictor <- function(payload) {
   predictor <- payload$predictor
   model <- predictor$model_call$model
@@ -32,9 +27,6 @@ pack_predictor <- function(payload) {
   `[[<-`(payload, "predictor", predictor)
 }
 
-#' @param payload A list from `pack_predictor()`.
-#' @param threads A count: the threads that the worker may use.
-#' @noRd
 unpack_predictor <- function(payload, threads) {
   predictor <- payload$predictor
   predictor$threads <- threads
@@ -53,10 +45,7 @@ unpack_predictor <- function(payload, threads) {
   `[[<-`(payload, "predictor", predictor)
 }
 
-#' Functions whose globals are the user's own that a model needs: in its formula, or as a method
-#' @param model Any object.
-#' @param columns A character vector: the data's column names.
-#' @noRd
+# Functions whose globals are the user's own that a model needs: in its formula, or as a method.
 model_code <- function(model, columns) {
   formula <- model_formula(model, NULL)
   home <- attr(formula, ".Environment") %||% globalenv()

@@ -17,15 +17,8 @@
 #
 # `for_rows()` adds what a run on particular rows needs.
 
-#' Probe a task, and make a predictor that is freed when the calling function returns
-#' @param task A task.
-#' @param losses A function of the task's type that gives a list of losses.
-#' @param engine A string: `"auto"`, `"native"` or `"predict"`.
-#' @param threads A count.
-#' @param size A count: the rows with which to probe a model that is not read.
-#' @param is_thorough A flag: whether to probe with that many in any case.
-#' @param frame The environment of the calling function.
-#' @noRd
+# Probe a task, and make a predictor that is freed when the calling function returns.
+# `size`: the rows with which to probe a model that is not read.
 local_predictor <- function(
   task,
   losses,
@@ -69,8 +62,6 @@ local_predictor <- function(
   predictor
 }
 
-#' @param model Any object.
-#' @noRd
 describe_model <- function(model) {
   if (is.null(model_support(model)$swap)) {
     paste("models of class", quoted(class(model)[1]))
@@ -79,19 +70,12 @@ describe_model <- function(model) {
   }
 }
 
-#' @param predictor A predictor.
-#' @param route A string.
-#' @noRd
 on_route <- function(predictor, route) {
   predictor$route <- route
   structure(predictor, class = paste0("modelparts_", unique(c(route, "function"))))
 }
 
-#' A predictor that calls the real model
-#' @param predictor A predictor.
-#' @param reason A string.
-#' @param is_readable A flag: whether the model is of a kind that the engine reads.
-#' @noRd
+# A predictor that calls the real model.
 without_engine <- function(predictor, reason, is_readable = TRUE) {
   if (predictor$engine == "native") {
     fail(
@@ -110,17 +94,12 @@ without_engine <- function(predictor, reason, is_readable = TRUE) {
   on_route(predictor, "function")
 }
 
-#' The predictor for the next route, after one has failed
-#' @param predictor A predictor from `for_rows()`.
-#' @param reason A string.
-#' @noRd
+# The predictor for the next route, after one has failed.
 fall_back <- function(predictor, reason) {
   without_shortcut(predictor) %||% without_engine(predictor, reason)
 }
 
-#' A predictor that will not take the direct route again, or `NULL` if it was not on it
-#' @param predictor A predictor from `for_rows()`.
-#' @noRd
+# A predictor that will not take the direct route again, or `NULL` if it was not on it.
 without_shortcut <- function(predictor) {
   if (predictor$route == "direct") {
     predictor[c("structure", "shortcut")] <- NULL
@@ -128,12 +107,7 @@ without_shortcut <- function(predictor) {
   }
 }
 
-#' The checked predictions for some data, from one call
-#' @param predictor A predictor.
-#' @param data A container.
-#' @param block_rows A count: see `new_desk()`.
-#' @return A double matrix.
-#' @noRd
+# The checked predictions for some data, from one call.
 predict_once <- function(predictor, data, block_rows = 0) {
   desk <- predictor$desk
   if (is.null(desk)) {
@@ -146,13 +120,8 @@ predict_once <- function(predictor, data, block_rows = 0) {
   read_predictions(raw, predictor$layout, nrow(data))
 }
 
-#' Predict mixed rows, in calls of bounded size, and leave R's generator alone
-#' @param predictor A predictor.
-#' @param data A container.
-#' @param rows,sources As for `take_rows()`.
-#' @param size A count: the most rows for one call.
-#' @param ask A function like `predict_once()`.
-#' @noRd
+# Predict mixed rows, in calls of bounded size, and leave R's generator alone.
+# `ask`: a function like `predict_once()`.
 predict_rows <- function(
   predictor,
   data,
@@ -213,20 +182,14 @@ fail_dependent <- function(fills_gaps) {
   )
 }
 
-#' The most rows to put in one call
-#' @param data A container.
-#' @noRd
+# The most rows to put in one call.
 call_rows <- function(data) {
   row_bytes <- data_bytes(data) / nrow(data) + 1
   # Only narrow rows gain from larger calls, and a forest holds a number for each row and tree.
   min(max(2^25 / row_bytes, 1000), max(2^21 / row_bytes, 10000), 18000) %/% 1
 }
 
-#' The rows among `rows` whose prediction is missing
-#' @param predictor A predictor.
-#' @param data A container.
-#' @param rows An integer vector.
-#' @noRd
+# The rows among `rows` whose prediction is missing.
 unpredictable_rows <- function(predictor, data, rows = incomplete_rows(data)) {
   lacks <- function(at) {
     # A model that fills gaps from the other rows needs some to fill them from.
@@ -244,10 +207,7 @@ unpredictable_rows <- function(predictor, data, rows = incomplete_rows(data)) {
   }
 }
 
-#' A task without the incomplete rows that its model cannot predict
-#' @param task A task.
-#' @param predictor Its predictor.
-#' @noRd
+# A task without the incomplete rows that its model cannot predict.
 with_predictable_rows <- function(task, predictor) {
   suspects <- if (!isTRUE(predictor$structure$never_missing)) incomplete_rows(task$data)
   # Most models either predict every incomplete row or none, so a sample shows whether to look.
@@ -260,11 +220,8 @@ with_predictable_rows <- function(task, predictor) {
 
 engines <- c("auto", "native", "predict")
 
-#' A task whose target is on the scale of its predictor's predictions
-#' @param task A task.
-#' @param predictor Its predictor.
-#' @param losses A list of losses. Only one of the user's own may expect two scales.
-#' @noRd
+# A task whose target is on the scale of its predictor's predictions.
+# `losses`: a list of losses. Only one of the user's own may expect two scales.
 with_matching_scale <- function(task, predictor, losses) {
   predict <- function(rows) suppressWarnings(predict_rows(predictor, task$data, rows))
   is_checked <- any(vapply(losses, `[[`, "", "needs") == "number")

@@ -1,11 +1,7 @@
-#' The encoding of a reading whose features are the columns of a model matrix
-#'
-#' A row with a gap has missing features. The method may treat it otherwise: see `blank_rows`.
-#' @param terms The model's `terms`.
-#' @param data A container.
-#' @param levels,contrasts Lists, or `NULL`: what the method passes as `xlev` and `contrasts.arg`.
-#' @param columns A function that picks the features from the matrix's column names.
-#' @noRd
+# The encoding of a reading whose features are the columns of a model matrix. A row with a gap has
+# missing features. The method may treat it otherwise: see `blank_rows`.
+# `levels`, `contrasts`: lists, or `NULL`: what the method passes as `xlev` and `contrasts.arg`.
+# `columns`: a function that picks the features from the matrix's column names.
 design_encoding <- function(
   terms,
   data,
@@ -62,10 +58,7 @@ design_encoding <- function(
   )
 }
 
-#' A function's value for each row, from calls on the distinct rows alone. NA for a row with a gap.
-#' @param columns A list of vectors.
-#' @param evaluate A function of such a list that gives a vector.
-#' @noRd
+# A function's value for each row, from calls on the distinct rows alone. NA for a row with a gap.
 on_distinct_rows <- function(columns, evaluate) {
   keys <- row_keys(columns)
   rows <- which(!duplicated(keys))

@@ -1,12 +1,9 @@
 # A formula's terms and coefficients, as a sum: see `reading-terms.R`.
 
-#' How a formula's right side becomes a model matrix
-#' @param terms A `terms` object.
-#' @param levels,contrasts Named lists, or `NULL`: as `xlev` and `contrasts.arg`.
-#' @param classes A named character vector: the variables' types in training.
-#' @return A list. For each variable, it has its `expressions`, whether it `is_offset`, and a row of
-#'   the terms' `coding`.
-#' @noRd
+# How a formula's right side becomes a model matrix.
+# `levels`, `contrasts`: named lists, or `NULL`: as `xlev` and `contrasts.arg`.
+# Gives a list. For each variable, it has its `expressions`, whether it `is_offset`, and a row of
+# the terms' `coding`.
 new_design <- function(terms, levels, contrasts, classes = attr(terms, "dataClasses")) {
   if (is.null(classes)) {
     unreadable("the fit does not record the types of its variables")
@@ -26,10 +23,7 @@ new_design <- function(terms, levels, contrasts, classes = attr(terms, "dataClas
   )
 }
 
-#' A design without some variables, and without the terms that hold them
-#' @param design A design.
-#' @param is_dropped A logical vector.
-#' @noRd
+# A design without some variables, and without the terms that hold them.
 without_variables <- function(design, is_dropped) {
   is_kept <- colSums(design$coding[is_dropped, , drop = FALSE]) == 0
   design$coding <- design$coding[!is_dropped, is_kept, drop = FALSE]
@@ -38,12 +32,9 @@ without_variables <- function(design, is_dropped) {
   design
 }
 
-#' The sum of a model matrix's columns, each times its coefficient, and of the offsets
-#' @param design A design.
-#' @param beta A numeric vector, or a matrix with a column for each output. NA marks a column that
-#'   is left out.
-#' @param data A container.
-#' @noRd
+# The sum of a model matrix's columns, each times its coefficient, and of the offsets.
+# `beta`: a numeric vector, or a matrix with a column for each output. NA marks a column that is
+#   left out.
 design_sum <- function(design, beta, data) {
   beta <- matrix(beta, NROW(beta), NCOL(beta))
   variables <- design_variables(design, data)
@@ -61,11 +52,8 @@ design_sum <- function(design, beta, data) {
   )
 }
 
-#' @param design A design.
-#' @param data A container.
-#' @return A list: each variable's `features`, `levels`, `widths` and `contrasts`, and the
-#'   `encoding` of them all.
-#' @noRd
+# Gives a list: each variable's `features`, `levels`, `widths` and `contrasts`, and the `encoding`
+# of them all.
 design_variables <- function(design, data) {
   expressions <- design$expressions
   names <- names(expressions)
@@ -99,10 +87,7 @@ design_variables <- function(design, data) {
   )
 }
 
-#' The factors of a product or quotient of several columns, such as `I(a * b)`
-#' @param expression A call or a symbol.
-#' @param names A character vector: the data's column names.
-#' @noRd
+# The factors of a product or quotient of several columns, such as `I(a * b)`.
 product_parts <- function(expression, names) {
   if (!is.call(expression) || sum(all.vars(expression) %in% names) < 2) {
     return(list(expression))
@@ -119,11 +104,7 @@ product_parts <- function(expression, names) {
   )
 }
 
-#' The engine's terms for a design's terms
-#' @param design A design.
-#' @param variables A list from `design_variables()`.
-#' @param beta A numeric matrix.
-#' @noRd
+# The engine's terms for a design's terms.
 linear_terms <- function(design, variables, beta) {
   coding <- design$coding
   cells <- which(coding > 0)
@@ -151,12 +132,8 @@ linear_terms <- function(design, variables, beta) {
   unlist(expanded, recursive = FALSE)
 }
 
-#' One engine term for each combination of the columns of a formula term's numeric variables
-#' @param variables A list from `design_variables()`.
-#' @param members An integer vector: the term's variables.
-#' @param has_contrasts A logical vector: whether each is coded by contrasts, if it is a factor.
-#' @param next_beta A function that takes the next so many rows of coefficients.
-#' @noRd
+# One engine term for each combination of the columns of a formula term's numeric variables.
+# `next_beta`: a function that takes the next so many rows of coefficients.
 expand_term <- function(variables, members, has_contrasts, next_beta) {
   features <- variables$features[members]
   is_factor <- lengths(variables$levels[members]) > 0

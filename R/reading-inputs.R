@@ -4,9 +4,6 @@
 # as in a reading, the columns that are `mixed`, and a function that can `evaluate` them on a
 # container.
 
-#' @param names A character vector.
-#' @param data A container.
-#' @noRd
 named_inputs <- function(names, data) {
   source <- match(names, column_names(data))
   if (anyNA(source)) {
@@ -22,10 +19,6 @@ named_inputs <- function(names, data) {
   )
 }
 
-#' @param expressions A named list of calls and symbols.
-#' @param data A container.
-#' @param env The formula's environment.
-#' @noRd
 formula_inputs <- function(expressions, data, env) {
   if (isS4(data) || !is.null(attr(data, "terms"))) {
     unreadable("the data are a sparse matrix or a model frame")
@@ -52,11 +45,7 @@ formula_inputs <- function(expressions, data, env) {
   )
 }
 
-#' Evaluate a formula's variables as `model.frame()` does
-#' @param expressions A list of calls.
-#' @param data A data frame.
-#' @param env The formula's environment.
-#' @noRd
+# Evaluate a formula's variables as `model.frame()` does.
 evaluate_terms <- function(expressions, data, env) {
   # The model's own predict() then meets the same fault, and reports it in its own words.
   values <- try_or(
@@ -69,13 +58,10 @@ evaluate_terms <- function(expressions, data, env) {
   values
 }
 
-#' A variable as the numbers that the engine takes
-#' @param values A vector.
-#' @param levels A character vector, or `NULL` for a numeric variable. If NA is among them, it is
-#'   the level of missing values.
-#' @param unseen A number: the code of a level that is not among `levels`. `NULL` if the model
-#'   refuses such levels.
-#' @noRd
+# A variable as the numbers that the engine takes.
+# `levels`: a character vector, or `NULL` for a numeric variable. If NA is among them, it is the
+#   level of missing values.
+# `unseen`: the code of a level that is not among `levels`. `NULL` if the model refuses such levels.
 as_feature <- function(values, levels = NULL, unseen = NULL) {
   if (is.null(levels)) {
     if (!typeof(values) %in% c("double", "integer", "logical") || inherits(values, "integer64")) {
@@ -101,9 +87,7 @@ as_feature <- function(values, levels = NULL, unseen = NULL) {
   codes
 }
 
-#' The same, for a model to which a factor is not a number
-#' @inheritParams as_feature
-#' @noRd
+# The same, for a model to which a factor is not a number.
 as_strict_feature <- function(values, levels) {
   if (is.null(levels) && is.factor(values)) {
     unreadable("a column holds levels where the model had numbers")
@@ -111,11 +95,9 @@ as_strict_feature <- function(values, levels) {
   as_feature(values, levels)
 }
 
-#' The encoding of a reading whose features are its inputs
-#' @param inputs Inputs.
-#' @param convert A `function(values, index)` that gives each input's features.
-#' @param widths An integer vector: how many columns each input has.
-#' @noRd
+# The encoding of a reading whose features are its inputs.
+# `convert`: a `function(values, index)` that gives each input's features.
+# `widths`: how many columns each input has.
 input_encoding <- function(inputs, convert, widths = rep.int(1L, length(inputs$source))) {
   encode <- function(data) {
     values <- inputs$evaluate(data)
@@ -133,12 +115,9 @@ input_encoding <- function(inputs, convert, widths = rep.int(1L, length(inputs$s
   )
 }
 
-#' The encoding of a reading whose features are columns as they stand
-#' @param data A container.
-#' @param source An integer vector: the columns.
-#' @param absent A number: what the model takes an absent cell of a sparse matrix for.
-#' @param convert A function that is applied to each column of a data frame.
-#' @noRd
+# The encoding of a reading whose features are columns as they stand.
+# `absent`: what the model takes an absent cell of a sparse matrix for.
+# `convert`: a function that is applied to each column of a data frame.
 column_encoding <- function(data, source = seq_len(ncol(data)), absent = 0, convert = as_feature) {
   encode <- function(data) {
     data <- take_columns(data, source)

@@ -1,12 +1,9 @@
 # What the readers share whose models compare a row with stored points: SVMs and nearest neighbours.
 
-#' The encoding of a method that makes one matrix of finite numbers from its data
-#' @param data A container.
-#' @param terms The model's `terms`, or `NULL` if the method takes the columns as they stand.
-#' @param ... Further arguments of `design_encoding()`.
-#' @param keeps_gaps A flag: whether the method predicts NA for a row with a gap. Most fail, or
-#'   leave the row out.
-#' @noRd
+# The encoding of a method that makes one matrix of finite numbers from its data.
+# `terms`: the model's `terms`, or `NULL` if the method takes the columns as they stand.
+# `keeps_gaps`: whether the method predicts NA for a row with a gap. Most fail, or leave the row
+#   out.
 point_encoding <- function(data, terms, ..., keeps_gaps = FALSE) {
   if (isS4(data)) {
     unreadable("predict() is given a sparse matrix, or a kernel matrix")
@@ -30,11 +27,9 @@ point_encoding <- function(data, terms, ..., keeps_gaps = FALSE) {
   encoding
 }
 
-#' Read a support vector machine
-#' @param spec A list that describes it to `src/bindings/src/svm.rs`, but for its scaling.
-#' @param is_scaled A logical vector, or `NULL`: which features the model scales.
-#' @param scaling A list: the attributes that `scale()` gave those.
-#' @noRd
+# Read a support vector machine.
+# `spec`: a list that describes it to `src/bindings/src/svm.rs`, but for its scaling.
+# `scaling`: a list: the attributes that `scale()` gave those.
 read_machine <- function(spec, is_scaled, scaling) {
   width <- ncol(spec$vectors)
   scaled <- if (any(is_scaled)) seq_len(width)[is_scaled]
@@ -51,36 +46,25 @@ read_machine <- function(spec, is_scaled, scaling) {
   checked(.Call(wrap__read_machine, spec))
 }
 
-#' The `output` of a machine that gives its only decision value
-#' @param scaling A list: the attributes that `scale()` gave the target. `NULL` if it is unscaled.
-#' @noRd
+# The `output` of a machine that gives its only decision value.
+# `scaling`: a list: the attributes that `scale()` gave the target. `NULL` if it is unscaled.
 number_output <- function(scaling = NULL) {
   list(centre = scaling[["scaled:center"]] %||% 0, scale = scaling[["scaled:scale"]] %||% 1)
 }
 
-#' The numbers that stand for a factor's levels in the engine
-#'
-#' They are not whole, or the direct route could mistake them for levels that read as numbers.
-#' @param codes A factor, or its codes.
-#' @noRd
+# The numbers that stand for a factor's levels in the engine. They are not whole, or the direct
+# route could mistake them for levels that read as numbers.
 level_marks <- function(codes) stats::setNames(as.integer(codes) + 0.5, names(codes))
 
-#' A factor with the levels of another
-#' @param codes A numeric vector of codes, or of `level_marks()`.
-#' @param template A factor.
-#' @param ... Ignored.
-#' @noRd
+# A factor with the levels of another.
+# `codes`: a numeric vector of codes, or of `level_marks()`.
 factor_like <- function(codes, template, ...) {
   # as.integer() alone would first spell out the names.
   plain <- as.integer(c(codes, use.names = FALSE))
   structure(plain, names = names(codes), levels = levels(template), class = "factor")
 }
 
-#' Stored points in the units of the data
-#' @param points A matrix.
-#' @param is_scaled A logical vector: the columns that were scaled.
-#' @param scaling A list of their centres and scales, or `NULL`.
-#' @noRd
+# Stored points in the units of the data.
 unscaled_points <- function(points, is_scaled, scaling) {
   if (!is.null(scaling)) {
     scaled <- t(points[, is_scaled, drop = FALSE])

@@ -10,11 +10,7 @@ rowwise_functions <- c(
   "coalesce", "between"
 )
 
-#' The one column that an expression uses row by row, or NA
-#' @param expression A call.
-#' @param names A character vector: the data's column names.
-#' @param env The formula's environment.
-#' @noRd
+# The one column that an expression uses row by row, or NA.
 expression_source <- function(expression, names, env) {
   symbols <- all.vars(expression)
   used <- intersect(symbols, names)
@@ -22,11 +18,7 @@ expression_source <- function(expression, names, env) {
   if (is_proved) match(used, names) else NA_integer_
 }
 
-#' @param expression A call that uses some of the columns.
-#' @param columns A character vector.
-#' @param env The formula's environment.
-#' @param is_outermost A flag. R freezes a basis or a set of levels only in the outermost call.
-#' @noRd
+# `is_outermost`: a flag. R freezes a basis or a set of levels only in the outermost call.
 is_rowwise_call <- function(expression, columns, env, is_outermost = FALSE) {
   if (!is.call(expression)) {
     return(TRUE)
@@ -70,11 +62,7 @@ is_frozen <- function(call, name, env) {
   )
 }
 
-#' The columns that a preprocessing formula combines, or `NULL` unless it acts row by row
-#' @param terms A `terms` object, or `NULL`.
-#' @param data A container.
-#' @return A character vector.
-#' @noRd
+# The columns that a preprocessing formula combines, or `NULL` unless it acts row by row.
 mixed_in_terms <- function(terms, data) {
   if (length(attr(terms, "factors")) == 0) {
     return(character())
@@ -93,10 +81,8 @@ mixed_in_terms <- function(terms, data) {
   }
 }
 
-#' The variables of a formula's right side, with their bases frozen as in training
-#' @param terms A `terms` object.
-#' @return A list of calls and symbols, named as in the model frame.
-#' @noRd
+# The variables of a formula's right side, with their bases frozen as in training.
+# Gives a list of calls and symbols, named as in the model frame.
 predictor_expressions <- function(terms) {
   variables <- as.list(attr(terms, "variables"))[-1]
   expressions <- as.list(attr(terms, "predvars") %||% attr(terms, "variables"))[-1]

@@ -3,17 +3,12 @@
 # A sum is a list: its `terms`, its `constant` for each output, the `encoding` of its features, and
 # the `n_levels` of each, which is 0 for a number.
 
-#' @param features An integer vector.
-#' @param coefficients A numeric vector: for each output in turn, one for each combination of the
-#'   features' levels.
-#' @noRd
+# `coefficients`: for each output in turn, one for each combination of the features' levels.
 linear_term <- function(features, coefficients) {
   list(features = features, coefficients = coefficients)
 }
 
-#' A sum in the form that the engine takes
-#' @param sum A sum.
-#' @noRd
+# A sum in the form that the engine takes.
 terms_spec <- function(sum) {
   list(
     features = lapply(sum$terms, `[[`, "features"),
@@ -22,23 +17,13 @@ terms_spec <- function(sum) {
   )
 }
 
-#' The reading of a sum
-#' @param sum A sum.
-#' @param link A string: the engine's name for the link.
-#' @param ... Further elements of the reading.
-#' @noRd
 read_sum <- function(sum, link, ...) {
   spec <- c(terms_spec(sum), list(offsets = sum$constant, link = link))
   products <- spec$features[lengths(spec$features) > 1]
   new_reading(checked(.Call(wrap__read_terms, spec)), sum$encoding, products = products, ...)
 }
 
-#' The reading of ordered classes that cut up a latent variable
-#' @param sum A sum with one output: the variable's location.
-#' @param cuts A numeric vector.
-#' @param distribution A string.
-#' @param ... Further elements of the reading.
-#' @noRd
+# The reading of ordered classes that cut up a latent variable.
 read_ordered <- function(sum, cuts, distribution, ...) {
   signs <- c(rep.int(-1, length(cuts)), 0)
   sum$terms <- lapply(sum$terms, function(term) {
@@ -48,9 +33,7 @@ read_ordered <- function(sum, cuts, distribution, ...) {
   read_sum(sum, paste0("ordered_", distribution), ...)
 }
 
-#' Add sums up. Each keeps its own features.
-#' @param sums A list of sums.
-#' @noRd
+# Add sums up. Each keeps its own features.
 join_sums <- function(sums) {
   n_levels <- lapply(sums, `[[`, "n_levels")
   shifted <- function(sum, shift) {
@@ -65,9 +48,7 @@ join_sums <- function(sums) {
   )
 }
 
-#' The encoding that gives the features of several, side by side
-#' @param encodings A list of encodings.
-#' @noRd
+# The encoding that gives the features of several, side by side.
 join_encodings <- function(encodings) {
   encode <- function(data) {
     blocks <- lapply(encodings, function(encoding) encoding$encode(data)$blocks)
@@ -83,10 +64,8 @@ join_encodings <- function(encodings) {
   )
 }
 
-#' Signal `unreadable()` unless a call asks for a prediction for each row of a data frame
-#' @param data A container.
-#' @param arguments A named list: those of `predict()`.
-#' @noRd
+# Signal `unreadable()` unless a call asks for a prediction for each row of a data frame.
+# `arguments`: a named list: those of `predict()`.
 check_whole_frame <- function(data, arguments) {
   if (!is.data.frame(data) || !identical(arguments$na.action %||% stats::na.pass, stats::na.pass)) {
     unreadable("predict() gets no data frame, or is told to leave out some rows")

@@ -24,10 +24,7 @@
 # * `mixed`: the names of the columns of `newdata` that the features without a source are made from.
 # * `counts_rows`: whether the method numbers the rows of a matrix that has no row names.
 
-#' @param model A list: the engine's description of a model.
-#' @param encoding A list with `encode`, `source`, `is_column` and `features`.
-#' @param ... Further elements.
-#' @noRd
+# `encoding`: a list with `encode`, `source`, `is_column` and `features`.
 new_reading <- function(model, encoding, ...) {
   reading <- list(
     columns = seq_len(model$n_outputs),
@@ -39,21 +36,16 @@ new_reading <- function(model, encoding, ...) {
   replace(reading, names(given), given)
 }
 
-#' Read trees that a package keeps in R vectors
-#' @param spec A list that describes them to `src/engine/src/formats/node_table.rs`, with a list of
-#'   trees for each field. A field may also be the `whole` forest's vector, with the trees' `starts`
-#'   (from 0) and `sizes` in it.
-#' @param threads A count.
-#' @noRd
+# Read trees that a package keeps in R vectors.
+# `spec`: a list that describes them to `src/engine/src/formats/node_table.rs`, with a list of trees
+#   for each field. A field may also be the `whole` forest's vector, with the trees' `starts` (from
+#   0) and `sizes` in it.
 read_nodes <- function(spec, threads) {
   spec$link <- spec$link %||% "identity"
   checked(.Call(wrap__read_node_table, spec, threads))
 }
 
-#' The engine's description of a model, or of the same model before its link
-#' @param model A list: the engine's description.
-#' @param is_linked A flag: whether to keep the link.
-#' @noRd
+# The engine's description of a model, or of the same model before its link.
 linked_if <- function(model, is_linked) {
   if (!is_linked) {
     model$handle <- checked(.Call(wrap__model_without_link, local_handle(model$handle)))
@@ -62,11 +54,7 @@ linked_if <- function(model, is_linked) {
   model
 }
 
-#' The kind of prediction that a call asks for, if it is one that is read
-#' @param type Any object: the argument, or `NULL`.
-#' @param choices A character vector: the kinds that are read.
-#' @param default A string: the method's default.
-#' @noRd
+# The kind of prediction that a call asks for, if it is one that is read.
 read_type <- function(type, choices, default = choices[1]) {
   type <- type %||% default
   if (!rlang::is_string(type) || !type %in% choices) {

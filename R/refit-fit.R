@@ -5,10 +5,7 @@
 # * `fit`: a `function(model, training, study)` of this package. See `fit_model()`.
 # * `packages`, `code`: what a worker must load for it, and the user's functions that it calls.
 
-#' How to fit a framework's model, or `NULL` for a function
-#' @param fit Any object.
-#' @param data A container.
-#' @noRd
+# How to fit a framework's model, or `NULL` for a function.
 refitting_of <- function(fit, data) {
   if (is.function(fit) && length(formals(args(fit))) >= 2) {
     return(NULL)
@@ -30,9 +27,7 @@ refitting_of <- function(fit, data) {
   describe(fit, column_names(data))
 }
 
-#' Stop if `fit` cannot take the study's weights or offset
-#' @param study A study.
-#' @noRd
+# Stop if `fit` cannot take the study's weights or offset.
 check_fit_arguments <- function(study) {
   arguments <- if (is.function(study$fit)) names(formals(args(study$fit))) else "weights"
   if (!is.null(row_values(study$data)[["offset"]]) && !"offset" %in% arguments) {
@@ -49,11 +44,8 @@ check_fit_arguments <- function(study) {
   }
 }
 
-#' @param study A study.
-#' @param training A list of the training rows' `data`, `y`, `weights` and `values`, and the names
-#'   of the columns that are `removed`.
-#' @param is_shuffled A flag: whether `y` is shuffled.
-#' @noRd
+# `training`: a list of the training rows' `data`, `y`, `weights` and `values`, and the names of the
+#   columns that are `removed`.
 fit_model <- function(study, training, is_shuffled) {
   blame_removal <- function(error) {
     if (length(training$removed) > 0 && !inherits(error, "modelparts_error")) {
@@ -80,8 +72,6 @@ fit_model <- function(study, training, is_shuffled) {
   })
 }
 
-#' @inheritParams fit_model
-#' @noRd
 call_fit <- function(study, training, is_shuffled) {
   is_read <- FALSE
   target <- function() {
@@ -94,12 +84,7 @@ call_fit <- function(study, training, is_shuffled) {
   model
 }
 
-#' Stop if a column has taken the place of the target that `fit` was given
-#' @param study A study.
-#' @param model What `fit` returned.
-#' @param is_read A flag: whether `fit` evaluated its second argument.
-#' @param is_shuffled A flag: whether that was shuffled.
-#' @noRd
+# Stop if a column has taken the place of the target that `fit` was given.
 check_target_use <- function(study, model, is_read, is_shuffled) {
   predictors <- setdiff(column_names(study$data), study$target_copies)
   name <- intersect(names(formals(args(study$fit)))[2], predictors)
@@ -123,9 +108,7 @@ check_target_use <- function(study, model, is_read, is_shuffled) {
   }
 }
 
-#' The variables on the left of a model's formula, if it has one
-#' @param model Any object.
-#' @noRd
+# The variables on the left of a model's formula, if it has one.
 response_names <- function(model) {
   terms <- try_or(stats::terms(model))
   if (inherits(terms, "formula") && length(terms) == 3) all.vars(terms[[2]])

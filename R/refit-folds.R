@@ -1,8 +1,6 @@
 # How rows are dealt out and shuffled. A cluster always stays whole.
 
-#' Each row's unit, from 1: its cluster, or else the row itself
-#' @param study A study.
-#' @noRd
+# Each row's unit, from 1: its cluster, or else the row itself.
 row_units <- function(study) {
   if (is.null(study$cluster)) {
     seq_len(nrow(study$data))
@@ -11,14 +9,10 @@ row_units <- function(study) {
   }
 }
 
-#' What a study's units are called
-#' @param study A study.
-#' @noRd
+# What a study's units are called.
 unit_name <- function(study) if (is.null(study$cluster)) "rows" else "clusters"
 
-#' Each row's class or event status as a code from 1, or `NULL` if the target has no classes
-#' @param y A target.
-#' @noRd
+# Each row's class or event status as a code from 1, or `NULL` if the target has no classes.
 row_kinds <- function(y) {
   kind <- if (inherits(y, "Surv")) {
     unclass(y)[, ncol(y)]
@@ -28,11 +22,8 @@ row_kinds <- function(y) {
   if (is_class_like(kind) || length(unique(kind)) %in% 2:10) match(kind, unique(kind))
 }
 
-#' A random order of the units in which classes are spread evenly
-#' @param y A target.
-#' @param units An integer vector from `row_units()`.
-#' @param stratify A flag.
-#' @noRd
+# A random order of the units in which classes are spread evenly.
+# `units`: an integer vector from `row_units()`.
 dealt_units <- function(y, units, stratify) {
   dealt <- sample.int(max(units))
   kinds <- if (stratify) row_kinds(y)
@@ -44,19 +35,14 @@ dealt_units <- function(y, units, stratify) {
   dealt[order(kinds[rarest_first][match(dealt, units[rarest_first])])]
 }
 
-#' The rows of a stratified share of the units or, for a share of 0, all rows
-#' @param y A target.
-#' @param units An integer vector from `row_units()`.
-#' @param share A number.
-#' @noRd
+# The rows of a stratified share of the units or, for a share of 0, all rows.
+# `units`: an integer vector from `row_units()`.
 holdout_rows <- function(y, units, share) {
   dealt <- dealt_units(y, units, stratify = TRUE)
   which(share == 0 | units %in% dealt[diff(floor(share * seq(0, length(dealt)))) > 0])
 }
 
-#' A random order of the rows, in which clusters of one size trade places as wholes
-#' @param study A study.
-#' @noRd
+# A random order of the rows, in which clusters of one size trade places as wholes.
 shuffled_rows <- function(study) {
   if (is.null(study$cluster)) {
     return(sample.int(nrow(study$data)))
@@ -66,11 +52,7 @@ shuffled_rows <- function(study) {
   replace(units, order(sizes, units), order(sizes, sample.int(max(units))[units]))
 }
 
-#' A shuffle within the training rows and within the test rows, so that each keeps its levels
-#' @param n_rows A count.
-#' @param train,test Integer vectors.
-#' @param refit A refit.
-#' @noRd
+# A shuffle within the training rows and within the test rows, so that each keeps its levels.
 blinding_rows <- function(n_rows, train, test, refit) {
   # The copies of a row in a bootstrap sample stay alike, as they would in any useless column.
   train <- unique(train)
@@ -79,12 +61,7 @@ blinding_rows <- function(n_rows, train, test, refit) {
   replace(seq_len(n_rows), c(train, test), without_draws(c(sample(train), sample(test)), seed))
 }
 
-#' Refuse refits that are too many, or whose results could not all be held
-#' @param study A study.
-#' @param n_refits A count.
-#' @param n_groups A count: the importances that each gives.
-#' @param other_bytes A number: what else is held for them.
-#' @noRd
+# Refuse refits that are too many, or whose results could not all be held.
 check_refits <- function(study, n_refits, n_groups, other_bytes = 0) {
   advice <- function(arguments) cli::format_inline("Use fewer {.or {.arg {arguments}}}.")
   # Without importances, each variable takes refits of its own.

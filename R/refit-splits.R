@@ -6,11 +6,6 @@
 # * `train`: for each fold, its training rows, which may repeat, or `NULL` for all the other rows.
 # * `is_grouped`: whether they keep groups of rows whole.
 
-#' @param study A study.
-#' @param inputs A list from `unpack_resamples()`.
-#' @inheritParams cv_importance
-#' @return Splits.
-#' @noRd
 new_splits <- function(study, inputs, repeats, stratify) {
   folds <- inputs$folds
   check_count(repeats, max = limits$rounds)
@@ -34,9 +29,6 @@ new_splits <- function(study, inputs, repeats, stratify) {
   check_splits(c(splits, is_grouped = isTRUE(inputs$is_grouped)), study)
 }
 
-#' @inheritParams new_splits
-#' @param folds Any number.
-#' @noRd
 drawn_splits <- function(study, folds, repeats, stratify) {
   n_rows <- nrow(study$data)
   if (check_count(folds, min = 2) > n_rows / 2) {
@@ -55,11 +47,7 @@ drawn_splits <- function(study, folds, repeats, stratify) {
   list(test = test, train = vector("list", length(test)))
 }
 
-#' The mlr3 task whose rows a resampling is of
-#' @inheritParams new_splits
-#' @param task The user's `Task`, or `NULL`.
-#' @param resampling An mlr3 `Resampling`.
-#' @noRd
+# The mlr3 task whose rows a resampling is of.
 resampling_task <- function(study, task, resampling, stratify) {
   is_clustered <- !is.null(study$cluster)
   lacks_groups <- is_clustered && is.null(study$roles$cluster) && !resampling$is_instantiated
@@ -75,9 +63,6 @@ resampling_task <- function(study, task, resampling, stratify) {
   folding_task(study$n_given, if (is_clustered) "group" else "stratum", values)
 }
 
-#' @param study A study.
-#' @param folds Any object.
-#' @noRd
 given_splits <- function(study, folds) {
   if (is.atomic(folds) && length(folds) == study$n_given && !anyNA(folds)) {
     folds <- list(test = unname(split(seq_along(folds), folds, drop = TRUE)))
@@ -142,18 +127,11 @@ check_test_sets <- function(sets, n_rows) {
   }
 }
 
-#' One fold's training rows
-#' @param at A count.
-#' @param splits Splits.
-#' @param study A study.
-#' @noRd
+# One fold's training rows.
 training_set <- function(at, splits, study) {
   splits$train[[at]] %||% setdiff(seq_len(nrow(study$data)), splits$test[[at]])
 }
 
-#' @param splits Splits.
-#' @param study A study.
-#' @noRd
 check_splits <- function(splits, study) {
   for (at in seq_along(splits$test)) {
     test <- splits$test[[at]]
@@ -180,9 +158,7 @@ check_splits <- function(splits, study) {
   splits
 }
 
-#' The start of each fold's refits: its rows and its seed
-#' @inheritParams check_splits
-#' @noRd
+# The start of each fold's refits: its rows and its seed.
 fold_refits <- function(splits, study) {
   Map(
     list,

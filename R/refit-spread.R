@@ -2,10 +2,8 @@
 #
 # A spread is a list of `std_error`, `df` and `skew`, each with a value for every variable.
 
-#' The spread of a sum of parts, with Satterthwaite's degrees of freedom
-#' @param spreads A list of spreads.
-#' @param power A number: 2 adds variances, and 1 standard errors, which holds for any correlation.
-#' @noRd
+# The spread of a sum of parts, with Satterthwaite's degrees of freedom.
+# `power`: 2 adds variances, and 1 standard errors, which holds for any correlation.
 add_spreads <- function(spreads, power = 2) {
   field <- function(name) do.call(cbind, lapply(spreads, `[[`, name))
   parts <- field("std_error")^power
@@ -20,21 +18,13 @@ add_spreads <- function(spreads, power = 2) {
   )
 }
 
-#' A spread that is a multiple of the variance between refits
-#' @param values A matrix of variables by refits.
-#' @param multiple,df Numbers.
-#' @noRd
+# A spread that is a multiple of the variance between refits.
 spread_between <- function(values, multiple, df) {
   std_error <- sqrt(multiple * apply(values, 1, stats::var))
   list(std_error = std_error, df = rep(df, nrow(values)), skew = numeric(nrow(values)))
 }
 
-#' The statistics of a result from refits
-#' @param variable A character vector.
-#' @param importance A numeric vector.
-#' @param null A number: the importance of a useless variable.
-#' @param spread A spread, or `NULL`.
-#' @noRd
+# The statistics of a result from refits.
 refit_statistics <- function(variable, importance, null, spread) {
   statistics <- new_frame(variable = variable, importance = importance)
   if (is.null(spread)) {
@@ -46,18 +36,13 @@ refit_statistics <- function(variable, importance, null, spread) {
   cbind(statistics, lapply(spread, unname))
 }
 
-#' How many test sets a tested row is in, on average over the sets' rows
-#' @param sets A list of test rows.
-#' @noRd
+# How many test sets a tested row is in, on average over the sets' rows.
 times_tested <- function(sets) {
   counts <- tabulate(unlist(sets))
   sum(counts^2) / sum(counts)
 }
 
-#' Why the test rows are too few for an interval, or `NULL`
-#' @param study A study.
-#' @param sets A list of test rows.
-#' @noRd
+# Why the test rows are too few for an interval, or `NULL`.
 why_too_few_tested <- function(study, sets) {
   rows <- unique(unlist(sets))
   rows <- if (is.null(study$weights)) rows else rows[study$weights[rows] > 0]
@@ -70,9 +55,7 @@ why_too_few_tested <- function(study, sets) {
   why_too_few(count_clusters(units), n_rarest, unit_name(study))
 }
 
-#' Why the way of splitting allows no interval, or `NULL`
-#' @inheritParams check_splits
-#' @noRd
+# Why the way of splitting allows no interval, or `NULL`.
 why_splits_are_untested <- function(splits, study) {
   is_forward <- function(at) max(training_set(at, splits, study)) < min(splits$test[[at]])
   is_first <- function(at) {
@@ -90,21 +73,16 @@ why_splits_are_untested <- function(splits, study) {
   if (!is.null(why)) paste("No intervals or p-values:", why)
 }
 
-#' The size of the test sets over that of the training sets
-#' @inheritParams check_splits
-#' @noRd
+# The size of the test sets over that of the training sets.
 test_to_train <- function(splits, study) {
   size <- function(at) length(unique(training_set(at, splits, study)))
   mean(lengths(splits$test)) / mean(vapply(seq_along(splits$test), size, 1))
 }
 
-#' The variance of the refits' mean on new data, over the variance between the refits
-#'
-#' To first order, a refit is a mean over its training rows. So this is the sum of the rows' squared
-#' mean shares in a training set, over the sum of those shares' variances. That is the jackknife's
-#' factor for folds that train on all other rows, and 1 for the bootstrap.
-#' @inheritParams check_splits
-#' @noRd
+# The variance of the refits' mean on new data, over the variance between the refits. To first
+# order, a refit is a mean over its training rows. So this is the sum of the rows' squared mean
+# shares in a training set, over the sum of those shares' variances. That is the jackknife's factor
+# for folds that train on all other rows, and 1 for the bootstrap.
 training_multiple <- function(splits, study) {
   n_sets <- length(splits$test)
   if (all(lengths(splits$train) == 0)) {

@@ -5,12 +5,8 @@
 # It may name columns to `drop`, or to `blind` by shuffling. Or it may `shuffle` the target, with
 # which the `matched` columns then move.
 
-#' Check what all these methods share
-#' @inheritParams cv_importance
-#' @param inputs A list from `unpack_resamples()`.
-#' @param dots A named list: further arguments for the predict function.
-#' @param losses A list of losses, or `NULL`.
-#' @noRd
+# Check what all these methods share.
+# `dots`: a named list: further arguments for the predict function.
 new_study <- function(
   fit,
   inputs,
@@ -79,11 +75,7 @@ new_study <- function(
   study
 }
 
-#' The name under which a framework's model gets the target, or `NULL` for any
-#' @param fit A framework's model.
-#' @param roles Its roles.
-#' @param y A vector, or a column's name.
-#' @noRd
+# The name under which a framework's model gets the target, or `NULL` for any.
 name_outcome <- function(fit, roles, y) {
   given <- if (rlang::is_string(y)) y
   if (!inherits(fit, "workflow") || isTRUE(given %in% roles$outcome)) {
@@ -95,28 +87,19 @@ name_outcome <- function(fit, roles, y) {
   roles$outcome
 }
 
-#' The labels of a study's variables
-#' @param study A study.
-#' @param groups A named list of column indices.
-#' @noRd
+# The labels of a study's variables.
 study_labels <- function(study, groups) {
   with_group_labels(groups, column_names(study$data), study$labels)
 }
 
-#' `count` seeds that depend on the study's alone
-#' @param study A study.
-#' @param count A count.
-#' @noRd
+# `count` seeds that depend on the study's alone.
 refit_seeds <- function(study, count) {
   without_draws(sample.int(.Machine$integer.max, count), study$seed)
 }
 
-#' Carry out refits, on the workers if there are any
-#' @param study A study.
-#' @param refits A list of refits.
-#' @param assess A `function(explainer, study, refit)` of this package.
-#' @return A list of what `assess` returned.
-#' @noRd
+# Carry out refits, on the workers if there are any.
+# `assess`: a `function(explainer, study, refit)` of this package.
+# Gives a list of what `assess` returned.
 run_refits <- function(study, refits, assess) {
   check_refits(study, length(refits), length(study$options$groups))
   study$assess <- assess
@@ -132,17 +115,11 @@ run_refits <- function(study, refits, assess) {
   )
 }
 
-#' @param study A study.
-#' @param refits A list of refits.
-#' @noRd
 run_share <- function(study, refits) {
   study$threads <- study$worker_threads %||% study$threads
   lapply(refits, function(refit) without_draws(run_refit(study, refit), refit$seed))
 }
 
-#' @param study A study.
-#' @param refit A refit.
-#' @noRd
 run_refit <- function(study, refit) {
   n_rows <- nrow(study$data)
   targets <- if (isTRUE(refit$shuffle)) shuffled_rows(study) else seq_len(n_rows)
@@ -198,17 +175,10 @@ run_refit <- function(study, refit) {
   })
 }
 
-#' @param data A container.
-#' @param columns An integer vector.
-#' @param rows An integer vector: the row from which each row gets those columns.
-#' @noRd
 with_moved_columns <- function(data, columns, rows) {
   take_rows(data, seq_along(rows), replace(vector("list", ncol(data)), columns, list(rows)))
 }
 
-#' @param explainer The explainer of one refit.
-#' @param study A study.
-#' @noRd
 refit_task <- function(explainer, study) {
   explainer$y_name <- study$y_name
   dots <- study$dots
@@ -227,17 +197,13 @@ refit_task <- function(explainer, study) {
   task_for_loss(task, study$losses[[1]])
 }
 
-#' A function of the task's type that gives the losses for a refit
-#' @param study A study.
-#' @noRd
+# A function of the task's type that gives the losses for a refit.
 refit_losses <- function(study) {
   # Cross entropy is a sum, which would depend on the size of the folds.
   default <- function(type) if (type == "multiclass") named_loss("log_loss") else default_loss(type)
   function(type) study$losses %||% list(default(type))
 }
 
-#' @param titles A character vector: the loss of each refit.
-#' @noRd
 check_one_loss <- function(titles) {
   if (length(unique(titles)) > 1) {
     fail(
@@ -250,12 +216,8 @@ check_one_loss <- function(titles) {
   }
 }
 
-#' One refit's permutation importance
-#' @param explainer Its explainer.
-#' @param study A study with `options`.
-#' @param refit A refit.
-#' @return Its details, and the number of rows `left_out`.
-#' @noRd
+# One refit's permutation importance.
+# Gives its details, and the number of rows `left_out`.
 assess_by_permutation <- function(explainer, study, refit) {
   options <- replace(study$options, c("seed", "threads"), list(refit$seed, study$threads))
   outcome <- run_job(options, refit_task(explainer, study), refit_losses(study))
@@ -264,9 +226,7 @@ assess_by_permutation <- function(explainer, study, refit) {
   c(details[names(details) != "blocks"], left_out = task$n_given - nrow(task$data))
 }
 
-#' The importances of several refits, as a matrix of variables by refits
-#' @param assessed A list of details.
-#' @noRd
+# The importances of several refits, as a matrix of variables by refits.
 importance_matrix <- function(assessed) {
   check_one_loss(vapply(assessed, `[[`, "", "title"))
   variables <- assessed[[1]]$statistics$variable
@@ -276,17 +236,14 @@ importance_matrix <- function(assessed) {
   do.call(cbind, lapply(assessed, column))
 }
 
-#' @param count A count: the held-out rows that had no prediction.
-#' @noRd
+# `count`: the held-out rows that had no prediction.
 caution_left_out <- function(count) {
   if (count > 0) {
     caution("missing", "Left out {count} held-out row{?s} whose prediction is missing.")
   }
 }
 
-#' What a rise in a loss is called
-#' @param details A list with the loss's `title` and `direction`, and perhaps the `type`.
-#' @noRd
+# What a rise in a loss is called.
 change_title <- function(details) {
   change <- if (identical(details$type, "ratio")) {
     "ratio"

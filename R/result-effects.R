@@ -11,13 +11,7 @@
 # * `curve_weights`: for weighted individual curves, a data frame of each `row` and its `weight`.
 # * `sizes`: the rows in each subgroup, by name.
 
-#' @param effects A list with an array by point, curve and output for each panel.
-#' @inheritParams accumulated_curves
-#' @param subgroups A factor, or `NULL`.
-#' @param type A string.
-#' @param task A task.
-#' @param predictor Its predictor.
-#' @noRd
+# `effects`: a list with an array by point, curve and output for each panel.
 effects_result <- function(effects, panels, curves, subgroups, type, task, predictor) {
   shares <- row_shares(task)
   of_curve <- sums_by(shares, curves, max(curves))
@@ -81,10 +75,7 @@ effects_result <- function(effects, panels, curves, subgroups, type, task, predi
   )
 }
 
-#' The `value` and the `level` of all panels' points on one side
-#' @param side 1 or 2.
-#' @inheritParams accumulated_curves
-#' @noRd
+# The `value` and the `level` of all panels' points on one side.
 describe_points <- function(side, panels) {
   of_panel <- function(panel) {
     axis <- panel$axes[side][[1]]
@@ -110,12 +101,7 @@ describe_points <- function(side, panels) {
   stats::setNames(joined, paste0(c("value", "level"), if (side == 2) 2))
 }
 
-#' The standard deviation of a panel's effect over the data, pooled over curves and outputs
-#' @param panel A panel.
-#' @param effects Its array.
-#' @param data A container.
-#' @param shares,of_curve Numeric vectors: the weights of the rows, and of the curves.
-#' @noRd
+# The standard deviation of a panel's effect over the data, pooled over curves and outputs.
 effect_strength <- function(panel, effects, data, shares, of_curve) {
   places <- lapply(panel$axes, function(axis) nearest_points(axis, axis_column(data, axis$column)))
   point <- places[[1]] +

@@ -4,11 +4,8 @@
 least_units <- 20
 least_rarest <- 15
 
-#' The line that says why so few rows give no intervals, or `NULL` if they are enough
-#' @param n_units A count: the independent rows or clusters.
-#' @param n_rarest A count: those of the rarest class or with an event, if the loss rests on them.
-#' @param unit A string: what is counted.
-#' @noRd
+# The line that says why so few rows give no intervals, or `NULL` if they are enough.
+# `n_rarest`: those of the rarest class or with an event, if the loss rests on them.
 why_too_few <- function(n_units, n_rarest = Inf, unit = "rows") {
   line <- "No intervals or p-values: they need %d %s, but these count as %d."
   if (n_units < least_units) {
@@ -18,21 +15,16 @@ why_too_few <- function(n_units, n_rarest = Inf, unit = "rows") {
   }
 }
 
-#' The number of clusters, or fewer if some outweigh the rest
-#'
-#' Influences are centred, so a cluster that makes up much of the data shows little of its error.
-#' @param cluster A vector: each row's cluster.
-#' @noRd
+# The number of clusters, or fewer if some outweigh the rest. Influences are centred, so a cluster
+# that makes up much of the data shows little of its error.
 count_clusters <- function(cluster) {
   sizes <- tabulate(match(cluster, unique(cluster)))
   if (length(cluster) == 0) 0 else min(length(sizes), floor(1.5 * sum(sizes)^2 / sum(sizes^2)))
 }
 
-#' The spreads of some estimates
-#' @param influences A numeric matrix: each row's share of the error, with a column for each.
-#' @param cluster A vector with each row's cluster, or `NULL`.
-#' @return A list of vectors: `std_error`, `df` and `skew`.
-#' @noRd
+# The spreads of some estimates.
+# `influences`: each row's share of the error, with a column for each.
+# Gives a list of vectors: `std_error`, `df` and `skew`.
 spread_of <- function(influences, cluster = NULL) {
   sums <- if (is.null(cluster)) influences else rowsum(influences, cluster)
   # Influences are centred on the estimate, and not on the truth.
@@ -40,12 +32,9 @@ spread_of <- function(influences, cluster = NULL) {
   checked(.Call(wrap__spreads_of_sums, t(sums)))[c("std_error", "df", "skew")]
 }
 
-#' Student's intervals and one-sided tests, widened on the side to which the influences are skewed
-#' @param estimate,std_error,df Numeric vectors.
-#' @param skew A numeric vector, or `NULL` if the errors do not come from influences.
-#' @param null,level Numbers.
-#' @param n_rows A count: the rows that were scored, or `Inf` if that is not known.
-#' @noRd
+# Student's intervals and one-sided tests, widened on the side to which the influences are skewed.
+# `skew`: a numeric vector, or `NULL` if the errors do not come from influences.
+# `n_rows`: the rows that were scored, or `Inf` if that is not known.
 t_inference <- function(estimate, std_error, df, skew, null, level, n_rows = Inf) {
   # The first term is Edgeworth's, enlarged. The second was set by simulation: a sample that lacks
   # the largest values of a heavy tail also understates its skew.

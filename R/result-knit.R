@@ -131,9 +131,7 @@ knit_print.modelparts_groups <- function(x, ...) {
 
 # nolint end
 
-#' One piece of an importance result, as Markdown
-#' @param piece A piece.
-#' @noRd
+# One piece of an importance result, as Markdown.
 knit_piece <- function(piece) {
   details <- piece$details
   table <- summarise_details(details)
@@ -151,19 +149,13 @@ omission_line <- function(count, noun) {
   if (count > 0) paste0("And ", counted(count), " more ", noun, if (count > 1) "s", ": see tidy().")
 }
 
-#' The first rows of a table, as Markdown
-#' @inheritParams knit_table
-#' @noRd
+# The first rows of a table, as Markdown.
 knit_long_table <- function(table, caption, notes = NULL) {
   notes <- c(omission_line(nrow(table) - knit_rows, "row"), notes)
   knit_table(utils::head(table, knit_rows), caption, notes)
 }
 
-#' A table as Markdown, without its empty columns
-#' @param table A data frame.
-#' @param caption A string, or `NULL`.
-#' @param notes A character vector: sentences to put below.
-#' @noRd
+# A table as Markdown, without its empty columns.
 knit_table <- function(table, caption = NULL, notes = NULL) {
   table <- Filter(function(column) !all(is.na(column)) || length(column) == 0, as.list(table))
   is_number <- vapply(table, is.numeric, NA)
@@ -194,9 +186,7 @@ knit_table <- function(table, caption = NULL, notes = NULL) {
   ))
 }
 
-#' Numbers with the decimals that give the largest of some others three digits
-#' @param values,others Numeric vectors.
-#' @noRd
+# Numbers with the decimals that give the largest of some others three digits.
 rounded_text <- function(values, others) {
   largest <- max(abs(others[is.finite(others)]), 0)
   decimals <- if (largest > 0) 2 - floor(log10(largest)) else 0
@@ -211,9 +201,7 @@ rounded_text <- function(values, others) {
   )
 }
 
-#' Text in which nothing is taken for markup
-#' @param texts A vector.
-#' @noRd
+# Text in which nothing is taken for markup.
 as_markdown_text <- function(texts) {
   texts <- gsub("[\r\n]+", " ", as.character(texts))
   # kable() itself takes care of the bar.

@@ -27,10 +27,7 @@ rbind.modelparts <- function(..., deparse.level = 1) {
 #' @export
 as.data.frame.modelparts_list <- function(x, ...) do.call(rbind, unname(unclass(x)))
 
-#' A table with the class and the attributes of a result
-#' @param table A data frame.
-#' @param result A result.
-#' @noRd
+# A table with the class and the attributes of a result.
 like_result <- function(table, result) {
   kept <- setdiff(names(attributes(result)), c("names", "row.names"))
   attributes(table)[kept] <- attributes(result)[kept]

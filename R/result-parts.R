@@ -1,19 +1,13 @@
 # A piece is one label's share of a result: its `table` and its `details`. Printing, summaries,
 # plots and comparisons all work on pieces, so they treat every result alike, and DALEX's too.
 
-#' @param x Any object.
-#' @noRd
 is_result <- function(x) inherits(x, c("modelparts", "feature_importance_explainer"))
 
-#' Whether an argument among results is rather a misplaced option
-#' @param x Any object.
-#' @noRd
+# Whether an argument among results is rather a misplaced option.
 is_option <- function(x) !is.list(x) && !inherits(x, "modelparts_shap")
 
-#' The pieces of results and of lists of them, with labels made unique
-#' @param results A list. Their names become labels if `use_names`.
-#' @param use_names A flag.
-#' @noRd
+# The pieces of results and of lists of them, with labels made unique.
+# `results`: a list. Their names become labels if `use_names`.
 as_pieces <- function(results, use_names = FALSE) {
   pieces_of <- function(x, name = "") {
     pieces <- if (inherits(x, "modelparts_shap")) {
@@ -40,8 +34,6 @@ as_pieces <- function(results, use_names = FALSE) {
   rename_repeats(pieces)
 }
 
-#' @param x A result.
-#' @noRd
 split_result <- function(x) {
   stored <- details_of(x)
   labels <- as.character(x$label)
@@ -67,12 +59,8 @@ split_result <- function(x) {
   })
 }
 
-#' Details whose variables have the names that the user has written into the table
-#'
-#' A variable is recognised by its importance, so that even names that were swapped are followed.
-#' @param details A list.
-#' @inheritParams details_from_table
-#' @noRd
+# Details whose variables have the names that the user has written into the table. A variable is
+# recognised by its importance, so that even names that were swapped are followed.
 with_new_names <- function(details, table, x) {
   if (!is_permutation_table(table) && !all(c("importance", "std_error") %in% names(table))) {
     return(details)
@@ -109,10 +97,7 @@ with_new_names <- function(details, table, x) {
   details
 }
 
-#' Details for a table that has none, such as DALEX's, or whose values were changed
-#' @param table A data frame with one label.
-#' @param x The result that it is part of.
-#' @noRd
+# Details for a table that has none, such as DALEX's, or whose values were changed.
 details_from_table <- function(table, x) {
   details <- details_of(x)[[1]] %||% list(title = attr(x, "loss_name", exact = TRUE) %||% "Loss")
   details[c("df", "rounds", "error", "blocks")] <- list(NaN, NULL, NULL, NULL)
@@ -143,10 +128,7 @@ details_from_table <- function(table, x) {
   details
 }
 
-#' Turn a change in the loss into an importance, or back
-#' @param values A numeric vector: differences or ratios.
-#' @param details A piece's details.
-#' @noRd
+# Turn a change in the loss into an importance, or back.
 orient <- function(values, details) {
   if (!identical(details$direction, "maximize")) {
     values
@@ -157,24 +139,17 @@ orient <- function(values, details) {
   }
 }
 
-#' @param piece A piece.
-#' @param label A string.
-#' @noRd
 relabel <- function(piece, label) {
   piece$table$label <- piece$details$label <- label
   piece
 }
 
-#' @param pieces A list of pieces.
-#' @noRd
 rename_repeats <- function(pieces) {
   labels <- make.unique(vapply(pieces, function(piece) piece$details$label, ""), sep = " ")
   stats::setNames(Map(relabel, pieces, labels), labels)
 }
 
-#' The lines that say why some pieces have no intervals
-#' @param details A list: the details of each.
-#' @noRd
+# The lines that say why some pieces have no intervals.
 withheld_lines <- function(details) {
   lines <- lapply(details, function(one) one[["withheld"]] %||% one[["caveat"]])
   if (length(unique(lines)) == 1) {

@@ -42,18 +42,14 @@ print.modelparts <- function(x, digits = NULL, ..., max_vars = 30, n = 10) {
   invisible(x)
 }
 
-#' Whether a table, which may be a subset of a result, still has what it takes to show one
-#' @param x A data frame.
-#' @noRd
+# Whether a table, which may be a subset of a result, still has what it takes to show one.
 is_whole_result <- function(x) {
   all(c("variable", "label") %in% names(x)) &&
     nrow(x) > 0 &&
     (!is_permutation_table(x) || any(x$permutation == 0))
 }
 
-#' A piece's label and what its values are
-#' @param details A list.
-#' @noRd
+# A piece's label and what its values are.
 piece_heading <- function(details) {
   size <- details[["n_subgroup"]]
   paste0(
@@ -64,10 +60,8 @@ piece_heading <- function(details) {
   )
 }
 
-#' Say how much was left out, if anything, and how to see it
-#' @param count A number.
-#' @param noun,arg Strings: what was left out, and the argument that limits it.
-#' @noRd
+# Say how much was left out, if anything, and how to see it.
+# `noun`, `arg`: what was left out, and the argument that limits it.
 write_omitted <- function(count, noun, arg) {
   if (count > 0) {
     noun <- paste0(noun, if (count > 1) "s")
@@ -80,10 +74,8 @@ write_omitted <- function(count, noun, arg) {
   }
 }
 
-#' A printed table or, if it is too long, its strongest variables between its reference rows
-#' @param table,statistics Data frames with a `variable`. The second has its `importance`.
-#' @param max_vars A count.
-#' @noRd
+# A printed table or, if it is too long, its strongest variables between its reference rows.
+# `table`, `statistics`: data frames with a `variable`. The second has its `importance`.
 strongest_rows <- function(table, statistics, max_vars) {
   if (nrow(statistics) <= max_vars) {
     return(table)
@@ -93,11 +85,7 @@ strongest_rows <- function(table, statistics, max_vars) {
   table[rows[!is.na(rows)], , drop = FALSE]
 }
 
-#' Print a table without its row names, and with p-values as such
-#' @param table A data frame.
-#' @param digits A count, or `NULL`.
-#' @param ... Further arguments of `print()`.
-#' @noRd
+# Print a table without its row names, and with p-values as such.
 print_rows <- function(table, digits, ...) {
   if (is.numeric(table[["p_value"]])) {
     table$p_value <- format_p_values(table$p_value)
@@ -107,8 +95,6 @@ print_rows <- function(table, digits, ...) {
   print(table, digits = digits, ..., row.names = FALSE)
 }
 
-#' @param table A piece's table.
-#' @noRd
 printed_table <- function(table) {
   if (!is_permutation_table(table)) {
     return(Filter(function(column) !all(is.na(column)), table[names(table) != "label"]))
@@ -145,9 +131,7 @@ print.modelparts_summary <- function(x, digits = 4, ..., max_vars = 30, n = 10) 
   invisible(x)
 }
 
-#' What a piece's values are
-#' @param details A piece's details.
-#' @noRd
+# What a piece's values are.
 axis_title <- function(details) {
   switch(
     details$type %||% "other",
@@ -158,18 +142,14 @@ axis_title <- function(details) {
   )
 }
 
-#' A summary as a plain table, with labels in place of the variables' names
-#' @param x A summary.
-#' @noRd
+# A summary as a plain table, with labels in place of the variables' names.
 shown_summary <- function(x) {
   table <- plain_frame(x)
   table$variable <- table[["variable_label"]] %||% table[["variable"]]
   table[names(table) != "variable_label"]
 }
 
-#' P-values as text. No test here is accurate far into its tail.
-#' @param p_values A numeric vector.
-#' @noRd
+# P-values as text. No test here is accurate far into its tail.
 format_p_values <- function(p_values) {
   texts <- formatC(p_values, digits = 2, format = "fg")
   replace(texts, which(p_values < 1e-4), "<0.0001")

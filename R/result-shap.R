@@ -1,16 +1,14 @@
-#' The matrix, or the list of matrices, that `shap_values()` returns
-#'
-#' Each has an attribute `about`, a list:
-#' * `label`, `labels`, `weights`, `remark`: the task's and the predictor's.
-#' * `quantity`: what is explained, in words, or `NULL` for a plain prediction.
-#' * `is_probability`: whether that is a class's probability.
-#' * `values`: the explained rows, as a container.
-#' * `columns`: for each variable its column among those, or `NA` for a group. Without it, they are
-#'   in the same order.
-#' @param whole A list of the `values` and any `std_error`, with a matrix for each output, and the
-#'   `baseline` as a matrix of rows by outputs.
-#' @param job A job.
-#' @noRd
+# The matrix, or the list of matrices, that `shap_values()` returns.
+#
+# Each has an attribute `about`, a list:
+# * `label`, `labels`, `weights`, `remark`: the task's and the predictor's.
+# * `quantity`: what is explained, in words, or `NULL` for a plain prediction.
+# * `is_probability`: whether that is a class's probability.
+# * `values`: the explained rows, as a container.
+# * `columns`: for each variable its column among those, or `NA` for a group. Without it, they are
+#   in the same order.
+# `whole`: a list of the `values` and any `std_error`, with a matrix for each output, and the
+#   `baseline` as a matrix of rows by outputs.
 shap_result <- function(whole, job) {
   outputs <- output_names(job$predictor)
   columns <- replace(vapply(job$groups, min, 1L, USE.NAMES = FALSE), lengths(job$groups) > 1, NA)
@@ -36,23 +34,15 @@ shap_result <- function(whole, job) {
   }
 }
 
-#' @param x The result of `shap_values()`.
-#' @noRd
 shap_matrices <- function(x) if (is.list(x)) unclass(x) else list(x)
 
-#' @param x One matrix of Shapley values.
-#' @noRd
 shap_heading <- function(x) {
   output <- attr(x, "output")
   paste0(attr(x, "about")$label, if (!is.null(output)) paste(", class", quoted(output)))
 }
 
-#' The weighted sums of absolute values, averaged over the outputs
-#' @param matrices A list of matrices of rows by variables.
-#' @param weights A numeric vector, or `NULL`.
-#' @return A list: the `sums`, and the number `n_rows` and the total `weight` of the rows with
-#'   values.
-#' @noRd
+# The weighted sums of absolute values, averaged over the outputs.
+# Gives a list: the `sums`, and the number `n_rows` and the total `weight` of the rows with values.
 sum_sizes <- function(matrices, weights) {
   sizes <- Reduce(`+`, lapply(matrices, function(values) abs(unclass(values)))) / length(matrices)
   rows <- which(!is.na(rowSums(sizes)))
@@ -61,9 +51,7 @@ sum_sizes <- function(matrices, weights) {
   list(sums = drop(weights %*% sizes), n_rows = length(rows), weight = sum(weights))
 }
 
-#' The same for a whole result, in blocks of rows so that wide ones are never copied
-#' @param x The result of `shap_values()`.
-#' @noRd
+# The same for a whole result, in blocks of rows so that wide ones are never copied.
 shap_sizes <- function(x) {
   matrices <- shap_matrices(x)
   weights <- attr(matrices[[1]], "about")$weights
@@ -74,16 +62,11 @@ shap_sizes <- function(x) {
   Reduce(add, chunks(nrow(matrices[[1]]), max(2.5e5 %/% ncol(matrices[[1]]), 16)), NULL)
 }
 
-#' The variables' positions, strongest first
-#' @inheritParams shap_sizes
-#' @noRd
+# The variables' positions, strongest first.
 shap_order <- function(x) order(-shap_sizes(x)$sums)
 
-#' The column of the explained rows that a variable stands for
-#' @param about As in `shap_result()`.
-#' @param variable An index.
-#' @return A vector, or `NULL` for a group, a list, a matrix, or levels that were not saved.
-#' @noRd
+# The column of the explained rows that a variable stands for.
+# Gives a vector, or `NULL` for a group, a list, a matrix, or levels that were not saved.
 shap_column <- function(about, variable) {
   at <- about[["columns"]][variable] %||% variable
   column <- if (!is.na(at)) get_column(about$values, at)
@@ -91,8 +74,6 @@ shap_column <- function(about, variable) {
   if (is_plain && (!is.null(about[["columns"]]) || !all(is.na(column)))) drop(column)
 }
 
-#' @inheritParams shap_sizes
-#' @noRd
 mean_absolute_shap <- function(x) {
   matrices <- shap_matrices(x)
   first <- matrices[[1]]
@@ -101,12 +82,9 @@ mean_absolute_shap <- function(x) {
   importance_of_sizes(shap_sizes(x), colnames(first), nrow(first), about)
 }
 
-#' The importance result for the sizes of Shapley values
-#' @param sizes A list from `sum_sizes()`, or `NULL` for no rows.
-#' @param variables A character vector.
-#' @param n_given A count: the rows that were to be explained.
-#' @param about As in `shap_result()`, with the `scale` and any positive class as `output`.
-#' @noRd
+# The importance result for the sizes of Shapley values.
+# `sizes`: a list from `sum_sizes()`, or `NULL` for no rows.
+# `about`: as in `shap_result()`, with the `scale` and any positive class as `output`.
 importance_of_sizes <- function(sizes, variables, n_given, about) {
   if (!isTRUE(sizes$weight > 0)) {
     fail("prediction_missing", "The model cannot predict any of the rows.")
@@ -126,10 +104,7 @@ importance_of_sizes <- function(sizes, variables, n_given, about) {
   )
 }
 
-#' On what scale values are, in words
-#' @param scale A string.
-#' @param quantity A string, or `NULL`.
-#' @noRd
+# On what scale values are, in words.
 scale_text <- function(scale, quantity) {
   paste0("on the ", scale, " scale", if (!is.null(quantity)) paste0(": ", quantity))
 }

@@ -113,19 +113,14 @@ tidy.modelparts_groups <- function(x, ...) {
   tidy_table(new_frame(group = rep(names(x), lengths(x)), variable = unlist(x)), attr(x, "labels"))
 }
 
-#' A plain data frame, with a `variable_label` if there are labels
-#' @param table A data frame.
-#' @param labels A named character vector, or `NULL`.
-#' @noRd
+# A plain data frame, with a `variable_label` if there are labels.
 tidy_table <- function(table, labels = NULL) {
   table <- `row.names<-`(plain_frame(table), NULL)
   table$variable_label <- if (length(labels) > 0) display_names(table$variable, labels)
   table
 }
 
-#' Each of a column's values as text
-#' @param column A vector, a list or a matrix.
-#' @noRd
+# Each of a column's values as text.
 column_text <- function(column) {
   if (!is.atomic(column) || !is.null(dim(column))) {
     return(rep(NA_character_, NROW(column)))

@@ -25,12 +25,8 @@
 
 result_format <- 1L
 
-#' A result that is not a permutation table
-#' @param label,title,method Strings.
-#' @param statistics A data frame of `variable` and `importance`, and any of the other statistics.
-#' @param df,null Numbers.
-#' @param ... Further details.
-#' @noRd
+# A result that is not a permutation table.
+# `statistics`: a data frame of `variable` and `importance`, and any of the other statistics.
 new_result <- function(label, title, method, statistics, df = NaN, null = 0, ...) {
   statistics$std_error <- statistics[["std_error"]] %||% NA_real_
   details <- list(
@@ -52,9 +48,7 @@ new_result <- function(label, title, method, statistics, df = NaN, null = 0, ...
   )
 }
 
-#' A result's details
-#' @param x A result, of this package or of DALEX.
-#' @noRd
+# A result's details.
 details_of <- function(x) {
   if (isTRUE(attr(x, "format") > result_format)) {
     fail(
@@ -65,22 +59,14 @@ details_of <- function(x) {
   attr(x, "details", exact = TRUE)
 }
 
-#' @param x A data frame.
-#' @noRd
 is_permutation_table <- function(x) {
   all(c("variable", "permutation", "dropout_loss", "label") %in% names(x))
 }
 
-#' @param x A data frame.
-#' @noRd
 plain_frame <- function(x) {
   structure(.subset(x, seq_along(x)), class = "data.frame", row.names = .row_names_info(x, 0L))
 }
 
-#' @param details A piece's details.
-#' @param level A number.
-#' @param adjust A string.
-#' @noRd
 summarise_details <- function(details, level = 0.95, adjust = "none") {
   statistics <- details$statistics[order(-details$statistics$importance), ]
   if (!is.null(details$withheld)) {

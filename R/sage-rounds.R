@@ -9,11 +9,7 @@
 
 least_sage_rounds <- 10
 
-#' @param mixer A mixer of a task's rows.
-#' @param task That task.
-#' @param loss A loss.
-#' @param options A list with the `groups`, `size`, `n_background` and `seed`.
-#' @noRd
+# `options`: a list with the `groups`, `size`, `n_background` and `seed`.
 new_loss_game <- function(mixer, task, loss, options) {
   active <- groups_in_use(mixer$predictor, task$data, options$groups)
   n_rows <- nrow(task$data)
@@ -49,12 +45,10 @@ new_loss_game <- function(mixer, task, loss, options) {
   )
 }
 
-#' Play rounds until their error is small
-#' @param game A game.
-#' @param options A list with the `groups`, `n_background`, `tolerance` and the most `rounds`.
-#' @return A list: the number of `rounds`, each variable's `values` and their standard error
-#'   `of_rounds`, and the `influences` as a matrix of blocks by variables.
-#' @noRd
+# Play rounds until their error is small.
+# `options`: a list with the `groups`, `n_background`, `tolerance` and the most `rounds`.
+# Gives a list: the number of `rounds`, each variable's `values` and their standard error
+# `of_rounds`, and the `influences` as a matrix of blocks by variables.
 sample_rounds <- function(game, options) {
   progress <- local_progress("Sampling orders")
   n_batches <- length(game$batches)
@@ -94,13 +88,8 @@ sample_rounds <- function(game, options) {
   )
 }
 
-#' Each player's gains along one random order, walked both ways
-#' @inheritParams sample_rounds
-#' @param batch One of its batches.
-#' @param n_background A count, or `Inf`.
-#' @param progress A function of the share that is done.
-#' @return A matrix of players by scorers.
-#' @noRd
+# Each player's gains along one random order, walked both ways.
+# Gives a matrix of players by scorers.
 play_round <- function(game, batch, n_background, progress) {
   n_players <- length(game$groups)
   full <- batch$full
@@ -143,11 +132,9 @@ play_round <- function(game, batch, n_background, progress) {
   unname(gains)
 }
 
-#' One round's background
-#' @inheritParams play_round
-#' @return A list: its `rows`, whether it `is_sample`, and their `weights` as a matrix with a column
-#'   for each scorer, and then one for each half.
-#' @noRd
+# One round's background.
+# Gives a list: its `rows`, whether it `is_sample`, and their `weights` as a matrix with a column
+# for each scorer, and then one for each half.
 draw_donors <- function(game, n_background) {
   shares <- row_shares(game$task)
   is_sample <- n_background < length(shares)
@@ -169,11 +156,8 @@ draw_donors <- function(game, n_background) {
   )
 }
 
-#' The loss of one coalition, for each scorer
-#' @param scorers A list of functions.
-#' @param means An array by row, output and column of the background's weights.
-#' @param is_sample A flag.
-#' @noRd
+# The loss of one coalition, for each scorer.
+# `means`: an array by row, output and column of the background's weights.
 score_means <- function(scorers, means, is_sample) {
   size <- prod(dim(means)[1:2])
   score <- function(scorer, at) scorer(matrix(means[(at - 1) * size + seq_len(size)], nrow(means)))

@@ -90,11 +90,7 @@ sage_importance <- function(
   sage_result(found, game, options, withheld)
 }
 
-#' @param found A list from `sample_rounds()`.
-#' @param game A game.
-#' @param options A list of the checked arguments.
-#' @param withheld A string that says why there can be no intervals, or `NULL`.
-#' @noRd
+# `withheld`: a string that says why there can be no intervals, or `NULL`.
 sage_result <- function(found, game, options, withheld) {
   task <- game$task
   layout <- game$mixer$predictor$layout

@@ -47,9 +47,6 @@ select_variables <- function(x, threshold = NULL, n = NULL, alpha = NULL, adjust
   if (length(selected) == 1) selected[[1]] else selected
 }
 
-#' @param table A piece's summary.
-#' @param details Its details.
-#' @noRd
 check_has_tests <- function(table, details) {
   if (all(is.na(table$p_value))) {
     fail(
@@ -63,11 +60,7 @@ check_has_tests <- function(table, details) {
   }
 }
 
-#' Stop if it is the number of refits that keeps every variable from being selected
-#' @param details A piece's details.
-#' @param alpha A number.
-#' @param adjust A string.
-#' @noRd
+# Stop if it is the number of refits that keeps every variable from being selected.
 check_can_reject <- function(details, alpha, adjust) {
   least <- details[["least_p_value"]]
   if (is.null(least)) {

@@ -1,12 +1,7 @@
 # The rows that stand in for what is unknown. A background is a list: its `data`, their `shares`,
 # which sum to 1, and whether it `is_sample`.
 
-#' All of a task's rows, or a sample that is spread along their predictions
-#' @param task A task.
-#' @param predictor Its predictor.
-#' @param size A count, or `Inf`.
-#' @param seed A number.
-#' @noRd
+# All of a task's rows, or a sample that is spread along their predictions.
 draw_background <- function(task, predictor, size, seed) {
   weights <- row_shares(task)
   rows <- which(weights > 0)
@@ -27,16 +22,10 @@ draw_background <- function(task, predictor, size, seed) {
   list(data = frame_of(task$data, rows), shares = proportions(weights[rows]), is_sample = is_sample)
 }
 
-#' Rows at even steps along the order of their predictions
-#'
-#' Rows with an unusual prediction are taken more often, and weigh less. A plain sample would often
-#' miss a rare value that matters, and then show no error for it.
-#' @param predicted A matrix.
-#' @param weights A numeric vector.
-#' @param size A count.
-#' @param start A number between 0 and 1.
-#' @return A list of the `rows` and their `shares`.
-#' @noRd
+# Rows at even steps along the order of their predictions. Rows with an unusual prediction are taken
+# more often, and weigh less. A plain sample would often miss a rare value that matters, and then
+# show no error for it.
+# Gives a list of the `rows` and their `shares`.
 spread_sample <- function(predicted, weights, size, start) {
   finite <- range(predicted[is.finite(predicted)], 0[!any(is.finite(predicted))])
   # Rounding keeps the engine from changing the sample.

@@ -1,11 +1,9 @@
 # One request for Shapley values. A job is a list: the checked options, the `task`, its `predictor`,
 # the `rows` to explain, the players' `groups` of columns, and what the result is `about`.
 
-#' Check a request, and make a job that is freed when the calling function returns
-#' @param given A list from `task_with_new_rows()`.
-#' @param options A named list of the arguments of `shap_importance()`.
-#' @param frame An environment.
-#' @noRd
+# Check a request, and make a job that is freed when the calling function returns.
+# `given`: a list from `task_with_new_rows()`.
+# `options`: a named list of the arguments of `shap_importance()`.
 local_shap_job <- function(given, options, frame = parent.frame()) {
   task <- given$task
   size <- options$n_background
@@ -40,10 +38,8 @@ local_shap_job <- function(given, options, frame = parent.frame()) {
   job
 }
 
-#' Hand over a job's values in blocks of rows. Rows that the model cannot predict are left out.
-#' @param job A job.
-#' @param use As for `exact_shapley()`. It may get some rows again, to replace them.
-#' @noRd
+# Hand over a job's values in blocks of rows. Rows that the model cannot predict are left out.
+# `use`: as for `exact_shapley()`. It may get some rows again, to replace them.
 explain_rows <- function(job, use) {
   known <- setdiff(seq_len(nrow(job$rows)), unpredictable_rows(job$predictor, job$rows))
   if (length(known) == 0) {
@@ -95,11 +91,7 @@ check_missing_values <- function(predictor, rows, values) {
   }
 }
 
-#' The same from the engine, or signal `unreadable()`
-#' @inheritParams explain_rows
-#' @param rows A container.
-#' @param progress A function of the share that is done.
-#' @noRd
+# The same from the engine, or signal `unreadable()`.
 explain_exactly <- function(job, rows, use, progress) {
   predictor <- job$predictor
   family <- if (!is.null(predictor$structure)) predictor$probe$answers[[1]]$reading$family

@@ -1,11 +1,7 @@
 # Shapley values from random orders of the variables.
 
-#' Hand over sampled Shapley values in blocks of rows
-#' @param mixer A mixer, whose data are the background and then the rows to explain.
-#' @param background A background.
-#' @param options A list with `repeats` and `seed`.
-#' @inheritParams exact_shapley
-#' @noRd
+# Hand over sampled Shapley values in blocks of rows.
+# `mixer`: a mixer, whose data are the background and then the rows to explain.
 sampled_shapley <- function(mixer, background, groups, options, use, progress) {
   active <- seq_along(groups)
   # Beside a few variables, finding the unused ones costs more than it saves.
@@ -17,11 +13,8 @@ sampled_shapley <- function(mixer, background, groups, options, use, progress) {
     walk_players(mixer, background, groups, seq_along(groups), options, use, progress)
 }
 
-#' The same for the `active` groups, with the others as one more player
-#' @inheritParams sampled_shapley
-#' @param active An integer vector.
-#' @return `FALSE` if that player turns out to matter.
-#' @noRd
+# The same for the `active` groups, with the others as one more player.
+# Gives `FALSE` if that player turns out to matter.
 walk_players <- function(mixer, background, groups, active, options, use, progress) {
   rest <- unlist(groups[setdiff(seq_along(groups), active)], use.names = FALSE)
   groups <- c(unname(groups[active]), if (length(rest) > 0) list(rest))
@@ -73,10 +66,7 @@ walk_players <- function(mixer, background, groups, active, options, use, progre
   TRUE
 }
 
-#' Some rows' sampled values. All rows share the orders, so none depends on the others.
-#' @param mixer A mixer with the payload of `walk_players()`.
-#' @param rows An integer vector: places among the rows to explain.
-#' @noRd
+# Some rows' sampled values. All rows share the orders, so none depends on the others.
 walk_rows <- function(mixer, rows) {
   groups <- mixer$groups
   background <- mixer$background

@@ -1,12 +1,8 @@
 # No reading is used before it has matched the real predict() method, whose answer also shows the
 # form in which predictions must be returned.
 
-#' Read a call, and check the reading on the rows where readers go wrong
-#' @param call A list from `understand_call()`.
-#' @param support The fit's `model_support()`.
-#' @param threads A count.
-#' @return The reading, with its `fit` and the real method's answer as its `template`.
-#' @noRd
+# Read a call, and check the reading on the rows where readers go wrong.
+# Gives the reading, with its `fit` and the real method's answer as its `template`.
 checked_reading <- function(call, support, threads) {
   # Reading comes first: it catches a corrupt model, on which its own predict() could hang.
   reading <- support$read(call$fit, call$newdata, call$arguments, threads)
@@ -38,10 +34,7 @@ checked_reading <- function(call, support, threads) {
   reading <- candidate
 }
 
-#' Rows with each level and with a gap in each column, and others with values on thresholds
-#' @param reading A reading.
-#' @param newdata A container.
-#' @noRd
+# Rows with each level and with a gap in each column, and others with values on thresholds.
 trial_rows <- function(reading, newdata) {
   rows <- if (nrow(newdata) > 100) telling_rows(newdata, 40) else seq_len(nrow(newdata))
   edges <- checked(.Call(wrap__model_boundaries, reading$handle))
@@ -67,13 +60,7 @@ trial_rows <- function(reading, newdata) {
   `rownames<-`(cells, seq_len(nrow(cells)))
 }
 
-#' The engine's predictions, with a column for each that the real method returns
-#' @param reading A reading.
-#' @param newdata A container.
-#' @param threads A count.
-#' @param block_rows A count: see `new_desk()`.
-#' @param features The engine's table for the data.
-#' @noRd
+# The engine's predictions, with a column for each that the real method returns.
 predict_reading <- function(
   reading,
   newdata,
@@ -88,16 +75,10 @@ predict_reading <- function(
   if (is.unsorted(reading$columns)) values[, reading$columns] else values
 }
 
-#' @param answer Any object: what the real method returns.
-#' @param reading A reading.
-#' @noRd
+# `answer`: what the real method returns.
 values_within <- function(answer, reading) (reading$extract %||% identity)(answer)
 
-#' Predictions in the form of a reading's template
-#' @param values A double matrix.
-#' @param reading A reading with a `template`.
-#' @param newdata A container.
-#' @noRd
+# Predictions in the form of a reading's template.
 present_values <- function(values, reading, newdata) {
   form <- attributes(values_within(reading$template, reading))
   form <- form[names(form) %in% c("names", "dim", "dimnames", "class")]
@@ -115,10 +96,7 @@ present_values <- function(values, reading, newdata) {
   if (is.null(reading$complete)) values else reading$complete(values, reading$template, newdata)
 }
 
-#' The real method's answer to a call, for other rows
-#' @param call A list from `understand_call()`.
-#' @param rows A container.
-#' @noRd
+# The real method's answer to a call, for other rows.
 predict_really <- function(call, rows) {
   predict <- function(model, newdata, ...) predict_generic(model)(model, newdata, ...)
   quiet <- call$given[names(call$given) %in% c("num.threads", "verbose")]
@@ -126,14 +104,10 @@ predict_really <- function(call, rows) {
   without_draws(suppressMessages(call_predict(predict, call$fit, rows, arguments)), seed = 1)
 }
 
-#' Give the predictions of the rows as given, wherever they recur, the real method's rounding
-#'
-#' A calibration, for one, has steps at just those values.
-#' @param values A double matrix from `predict_reading()`.
-#' @param reading A reading.
-#' @param call A list from `understand_call()`.
-#' @param block_rows A count: the first rows, which are as given.
-#' @noRd
+# Give the predictions of the rows as given, wherever they recur, the real method's rounding. A
+# calibration, for one, has steps at just those values.
+# `values`: a double matrix from `predict_reading()`.
+# `block_rows`: the first rows, which are as given.
 with_real_bits <- function(values, reading, call, block_rows) {
   given <- seq_len(min(block_rows, nrow(values)))
   # Each round repeats many rows. For one row, packages drop dimensions in ways of their own.

@@ -15,8 +15,6 @@
 # * `mode`: `"answer"`; `"capture"`, to leave the outer code with the features; `"inspect"`, to
 #   do so whatever kind of prediction is asked for; or `"watch"`, to leave all to the real method.
 
-#' @param threads A count.
-#' @noRd
 new_desk <- function(threads, is_known_code = TRUE) {
   list2env(
     list(threads = threads, known = list(), n_fits = 0, is_known_code = is_known_code),
@@ -24,18 +22,13 @@ new_desk <- function(threads, is_known_code = TRUE) {
   )
 }
 
-#' Free the engine's models
-#' @param desk A desk, or `NULL`.
-#' @noRd
+# Free the engine's models.
 clear_desk <- function(desk) {
   for (entry in desk$known) {
     release_handle(entry$reading$handle)
   }
 }
 
-#' @param fit A readable fit.
-#' @param desk A desk.
-#' @noRd
 stand_in <- function(fit, desk) {
   desk$n_fits <- desk$n_fits + 1
   if (isS4(fit)) {
@@ -52,9 +45,7 @@ stand_in <- function(fit, desk) {
 # that they extend are optional.
 s4_definitions <- new.env()
 
-#' The name of a subclass of an S4 fit's class, whose `predict()` is that of a stand-in
-#' @param fit A readable S4 fit.
-#' @noRd
+# The name of a subclass of an S4 fit's class, whose `predict()` is that of a stand-in.
 stand_in_class <- function(fit) {
   name <- paste0("modelparts_", class(fit))
   generic <- predict_generic(fit)
@@ -71,9 +62,7 @@ stand_in_class <- function(fit) {
   s4_definitions[[name]]
 }
 
-#' The fit that a stand-in stands for, with any change that the outer code has made to it
-#' @param object A stand-in.
-#' @noRd
+# The fit that a stand-in stands for, with any change that the outer code has made to it.
 real_fit <- function(object) {
   if (isS4(object)) {
     class <- attr(object, "modelparts")$class
@@ -83,17 +72,10 @@ real_fit <- function(object) {
     without_class(`attr<-`(object, "modelparts", NULL), "modelparts_stand_in")
 }
 
-#' Run outer code that holds stand-ins
-#'
-#' Afterwards the desk has the `answers` that the engine gave, and the `reason` for any call that it
-#' left to the real method.
-#' @param desk A desk.
-#' @param code An expression.
-#' @param mode A string.
-#' @param block_rows A count.
-#' @return The code's value or, in a mode that captures, a list of the first call's `reading`,
-#'   `columns` and `features`. That is `NULL` if no stand-in was asked.
-#' @noRd
+# Run outer code that holds stand-ins. Afterwards the desk has the `answers` that the engine gave,
+# and the `reason` for any call that it left to the real method.
+# Gives the code's value or, in a mode that captures, a list of the first call's `reading`,
+# `columns` and `features`. That is `NULL` if no stand-in was asked.
 at_desk <- function(desk, code, mode = "answer", block_rows = 0) {
   list2env(
     list(mode = mode, block_rows = block_rows, answers = list(), reason = NULL, fault = NULL),
@@ -135,11 +117,8 @@ note_call <- function(desk, model, data, more = NULL) {
   }
 }
 
-#' What `predict()` would return, or `NULL` if that is best left to it
-#' @param desk A desk.
-#' @param fit A fitted model.
-#' @param given A list: the other arguments of `predict()`.
-#' @noRd
+# What `predict()` would return, or `NULL` if that is best left to it.
+# `given`: a list: the other arguments of `predict()`.
 answer_call <- function(desk, fit, given) {
   if (desk$mode == "watch") {
     return(NULL)
@@ -173,14 +152,9 @@ answer_call <- function(desk, fit, given) {
   present_values(values, reading, newdata)
 }
 
-#' Match a call's arguments to those of the fit's method, or signal `unreadable()`
-#' @param fit A fitted model.
-#' @param given A list: the other arguments of `predict()`.
-#' @param support The fit's `model_support()`.
-#' @param is_lenient A flag: whether any kind of prediction will do.
-#' @return A list: the `fit`, the `newdata`, the `arguments` for the reader, and all that are
-#'   `given`.
-#' @noRd
+# Match a call's arguments to those of the fit's method, or signal `unreadable()`.
+# `given`: a list: the other arguments of `predict()`.
+# Gives a list: the `fit`, the `newdata`, the `arguments` for the reader, and all that are `given`.
 understand_call <- function(fit, given, support, is_lenient) {
   method <- if (is_readable(fit)) predict_method(fit)
   if (!home_package(method) %in% c(support$package, "modelparts")) {
@@ -217,11 +191,7 @@ understand_call <- function(fit, given, support, is_lenient) {
   c(call, list(newdata = newdata, given = given))
 }
 
-#' The checked reading for a call, which is made when the first of its kind comes
-#' @param desk A desk.
-#' @param call A list from `understand_call()`.
-#' @param support The fit's `model_support()`.
-#' @noRd
+# The checked reading for a call, which is made when the first of its kind comes.
 reading_for <- function(desk, call, support) {
   # A fit that nothing has changed shares its memory with the known one, and compares at once.
   key <- list(

@@ -3,11 +3,8 @@
 # A fit holds about this much for each cell of its design, in several copies.
 surrogate_cell_bytes <- 80
 
-#' The columns that a surrogate could use
-#' @param task A task.
-#' @param variables As the user gave them.
-#' @return A list of integer vectors: each `column`, and its `width` in a linear model.
-#' @noRd
+# The columns that a surrogate could use.
+# Gives a list of integer vectors: each `column`, and its `width` in a linear model.
 usable_columns <- function(task, variables) {
   data <- task$data
   width <- function(column) {
@@ -31,12 +28,7 @@ usable_columns <- function(task, variables) {
   list(column = columns[!is.na(widths)], width = widths[!is.na(widths)])
 }
 
-#' The widest design that a surrogate may have. Refuses if that would be too narrow.
-#' @param data A container.
-#' @param n_rows A count: the rows to use.
-#' @param widths A numeric vector: those of the columns.
-#' @param needs_all A flag: whether no column may be left out.
-#' @noRd
+# The widest design that a surrogate may have. Refuses if that would be too narrow.
 surrogate_room <- function(data, n_rows, widths, needs_all) {
   needed <- if (needs_all) sum(widths) else min(sum(widths), 50)
   # A linear model also holds matrices of its width squared.
@@ -45,14 +37,8 @@ surrogate_room <- function(data, n_rows, widths, needs_all) {
   max(needed, min(2e8 %/% (surrogate_cell_bytes * n_rows), 500))
 }
 
-#' The columns that are most related to the predictions, as far as there is room
-#' @param data A container.
-#' @param usable A list from `usable_columns()`.
-#' @param rows An integer vector.
-#' @param predicted A double matrix for those rows.
-#' @param room A count: the most that their widths may add up to.
-#' @param progress A function of the share that is done.
-#' @noRd
+# The columns that are most related to the predictions, as far as there is room.
+# `room`: the most that their widths may add up to.
 related_columns <- function(data, usable, rows, predicted, room, progress) {
   chosen <- integer()
   residuals <- predicted / max(abs(predicted))
@@ -74,9 +60,7 @@ related_columns <- function(data, usable, rows, predicted, room, progress) {
   usable$column[sort(chosen)]
 }
 
-#' A column as centred numbers of size at most 1, or as dummies, with zeros for what is not finite
-#' @param values A factor, or numbers of any class.
-#' @noRd
+# A column as centred numbers of size at most 1, or as dummies, with zeros for what is not finite.
 as_design <- function(values) {
   design <- if (is.factor(values)) {
     outer(as.integer(values), seq_len(nlevels(values)), `==`) + 0
@@ -87,11 +71,8 @@ as_design <- function(values) {
   replace(design, !is.finite(design), 0)
 }
 
-#' The squares of some residuals that each column explains: by a line or a V, or by its levels
-#' @inheritParams related_columns
-#' @param columns An integer vector.
-#' @param residuals A double matrix whose columns have a mean of zero.
-#' @noRd
+# The squares of some residuals that each column explains: by a line or a V, or by its levels.
+# `residuals`: a double matrix whose columns have a mean of zero.
 explained <- function(data, columns, rows, residuals, progress) {
   by_line <- function(x, sums = colSums, product = crossprod) {
     squares <- sums(x^2) - sums(x)^2 / nrow(x)
@@ -120,9 +101,7 @@ explained <- function(data, columns, rows, residuals, progress) {
   }))
 }
 
-#' The predictions for mixed rows, or `NULL` if the model refuses rows that are not in the data
-#' @inheritParams predict_rows
-#' @noRd
+# The predictions for mixed rows, or `NULL` if the model refuses rows that are not in the data.
 try_mixed_rows <- function(predictor, data, rows, sources) {
   tryCatch(
     suppressMessages(suppressWarnings(predict_rows(predictor, data, rows, sources))),
@@ -132,15 +111,8 @@ try_mixed_rows <- function(predictor, data, rows, sources) {
   )
 }
 
-#' Which columns change a prediction. It is found from predictions alone, so every route agrees.
-#' @param predictor A predictor.
-#' @param data A container.
-#' @param columns An integer vector.
-#' @param values A list: those columns' values.
-#' @param rows An integer vector in random order: the rows of the values.
-#' @param predicted A double matrix for those rows.
-#' @param progress A function of the share that is done.
-#' @noRd
+# Which columns change a prediction. It is found from predictions alone, so every route agrees.
+# `values`: a list: those columns' values.
 is_read <- function(predictor, data, columns, values, rows, predicted, progress) {
   # Most columns show on a few rows whose value differs from the next row's.
   n_trials <- 20

@@ -1,9 +1,6 @@
 # The data as a surrogate sees them: numbers and factors, with nothing missing.
 
-#' Some rows of some columns, as a named list of numbers and factors
-#' @param data A container.
-#' @param columns,rows Integer vectors.
-#' @noRd
+# Some rows of some columns, as a named list of numbers and factors.
 surrogate_columns <- function(data, columns, rows) {
   part <- if (is.data.frame(data)) {
     lapply(.subset(data, columns), take, rows)
@@ -16,9 +13,7 @@ surrogate_columns <- function(data, columns, rows) {
   stats::setNames(lapply(part, as_plain), column_names(data)[columns])
 }
 
-#' An empty copy of a column. If the column has missing values, its `fill` stands in for them.
-#' @param column A factor, or numbers of any class.
-#' @noRd
+# An empty copy of a column. If the column has missing values, its `fill` stands in for them.
 column_template <- function(column) {
   template <- column[0]
   if (anyNA(column) && is.factor(column)) {
@@ -31,10 +26,8 @@ column_template <- function(column) {
   template
 }
 
-#' A column as plain numbers or a factor, with nothing missing that its template can fill
-#' @param column A vector.
-#' @param template Its template. Numbers are taken from its `origin`, if it has one.
-#' @noRd
+# A column as plain numbers or a factor, with nothing missing that its template can fill.
+# `template`: its template. Numbers are taken from its `origin`, if it has one.
 filled_column <- function(column, template) {
   values <- if (is.factor(template)) as.character(column) else as.double(column)
   values[is.na(values)] <- attr(template, "fill") %||% NA
@@ -45,9 +38,8 @@ filled_column <- function(column, template) {
   }
 }
 
-#' The template of each column of a surrogate's frame, under the user's name
-#' @param templates A named list: those of the user's columns. Numbers with a fill gain a flag.
-#' @noRd
+# The template of each column of a surrogate's frame, under the user's name.
+# `templates`: a named list: those of the user's columns. Numbers with a fill gain a flag.
 frame_templates <- function(templates) {
   flag <- function(template) {
     structure(missing_flag(template), label = attr(template, "label", exact = TRUE))
@@ -59,38 +51,27 @@ has_flag <- function(templates) vapply(templates, function(x) is.numeric(attr(x,
 
 missing_flag <- function(column) factor(is.na(column), c(FALSE, TRUE), c("present", "missing"))
 
-#' @param names A character vector.
-#' @noRd
 safe_names <- function(names) make.names(c(".prediction", sub("^\\.+", "", names)), TRUE)[-1]
 
-#' A plain data frame with names that are safe in a formula
-#' @param columns A list of vectors.
-#' @param templates A named list: the template of each.
-#' @return The frame, whose columns are those of `frame_templates()`.
-#' @noRd
+# A plain data frame with names that are safe in a formula.
+# Gives the frame, whose columns are those of `frame_templates()`.
 surrogate_frame <- function(columns, templates) {
   flags <- lapply(columns[has_flag(templates)], missing_flag)
   frame <- list2DF(unname(c(Map(filled_column, columns, templates), flags)))
   stats::setNames(frame, safe_names(names(frame_templates(templates))))
 }
 
-#' A formula that does not hold on to the data
-#' @noRd
+# A formula that does not hold on to the data.
 surrogate_formula <- function() stats::as.formula(".prediction ~ .", baseenv())
 
-#' Whether numbers differ only in their later digits, as times within a day do
-#' @param column Numbers of any class.
-#' @noRd
+# Whether numbers differ only in their later digits, as times within a day do.
 is_far_from_zero <- function(column) {
   finite <- as.double(column)[is.finite(column)]
   spread <- if (length(finite) > 0) max(finite) - min(finite) else 0
   spread > 0 && abs(finite[1]) > 1000 * spread
 }
 
-#' Templates with the name to show as their `label`, and with haven's `labels` for their values
-#' @param templates A named list.
-#' @param task A task.
-#' @noRd
+# Templates with the name to show as their `label`, and with haven's `labels` for their values.
 with_template_labels <- function(templates, task) {
   with_labels <- function(template, name, shown) {
     column <- if (is.data.frame(task$data)) .subset2(task$data, name)
@@ -105,9 +86,7 @@ with_template_labels <- function(templates, task) {
   Map(with_labels, templates, names(templates), display_names(names(templates), task$labels))
 }
 
-#' The names to show for some templates
-#' @param templates A named list.
-#' @noRd
+# The names to show for some templates.
 template_names <- function(templates) {
   shown <- function(template, name) attr(template, "label", exact = TRUE) %||% name
   unlist(Map(shown, templates, names(templates)), use.names = FALSE)

@@ -1,11 +1,8 @@
 # Fitting a linear surrogate, and putting it into words with the user's own names.
 
-#' A column's template, made ready for a linear model
-#'
-#' Every coefficient of a factor shares the error of its reference level, so that must be common.
-#' Numbers far from zero would be taken for the intercept, and so get an origin.
-#' @inheritParams tree_template
-#' @noRd
+# A column's template, made ready for a linear model. Every coefficient of a factor shares the error
+# of its reference level, so that must be common. Numbers far from zero would be taken for the
+# intercept, and so get an origin.
 linear_template <- function(template, column, predicted) {
   if (is.factor(template)) {
     counts <- table(filled_column(column, template))
@@ -16,23 +13,13 @@ linear_template <- function(template, column, predicted) {
   template
 }
 
-#' Whether a term rests on so few rows that it just takes up their errors
-#' @param count A numeric vector: the rows of each term.
-#' @param n_rows A count: all the rows.
-#' @noRd
+# Whether a term rests on so few rows that it just takes up their errors.
 is_handful <- function(count, n_rows) count < min(5, n_rows / 100)
 
-#' Rows whose columns come from different rows, with the model's predictions for them
-#'
-#' Real rows cannot show which of some collinear columns the model relies on, but these can.
-#' @param predictor A predictor.
-#' @param data A container.
-#' @param columns An integer vector: those to mix.
-#' @param rows An integer vector: the rows to mix.
-#' @param predicted A double matrix for those rows.
-#' @return A list: for each column its `sources` among `rows`, and what is `predicted`. `NULL` if
-#'   the model refuses such rows.
-#' @noRd
+# Rows whose columns come from different rows, with the model's predictions for them. Real rows
+# cannot show which of some collinear columns the model relies on, but these can.
+# Gives a list: for each column its `sources` among `rows`, and what is `predicted`. `NULL` if the
+# model refuses such rows.
 mixed_rows <- function(predictor, data, columns, rows, predicted) {
   own <- seq_len(min(length(rows) %/% 2, 1000))
   # A fifth of the values move, so that the rows stay near real ones.
@@ -52,9 +39,7 @@ mixed_rows <- function(predictor, data, columns, rows, predicted) {
   list(sources = lapply(mixed, `[`, kept), predicted = take(found, kept))
 }
 
-#' @inheritParams fit_surrogate_tree
-#' @param mixed A list: a further `frame` to fit on and what is `predicted` for it, or `NULL`.
-#' @noRd
+# `mixed`: a list: a further `frame` to fit on and what is `predicted` for it, or `NULL`.
 fit_surrogate_lm <- function(frame, predicted, templates, mixed) {
   columns <- frame_templates(templates)
   infinite <- names(columns)[vapply(frame, function(x) any(is.infinite(x)), NA)]

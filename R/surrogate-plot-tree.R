@@ -1,8 +1,5 @@
 # A tree is drawn from left to right, so that each leaf has a line of its own for long names.
 
-#' @param x A surrogate tree.
-#' @param max_leaves A count.
-#' @noRd
 plot_surrogate_tree <- function(x, max_leaves) {
   nodes <- place_nodes(x$model, max_leaves)
   deepest <- max(nodes$depth, 1)
@@ -88,11 +85,8 @@ plot_surrogate_tree <- function(x, max_leaves) {
     plot_theme(axis.text = ggplot2::element_blank(), panel.grid.major.x = ggplot2::element_blank())
 }
 
-#' The nodes to draw, which are those under the largest splits
-#' @param model An `rpart`.
-#' @param max_leaves A count.
-#' @return A data frame, with each node before its children.
-#' @noRd
+# The nodes to draw, which are those under the largest splits.
+# Gives a data frame, with each node before its children.
 place_nodes <- function(model, max_leaves) {
   frame <- model$frame
   id <- as.numeric(row.names(frame))
@@ -114,9 +108,7 @@ place_nodes <- function(model, max_leaves) {
   nodes
 }
 
-#' For each edge, the distance to the nearest that runs beside it
-#' @param edges A data frame of `y`, `depth` and `to`.
-#' @noRd
+# For each edge, the distance to the nearest that runs beside it.
 edge_gaps <- function(edges) {
   gap <- function(at) {
     is_beside <- edges$depth <= edges$to[at] & edges$to >= edges$depth[at]
@@ -125,9 +117,6 @@ edge_gaps <- function(edges) {
   vapply(seq_len(nrow(edges)), gap, 1)
 }
 
-#' @param x A surrogate tree.
-#' @param ends Some rows from `place_nodes()`.
-#' @noRd
 leaf_texts <- function(x, ends) {
   classes <- attr(x$model, "ylevels")
   predictions <- if (is.null(classes)) {
@@ -141,12 +130,7 @@ leaf_texts <- function(x, ends) {
   paste0(predictions, " (", shares, "%)", ifelse(ends$is_leaf, "", " +"))
 }
 
-#' The condition that leads to a node: its variable above the edge, and its values below
-#' @param model An `rpart`.
-#' @param columns A list from `split_columns()`.
-#' @param id A number: the node's.
-#' @param width,n_lines Counts: the room for the text.
-#' @noRd
+# The condition that leads to a node: its variable above the edge, and its values below.
 edge_text <- function(model, columns, id, width, n_lines) {
   split <- match(id %/% 2, as.numeric(row.names(model$frame))[model$frame$var != "<leaf>"])
   column <- columns[[split]]
@@ -166,11 +150,8 @@ edge_text <- function(model, columns, id, width, n_lines) {
   paste(c(blank(above), above, below, blank(below)), collapse = "\n")
 }
 
-#' As many of a side's levels as fit, or the other side's if those all do
-#' @param levels,others Character vectors.
-#' @param width,n_lines Counts.
-#' @return A character vector of lines.
-#' @noRd
+# As many of a side's levels as fit, or the other side's if those all do.
+# Gives a character vector of lines.
 level_lines <- function(levels, others, width, n_lines) {
   first <- function(count) {
     paste0("= ", toString(levels[seq_len(count)]), " +", length(levels) - count, " more")
@@ -182,11 +163,9 @@ level_lines <- function(levels, others, width, n_lines) {
     fitted_lines(c(levels, others), width, n_lines, "= ", more)
 }
 
-#' A text in at most `n_lines` lines, shortened if it must be
-#' @param texts A character vector: the text, and then those from which it must stay distinct.
-#' @param width,n_lines Counts.
-#' @param before,after A string each, or `NULL`: what goes around the text, and is never shortened.
-#' @noRd
+# A text in at most `n_lines` lines, shortened if it must be.
+# `texts`: the text, and then those from which it must stay distinct.
+# `before`, `after`: what goes around the text, and is never shortened.
 fitted_lines <- function(texts, width, n_lines, before = NULL, after = NULL) {
   for (size in seq(max(min(nchar(texts[1]), width * n_lines), 6), 6)) {
     lines <- break_lines(paste0(before, shorten(texts, size)[1], after), width)
@@ -197,10 +176,7 @@ fitted_lines <- function(texts, width, n_lines, before = NULL, after = NULL) {
   lines
 }
 
-#' Break a text into lines after spaces, dots and underscores, or else wherever a line is full
-#' @param text A string.
-#' @param width A count.
-#' @noRd
+# Break a text into lines after spaces, dots and underscores, or else wherever a line is full.
 break_lines <- function(text, width) {
   text <- gsub("\\s+", " ", text)
   line <- sprintf("\\S.{0,%d}(?:$|(?= )|(?<=_)|(?<=\\.)(?![.\\d]))|\\S{%d}", width - 1, width)

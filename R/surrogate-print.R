@@ -1,5 +1,3 @@
-#' @param x A surrogate.
-#' @noRd
 fidelity_text <- function(x) {
   measure <- if (is.character(x$rules$prediction)) "agreement" else "R\u00b2"
   paste0(
@@ -14,18 +12,14 @@ fidelity_text <- function(x) {
   )
 }
 
-#' The largest leaves or terms of a surrogate, in their own order. Intercepts count as large.
-#' @param rules Its rules.
-#' @param size A count.
-#' @noRd
+# The largest leaves or terms of a surrogate, in their own order. Intercepts count as large.
 largest_rules <- function(rules, size) {
   sizes <- rules$share %||% ifelse(rules$rule == "(Intercept)", Inf, abs(rules$effect))
   rules[sort(utils::head(order(-sizes), size)), ]
 }
 
-#' A sentence on the rules that are left out, or `NULL`
-#' @param shown,rules Data frames: some of a surrogate's rules, and all of them.
-#' @noRd
+# A sentence on the rules that are left out, or `NULL`.
+# `shown`, `rules`: data frames: some of a surrogate's rules, and all of them.
 rules_caption <- function(shown, rules) {
   if (nrow(shown) < nrow(rules)) {
     what <- if (is.null(rules$share)) "terms." else "leaves."

@@ -1,13 +1,8 @@
 # Fitting a surrogate tree, and putting it into words with the user's own names.
 
-#' A column's template, made ready for a tree
-#'
-#' With more than two classes, rpart tries every subset of a factor's levels. Many levels are
-#' therefore put in order, along the direction in which their classes differ most.
-#' @param template A template.
-#' @param column Its column.
-#' @param predicted A double matrix.
-#' @noRd
+# A column's template, made ready for a tree. With more than two classes, rpart tries every subset
+# of a factor's levels. Many levels are therefore put in order, along the direction in which their
+# classes differ most.
 tree_template <- function(template, column, predicted) {
   if (!is.factor(template) && is_far_from_zero(column)) {
     ends <- range(as.double(column), finite = TRUE)
@@ -23,12 +18,8 @@ tree_template <- function(template, column, predicted) {
   structure(template, levels = levels(template)[order(scores)], class = c("ordered", "factor"))
 }
 
-#' @param frame A data frame from `surrogate_frame()`.
-#' @param predicted A double matrix.
-#' @param templates A named list: those of the user's columns.
-#' @param max_depth A count.
-#' @return A list: the `model` and its `rules`.
-#' @noRd
+# `templates`: a named list: those of the user's columns.
+# Gives a list: the `model` and its `rules`.
 fit_surrogate_tree <- function(frame, predicted, templates, max_depth) {
   rlang::check_installed("rpart", "to fit a surrogate tree.")
   unit <- magnitude(predicted)
@@ -79,23 +70,16 @@ fit_surrogate_tree <- function(frame, predicted, templates, max_depth) {
   )
 }
 
-#' The template of each split's column, under the user's name
-#' @param model An `rpart`.
-#' @param templates A named list: those of the user's columns.
-#' @noRd
+# The template of each split's column, under the user's name.
+# `templates`: a named list: those of the user's columns.
 split_columns <- function(model, templates) {
   templates <- frame_templates(templates)
   templates[match(rownames(model$splits), safe_names(names(templates)))]
 }
 
-#' The values that pass all of a path's splits on one column
-#' @param model An `rpart`.
-#' @param splits An integer vector: rows of its `splits`.
-#' @param goes_left A logical vector: the side that the path takes at each.
-#' @param column A template.
-#' @return A list: the `levels`, or else the `lower` and `upper` bound as text, whether it
-#'   `has_lower` and `has_upper`, and whether it `has_missing` values.
-#' @noRd
+# The values that pass all of a path's splits on one column.
+# Gives a list: the `levels`, or else the `lower` and `upper` bound as text, whether it `has_lower`
+# and `has_upper`, and whether it `has_missing` values.
 split_side <- function(model, splits, goes_left, column) {
   index <- model$splits[splits, "index"]
   if (is.factor(column)) {
@@ -125,10 +109,7 @@ split_side <- function(model, splits, goes_left, column) {
   )
 }
 
-#' One condition for all of a path's splits on one column
-#' @inheritParams split_side
-#' @param column A named list of one template.
-#' @noRd
+# One condition for all of a path's splits on one column.
 describe_splits <- function(model, splits, goes_left, column) {
   name <- template_names(column)
   side <- split_side(model, splits, goes_left, column[[1]])

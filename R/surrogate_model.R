@@ -165,13 +165,8 @@ surrogate_model <- function(
   surrogate
 }
 
-#' A model's finite predictions for some rows
-#' @param predictor A predictor.
-#' @param data A container.
-#' @param rows An integer vector.
-#' @param progress A function of the share that is done.
-#' @return A double matrix, whose attribute says for each of `rows` whether it `is_known`.
-#' @noRd
+# A model's finite predictions for some rows.
+# Gives a double matrix, whose attribute says for each of `rows` whether it `is_known`.
 predictions_to_imitate <- function(predictor, data, rows, progress) {
   predict <- function(at) {
     progress(at[1] / length(rows))
@@ -190,8 +185,6 @@ predictions_to_imitate <- function(predictor, data, rows, progress) {
   structure(predicted, is_known = is_known)
 }
 
-#' @param chosen,usable Integer vectors of columns.
-#' @noRd
 narrowing_remark <- function(chosen, usable) {
   paste(
     "Only the",
@@ -202,10 +195,7 @@ narrowing_remark <- function(chosen, usable) {
   )
 }
 
-#' The surrogate's predictions for a frame from `surrogate_frame()`
-#' @param surrogate A surrogate.
-#' @param frame A data frame.
-#' @noRd
+# The surrogate's predictions for a frame from `surrogate_frame()`.
 predict_surrogate <- function(surrogate, frame) {
   model <- surrogate$model
   if (surrogate$type == "linear") {
@@ -215,9 +205,6 @@ predict_surrogate <- function(surrogate, frame) {
   stats::predict(model, frame, type = if (model$method == "class") "class" else "vector")
 }
 
-#' @param imitated The surrogate's predictions.
-#' @param predicted A double matrix: the model's.
-#' @noRd
 fidelity <- function(imitated, predicted) {
   if (is.factor(imitated)) {
     return(mean(as.character(imitated) == colnames(predicted)[predicted_classes(predicted)]))

@@ -1,9 +1,7 @@
 # Further arguments of a predict function. Those with a value for each row go with their rows.
 
-#' @param arguments A named list. Its `offset` may be a column's name.
-#' @param data A container.
-#' @return A list of those that are `constant`, and those that are `per_row`.
-#' @noRd
+# `arguments`: a named list. Its `offset` may be a column's name.
+# Gives a list of those that are `constant`, and those that are `per_row`.
 split_arguments <- function(arguments, data) {
   if (!is.null(arguments[["offset"]])) {
     arguments$offset <- check_offset(column_or_values(arguments$offset, data, "offset"), nrow(data))
@@ -14,10 +12,7 @@ split_arguments <- function(arguments, data) {
   list(constant = arguments[!is_per_row], per_row = lapply(arguments[is_per_row], as_plain_numbers))
 }
 
-#' Check an offset, and return it as numbers
-#' @param offset Any object.
-#' @param n_rows A count.
-#' @noRd
+# Check an offset, and return it as numbers.
 check_offset <- function(offset, n_rows) {
   offset <- as_plain_numbers(if (is.data.frame(offset)) as.matrix(offset) else offset)
   if (identical(offset, 0)) {
@@ -35,20 +30,14 @@ check_offset <- function(offset, n_rows) {
   if (NCOL(offset) == 1) as.double(offset) else offset
 }
 
-#' Call the argument in which a model's package takes an offset by our name for it
-#' @param arguments A named list.
-#' @param adapter An adapter.
-#' @noRd
+# Call the argument in which a model's package takes an offset by our name for it.
 with_offset_named <- function(arguments, adapter) {
   is_offset <- names(arguments) %in% adapter[["offset"]][["argument"]]
   `names<-`(arguments, if (length(arguments) > 0) replace(names(arguments), is_offset, "offset"))
 }
 
-#' Stop if there is an offset that the model cannot take, or none where it needs one
-#' @param has_offset,takes_offset Flags.
-#' @param adapter The model's adapter, or `NULL` if the user's own function predicts.
-#' @param data A container.
-#' @noRd
+# Stop if there is an offset that the model cannot take, or none where it needs one.
+# `adapter`: the model's adapter, or `NULL` if the user's own function predicts.
 check_offset_use <- function(has_offset, takes_offset, adapter, data) {
   own_function <- "Along with the model, pass a
     {.code predict_function = function(model, newdata, offset) ...} that uses the offset."

@@ -1,10 +1,6 @@
 # Bringing the data's columns into line with those that the model was fitted on.
 
-#' The data, fit for a model's own predict()
-#' @param data A container.
-#' @param model A fitted model.
-#' @param adapter Its adapter.
-#' @noRd
+# The data, fit for a model's own predict().
 conform_data <- function(data, model, adapter) {
   if (is.data.frame(data)) {
     recorded <- if (is.list(model) && is.object(model)) unclass(model)
@@ -43,9 +39,7 @@ caution_unseen_levels <- function(unseen) {
   }
 }
 
-#' @param data A data frame.
-#' @param levels A named list: the levels that columns had in training.
-#' @noRd
+# `levels`: a named list: the levels that columns had in training.
 conform_levels <- function(data, levels) {
   columns <- .subset(data, seq_along(data))
   names <- names(levels)[names(levels) %in% names(data) & lengths(levels) > 0]
@@ -59,10 +53,6 @@ conform_levels <- function(data, levels) {
   frame_like(columns, data, .row_names_info(data, 0L))
 }
 
-#' @param column A vector.
-#' @param levels A character vector: its levels in training.
-#' @param name A string.
-#' @noRd
 conform_column <- function(column, levels, name) {
   unseen <- setdiff(observed_classes(column), c(levels, NA))
   if (!is.factor(column) && !is.character(column)) {
@@ -92,21 +82,15 @@ conform_column <- function(column, levels, name) {
   column
 }
 
-#' Make factors of the strings that a model knows only by their place in its training data
-#' @param data A container.
-#' @param levels A named list: the sorted strings of each such column, or `NULL`.
-#' @noRd
+# Make factors of the strings that a model knows only by their place in its training data.
+# `levels`: a named list: the sorted strings of each such column, or `NULL`.
 with_string_levels <- function(data, levels) {
   recode_columns(data, levels, function(x, levels, name) {
     if (is.character(x)) factor(x, levels) else x
   })
 }
 
-#' The sorted strings of each column of training data, if the model codes them by their place
-#' @param explainer An explainer. That of a refit holds its `training` data.
-#' @param data,y Its checked data and target.
-#' @param adapter Its model's adapter.
-#' @noRd
+# The sorted strings of each column of training data, if the model codes them by their place.
 string_levels <- function(explainer, data, y, adapter) {
   if (!is.null(adapter$training_rows) && is.data.frame(data)) {
     training <- explainer[["training"]] %||% list(data = data, y = y)

@@ -1,9 +1,7 @@
 # The explainer that a task is made from.
 
-#' An explainer whose target and predictions are as the user has them
-#' @inheritParams as_explainer
-#' @param arguments A named list: further arguments for the predict function.
-#' @noRd
+# An explainer whose target and predictions are as the user has them.
+# `arguments`: a named list: further arguments for the predict function.
 new_explainer <- function(
   model,
   data,
@@ -41,10 +39,7 @@ new_explainer <- function(
   structure(explainer, class = c("modelparts_explainer", "explainer"))
 }
 
-#' Those of the columns that are set aside which the predictions need
-#' @inheritParams uses_column
-#' @param roles Roles.
-#' @noRd
+# Those of the columns that are set aside which the predictions need.
 needed_roles <- function(explainer, roles, arguments) {
   aside <- intersect(roles$aside, column_names(explainer$data))
   # The user's own function may need more than the adapter does.
@@ -57,11 +52,7 @@ needed_roles <- function(explainer, roles, arguments) {
   aside
 }
 
-#' Whether the model predicts otherwise, or not at all, without some columns
-#' @param explainer An explainer.
-#' @param names A character vector.
-#' @param arguments A list from `split_arguments()`.
-#' @noRd
+# Whether the model predicts otherwise, or not at all, without some columns.
 uses_column <- function(explainer, names, arguments) {
   model_call <- new_model_call(explainer$predict_function, explainer$model, arguments$constant)
   needs_columns(model_call, with_row_values(explainer$data, arguments$per_row), names)

@@ -1,9 +1,6 @@
 # Some losses need another kind of prediction than the usual one.
 
-#' `"decisions"` for a model's own labels, `"curves"` for survival curves, or `"usual"`
-#' @param loss A loss.
-#' @param task A task.
-#' @noRd
+# `"decisions"` for a model's own labels, `"curves"` for survival curves, or `"usual"`.
 prediction_kind <- function(loss, task) {
   model_call <- task$model_call
   has_own_rule <- isTRUE(loss$follows_model) &&
@@ -20,26 +17,19 @@ prediction_kind <- function(loss, task) {
   }
 }
 
-#' Whether a task predicts through an adapter, DALEX or DALEXtra, and not as the user has chosen
-#' @param task A task.
-#' @noRd
+# Whether a task predicts through an adapter, DALEX or DALEXtra, and not as the user has chosen.
 is_packages_function <- function(task) {
   model_call <- task$model_call
   task$origin != "user" ||
     home_package(yhat_method(model_call$predict, model_call$model)) == "DALEXtra"
 }
 
-#' A task whose predictions are of the kind that a loss needs
-#' @param task A task.
-#' @param loss A loss, or `NULL`.
-#' @noRd
+# A task whose predictions are of the kind that a loss needs.
 task_for_loss <- function(task, loss) {
   kind <- if (is.null(loss)) "usual" else prediction_kind(loss, task)
   switch(kind, usual = task, decisions = deciding_task(task), curves = curves_task(task, loss))
 }
 
-#' @param task A task whose adapter can `decide`.
-#' @noRd
 deciding_task <- function(task) {
   model_call <- task$model_call
   output <- model_call$output
@@ -59,9 +49,6 @@ deciding_task <- function(task) {
   changed_task(task, model_call = model_call, origin = "adapter")
 }
 
-#' @param task A task.
-#' @param loss A loss that needs curves.
-#' @noRd
 curves_task <- function(task, loss) {
   if (!identical(attr(task$y, "type"), "right")) {
     fail(

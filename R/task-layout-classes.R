@@ -1,10 +1,5 @@
 # Matching a classifier's predictions to the classes of the target.
 
-#' @param task A task.
-#' @param probe A list: some rows' `data`, and their unwrapped predictions as `raw`.
-#' @param layout A layout, as `find_layout()` starts it.
-#' @param takes_codes A flag: whether numeric predictions must be class labels.
-#' @noRd
 class_layout <- function(task, probe, layout, takes_codes) {
   raw <- probe$raw
   values <- observed_classes(task$y)
@@ -37,11 +32,8 @@ class_layout <- function(task, probe, layout, takes_codes) {
   layout
 }
 
-#' Two classes as the target would write them, of which only one occurs
-#' @param task A task.
-#' @param value A string: that one.
-#' @param names A character vector: the names of the prediction columns, or `NULL`.
-#' @noRd
+# Two classes as the target would write them, of which only one occurs.
+# `names`: the names of the prediction columns, or `NULL`.
 both_classes <- function(task, value, names) {
   y <- task$y
   codes <- if (is.logical(y)) {
@@ -66,10 +58,8 @@ both_classes <- function(task, value, names) {
     )
 }
 
-#' Classes as the user wrote them, in a vector of the user's type
-#' @param task A task.
-#' @param values A character vector: how the task's target writes them.
-#' @noRd
+# Classes as the user wrote them, in a vector of the user's type.
+# `values`: how the task's target writes them.
 users_values <- function(task, values) {
   y <- task$y
   if (length(task$classes) == 2 && setequal(values, c("0", "1"))) {
@@ -82,10 +72,7 @@ users_values <- function(task, values) {
   }
 }
 
-#' The order of two classes that puts the positive one second
-#' @param classes A character vector.
-#' @param positive A string.
-#' @noRd
+# The order of two classes that puts the positive one second.
 positive_last <- function(classes, positive) {
   at <- match_classes(positive, classes)
   if (is.null(at)) {
@@ -94,10 +81,6 @@ positive_last <- function(classes, positive) {
   c(3 - at, at)
 }
 
-#' @param layout A layout.
-#' @param raw Unwrapped predictions.
-#' @param values A character vector: the observed classes.
-#' @noRd
 label_layout <- function(layout, raw, values) {
   predicted <- if (is.factor(raw)) {
     levels(raw)
@@ -134,12 +117,7 @@ label_layout <- function(layout, raw, values) {
   layout
 }
 
-#' The classes of the prediction columns, if their names or the model tell
-#' @param task A task.
-#' @param probe A list, as for `find_layout()`.
-#' @param layout A layout.
-#' @param values A character vector: the observed classes.
-#' @noRd
+# The classes of the prediction columns, if their names or the model tell.
 column_classes <- function(task, probe, layout, values) {
   known <- task$adapter$columns %||% task$adapter$classes
   is_named_by_model <- length(known) == layout$width && !is.null(match_classes(values, known))
@@ -153,8 +131,6 @@ column_classes <- function(task, probe, layout, values) {
   }
 }
 
-#' @inheritParams column_classes
-#' @noRd
 multiclass_layout <- function(task, probe, layout, values) {
   y <- task$y
   # Columns that nothing names are in the order of the levels.
@@ -191,11 +167,6 @@ multiclass_layout <- function(task, probe, layout, values) {
   layout
 }
 
-#' @param task A task.
-#' @param probe A list, as for `find_layout()`.
-#' @param layout A layout.
-#' @param values A character vector: the observed classes.
-#' @noRd
 binary_layout <- function(task, probe, layout, values) {
   if (length(values) > 2) {
     fail(
@@ -248,10 +219,7 @@ is_zero_and_one <- function(y, classes) {
   is.logical(y) || is.numeric(y) && identical(classes, c("0", "1"))
 }
 
-#' The classes that a target's codes stand for, if `positive` gives the model's name for the larger
-#' @param task A task.
-#' @param values A character vector: the two observed classes.
-#' @noRd
+# The classes that a target's codes stand for, if `positive` gives the model's name for the larger.
 named_codes <- function(task, values) {
   own <- task$adapter$classes
   is_named <- length(own) == 2 &&
@@ -264,10 +232,7 @@ named_codes <- function(task, values) {
   }
 }
 
-#' The prediction column of each of two classes
-#' @inheritParams column_classes
-#' @param classes A character vector.
-#' @noRd
+# The prediction column of each of two classes.
 binary_columns <- function(task, probe, layout, classes) {
   names <- column_classes(task, probe, layout, classes)
   if (is.null(names)) {
@@ -281,11 +246,7 @@ binary_columns <- function(task, probe, layout, classes) {
   match_columns_to_classes(classes, names)
 }
 
-#' The class whose probability a vector of predictions is, if the model can tell
-#' @param task A task.
-#' @param probe A list, as for `find_layout()`.
-#' @param classes A character vector: the two observed classes.
-#' @noRd
+# The class whose probability a vector of predictions is, if the model can tell.
 scored_class <- function(task, probe, classes) {
   adapter <- task$adapter
   if (is.null(match_classes(classes, adapter$classes))) {
@@ -306,10 +267,7 @@ scored_class <- function(task, probe, classes) {
   if (!is.null(match_classes(scored, classes)) && length(scored) == 1) scored
 }
 
-#' For each column of the user's predictions, the class whose probability the model gives there
-#' @param task A task.
-#' @param probe A list, as for `find_layout()`.
-#' @noRd
+# For each column of the user's predictions, the class whose probability the model gives there.
 recognise_classes <- function(task, probe) {
   adapter <- task$adapter
   is_first <- seq_len(nrow(probe$data)) <= 50

@@ -11,11 +11,7 @@
 #   vector of the user's type. `has_one_class`: whether only one of them occurs.
 # * `gives_labels`, `labels`: whether predictions are hard labels, and one for each class.
 
-#' Find the layout that the losses need
-#' @param task A task.
-#' @param probe A list: some rows' `data`, and their unwrapped predictions as `raw`.
-#' @param losses A list of losses.
-#' @noRd
+# Find the layout that the losses need.
 find_layout <- function(task, probe, losses) {
   raw <- probe$raw
   task <- if (is.null(task$y)) with_class_target(task, raw) else task
@@ -81,9 +77,6 @@ with_class_target <- function(task, raw) {
   changed_task(task, y = y, type = if (length(y) == 2) "classification" else "multiclass")
 }
 
-#' @param layout A layout, as `find_layout()` starts it.
-#' @param raw Unwrapped predictions.
-#' @noRd
 free_layout <- function(layout, raw) {
   if (is_class_like(raw)) {
     layout$labels <- if (is.factor(raw)) {
@@ -104,11 +97,6 @@ free_layout <- function(layout, raw) {
   layout
 }
 
-#' @param task A task.
-#' @param probe A list: some rows' `data`, and their unwrapped predictions as `raw`.
-#' @param layout A layout, as `find_layout()` starts it.
-#' @param needs A character vector: what each loss needs.
-#' @noRd
 strict_layout <- function(task, probe, layout, needs) {
   y <- task$y
   if (NCOL(y) > 1 && !inherits(y, "Surv") || !is.atomic(y)) {
@@ -170,11 +158,6 @@ has_class_target <- function(task, raw, layout, needs) {
     (!"number" %in% needs || all(y %in% c(0, 1, NA)) || all(abs(raw - 0.5) <= 0.5, na.rm = TRUE))
 }
 
-#' @param task A task.
-#' @param probe A list: some rows' `data`, and their unwrapped predictions as `raw`.
-#' @param layout A layout, as `find_layout()` starts it.
-#' @param takes_curves A flag: whether there may be a column for each of some times.
-#' @noRd
 number_layout <- function(task, probe, layout, takes_curves) {
   y <- task$y
   if (layout$type == "survival" && !isTRUE(attr(y, "type") %in% c("right", "counting"))) {
@@ -218,10 +201,7 @@ number_layout <- function(task, probe, layout, takes_curves) {
   layout
 }
 
-#' Stop unless a loss can score predictions of this layout
-#' @param loss A loss.
-#' @param layout A layout.
-#' @noRd
+# Stop unless a loss can score predictions of this layout.
 check_loss_fits <- function(loss, layout) {
   if (
     loss$needs != "anything" &&
@@ -268,10 +248,7 @@ check_loss_fits <- function(loss, layout) {
   }
 }
 
-#' The task, from the explainer's word or else from the target
-#' @param task A task.
-#' @param raw Unwrapped predictions.
-#' @noRd
+# The task, from the explainer's word or else from the target.
 task_type <- function(task, raw) {
   y <- task$y
   if (!is.null(task$type) || is.null(y)) {

@@ -5,14 +5,11 @@
 #
 # The predict function of our explainers holds these, without the model, as its `settings`.
 
-#' The predict and residual functions of an explainer
-#' @param model_call A model call.
-#' @param layout A layout into which to bring its predictions, or `NULL`.
-#' @param ... Further settings: the `data`, if `row_values()` go with them; the `offset_column` that
-#'   holds the offset, and whether the explainer `adds_offset` as a column that the model must not
-#'   get; the `role_columns` that the model gets, but which are no variables; and the `strings` from
-#'   `string_levels()`.
-#' @noRd
+# The predict and residual functions of an explainer.
+# `...`: further settings: the `data`, if `row_values()` go with them; the `offset_column` that
+#   holds the offset, and whether the explainer `adds_offset` as a column that the model must not
+#   get; the `role_columns` that the model gets, but which are no variables; and the `strings` from
+#   `string_levels()`.
 explainer_functions <- function(model_call, layout, ...) {
   # The function of another of our explainers keeps its own layout, and gets ours on top.
   if (!is.null(model_call$output)) {
@@ -72,11 +69,8 @@ residuals.modelparts_settings <- function(object, model, data, y, predict_functi
   }
 }
 
-#' The values that go with rows, if they are an explainer's own or hold them as columns
-#' @param settings An explainer's settings.
-#' @param newdata A container.
-#' @param given A character vector: the values that the caller gives, and which are not needed.
-#' @noRd
+# The values that go with rows, if they are an explainer's own or hold them as columns.
+# `given`: the values that the caller gives, and which are not needed.
 new_row_values <- function(settings, newdata, given = character()) {
   values <- row_values(settings[["data"]])
   values <- values[setdiff(names(values)[!is_role_value(values)], given)]
@@ -107,19 +101,13 @@ new_row_values <- function(settings, newdata, given = character()) {
   c(values, as_role_values(newdata, roles))
 }
 
-#' Rows without the columns that only hold their `row_values()`
-#' @param data Any object: rows like those of an explainer.
-#' @param settings That explainer's settings, or `NULL`.
-#' @noRd
+# Rows without the columns that only hold their `row_values()`.
 without_carried <- function(data, settings) {
   is_added <- isTRUE(settings$adds_offset) && settings$offset_column %in% colnames(data)
   without_columns(data, c(if (is_added) settings$offset_column, settings[["role_columns"]]))
 }
 
-#' @param settings A list of class `modelparts_settings`.
-#' @param model A fitted model.
-#' @param arguments A named list, which overrules that of the settings.
-#' @noRd
+# `arguments`: a named list, which overrules that of the settings.
 settings_call <- function(settings, model, arguments) {
   if (settings$format > 2) {
     fail(
@@ -135,11 +123,8 @@ settings_call <- function(settings, model, arguments) {
   )
 }
 
-#' The model call for any explainer's predict function
-#' @param predict A function.
-#' @param model A fitted model.
-#' @param arguments A named list: further arguments for it.
-#' @noRd
+# The model call for any explainer's predict function.
+# `arguments`: a named list: further arguments for it.
 new_model_call <- function(predict, model, arguments) {
   if (!inherits(predict, "modelparts_predict")) {
     return(list(model = model, predict = predict, arguments = arguments, output = NULL))
@@ -147,21 +132,16 @@ new_model_call <- function(predict, model, arguments) {
   settings_call(settings_of(predict), model, arguments)
 }
 
-#' The settings of one of our explainers, or `NULL`
-#' @param predict Its predict function.
-#' @noRd
+# The settings of one of our explainers, or `NULL`.
 settings_of <- function(predict) {
   if (inherits(predict, "modelparts_predict")) {
     environment(predict)$settings %||% format_1_settings(environment(predict))
   }
 }
 
-#' The settings of an explainer that was saved in format 1
-#'
-#' Its predict function, which DALEX may call as it stands, also needs `call_predict()`,
-#' `read_predictions()` and `adapter_of()` under these names.
-#' @param held The environment of that function.
-#' @noRd
+# The settings of an explainer that was saved in format 1. Its predict function, which DALEX may
+# call as it stands, also needs `call_predict()`, `read_predictions()` and `adapter_of()` under
+# these names.
 format_1_settings <- function(held) {
   list(
     format = 1L,
@@ -171,10 +151,7 @@ format_1_settings <- function(held) {
   )
 }
 
-#' A model call's predictions, as the explainer's predict function gives them
-#' @param model_call A model call.
-#' @param data A container.
-#' @noRd
+# A model call's predictions, as the explainer's predict function gives them.
 predict_raw <- function(model_call, data) {
   values <- row_values(data)
   rows <- with_role_columns(with_row_values(data, NULL), values)

@@ -1,9 +1,6 @@
 # Rows to explain that are not the explainer's.
 
-#' The task's columns that named new rows do not have
-#' @param new_data A container.
-#' @param task A task.
-#' @noRd
+# The task's columns that named new rows do not have.
 lacking_columns <- function(new_data, task) {
   is_by_position <- is.null(colnames(new_data)) && NCOL(new_data) %in% c(1, ncol(task$data))
   if (!is_by_position) which(!column_names(task$data) %in% colnames(new_data)) else integer()
@@ -26,10 +23,7 @@ without_idle_columns <- function(task, new_data) {
   )
 }
 
-#' Rows to explain, with the columns, types and levels of the task's data
-#' @param new_data Any object.
-#' @param task A task.
-#' @noRd
+# Rows to explain, with the columns, types and levels of the task's data.
 align_new_data <- function(new_data, task) {
   data <- with_row_values(task$data, NULL)
   if (is.numeric(new_data) && is.null(dim(new_data)) && length(new_data) == ncol(data)) {
@@ -77,11 +71,6 @@ with_levels_of <- function(data, other, trained) {
   data
 }
 
-#' @param values A column of the new data.
-#' @param column The same column of the explainer's data.
-#' @param name A string.
-#' @param arg A string: the argument that gave the values.
-#' @noRd
 align_column <- function(values, column, name, arg = "new_data") {
   if (is.factor(column)) {
     codes <- match(as.character(values), levels(column))
@@ -111,9 +100,7 @@ align_column <- function(values, column, name, arg = "new_data") {
   values
 }
 
-#' Values in a column's units, time zone and labels. Joining the two would otherwise change both.
-#' @inheritParams align_column
-#' @noRd
+# Values in a column's units, time zone and labels. Joining the two would otherwise change both.
 like_column <- function(values, column) {
   are_both <- function(class) inherits(values, class) && inherits(column, class)
   values <- without_labels(values)
@@ -134,9 +121,7 @@ like_column <- function(values, column) {
   values
 }
 
-#' A container's values as a numeric matrix, with NA in the categorical columns
-#' @param data A container.
-#' @noRd
+# A container's values as a numeric matrix, with NA in the categorical columns.
 numeric_values <- function(data) {
   if (!is.data.frame(data)) {
     return(if (is.character(data)) array(NA_real_, dim(data)) else unname(as.matrix(data)))
@@ -152,13 +137,9 @@ numeric_values <- function(data) {
   )
 }
 
-#' A task and the rows to explain, for a method that needs no target
-#' @param explainer An explainer.
-#' @param new_data Any object, or `NULL` for the explainer's rows.
-#' @param dots A named list. Arguments that go with the explainer's rows may be given for the new
-#'   ones.
-#' @return A list of the `task` and the `rows`.
-#' @noRd
+# A task and the rows to explain, for a method that needs no target.
+# `dots`: a named list. Arguments that go with the explainer's rows may be given for the new ones.
+# Gives a list of the `task` and the `rows`.
 task_with_new_rows <- function(explainer, new_data, dots) {
   own <- names(formals(rlang::caller_fn()))
   check_explainer(explainer, needs_y = FALSE)

@@ -1,9 +1,6 @@
 # What can be known about an explainer's predict function without calling it.
 
-#' Who wrote the function that predicts: `"adapter"`, `"dalex"` or `"user"`
-#' @param predict A function.
-#' @param model A fitted model.
-#' @noRd
+# Who wrote the function that predicts: `"adapter"`, `"dalex"` or `"user"`.
 predict_origin <- function(predict, model) {
   if (identical(predict, predict_by_adapter)) {
     return(if (is.function(model)) "user" else "adapter")
@@ -11,11 +8,7 @@ predict_origin <- function(predict, model) {
   if (home_package(yhat_method(predict, model)) == "DALEX") "dalex" else "user"
 }
 
-#' The names of the further arguments that would reach the predict function or the method behind it
-#' @param predict A function.
-#' @param model A fitted model.
-#' @param origin A string from `predict_origin()`.
-#' @noRd
+# The names of the further arguments that would reach the predict function or the method behind it.
 predict_parameters <- function(predict, model, origin) {
   if (origin == "dalex") {
     predict <- yhat_method(predict, model)

@@ -1,10 +1,8 @@
 # What a model was fitted to, where that is a function of the target.
 
-#' What a regression was fitted to, if not the target itself
-#' @param task A task.
-#' @return A list of its `name`, its values as `y` if they can be known, and whether the target
-#'   `is_named` as the model's own column. `NULL` if there is none.
-#' @noRd
+# What a regression was fitted to, if not the target itself.
+# Gives a list of its `name`, its values as `y` if they can be known, and whether the target
+# `is_named` as the model's own column. `NULL` if there is none.
 find_outcome <- function(task) {
   outcome <- model_outcome(task)
   if (is.null(outcome)) {
@@ -26,11 +24,7 @@ find_outcome <- function(task) {
 
 model_outcome <- function(task) task$adapter[["outcome"]] %||% formula_outcome(task)
 
-#' An outcome's values in some rows, or `NULL` if they cannot be computed
-#' @param outcome A list, as from `formula_outcome()`.
-#' @param task A task.
-#' @param rows An ascending integer vector.
-#' @noRd
+# An outcome's values in some rows, or `NULL` if they cannot be computed.
 outcome_values <- function(outcome, task, rows) {
   run <- function() {
     data <- with_role_columns(with_row_values(task$data, NULL), row_values(task$data))
@@ -39,11 +33,9 @@ outcome_values <- function(outcome, task, rows) {
   try_or(as.vector(without_draws(suppressWarnings(run()))))
 }
 
-#' The left side of a model's formula, if it is a call
-#' @param task A task.
-#' @return A list of its `name`, the target's `column`, and a `function(y, data)` to `transform` the
-#'   target, or `NULL`.
-#' @noRd
+# The left side of a model's formula, if it is a call.
+# Gives a list of its `name`, the target's `column`, and a `function(y, data)` to `transform` the
+# target, or `NULL`.
 formula_outcome <- function(task) {
   formula <- model_formula(task$model_call$model, task$adapter)
   if (!inherits(formula, "formula") || length(formula) < 3) {
@@ -71,9 +63,7 @@ formula_outcome <- function(task) {
   list(name = deparse1(without_frames(name)), column = target, transform = transform)
 }
 
-#' An expression with `y` in place of `d$y`, `d[["y"]]` and `d[, "y"]`
-#' @param expression A call, a symbol or a constant.
-#' @noRd
+# An expression with `y` in place of `d$y`, `d[["y"]]` and `d[, "y"]`.
 without_frames <- function(expression) {
   if (!is.call(expression)) {
     return(expression)
@@ -88,9 +78,7 @@ without_frames <- function(expression) {
   }
 }
 
-#' A classifier's classes by the target's names for them, as of `glm(status == "bad" ~ .)`
-#' @param task A task, or a list of its fields.
-#' @noRd
+# A classifier's classes by the target's names for them, as of `glm(status == "bad" ~ .)`.
 outcome_classes <- function(task) {
   own <- task$adapter$classes
   codes <- Find(function(codes) identical(codes, own), list(c("0", "1"), c("FALSE", "TRUE")))

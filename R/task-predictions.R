@@ -1,9 +1,7 @@
 # Reading what a predict function returns. Every call's answer passes through here.
 
-#' Predictions as a vector, a factor, or a numeric matrix of several columns
-#' @param raw Any object: what the predict function returned.
-#' @param n_rows A count: the rows that it was given.
-#' @noRd
+# Predictions as a vector, a factor, or a numeric matrix of several columns.
+# `raw`: what the predict function returned.
 unwrap_predictions <- function(raw, n_rows) {
   if (is.data.frame(raw)) {
     raw <- if (ncol(raw) == 1) raw[[1]] else as.matrix(raw)
@@ -47,11 +45,8 @@ unwrap_predictions <- function(raw, n_rows) {
   }
 }
 
-#' Predictions as the engine takes them: a double matrix with one column, or one for each class
-#' @param raw Any object: what the predict function returned.
-#' @param layout A layout.
-#' @param n_rows A count: the rows that it was given.
-#' @noRd
+# Predictions as the engine takes them: a double matrix with one column, or one for each class.
+# `raw`: what the predict function returned.
 read_predictions <- function(raw, layout, n_rows) {
   raw <- unwrap_predictions(raw, n_rows)
   if (!is.null(layout$labels)) {
@@ -79,10 +74,7 @@ read_predictions <- function(raw, layout, n_rows) {
   matrix(if (layout$flip) 1 - raw else as.double(raw), n_rows)
 }
 
-#' Hard labels as probabilities of 0 and 1 or, on the free scale, as their codes
-#' @param raw Unwrapped predictions.
-#' @param layout A layout.
-#' @noRd
+# Hard labels as probabilities of 0 and 1 or, on the free scale, as their codes.
 read_labels <- function(raw, layout) {
   codes <- match(raw, layout$labels)
   unknown <- unique(as.character(raw[is.na(codes) & !is.na(raw)]))
@@ -99,10 +91,8 @@ read_labels <- function(raw, layout) {
   if (ncol(certain) == 2) certain[, 2, drop = FALSE] else certain
 }
 
-#' Predictions in the form in which the predict function gave them, for a custom loss
-#' @param predicted A double matrix from `read_predictions()`.
-#' @param layout A layout.
-#' @noRd
+# Predictions in the form in which the predict function gave them, for a custom loss.
+# `predicted`: a double matrix from `read_predictions()`.
 present_predictions <- function(predicted, layout) {
   if (!is.null(layout$labels)) {
     return(layout$labels[if (layout$scale == "free") predicted else predicted_classes(predicted)])
@@ -117,9 +107,8 @@ present_predictions <- function(predicted, layout) {
   `colnames<-`(predicted, layout$names[layout$columns])
 }
 
-#' The index of each row's most probable class
-#' @param predicted A double matrix from `read_predictions()`.
-#' @noRd
+# The index of each row's most probable class.
+# `predicted`: a double matrix from `read_predictions()`.
 predicted_classes <- function(predicted) {
   if (ncol(predicted) == 1) 1L + (predicted[, 1] >= 0.5) else max.col(predicted, "first")
 }

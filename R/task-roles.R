@@ -13,11 +13,8 @@
 
 role_mark <- ".role:"
 
-#' The roles that a model gives to the columns of some data
-#' @param model Any object: a model, fitted or not.
-#' @param data A container.
-#' @param given Roles that come with the data, and overrule the model's, or `NULL`.
-#' @noRd
+# The roles that a model gives to the columns of some data.
+# `given`: roles that come with the data, and overrule the model's, or `NULL`.
 roles_of <- function(model, data, given = NULL) {
   ask <- model_support(model)[["roles"]]
   roles <- if (is.null(ask)) list() else ask(model, data)
@@ -32,10 +29,7 @@ roles_of <- function(model, data, given = NULL) {
   roles
 }
 
-#' The name of the outcome's column, for a call that gives no `y`
-#' @param roles Roles.
-#' @param data A container.
-#' @noRd
+# The name of the outcome's column, for a call that gives no `y`.
 outcome_column <- function(roles, data) {
   name <- roles[["outcome"]]
   if (length(name) != 1 || !name %in% column_names(data)) {
@@ -49,30 +43,17 @@ outcome_column <- function(roles, data) {
   name
 }
 
-#' The values of the column that has a role, or `NULL`
-#' @param roles Roles.
-#' @param role A string.
-#' @param data A container.
-#' @noRd
 role_column <- function(roles, role, data) column_or_values(roles[[role]], data, role)
 
-#' Some columns as row values
-#' @param data A container.
-#' @param names A character vector, or `NULL`.
-#' @noRd
+# Some columns as row values.
 as_role_values <- function(data, names) {
   stats::setNames(lapply(names, get_column, data = data), sprintf("%s%s", role_mark, names))
 }
 
-#' Which of some row values, or arguments, are columns with a role
-#' @param values A list.
-#' @noRd
+# Which of some row values, or arguments, are columns with a role.
 is_role_value <- function(values) startsWith(rlang::names2(values), role_mark)
 
-#' A container with those of some row values that are columns with a role
-#' @param data A container.
-#' @param values A named list, or `NULL`.
-#' @noRd
+# A container with those of some row values that are columns with a role.
 with_role_columns <- function(data, values) {
   for (marked in names(values)[is_role_value(values)]) {
     name <- substring(marked, nchar(role_mark) + 1)
@@ -81,10 +62,7 @@ with_role_columns <- function(data, values) {
   data
 }
 
-#' The values of a column that an explainer has set aside, if that is what `values` names
-#' @param values Any object, which is otherwise returned.
-#' @param explainer An explainer.
-#' @noRd
+# The values of a column that an explainer has set aside, if that is what `values` names.
 aside_or_values <- function(values, explainer) {
   (if (rlang::is_string(values)) explainer[["aside"]][[values]]) %||% values
 }

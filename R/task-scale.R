@@ -1,12 +1,7 @@
 # Whether a regression's predictions are on the scale of its target.
 
-#' A task whose target is on the scale of the model's predictions
-#' @param task A task.
-#' @param layout Its layout.
-#' @param probe A list: some `rows`, whether each `is_real`, and what is `predicted` for them.
-#' @param predict A function that predicts some of the task's rows.
-#' @param is_checked A flag: whether to stop at a mismatch that cannot be mended.
-#' @noRd
+# A task whose target is on the scale of the model's predictions.
+# `predict`: a function that predicts some of the task's rows.
 on_model_scale <- function(task, layout, probe, predict, is_checked) {
   if (layout$scale != "number" || is.null(task$y)) {
     return(task)
@@ -49,9 +44,7 @@ on_model_scale <- function(task, layout, probe, predict, is_checked) {
   task
 }
 
-#' Whether predictions are clearly for one version of the target, and not for the other
-#' @param one,other,predicted Numeric vectors.
-#' @noRd
+# Whether predictions are clearly for one version of the target, and not for the other.
 is_nearer <- function(one, other, predicted) {
   is_finite <- is.finite(one) & is.finite(other)
   errors <- lapply(list(one, other), function(y) (y - predicted)[is_finite])
@@ -66,17 +59,13 @@ is_nearer <- function(one, other, predicted) {
     )
 }
 
-#' @param y,predicted Numeric vectors.
-#' @noRd
 is_worse_than_mean <- function(y, predicted) {
   y <- as.double(y)
   isTRUE(mean((y - predicted)^2) > mean((y - mean(y))^2))
 }
 
-#' Whether predictions are off on average, by much of the target's spread and by more than chance
-#' @param y,predicted Numeric vectors.
-#' @param errors A number: how many standard errors chance may explain.
-#' @noRd
+# Whether predictions are off on average, by much of the target's spread and by more than chance.
+# `errors`: how many standard errors chance may explain.
 is_biased <- function(y, predicted, errors) {
   y <- as.double(y)
   chance <- errors * stats::sd(y - predicted) / sqrt(length(y))

@@ -1,7 +1,4 @@
-#' Check a target against the data, and return it as a vector unless it has several columns
-#' @param y Any object, or `NULL` for a method that needs none.
-#' @param n_rows A count.
-#' @noRd
+# Check a target against the data, and return it as a vector unless it has several columns.
 check_target <- function(y, n_rows) {
   if (is.null(y)) {
     return(NULL)
@@ -22,10 +19,7 @@ check_target <- function(y, n_rows) {
   y
 }
 
-#' Check case weights, and return them as doubles
-#' @param weights Any object.
-#' @param n_rows A count.
-#' @noRd
+# Check case weights, and return them as doubles.
 check_weights <- function(weights, n_rows) {
   if (is.null(weights)) {
     return(NULL)
@@ -44,10 +38,7 @@ check_weights <- function(weights, n_rows) {
   as.double(weights)
 }
 
-#' Check the rows' clusters, and return them as codes from 1
-#' @param cluster Any object.
-#' @param n_rows A count.
-#' @noRd
+# Check the rows' clusters, and return them as codes from 1.
 check_cluster <- function(cluster, n_rows) {
   if (is.null(cluster)) {
     return(NULL)
@@ -61,9 +52,7 @@ check_cluster <- function(cluster, n_rows) {
   match(cluster, unique(cluster))
 }
 
-#' Check the positive class, and return it as a string
-#' @param positive Any object.
-#' @noRd
+# Check the positive class, and return it as a string.
 check_positive <- function(positive) {
   if (!is.null(positive) && !(is.atomic(positive) && length(positive) == 1 && !is.na(positive))) {
     fail_argument(positive, "positive", "one value of the target")
@@ -71,18 +60,12 @@ check_positive <- function(positive) {
   if (!is.null(positive)) as.character(positive)
 }
 
-#' The rows whose target is missing
-#' @param y A target.
-#' @noRd
+# The rows whose target is missing.
 missing_targets <- function(y) {
   if (is.null(dim(y))) which(is.na(y)) else which(!stats::complete.cases(unclass(y)))
 }
 
-#' The target as the engine takes it: numbers, class indices from 0, or times and events
-#' @param task A task.
-#' @param layout Its layout.
-#' @param losses A list of losses.
-#' @noRd
+# The target as the engine takes it: numbers, class indices from 0, or times and events.
 code_target <- function(task, layout, losses) {
   y <- task$y
   coded <- switch(
@@ -98,9 +81,6 @@ code_target <- function(task, layout, losses) {
   c(coded, list(weights = task$weights))
 }
 
-#' @param y A double vector.
-#' @param loss A loss.
-#' @noRd
 check_target_range <- function(y, loss) {
   if (!is.null(loss$fun) || loss$needs != "number") {
     return()
@@ -130,9 +110,7 @@ check_target_range <- function(y, loss) {
   }
 }
 
-#' The columns that equal the target
-#' @param task A task.
-#' @noRd
+# The columns that equal the target.
 target_columns <- function(task) {
   y <- task$y
   if (!is.atomic(y) || !is.null(dim(y))) {
@@ -152,12 +130,8 @@ target_columns <- function(task) {
   Filter(function(column) equals(get_column(task$data, column), y), which(unname(starts_alike)))
 }
 
-#' A binomial model's successes and failures as shares, weighted by the trials
-#' @param y A checked target.
-#' @param weights A numeric vector, or `NULL`.
-#' @param adapter An adapter, or `NULL`.
-#' @return A list of the `y` and the `weights`, and the `type` if they were counts.
-#' @noRd
+# A binomial model's successes and failures as shares, weighted by the trials.
+# Gives a list of the `y` and the `weights`, and the `type` if they were counts.
 as_shares <- function(y, weights, adapter) {
   if (!isTRUE(adapter$is_binomial) || NCOL(y) != 2 || inherits(y, "Surv")) {
     return(list(y = y, weights = weights))
@@ -169,10 +143,8 @@ as_shares <- function(y, weights, adapter) {
   list(y = successes / trials, weights = weights, type = "regression")
 }
 
-#' A survival target as the engine takes it
-#' @param task A task.
-#' @param times A numeric vector: those of the predicted curves, or `NULL`.
-#' @noRd
+# A survival target as the engine takes it.
+# `times`: those of the predicted curves, or `NULL`.
 survival_target <- function(task, times) {
   y <- unclass(task$y)
   target <- list(
@@ -200,9 +172,7 @@ survival_target <- function(task, times) {
   )
 }
 
-#' An explainer's target as the user gave it, though DALEX's functions get it on the model's scale
-#' @param explainer An explainer.
-#' @noRd
+# An explainer's target as the user gave it, though DALEX's functions get it on the model's scale.
 given_target <- function(explainer) {
   scaled <- explainer[["scaled"]]
   # The user may have put in another target since.

@@ -15,16 +15,10 @@
 
 task_types <- c("regression", "classification", "multiclass", "survival")
 
-#' Check everything about an explainer that needs no prediction
-#' @param explainer An explainer.
-#' @param weights A numeric vector or a column's name, or `NULL` for the explainer's.
-#' @param positive A class, or `NULL` for the explainer's.
-#' @param dots A named list: further arguments for the predict function.
-#' @param label A string, or `NULL` for the explainer's.
-#' @param needs_y A flag: whether the method needs the target.
-#' @param own A character vector: the caller's arguments, to suggest for a misspelt one.
-#' @param n_classes A count: the target's distinct values, if these rows may lack some.
-#' @noRd
+# Check everything about an explainer that needs no prediction.
+# `dots`: a named list: further arguments for the predict function.
+# `own`: the caller's arguments, to suggest for a misspelt one.
+# `n_classes`: the target's distinct values, if these rows may lack some.
 new_task <- function(
   explainer,
   weights = NULL,
@@ -127,15 +121,9 @@ new_task <- function(
   fixed(fields)
 }
 
-#' Another task, which differs in some fields
-#' @param task A task.
-#' @param ... Those fields.
-#' @noRd
+# Another task, which differs in some fields.
 changed_task <- function(task, ...) fixed(replace(as.list(task), ...names(), list(...)))
 
-#' @param explainer Any object.
-#' @param needs_y A flag.
-#' @noRd
 check_explainer <- function(explainer, needs_y) {
   if (!inherits(explainer, "explainer")) {
     hint <- c(i = "Make one with {.code as_explainer(model, data, y)}.")
@@ -157,11 +145,8 @@ check_explainer <- function(explainer, needs_y) {
   }
 }
 
-#' The task that the explainer or its model states, or `NULL`
-#' @param explainer An explainer.
-#' @param adapter Its model's adapter, or `NULL` if the user's own function predicts.
-#' @param y Its target.
-#' @noRd
+# The task that the explainer or its model states, or `NULL`.
+# `adapter`: its model's adapter, or `NULL` if the user's own function predicts.
 stated_type <- function(explainer, adapter, y) {
   if (inherits(y, "Surv")) {
     return("survival")
@@ -175,10 +160,7 @@ stated_type <- function(explainer, adapter, y) {
   check_choice(type, task_types, "model_info$type")
 }
 
-#' Another task, which lacks some of the rows
-#' @param task A task, or a study.
-#' @param dropped An integer vector: the rows to leave out.
-#' @noRd
+# Another task, which lacks some of the rows.
 without_rows <- function(task, dropped) {
   if (length(dropped) == 0) {
     return(task)
@@ -196,10 +178,7 @@ without_rows <- function(task, dropped) {
   with_rows(task, kept)
 }
 
-#' Another task, with some of the rows in some order
-#' @inheritParams without_rows
-#' @param kept An integer vector.
-#' @noRd
+# Another task, with some of the rows in some order.
 with_rows <- function(task, kept) {
   fields <- as.list(task)
   fields$data <- take_rows(task$data, kept)
@@ -208,9 +187,7 @@ with_rows <- function(task, kept) {
   if (is.environment(task)) fixed(fields) else fields
 }
 
-#' Say how many rows were left out, if any
-#' @param task A task.
-#' @noRd
+# Say how many rows were left out, if any.
 caution_dropped_rows <- function(task) {
   n_dropped <- task$n_given - nrow(task$data)
   if (n_dropped > 0) {

@@ -71,9 +71,6 @@ test_difference <- function(x, y = NULL, variables = NULL, level = 0.95, adjust 
   )
 }
 
-#' @param x Any object.
-#' @param arg A string: the argument's name.
-#' @noRd
 testable_details <- function(x, arg) {
   pieces <- as_pieces(list(x))
   if (length(pieces) != 1 || is.null(pieces[[1]]$details[["blocks"]])) {
@@ -92,10 +89,7 @@ testable_details <- function(x, arg) {
   pieces[[1]]$details
 }
 
-#' @param sides A list of two results' details.
-#' @param chosen A list of two character vectors: the variables of each.
-#' @param level A number.
-#' @noRd
+# `chosen`: a list of two character vectors: the variables of each.
 difference_table <- function(sides, chosen, level) {
   # Smaller numbers of blocks divide the larger ones.
   n_blocks <- min(unlist(lapply(sides, function(side) lengths(side$blocks))), 60)

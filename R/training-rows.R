@@ -95,9 +95,7 @@ has_same_run <- function(y, trained) {
     length(grepRaw(changes(utils::head(y, 60)), changes(trained), fixed = TRUE)) > 0
 }
 
-#' Numbers without their last digits, which scaling and summing change. Anything else as strings.
-#' @param values A vector.
-#' @noRd
+# Numbers without their last digits, which scaling and summing change. Anything else as strings.
 coarse <- function(values) {
   if (is.factor(values) || is.character(values)) {
     return(as.character(values))
@@ -108,12 +106,11 @@ coarse <- function(values) {
   spread - (spread - values)
 }
 
-#' A search, after one more column has been compared
-#' @param search A list: the `keys` of the rows that are sought, the pool's `rows` that equal one of
-#'   them so far, and the key `found` for each of those.
-#' @param sought,pooled Vectors: the column, in the rows that are sought and in those `rows`.
-#' @return The search, with the `counts` of the pool's rows that equal each one sought.
-#' @noRd
+# A search, after one more column has been compared.
+# `search`: a list: the `keys` of the rows that are sought, the pool's `rows` that equal one of them
+#   so far, and the key `found` for each of those.
+# `sought`, `pooled`: vectors: the column, in the rows that are sought and in those `rows`.
+# Gives the search, with the `counts` of the pool's rows that equal each one sought.
 narrowed <- function(search, sought, pooled) {
   n <- length(sought)
   pairs <- search$keys * n + match(sought, sought)

@@ -1,25 +1,15 @@
-#' Stop because an argument is not what was expected
-#' @param value Any object: what arrived.
-#' @param arg A string: the argument's name.
-#' @param expected A string.
-#' @param hint A named character vector of further bullets.
-#' @noRd
+# Stop because an argument is not what was expected.
 fail_argument <- function(value, arg, expected, hint = NULL) {
   is_shown <- is.atomic(value) && length(value) == 1 && !is.object(value)
   arrived <- if (is_shown) "{.val {value}}" else "{.obj_type_friendly {value}}"
   fail("argument", c(paste0("{.arg {arg}} must be {expected}, not ", arrived, "."), hint))
 }
 
-#' Whether a value is one number that is not missing
-#' @param value Any object.
-#' @noRd
+# Whether a value is one number that is not missing.
 is_number <- function(value) is.numeric(value) && length(value) == 1 && !is.na(value)
 
-#' Check a whole number, and return it
-#' @param value Any object.
-#' @param min,max Numbers. `Inf` is accepted if `max` is `Inf`.
-#' @param arg A string: the argument's name.
-#' @noRd
+# Check a whole number, and return it.
+# `min`, `max`: numbers. `Inf` is accepted if `max` is `Inf`.
 check_count <- function(value, min = 1, max = Inf, arg = deparse(substitute(value))) {
   if (!is_number(value) || value < min || value != floor(value)) {
     fail_argument(value, arg, paste("a whole number of at least", counted(min)))
@@ -30,11 +20,7 @@ check_count <- function(value, min = 1, max = Inf, arg = deparse(substitute(valu
   as.double(value)
 }
 
-#' Check a finite number within bounds, and return it
-#' @param value Any object.
-#' @param above,below Numbers: exclusive bounds.
-#' @param arg A string: the argument's name.
-#' @noRd
+# Check a finite number within bounds, and return it.
 check_number <- function(value, above = -Inf, below = Inf, arg = deparse(substitute(value))) {
   if (!is_number(value) || value <= above || value >= below) {
     bounds <- c(if (above > -Inf) paste("above", above), if (below < Inf) paste("below", below))
@@ -43,10 +29,7 @@ check_number <- function(value, above = -Inf, below = Inf, arg = deparse(substit
   as.double(value)
 }
 
-#' Check `TRUE` or `FALSE`, and return it
-#' @param value Any object.
-#' @param arg A string: the argument's name.
-#' @noRd
+# Check `TRUE` or `FALSE`, and return it.
 check_flag <- function(value, arg = deparse(substitute(value))) {
   if (!rlang::is_bool(value)) {
     fail_argument(value, arg, "TRUE or FALSE")
@@ -54,10 +37,6 @@ check_flag <- function(value, arg = deparse(substitute(value))) {
   value
 }
 
-#' Check a string, and return it
-#' @param value Any object.
-#' @param arg A string: the argument's name.
-#' @noRd
 check_string <- function(value, arg = deparse(substitute(value))) {
   if (!rlang::is_string(value)) {
     fail_argument(value, arg, "a single string")
@@ -65,11 +44,7 @@ check_string <- function(value, arg = deparse(substitute(value))) {
   value
 }
 
-#' Check one of several strings, and return it
-#' @param value Any object.
-#' @param choices A character vector.
-#' @param arg A string: the argument's name.
-#' @noRd
+# Check one of several strings, and return it.
 check_choice <- function(value, choices, arg = deparse(substitute(value))) {
   if (!rlang::is_string(value) || !value %in% choices) {
     hint <- if (rlang::is_string(value)) suggestion(value, choices)
@@ -78,16 +53,11 @@ check_choice <- function(value, choices, arg = deparse(substitute(value))) {
   value
 }
 
-#' Check a seed, and return it
-#' @param seed Any object.
-#' @noRd
 check_seed <- function(seed) {
   if (!is.null(seed)) check_count(seed, -.Machine$integer.max, .Machine$integer.max)
 }
 
-#' Check the number of rows to use, and return it as a count
-#' @param size Any object: `N` as the user gave it.
-#' @noRd
+# Check the number of rows to use, and return it as a count.
 check_sample_size <- function(size) {
   if (is.null(size)) {
     return(Inf)
@@ -98,11 +68,8 @@ check_sample_size <- function(size) {
   floor(size)
 }
 
-#' Refuse arguments that nothing would use
-#' @param dots A list: what arrived in `...`.
-#' @param accepted A character vector: the names that `...` may have.
-#' @param own A character vector: the function's own arguments, to suggest.
-#' @noRd
+# Refuse arguments that nothing would use.
+# `own`: the function's own arguments, to suggest.
 check_dots <- function(dots, accepted = character(), own = names(formals(rlang::caller_fn()))) {
   names <- rlang::names2(dots)
   if (!all(nzchar(names))) {
@@ -135,9 +102,7 @@ check_dots <- function(dots, accepted = character(), own = names(formals(rlang::
   dots
 }
 
-#' A list that can no longer be changed, as an environment
-#' @param fields A named list.
-#' @noRd
+# A list that can no longer be changed, as an environment.
 fixed <- function(fields) {
   env <- list2env(fields, parent = emptyenv())
   lockEnvironment(env, bindings = TRUE)

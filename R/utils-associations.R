@@ -1,9 +1,5 @@
-#' How strongly each two columns go together, as a matrix
-#' @param table A list from `engine_table()`.
-#' @param is_categorical A logical vector with an element for each of its columns.
-#' @param threads A count.
-#' @param seconds A number: about the time between updates of the progress bar.
-#' @noRd
+# How strongly each two columns go together, as a matrix.
+# `seconds`: about the time between updates of the progress bar.
 column_associations <- function(table, is_categorical, threads, seconds = 0.25) {
   progress <- local_progress("Comparing columns")
   handle <- local_handle(checked(.Call(wrap__associations_new, table, is_categorical, threads)))

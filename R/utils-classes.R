@@ -1,7 +1,5 @@
 # Matching the ways in which classes are written.
 
-#' @param classes,names Character vectors.
-#' @noRd
 match_columns_to_classes <- function(classes, names) {
   is_absent <- function(class) is.null(match_classes(class, names)) # nolint: object_usage_linter.
   match_classes(classes, names) %||%
@@ -14,9 +12,7 @@ match_columns_to_classes <- function(classes, names) {
     )
 }
 
-#' Where each class is among other names for the classes, or `NULL` unless all are there
-#' @param classes,names Character vectors.
-#' @noRd
+# Where each class is among other names for the classes, or `NULL` unless all are there.
 match_classes <- function(classes, names) {
   spellings <- list(
     identity,
@@ -32,9 +28,7 @@ match_classes <- function(classes, names) {
   }
 }
 
-#' @param y A vector.
-#' @param values A character vector: how `y` writes each class.
-#' @noRd
+# `values`: how `y` writes each class.
 class_codes <- function(y, values) {
   distinct <- unique(y)
   (match(as.character(distinct), values) - 1)[match(y, distinct)]

@@ -1,5 +1,4 @@
-#' The frame of the call through which the user entered the package
-#' @noRd
+# The frame of the call through which the user entered the package.
 user_frame <- function() {
   namespace <- topenv()
   for (frame in seq_len(sys.nframe())) {
@@ -9,64 +8,41 @@ user_frame <- function() {
   }
 }
 
-#' Stop with an error of class `modelparts_error_<kind>` that points at the user's call
-#' @param kind A string.
-#' @param message A character vector of cli bullets. Users' text goes in by interpolation only.
-#' @param ... Further arguments of `cli::cli_abort()`.
-#' @param .envir The environment for interpolation.
-#' @noRd
+# Stop with an error of class `modelparts_error_<kind>` that points at the user's call.
+# `message`: a character vector of cli bullets. Users' text goes in by interpolation only.
 fail <- function(kind, message, ..., .envir = parent.frame()) {
   class <- c(paste0("modelparts_error_", kind), "modelparts_error")
   cli::cli_abort(message, ..., class = class, call = user_frame(), .envir = .envir)
 }
 
-#' Warn with the class `modelparts_warning_<kind>`
-#' @param kind A string.
-#' @param message A character vector of cli bullets.
-#' @param .envir The environment for interpolation.
-#' @noRd
+# Warn with the class `modelparts_warning_<kind>`.
 caution <- function(kind, message, .envir = parent.frame()) {
   class <- c(paste0("modelparts_warning_", kind), "modelparts_warning")
   cli::cli_warn(message, class = class, .envir = .envir)
 }
 
-#' A base condition, for where cli's formatting would cost more than the whole run
-#' @param class A character vector.
-#' @param message A string.
-#' @param ... Further fields.
-#' @noRd
+# A base condition, for where cli's formatting would cost more than the whole run.
 light_condition <- function(class, message, ...) {
   structure(list(message = message, call = NULL, ...), class = c(class, "condition"))
 }
 
-#' Send a message of class `modelparts_note_<kind>`
-#' @param kind A string.
-#' @param ... Strings, which are pasted together.
-#' @noRd
+# Send a message of class `modelparts_note_<kind>`.
 note <- function(kind, ...) {
   class <- c(paste0("modelparts_note_", kind), "modelparts_note", "message")
   message(light_condition(class, paste0(..., "\n")))
 }
 
-#' Give up on reading a model into the engine
-#' @param ... Strings, which are pasted into the reason.
-#' @noRd
+# Give up on reading a model into the engine.
 unreadable <- function(...) {
   stop(light_condition(c("modelparts_unreadable", "error"), paste0(...)))
 }
 
-#' Abandon an attempt at a run, to start again with what it has learnt
-#' @param lesson A string: a case of `revise_attempt()`.
-#' @param ... Further fields.
-#' @noRd
+# Abandon an attempt at a run, to start again with what it has learnt.
 retry <- function(lesson, ...) {
   stop(light_condition("modelparts_retry", lesson, lesson = lesson, ...))
 }
 
-#' A bullet that suggests the choice nearest to a misspelt name, if any is near
-#' @param name A string.
-#' @param choices A character vector.
-#' @noRd
+# A bullet that suggests the choice nearest to a misspelt name, if any is near.
 suggestion <- function(name, choices) {
   distances <- drop(utils::adist(name, choices, ignore.case = TRUE))
   is_near <- distances <= max(2, nchar(name) / 3) | startsWith(choices, name)
@@ -76,21 +52,15 @@ suggestion <- function(name, choices) {
   stats::setNames(sprintf("Did you mean %s?", quoted), rep("i", length(nearest)))
 }
 
-#' Quote a name for a plain message
-#' @param name A character vector.
-#' @noRd
+# Quote a name for a plain message.
 quoted <- function(name) encodeString(name, quote = "\"")
 
-#' Write a count with thousands separators
-#' @param count A number.
-#' @noRd
+# Write a count with thousands separators.
 counted <- function(count) {
   # format(big.mark = ) would take a tenth of a small run's time.
   gsub("(?<=\\d)(?=(\\d{3})+$)", ",", sprintf("%.0f", count), perl = TRUE)
 }
 
-#' @param positive A string, or `NULL`.
-#' @noRd
 positive_text <- function(positive) {
   if (length(positive) > 0) paste(", positive class", quoted(positive))
 }

@@ -1,20 +1,12 @@
 # Data frames, tibbles, data.tables, and dense and sparse matrices, all handled alike.
 
-#' @param data Any object.
-#' @noRd
 is_sparse <- function(data) isS4(data) && methods::is(data, "sparseMatrix")
 
-#' @param data A sparse matrix.
-#' @noRd
 as_compressed <- function(data) {
   Reduce(methods::as, c("CsparseMatrix", "generalMatrix", "dMatrix"), data)
 }
 
-#' Check a container, and return it with a name for every column
-#' @param data Any object.
-#' @param arg A string: the argument's name.
-#' @param min_rows A count.
-#' @noRd
+# Check a container, and return it with a name for every column.
 check_data <- function(data, arg = "data", min_rows = 2) {
   if (!is_container(data)) {
     fail_argument(data, arg, "a data frame or a matrix")
@@ -34,9 +26,8 @@ check_data <- function(data, arg = "data", min_rows = 2) {
   as_plain_numbers(data)
 }
 
-#' Turn `integer64`, whose bits mean nothing as a double, into doubles
-#' @param x A data frame, a vector, or any other object, which is returned as it is.
-#' @noRd
+# Turn `integer64`, whose bits mean nothing as a double, into doubles.
+# `x`: a data frame, a vector, or any other object, which is returned as it is.
 as_plain_numbers <- function(x) {
   if (inherits(x, "integer64")) {
     rlang::check_installed("bit64", "to read integer64 values.")
@@ -56,8 +47,6 @@ as_plain_numbers <- function(x) {
   frame_like(columns, x, .row_names_info(x, 0L))
 }
 
-#' @param names A character vector.
-#' @noRd
 check_column_names <- function(names) {
   blank <- which(is.na(names) | !nzchar(names))
   if (length(blank) > 0) {
@@ -74,20 +63,13 @@ check_column_names <- function(names) {
   }
 }
 
-#' The columns' names. Those of an unnamed matrix are their numbers.
-#' @param data A container.
-#' @noRd
+# The columns' names. Those of an unnamed matrix are their numbers.
 column_names <- function(data) colnames(data) %||% as.character(seq_len(ncol(data)))
 
-#' @param data A container.
-#' @noRd
 with_column_names <- function(data) {
   if (is.null(colnames(data))) `colnames<-`(data, column_names(data)) else data
 }
 
-#' @param data A container.
-#' @param column A column's index.
-#' @noRd
 get_column <- function(data, column) {
   if (is.data.frame(data)) {
     return(.subset2(data, column))
@@ -101,19 +83,12 @@ get_column <- function(data, column) {
   replace(numeric(nrow(data)), data@i[stored] + 1L, data@x[stored])
 }
 
-#' Elements of a vector, or rows of a matrix or a data frame
-#' @param values A column or a target.
-#' @param rows An index vector.
-#' @noRd
+# Elements of a vector, or rows of a matrix or a data frame.
 take <- function(values, rows) {
   if (length(dim(values)) == 2) values[rows, , drop = FALSE] else values[rows]
 }
 
-#' A data frame of the same kind as another, with new columns
-#' @param columns A named list.
-#' @param template A data frame.
-#' @param row_names The `row.names` attribute.
-#' @noRd
+# A data frame of the same kind as another, with new columns.
 frame_like <- function(columns, template, row_names) {
   kept <- attributes(template)
   # Groups, keys and indices describe the old rows, and a model frame's terms the old columns.
@@ -123,17 +98,13 @@ frame_like <- function(columns, template, row_names) {
   if (inherits(columns, "data.table")) data.table::setalloccol(columns) else columns
 }
 
-#' A plain data frame, without the checks and conversions of `data.frame()`
-#' @param ... Named vectors. Those of length one are recycled.
-#' @noRd
+# A plain data frame, without the checks and conversions of `data.frame()`.
 new_frame <- function(...) {
   columns <- lapply(list(...), unname)
   list2DF(lapply(columns, rep_len, length(columns[[1]])))
 }
 
-#' Tables one below another, with `NA` in the columns that some lack
-#' @param tables A list of data frames.
-#' @noRd
+# Tables one below another, with `NA` in the columns that some lack.
 stack_tables <- function(tables) {
   names <- unique(unlist(lapply(tables, names)))
   joined <- function(name) {
@@ -143,9 +114,6 @@ stack_tables <- function(tables) {
   list2DF(lapply(stats::setNames(nm = names), joined))
 }
 
-#' @param data A container.
-#' @param columns An index vector.
-#' @noRd
 take_columns <- function(data, columns) {
   if (is.data.frame(data)) {
     frame_like(.subset(data, columns), data, .row_names_info(data, 0L))
@@ -156,11 +124,7 @@ take_columns <- function(data, columns) {
   }
 }
 
-#' Split a vector into `n` parts, without the cost of `factor()`
-#' @param values A vector.
-#' @param index A numeric vector: each value's part.
-#' @param n A count.
-#' @noRd
+# Split a vector into `n` parts, without the cost of `factor()`.
 split_by_index <- function(values, index, n) {
   unname(split.default(
     values,
@@ -168,24 +132,18 @@ split_by_index <- function(values, index, n) {
   ))
 }
 
-#' Up to `size` indices, spread evenly from 1 to `n`
-#' @param n,size Counts.
-#' @noRd
+# Up to `size` indices, spread evenly from 1 to `n`.
 spread_rows <- function(n, size) {
   if (size >= n) seq_len(n) else as.integer(round(seq.int(1, n, length.out = size)))
 }
 
-#' Roughly the bytes that a container's values take
-#' @param data A container.
-#' @noRd
+# Roughly the bytes that a container's values take.
 data_bytes <- function(data) {
   if (is_sparse(data)) as.double(utils::object.size(data)) else 8 * prod(dim(data))
 }
 
-#' A container as one number for each cell, equal where the values are
-#' @param data A container.
-#' @return A list: the engine's `table`, and for each column whether it `is_categorical`.
-#' @noRd
+# A container as one number for each cell, equal where the values are.
+# Gives a list: the engine's `table`, and for each column whether it `is_categorical`.
 coded_table <- function(data) {
   if (!is.data.frame(data) && !is.character(data)) {
     return(list(table = engine_table(data), is_categorical = logical(ncol(data))))
@@ -207,43 +165,31 @@ coded_table <- function(data) {
   list(table = engine_table(columns, nrow(data)), is_categorical = is_categorical)
 }
 
-#' A matrix from an array whose third dimension has one slice
-#' @param x A vector, a matrix or such an array.
-#' @noRd
+# A matrix from an array whose third dimension has one slice.
 drop_last <- function(x) {
   if (length(dim(x)) == 3 && dim(x)[3] == 1) array(x, dim(x)[1:2], dimnames(x)[1:2]) else x
 }
 
-#' Cut the indices up to `n` into even runs of at most `size`
-#' @param n,size Counts.
-#' @noRd
+# Cut the indices up to `n` into even runs of at most `size`.
 chunks <- function(n, size) {
   ends <- round(seq(0, n, length.out = ceiling(n / size) + 1))
   lapply(seq_along(ends)[-1], function(at) seq.int(ends[at - 1] + 1, ends[at]))
 }
 
-#' @param y A target.
-#' @noRd
 is_class_like <- function(y) is.factor(y) || is.character(y) || is.logical(y)
 
-#' The distinct values of a target, as strings in their natural order
-#' @param y A vector.
-#' @noRd
+# The distinct values of a target, as strings in their natural order.
 observed_classes <- function(y) {
   if (is.factor(y)) levels(y)[tabulate(y, nlevels(y)) > 0] else as.character(sort(unique(y)))
 }
 
-#' @param data Any object.
-#' @noRd
 is_container <- function(data) {
   is.data.frame(data) || is.matrix(data) || isS4(data) && length(dim(data)) == 2
 }
 
-#' Whether two sets of predictions agree wherever the expected ones are not missing
-#' @param found,expected Double vectors or matrices.
-#' @param tolerance A number. It is relative to the expected values' size and, if they are far from
-#'   zero, to their spread.
-#' @noRd
+# Whether two sets of predictions agree wherever the expected ones are not missing.
+# `tolerance`: a number. It is relative to the expected values' size and, if they are far from zero,
+#   to their spread.
 predictions_agree <- function(found, expected, tolerance = 1e-10) {
   present <- !is.na(expected)
   finite <- expected[is.finite(expected)]
@@ -255,11 +201,8 @@ predictions_agree <- function(found, expected, tolerance = 1e-10) {
   ))
 }
 
-#' Whether some rows get the same features alone as among others, as far as that can be seen
-#' @param part,whole The engine's tables, or `NULL`.
-#' @param rows An integer vector: the rows of the part.
-#' @param n_rows A count: the rows that the outer code was given for the whole.
-#' @noRd
+# Whether some rows get the same features alone as among others, as far as that can be seen.
+# `n_rows`: the rows that the outer code was given for the whole.
 differing_rows <- function(found, expected) {
   if (predictions_agree(found, expected)) {
     return(logical(nrow(found)))
@@ -270,11 +213,8 @@ differing_rows <- function(found, expected) {
   !vapply(seq_len(nrow(found)), agrees, NA)
 }
 
-#' Describe numeric data to Rust, without copying it
-#' @param x A numeric matrix, a sparse matrix, or a list of numeric vectors and matrices.
-#' @param n_rows A count.
-#' @param absent A number: what a sparse matrix holds where it stores nothing.
-#' @noRd
+# Describe numeric data to Rust, without copying it.
+# `absent`: what a sparse matrix holds where it stores nothing.
 engine_table <- function(x, n_rows = nrow(x), absent = 0) {
   blocks <- if (is_sparse(x)) {
     x <- as_compressed(x)
@@ -287,9 +227,7 @@ engine_table <- function(x, n_rows = nrow(x), absent = 0) {
   list(n_rows = n_rows, blocks = blocks)
 }
 
-#' The values of an engine's table, as a matrix
-#' @param table A list from `engine_table()`.
-#' @noRd
+# The values of an engine's table, as a matrix.
 dense_values <- function(table) {
   expand <- function(block) {
     if (!is.list(block)) {
@@ -302,14 +240,9 @@ dense_values <- function(table) {
   if (length(blocks) == 1) as.matrix(blocks[[1]]) else do.call(cbind, blocks)
 }
 
-#' The sum of the values with each index up to `n`
-#' @param values A numeric vector.
-#' @param index An integer vector, in which `NA` counts for none.
-#' @param n A count.
-#' @noRd
+# The sum of the values with each index up to `n`.
+# `index`: an integer vector, in which `NA` counts for none.
 sums_by <- function(values, index, n) vapply(split_by_index(as.vector(values), index, n), sum, 1)
 
-#' A power of two near the size of some numbers, by which their squares stay in range
-#' @param values A numeric vector or matrix.
-#' @noRd
+# A power of two near the size of some numbers, by which their squares stay in range.
 magnitude <- function(values) 2^floor(log2(max(abs(values), .Machine$double.xmin)))

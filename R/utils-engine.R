@@ -1,9 +1,5 @@
-#' Unwrap a reply from Rust, raising the fault if it is one
-#'
-#' Faults in predictions are raised as `modelparts_bad_prediction`, for a caller that knows the
-#' variables' names to explain.
-#' @param reply The value of a `.Call()`.
-#' @noRd
+# Unwrap a reply from Rust, raising the fault if it is one. Faults in predictions are raised as
+# `modelparts_bad_prediction`, for a caller that knows the variables' names to explain.
 checked <- function(reply) {
   if (!inherits(reply, "modelparts_fault")) {
     return(reply)
@@ -40,11 +36,7 @@ checked <- function(reply) {
   )
 }
 
-#' Stop if a model contradicts itself. Its own `predict()` might crash or hang, so it is no
-#' fallback.
-#' @param holds A logical vector, all of which must be `TRUE`.
-#' @param fault A string.
-#' @noRd
+# Stop if a model contradicts itself. Its own `predict()` might crash or hang, so it is no fallback.
 check_intact <- function(holds, fault) {
   if (!isTRUE(all(holds))) {
     fail(
@@ -57,10 +49,8 @@ check_intact <- function(holds, fault) {
   }
 }
 
-#' Explain a prediction that the loss cannot score
-#' @param fault A list: the `fault` of a `modelparts_bad_prediction`.
-#' @param names A character vector: the names of the permuted groups.
-#' @noRd
+# Explain a prediction that the loss cannot score.
+# `fault`: a list: the `fault` of a `modelparts_bad_prediction`.
 fail_prediction <- function(fault, names = character()) {
   where <- if (is.na(fault$group)) "" else " after {.val {names[fault$group]}} was permuted"
   if (fault$kind == "missing") {
@@ -86,18 +76,12 @@ fail_prediction <- function(fault, names = character()) {
   )
 }
 
-#' Call a function when another returns
-#' @param clean_up A function without arguments.
-#' @param frame The environment of the other function.
-#' @noRd
+# Call a function when another returns.
 defer <- function(clean_up, frame) {
   do.call(on.exit, list(as.call(list(clean_up)), add = TRUE), envir = frame)
 }
 
-#' Free an engine object when the calling function returns
-#' @param handle An external pointer, or `NULL`.
-#' @param frame The environment of that function.
-#' @noRd
+# Free an engine object when the calling function returns.
 local_handle <- function(handle, frame = parent.frame()) {
   if (!is.null(handle)) {
     defer(function() release_handle(handle), frame)
@@ -105,16 +89,12 @@ local_handle <- function(handle, frame = parent.frame()) {
   handle
 }
 
-#' Free an engine object
-#' @param handle An external pointer, or `NULL`.
-#' @noRd
+# Free an engine object.
 release_handle <- function(handle) {
   if (!is.null(handle)) .Call(wrap__release, handle)
 }
 
-#' The number of threads to use
-#' @param threads A count, or `NULL` for the cores that the process may use.
-#' @noRd
+# The number of threads to use.
 resolve_threads <- function(threads) {
   if (!is.null(threads)) {
     return(check_count(threads, max = limits$threads))

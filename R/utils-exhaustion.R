@@ -26,9 +26,7 @@ exhaustion_messages <- c(
   "memory exhausted (limit reached?)"
 )
 
-#' Whether an error's message tells of time or memory running out, in English or in R's language
-#' @param error A condition.
-#' @noRd
+# Whether an error's message tells of time or memory running out, in English or in R's language.
 is_exhaustion <- function(error) {
   formats <- unique(c(exhaustion_messages, gettext(exhaustion_messages, domain = "R")))
   patterns <- paste0("\\Q", gsub("%[0-9$.l]*[fsu]", "\\\\E.+\\\\Q", formats), "\\E")
@@ -37,12 +35,9 @@ is_exhaustion <- function(error) {
     any(grepl(paste(patterns, collapse = "|"), error$message, perl = TRUE, useBytes = TRUE))
 }
 
-#' Signal again an error of time or memory, even from among the causes of another
-#'
-#' Every handler that recovers from errors at large starts with this.
-#' @param error A condition.
-#' @return Any other error.
-#' @noRd
+# Signal again an error of time or memory, even from among the causes of another. Every handler that
+# recovers from errors at large starts with this.
+# Gives any other error.
 stop_if_exhausted <- function(error) {
   if (is.list(error) && inherits(error[["parent"]], "condition")) {
     stop_if_exhausted(error[["parent"]])
@@ -50,9 +45,7 @@ stop_if_exhausted <- function(error) {
   if (is_exhaustion(error)) stop(error) else error
 }
 
-#' The value of some code, or of other code if it fails for any reason but time or memory
-#' @param code,otherwise Expressions.
-#' @noRd
+# The value of some code, or of other code if it fails for any reason but time or memory.
 try_or <- function(code, otherwise = NULL) {
   tryCatch(code, error = function(error) {
     stop_if_exhausted(error)

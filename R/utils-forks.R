@@ -1,25 +1,21 @@
 # GNU OpenMP keeps its threads between jobs. A forked process lacks them, and so waits for ever at
 # its first job for more than one. xgboost, lightgbm and mgcv are among its users.
 
-#' Whether this process is a fork, such as of `parallel::mclapply()` or `future::multicore`
-#' @noRd
+# Whether this process is a fork, such as of `parallel::mclapply()` or `future::multicore`.
 is_fork <- function() {
   # The package may have been loaded after the fork, so its own record of the process would not do.
   is_child <- if (isNamespaceLoaded("parallel")) asNamespace("parallel")$isChild
   !is.null(is_child) && is_child()
 }
 
-#' The paths of the compiled code of the loaded packages
-#' @noRd
+# The paths of the compiled code of the loaded packages.
 loaded_libraries <- function() {
   grep("/", unname(vapply(getLoadedDLLs(), `[[`, "", "path")), fixed = TRUE, value = TRUE)
 }
 
-#' In a fork, keep OpenMP to one thread from now on. This must come before any call of a model.
-#'
-#' xgboost takes OpenMP's default as its limit. Forbidding parallel regions outright would be wrong,
-#' since it deals out rows by the number of threads that it asked for.
-#' @noRd
+# In a fork, keep OpenMP to one thread from now on. This must come before any call of a model.
+# xgboost takes OpenMP's default as its limit. Forbidding parallel regions outright would be wrong,
+# since it deals out rows by the number of threads that it asked for.
 survive_fork <- function() {
   if (!is_fork() || identical(session$surviving_fork, Sys.getpid())) {
     return(invisible())
@@ -35,8 +31,7 @@ survive_fork <- function() {
   }
 }
 
-#' End OpenMP's threads before a fork, which can then start its own for code that insists on several
-#' @noRd
+# End OpenMP's threads before a fork, which can then start its own for code that insists on several.
 prepare_for_fork <- function() {
   if (!is_fork()) .Call(wrap__openmp_end_threads, loaded_libraries())
 }

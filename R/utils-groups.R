@@ -1,10 +1,7 @@
 reserved_names <- c("_full_model_", "_baseline_")
 
-#' What to permute
-#' @param names A character vector: the data's column names.
-#' @param variables,variable_groups As the user gave them.
-#' @return A named list of column indices.
-#' @noRd
+# What to permute.
+# Gives a named list of column indices.
 resolve_groups <- function(names, variables = NULL, variable_groups = NULL) {
   if (!is.null(variable_groups) && !is.list(variable_groups)) {
     fail_argument(variable_groups, "variable_groups", "a list of column names")
@@ -33,9 +30,7 @@ resolve_groups <- function(names, variables = NULL, variable_groups = NULL) {
   groups
 }
 
-#' @param groups A list of column indices, which may have names.
-#' @param names A character vector: the data's column names.
-#' @noRd
+# `groups`: a list of column indices, which may have names.
 group_names <- function(groups, names) {
   labels <- rlang::names2(groups)
   unnamed <- !nzchar(labels)
@@ -55,11 +50,7 @@ group_names <- function(groups, names) {
   labels
 }
 
-#' The subgroups of rows that `by` describes
-#' @param by A column's name, a vector, or `NULL`.
-#' @param data A container.
-#' @return A factor, or `NULL`.
-#' @noRd
+# The subgroups of rows that `by` describes.
 resolve_subgroups <- function(by, data) {
   if (is.null(by)) {
     return(NULL)
@@ -90,10 +81,7 @@ resolve_subgroups <- function(by, data) {
   subgroups
 }
 
-#' @param values A column's name, or anything else, which is returned.
-#' @param data A container.
-#' @param arg A string: the argument's name.
-#' @noRd
+# `values`: a column's name, or anything else, which is returned.
 column_or_values <- function(values, data, arg) {
   if (rlang::is_string(values)) {
     get_column(data, match_columns(values, column_names(data), arg))
@@ -102,17 +90,10 @@ column_or_values <- function(values, data, arg) {
   }
 }
 
-#' @param data A container.
-#' @param names A character vector, or `NULL`.
-#' @noRd
 without_columns <- function(data, names) {
   if (length(names) > 0) take_columns(data, which(!column_names(data) %in% names)) else data
 }
 
-#' @param data A container with column names.
-#' @param name A string.
-#' @param values A vector.
-#' @noRd
 with_column <- function(data, name, values) {
   if (is.data.frame(data)) {
     columns <- c(.subset(data, seq_along(data)), stats::setNames(list(values), name))
@@ -122,12 +103,7 @@ with_column <- function(data, name, values) {
   }
 }
 
-#' The indices of columns that are given by name, position or flag
-#' @param columns Any object.
-#' @param names A character vector: the data's column names.
-#' @param arg A string: the argument's name.
-#' @param where A string: what `names` belong to.
-#' @noRd
+# The indices of columns that are given by name, position or flag.
 match_columns <- function(columns, names, arg, where = "the data") {
   if (is.logical(columns) && length(columns) == length(names) && !anyNA(columns) && any(columns)) {
     return(which(unname(columns)))
@@ -153,10 +129,8 @@ match_columns <- function(columns, names, arg, where = "the data") {
   at
 }
 
-#' The variables that share a whole: each group, and then each column that is in none
-#' @inheritParams resolve_groups
-#' @return A named list of column indices, in which every column occurs once.
-#' @noRd
+# The variables that share a whole: each group, and then each column that is in none.
+# Gives a named list of column indices, in which every column occurs once.
 resolve_players <- function(names, variable_groups) {
   groups <- if (!is.null(variable_groups)) resolve_groups(names, NULL, variable_groups)
   grouped <- unlist(groups, use.names = FALSE)
@@ -173,9 +147,7 @@ resolve_players <- function(names, variable_groups) {
   stats::setNames(groups, group_names(groups, names))
 }
 
-#' For each column, the group from `resolve_players()` that holds it
-#' @param groups A list of integer vectors.
-#' @noRd
+# For each column, the group from `resolve_players()` that holds it.
 group_of_columns <- function(groups) {
   rep.int(seq_along(groups), lengths(groups))[order(unlist(groups, use.names = FALSE))]
 }

@@ -1,10 +1,7 @@
 # Display names. Results keep the columns' own names, and show the labels when they print or plot.
 
-#' The labels of a container's columns: those that are given, and then those that haven attaches
-#' @param labels A named character vector, or `NULL`.
-#' @param data A container.
-#' @return A character vector whose names are columns, or `NULL` for none.
-#' @noRd
+# The labels of a container's columns: those that are given, and then those that haven attaches.
+# Gives a character vector whose names are columns, or `NULL` for none.
 column_labels <- function(labels, data) {
   attached <- if (is.data.frame(data)) lapply(unclass(data), attr, "label", exact = TRUE)
   attached <- attached[lengths(attached) == 1]
@@ -13,10 +10,7 @@ column_labels <- function(labels, data) {
   if (length(labels) > 0) labels
 }
 
-#' Check `labels`, and return them as a named character vector
-#' @param labels Any object.
-#' @param data A container.
-#' @noRd
+# Check `labels`, and return them as a named character vector.
 check_labels <- function(labels, data) {
   if (is.null(labels)) {
     return(NULL)
@@ -38,10 +32,7 @@ check_labels <- function(labels, data) {
   given
 }
 
-#' Names as they are shown. Labels that are alike also get their column's name.
-#' @param names A character vector.
-#' @param labels A named character vector, or `NULL`.
-#' @noRd
+# Names as they are shown. Labels that are alike also get their column's name.
 display_names <- function(names, labels) {
   distinct <- unique(as.character(names))
   shown <- unname(labels[match(distinct, names(labels))]) %||% distinct
@@ -50,11 +41,9 @@ display_names <- function(names, labels) {
   replace(shown, is_alike, paste0(shown, " (", distinct, ")")[is_alike])[match(names, distinct)]
 }
 
-#' Each value's label in a column from haven, or `NULL` for any other column
-#' @param values A vector.
-#' @param column The column that the values are from, since taking rows can lose its attributes.
-#' @return A character vector, with `NA` for a value without a label.
-#' @noRd
+# Each value's label in a column from haven, or `NULL` for any other column.
+# `column`: the column that the values are from, since taking rows can lose its attributes.
+# Gives a character vector, with `NA` for a value without a label.
 value_labels <- function(values, column = values) {
   codes <- attr(column, "labels", exact = TRUE)
   if (is.atomic(codes) && !is.null(names(codes))) {
@@ -62,11 +51,7 @@ value_labels <- function(values, column = values) {
   }
 }
 
-#' Labels for groups that are named after their columns, and those of the columns
-#' @param groups A named list of column indices.
-#' @param names A character vector: the columns' names.
-#' @param labels A named character vector, or `NULL`.
-#' @noRd
+# Labels for groups that are named after their columns, and those of the columns.
 with_group_labels <- function(groups, names, labels) {
   groups <- groups[lengths(groups) > 1]
   titles <- vapply(groups, function(at) group_title(names[at]), "")
@@ -81,9 +66,7 @@ with_group_labels <- function(groups, names, labels) {
   )
 }
 
-#' A readable name for some columns
-#' @param names A character vector.
-#' @noRd
+# A readable name for some columns.
 group_title <- function(names) {
   if (length(names) > 3) {
     names <- c(names[1:2], paste(length(names) - 2, "more"))
@@ -91,11 +74,7 @@ group_title <- function(names) {
   paste(names, collapse = " + ")
 }
 
-#' The names of each group's columns, as one string
-#' @param groups A list of column indices.
-#' @param names A character vector: the data's column names.
-#' @param separator A string.
-#' @noRd
+# The names of each group's columns, as one string.
 joined_names <- function(groups, names, separator) {
   is_single <- lengths(groups) == 1
   join <- function(group) paste(names[group], collapse = separator)
@@ -104,10 +83,8 @@ joined_names <- function(groups, names, separator) {
   replace(joined, !is_single, vapply(groups[!is_single], join, ""))
 }
 
-#' Labels for pairs of columns, or `NULL` if the columns have none
-#' @param pairs A data frame of each `variable` with its `first` and `second` column, or `NULL`.
-#' @inheritParams display_names
-#' @noRd
+# Labels for pairs of columns, or `NULL` if the columns have none.
+# `pairs`: a data frame of each `variable` with its `first` and `second` column, or `NULL`.
 pair_labels <- function(pairs, labels) {
   if (!is.null(pairs) && !is.null(labels)) {
     shown <- matrix(display_names(c(pairs$first, pairs$second), labels), ncol = 2)
@@ -115,10 +92,7 @@ pair_labels <- function(pairs, labels) {
   }
 }
 
-#' A table whose `variable` holds the names to show
-#' @param table A data frame.
-#' @inheritParams display_names
-#' @noRd
+# A table whose `variable` holds the names to show.
 with_display_names <- function(table, labels) {
   if (!is.null(labels) && !is.null(table[["variable"]])) {
     table$variable <- display_names(table$variable, labels)
@@ -126,30 +100,21 @@ with_display_names <- function(table, labels) {
   table
 }
 
-#' A column from haven as its plain values, and any other as it is
-#' @param column A vector.
-#' @noRd
+# A column from haven as its plain values, and any other as it is.
 without_labels <- function(column) {
   if (inherits(column, "haven_labelled")) as.vector(unclass(column)) else column
 }
 
-#' Which values are missing. A code that SPSS only calls missing is still a value to a model.
-#' @param values A vector.
-#' @noRd
+# Which values are missing. A code that SPSS only calls missing is still a value to a model.
 is_blank <- function(values) is.na(without_labels(values))
 
-#' The labels of several results' variables. The first label of a name counts.
-#' @param details A list: the details of each.
-#' @noRd
+# The labels of several results' variables. The first label of a name counts.
 joined_labels <- function(details) {
   labels <- unlist(unname(lapply(details, `[[`, "labels")))
   labels[!duplicated(names(labels))]
 }
 
-#' Shorten long names in the middle, where they differ least. Distinct names stay distinct.
-#' @param names A character vector.
-#' @param width A count.
-#' @noRd
+# Shorten long names in the middle, where they differ least. Distinct names stay distinct.
 shorten <- function(names, width = 36) {
   long <- unique(as.character(names))
   is_long <- !is.na(long) & nchar(long) > width
@@ -166,18 +131,13 @@ shorten <- function(names, width = 36) {
   short[match(names, long)]
 }
 
-#' Places in texts, each moved back to the start of its word if that is near enough
-#' @param texts A character vector.
-#' @param at,earliest Integer vectors.
-#' @noRd
+# Places in texts, each moved back to the start of its word if that is near enough.
 word_start <- function(texts, at, earliest) {
   space <- regexpr(" [^ ]*$", substr(texts, 1, at))
   ifelse(space > 0 & space + 1 >= earliest, space + 1, at)
 }
 
-#' Long names, cut to their start and the place where they first differ
-#' @inheritParams shorten
-#' @noRd
+# Long names, cut to their start and the place where they first differ.
 around_difference <- function(names, width) {
   places <- seq_len(min(nchar(names)))
   is_shared <- function(end) all(startsWith(names, substr(names[1], 1, end)))

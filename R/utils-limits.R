@@ -39,12 +39,7 @@ limits <- list(
   spare_bytes = 2^29
 )
 
-#' Refuse a size that is past its limit
-#' @param size A number.
-#' @param limit A string: a name in `limits`.
-#' @param what A string: what `size` counts.
-#' @param advice A string of cli text.
-#' @noRd
+# Refuse a size that is past its limit.
 check_limit <- function(size, limit, what, advice) {
   if (size > limits[[limit]]) {
     fail(

@@ -1,8 +1,5 @@
-#' Refuse work that needs more memory than its limit, or than the system would give
-#' @param bytes A number: the most that the work holds at once.
-#' @param data The container that it works on.
-#' @param advice A string of cli text.
-#' @noRd
+# Refuse work that needs more memory than its limit, or than the system would give.
+# `bytes`: the most that the work holds at once.
 check_memory <- function(bytes, data, advice) {
   spare <- getOption("modelparts.spare_bytes", limits$spare_bytes)
   check_number(spare, 0, Inf, arg = "modelparts.spare_bytes")
@@ -21,9 +18,7 @@ check_memory <- function(bytes, data, advice) {
   check_room(bytes)
 }
 
-#' Stop unless the system would give some more memory
-#' @param bytes A number.
-#' @noRd
+# Stop unless the system would give some more memory.
 check_room <- function(bytes) {
   # What R no longer needs may be all that is lacking.
   if (!is.null(.Call(wrap__check_room, as.double(bytes)))) {

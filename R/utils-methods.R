@@ -1,10 +1,6 @@
 # Finding and calling the functions of other packages.
 
-#' The S3 method that dispatch would find, or `NULL`
-#' @param generic A string.
-#' @param model Any object.
-#' @param package A string: the generic's package.
-#' @noRd
+# The S3 method that dispatch would find, or `NULL`.
 find_method <- function(generic, model, package) dispatched(generic, model, package)[[1]]
 
 # The same in a list, under its name. `env` is where the generic is called.
@@ -19,20 +15,12 @@ dispatched <- function(generic, model, package, env = NULL) {
   }
 }
 
-#' Call a predict function, so that tracebacks show names and not the data
-#' @param predict A function.
-#' @param model A fitted model.
-#' @param newdata A container.
-#' @param arguments A named list.
-#' @noRd
+# Call a predict function, so that tracebacks show names and not the data.
 call_predict <- function(predict, model, newdata, arguments) {
   do.call(function(...) predict(model, newdata, ...), arguments, quote = TRUE)
 }
 
-#' The name of the function that a call's head means, or `""` if no package defines that function
-#' @param head A symbol or a call.
-#' @param env The environment in which the call is evaluated.
-#' @noRd
+# The name of the function that a call's head means, or `""` if no package defines that function.
 package_function <- function(head, env) {
   if (rlang::is_call(head, c("::", ":::"))) {
     return(as.character(head[[3]]))
@@ -44,9 +32,7 @@ package_function <- function(head, env) {
   if (is_packaged) as.character(head) else ""
 }
 
-#' The name of the package in which a function was written, or `""`
-#' @param f A function, or `NULL`.
-#' @noRd
+# The name of the package in which a function was written, or `""`.
 home_package <- function(f) {
   if (is.function(f) && isNamespace(environment(f))) environmentName(environment(f)) else ""
 }

@@ -1,26 +1,18 @@
 # Taking and mixing the rows of a container.
 
-#' Rows of a container, some of whose columns come from other rows
-#' @param data A container.
-#' @param rows An integer vector.
-#' @param sources A list with an element for each column: `NULL`, or the rows that it comes from.
-#' @param keep_names A flag: whether the result has the row names of `rows`, which must then differ.
-#' @noRd
+# Rows of a container, some of whose columns come from other rows.
+# `sources`: a list with an element for each column: `NULL`, or the rows that it comes from.
+# `keep_names`: whether the result has the row names of `rows`, which must then differ.
 take_rows <- function(data, rows, sources = vector("list", ncol(data)), keep_names = TRUE) {
   taken <- take_cells(data, rows, sources, keep_names)
   values <- row_values(data)
   if (is.null(values)) taken else with_row_values(taken, lapply(values, take, rows))
 }
 
-#' The values that go with a container's rows and are never permuted, such as an offset
-#' @param data A container.
-#' @return A named list of vectors or matrices, or `NULL`.
-#' @noRd
+# The values that go with a container's rows and are never permuted, such as an offset.
+# Gives a named list of vectors or matrices, or `NULL`.
 row_values <- function(data) attr(data, "modelparts_rows", exact = TRUE)
 
-#' @param data A container.
-#' @param values As from `row_values()`.
-#' @noRd
 with_row_values <- function(data, values) {
   if (length(values) > 0 || !is.null(row_values(data))) {
     attr(data, "modelparts_rows") <- if (length(values) > 0) values
@@ -28,8 +20,6 @@ with_row_values <- function(data, values) {
   data
 }
 
-#' @inheritParams take_rows
-#' @noRd
 take_cells <- function(data, rows, sources, keep_names) {
   moved <- which(lengths(sources) > 0)
   if (is.data.frame(data)) {
@@ -57,13 +47,8 @@ take_cells <- function(data, rows, sources, keep_names) {
   taken
 }
 
-#' The row names 1 to `n`
-#'
-#' Many predict methods turn row numbers into strings, which can take half their time. Strings that
-#' are kept from call to call spare them that.
-#' @param n A count.
-#' @param data A data frame: the one whose kind the rows are of.
-#' @noRd
+# The row names 1 to `n`. Many predict methods turn row numbers into strings, which can take half
+# their time. Strings that are kept from call to call spare them that.
 counted_row_names <- function(n, data) {
   if (n < 2000 || n > 20000 || !identical(class(data), "data.frame")) {
     return(.set_row_names(n))
@@ -74,11 +59,6 @@ counted_row_names <- function(n, data) {
   session$row_names[seq_len(n)]
 }
 
-#' @param taken A sparse matrix: rows of `data`.
-#' @param data A sparse matrix.
-#' @param sources A list, as for `take_rows()`.
-#' @param moved An integer vector: the columns to replace.
-#' @noRd
 replace_sparse_columns <- function(taken, data, sources, moved) {
   from <- as_compressed(data[, moved, drop = FALSE])
   entries <- lapply(seq_along(moved), function(at) {
@@ -99,17 +79,12 @@ replace_sparse_columns <- function(taken, data, sources, moved) {
   as_sparse_like(mixed, data)
 }
 
-#' @param mixed A `dgCMatrix`.
-#' @param data A sparse matrix: the one whose layout and type the result has.
-#' @noRd
 as_sparse_like <- function(mixed, data) {
   layouts <- c("RsparseMatrix", "TsparseMatrix", "lMatrix", "nMatrix")
   Reduce(methods::as, Filter(function(layout) methods::is(data, layout), layouts), mixed)
 }
 
-#' The rows of one container followed by those of another with the same columns
-#' @param first,second Containers.
-#' @noRd
+# The rows of one container followed by those of another with the same columns.
 stack_rows <- function(first, second) {
   join <- function(a, b) if (length(dim(a)) == 2) rbind(a, b) else c(a, b)
   stacked <- if (is.data.frame(first)) {
@@ -124,17 +99,12 @@ stack_rows <- function(first, second) {
   with_row_values(stacked, Map(join, row_values(first), row_values(second)))
 }
 
-#' Some rows of a container, without a copy if they are all of them
-#' @param data A container.
-#' @param rows An ascending integer vector.
-#' @noRd
+# Some rows of a container, without a copy if they are all of them.
 frame_of <- function(data, rows) {
   if (length(rows) == nrow(data)) data else take_rows(data, rows)
 }
 
-#' Data whose huge or tiny columns are rescaled, so that their squares are numbers
-#' @param data A container.
-#' @noRd
+# Data whose huge or tiny columns are rescaled, so that their squares are numbers.
 on_moderate_scale <- function(data) {
   unit_of <- function(values) {
     largest <- if (rlang::is_bare_double(values)) max(abs(values[is.finite(values)]), 0) else 0
@@ -157,11 +127,7 @@ on_moderate_scale <- function(data) {
   data
 }
 
-#' A container with other values in some columns
-#' @param data A container.
-#' @param columns An integer vector.
-#' @param values A list with a vector for each of them.
-#' @noRd
+# A container with other values in some columns.
 with_columns <- function(data, columns, values) {
   if (is.data.frame(data)) {
     all <- replace(.subset(data, seq_along(data)), columns, values)

@@ -1,10 +1,7 @@
 now <- function() proc.time()[["elapsed"]]
 
-#' A progress bar that appears once a run has proved long, and never while knitting
-#' @param name A string.
-#' @param frame The environment of the function whose return ends the bar.
-#' @return A function of the share that is done.
-#' @noRd
+# A progress bar that appears once a run has proved long, and never while knitting.
+# Gives a function of the share that is done.
 local_progress <- function(name, frame = parent.frame()) {
   force(frame)
   shows_at <- now() + getOption("cli.progress_show_after", 2)

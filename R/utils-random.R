@@ -1,10 +1,7 @@
-#' The state of R's generator, or `NULL` before its first use
-#' @noRd
+# The state of R's generator, or `NULL` before its first use.
 random_state <- function() globalenv()$.Random.seed
 
-#' Set the state of R's generator
-#' @param state An integer vector, or `NULL`.
-#' @noRd
+# Set the state of R's generator.
 set_random_state <- function(state) {
   if (is.null(state)) {
     rlang::env_unbind(globalenv(), ".Random.seed")
@@ -13,10 +10,8 @@ set_random_state <- function(state) {
   }
 }
 
-#' Evaluate code without moving R's generator
-#' @param code An expression.
-#' @param seed A whole number from which the code draws, or `NULL` for the current state.
-#' @noRd
+# Evaluate code without moving R's generator.
+# `seed`: a whole number from which the code draws, or `NULL` for the current state.
 without_draws <- function(code, seed = NULL) {
   state <- random_state()
   # Without a state to record them, R keeps the kinds of generator that were last used.
@@ -35,28 +30,21 @@ without_draws <- function(code, seed = NULL) {
   code
 }
 
-#' The given seed, or one drawn from R's generator
-#' @param seed A whole number, or `NULL`.
-#' @noRd
+# The given seed, or one drawn from R's generator.
 seed_or_draw <- function(seed) check_seed(seed) %||% as.double(sample.int(.Machine$integer.max, 1))
 
 # An index takes two uniforms for each try. These seeds need so many different tries that no two of
 # the patterns in `find_draws()` end alike from both.
 telling_seeds <- c(1952, 109)
 
-#' Evaluate code from a private seed
-#' @param code An expression.
-#' @param seed A whole number.
-#' @return A list: the `value`, the `seed`, and the generator's `state` afterwards.
-#' @noRd
+# Evaluate code from a private seed.
+# Gives a list: the `value`, the `seed`, and the generator's `state` afterwards.
 observe_draws <- function(code, seed = telling_seeds[1]) {
   without_draws(list(value = code, seed = seed, state = random_state()), seed)
 }
 
-#' Whether observed code took just these draws
-#' @param observed A list from `observe_draws()`.
-#' @param draws A numeric vector: 0 for each `runif(1)`, and `n` for each `sample.int(n, 1)`.
-#' @noRd
+# Whether observed code took just these draws.
+# `draws`: 0 for each `runif(1)`, and `n` for each `sample.int(n, 1)`.
 took_draws <- function(observed, draws) {
   replay <- function() {
     for (n in draws) {
@@ -66,9 +54,7 @@ took_draws <- function(observed, draws) {
   identical(observe_draws(replay(), observed$seed)$state, observed$state)
 }
 
-#' Draws that the engine can replay and that explain each observation, or `NULL`
-#' @param ... Lists from `observe_draws()`.
-#' @noRd
+# Draws that the engine can replay and that explain each observation, or `NULL`.
 find_draws <- function(...) {
   explains <- function(draws) all(vapply(list(...), took_draws, NA, draws))
   # ranger takes a uniform, parsnip an index in its place, and an ensemble several of these.
@@ -84,8 +70,7 @@ find_draws <- function(...) {
     )
 }
 
-#' The state for the engine's copy of R's default generator, or `NULL` for any other kind
-#' @noRd
+# The state for the engine's copy of R's default generator, or `NULL` for any other kind.
 twister_state <- function() {
   state <- random_state()
   is_twister <- state[1] %% 100 == 3

@@ -1,9 +1,7 @@
 # Finding the rows of a container that are worth a look.
 
-#' Where values are missing
-#' @param data A container.
-#' @return A list of integer vectors: each gap's `row` and `column`.
-#' @noRd
+# Where values are missing.
+# Gives a list of integer vectors: each gap's `row` and `column`.
 find_gaps <- function(data) {
   if (is_sparse(data)) {
     data <- as_compressed(data)
@@ -22,18 +20,13 @@ find_gaps <- function(data) {
   )
 }
 
-#' The rows that have a missing value
-#' @param data A container.
-#' @noRd
+# The rows that have a missing value.
 incomplete_rows <- function(data) {
   rows <- find_gaps(data)$row
   if (length(rows) > 1) sort(unique(rows)) else rows
 }
 
-#' A row with a gap for each column that has one, as far as `limit` allows
-#' @param data A container.
-#' @param limit A count.
-#' @noRd
+# A row with a gap for each column that has one, as far as `limit` allows.
 gap_rows <- function(data, limit) {
   gaps <- find_gaps(data)
   # A row with other gaps too might get no prediction, and then show nothing.
@@ -46,10 +39,7 @@ gap_rows <- function(data, limit) {
   rows[spread_rows(length(rows), limit)]
 }
 
-#' Evenly spread rows, and then others that bring each level and a gap in each column
-#' @param data A container.
-#' @param size A count: the evenly spread rows.
-#' @noRd
+# Evenly spread rows, and then others that bring each level and a gap in each column.
 telling_rows <- function(data, size) {
   rows <- spread_rows(nrow(data), size)
   if (size >= nrow(data)) {
@@ -69,10 +59,7 @@ telling_rows <- function(data, size) {
   unique(c(rows, gap_rows(data, 300), others[spread_rows(length(others), 300)]))
 }
 
-#' Rows with the least and the greatest number of a column, for as many columns as `limit` allows
-#' @param data A container.
-#' @param limit A count.
-#' @noRd
+# Rows with the least and the greatest number of a column, for as many columns as `limit` allows.
 extreme_rows <- function(data, limit) {
   rows <- spread_rows(nrow(data), 5000)
   ends <- function(column) {
@@ -82,35 +69,24 @@ extreme_rows <- function(data, limit) {
   unique(unlist(lapply(spread_rows(ncol(data), limit / 2), ends), use.names = FALSE))
 }
 
-#' A vector that is equal in the rows in which all the columns are
-#' @param columns A list of vectors.
-#' @noRd
+# A vector that is equal in the rows in which all the columns are.
 row_keys <- function(columns) {
   codes <- function(values) match(values, unique(values))
   Reduce(function(a, b) codes(a) + as.double(length(a)) * codes(b), lapply(columns, unclass))
 }
 
-#' For each row, the first that has the same values in some columns
-#' @param data A container.
-#' @param columns An integer vector.
-#' @noRd
+# For each row, the first that has the same values in some columns.
 first_alike_rows <- function(data, columns) {
   values <- dense_values(coded_table(take_columns(data, columns))$table)
   row_codes(lapply(seq_len(ncol(values)), function(at) values[, at]))
 }
 
-#' Rows at even steps through their weights, so that each occurs about as often as it weighs
-#' @param weights A numeric vector.
-#' @param size A count.
-#' @param start A number between 0 and 1.
-#' @noRd
+# Rows at even steps through their weights, so that each occurs about as often as it weighs.
 rows_by_weight <- function(weights, size = length(weights), start = 0.5) {
   findInterval((seq_len(size) - start) / size, cumsum(proportions(weights))) + 1L
 }
 
-#' For each row, the first that is equal in all the columns
-#' @param columns A list of vectors.
-#' @noRd
+# For each row, the first that is equal in all the columns.
 row_codes <- function(columns) {
   keys <- row_keys(columns)
   match(keys, keys)

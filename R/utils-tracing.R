@@ -1,12 +1,9 @@
 # Finding out which column each result of row-wise code is made from.
 
-#' Each feature's column, found by shuffling every column in a way of its own
-#' @param encode A function from a container to the engine's table of features.
-#' @param data A container.
-#' @param features The table for those data.
-#' @param mixed An integer vector: columns that are shuffled together, and count as the first.
-#' @return An integer vector, with 0 for a constant feature and NA for one that follows no column.
-#' @noRd
+# Each feature's column, found by shuffling every column in a way of its own.
+# `encode`: a function from a container to the engine's table of features.
+# `mixed`: columns that are shuffled together, and count as the first.
+# Gives an integer vector, with 0 for a constant feature and NA for one that follows no column.
 traced_sources <- function(encode, data, features, mixed = integer()) {
   n_rows <- nrow(data)
   order <- without_draws(sample.int(n_rows), seed = 1)

@@ -5,8 +5,7 @@
 
 worker_store <- new.env(parent = emptyenv())
 
-#' The number of workers in the plan, or 0 for the default of none
-#' @noRd
+# The number of workers in the plan, or 0 for the default of none.
 count_workers <- function() {
   if (!isNamespaceLoaded("future") || inherits(future::plan(), "sequential")) {
     return(0)
@@ -15,14 +14,11 @@ count_workers <- function() {
   min(future::nbrOfWorkers(), 100)
 }
 
-#' @param payload A list, which every piece of work is given.
-#' @param threads A count: the threads to share among the workers.
-#' @param functions A list of the user's functions, whose globals the workers need.
-#' @param objects A list of the objects whose methods the workers need.
-#' @param pack,unpack Functions of this package that make the payload fit to travel, and restore it
-#'   given a worker's threads.
-#' @return A pool. Without a plan, it works in this process.
-#' @noRd
+# `functions`: a list of the user's functions, whose globals the workers need.
+# `objects`: a list of the objects whose methods the workers need.
+# `pack`, `unpack`: functions of this package that make the payload fit to travel, and restore it
+#   given a worker's threads.
+# Gives a pool. Without a plan, it works in this process.
 new_pool <- function(
   payload,
   threads,
@@ -53,9 +49,7 @@ new_pool <- function(
   pool
 }
 
-#' The packages whose methods work on an object or, for a plain list, on its elements
-#' @param object Any object.
-#' @noRd
+# The packages whose methods work on an object or, for a plain list, on its elements.
 method_packages <- function(object) {
   if (rlang::is_bare_list(object)) {
     return(unlist(lapply(Filter(is.object, object), method_packages)))
@@ -68,13 +62,7 @@ method_packages <- function(object) {
   )
 }
 
-#' Apply `work(payload, input)` to each input, with one input for each worker at a time
-#' @param pool A pool.
-#' @param inputs A list.
-#' @param work A function of this package.
-#' @param is_last A flag: whether the workers may then forget the payload.
-#' @param progress A function of the share that is done.
-#' @noRd
+# Apply `work(payload, input)` to each input, with one input for each worker at a time.
 pool_map <- function(pool, inputs, work, is_last = TRUE, progress = function(share) NULL) {
   waves <- split(seq_along(inputs), (seq_along(inputs) - 1) %/% max(pool$size, 1))
   results <- vector("list", length(inputs))
@@ -89,11 +77,6 @@ pool_map <- function(pool, inputs, work, is_last = TRUE, progress = function(sha
   results
 }
 
-#' @param pool A pool with workers.
-#' @param inputs A list.
-#' @param work A function of this package.
-#' @param keep A flag: whether the workers keep the payload.
-#' @noRd
 run_wave <- function(pool, inputs, work, keep) {
   # The user chose to send the model, however large.
   rlang::local_options(future.globals.maxSize = Inf)
@@ -135,9 +118,7 @@ run_wave <- function(pool, inputs, work, keep) {
   unname(Map(unwrap, replies, inputs))
 }
 
-#' Name the cause of an error from launching or collecting futures
-#' @param error A condition.
-#' @noRd
+# Name the cause of an error from launching or collecting futures.
 fail_wave <- function(error) {
   stop_if_exhausted(error)
   if (grepl("future.globals.maxSize|maximum allowed size", conditionMessage(error))) {
@@ -165,8 +146,6 @@ fail_wave <- function(error) {
   )
 }
 
-#' @param error A condition from a worker.
-#' @noRd
 fail_only_on_worker <- function(error) {
   fail(
     "worker",
@@ -179,19 +158,15 @@ fail_only_on_worker <- function(error) {
   )
 }
 
-#' Say why the workers of a plan, if there is one, are left idle
-#' @param why A string.
-#' @noRd
+# Say why the workers of a plan, if there is one, are left idle.
 note_idle_workers <- function(why) {
   if (count_workers() > 0) {
     note("workers", "The workers are not used, and the model is called in turn here: ", why, ".")
   }
 }
 
-#' Do one piece of work on a worker
-#' @param order A list from `run_wave()`.
-#' @return A list with the `value`, or `NULL` to ask for the payload.
-#' @noRd
+# Do one piece of work on a worker.
+# Gives a list with the `value`, or `NULL` to ask for the payload.
 serve_order <- function(order) {
   if (!is.null(order$payload)) {
     lapply(order$parcel$namespaces, loadNamespace)
@@ -226,6 +201,5 @@ serve_order <- function(order) {
   )
 }
 
-#' @param nanoseconds A number: the estimated time of a run on one thread.
-#' @noRd
+# `nanoseconds`: the estimated time of a run on one thread.
 is_long <- function(nanoseconds) nanoseconds > 1e10
