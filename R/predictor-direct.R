@@ -13,7 +13,7 @@ direct_features <- function(predictor, data, rows = seq_len(nrow(data))) {
   if (shortcut$takes_data) {
     return(suppressWarnings(shortcut$reading$encode(data)))
   }
-  seen <- capture_features(predictor$engine_call, predictor$desk, data)
+  seen <- capture_features(predictor$engine_call, predictor$interceptor, data)
   is_same_call <- identical(seen$reading$handle, shortcut$reading$handle)
   if (!is_same_call || seen$features$n_rows != nrow(data)) {
     unreadable("its preprocessing leaves out rows, or makes different columns for different rows")

@@ -2,10 +2,10 @@
 
 # The features that a model call hands to its fit.
 # Gives a list of the fit's `reading`, the `columns` that it was given and their `features`.
-capture_features <- function(engine_call, desk, data, mode = "capture") {
+capture_features <- function(engine_call, interceptor, data, mode = "capture") {
   run <- function() suppressMessages(suppressWarnings(predict_raw(engine_call, data)))
-  without_draws(at_desk(desk, run(), mode)) %||%
-    unreadable(desk$reason %||% "the predict function does not call predict() on the model")
+  without_draws(intercept(interceptor, run(), mode)) %||%
+    unreadable(interceptor$reason %||% "the predict function does not call predict() on the model")
 }
 
 # Each feature's column where the structure of the code shows it, or else `NULL`.
@@ -25,23 +25,23 @@ named_sources <- function(structure, seen, data) {
 # its own. Signals `unreadable()` if there is no such fit.
 local_inner_fit <- function(task, threads, frame = parent.frame()) {
   model <- task$model_call$model
-  desk <- new_desk(threads, is_known_code(task))
-  defer(function() clear_desk(desk), frame)
-  desk$only <- if (is_known_model(model)) model
-  engine_call <- with_stand_ins(task$model_call, desk)
+  interceptor <- new_interceptor(threads, is_known_code(task))
+  defer(function() clear_interceptor(interceptor), frame)
+  interceptor$only <- if (is_known_model(model)) model
+  engine_call <- with_stand_ins(task$model_call, interceptor)
   data <- frame_of(task$data, sort(telling_rows(task$data, max(1000, 2e6 %/% ncol(task$data)))))
-  if (!is.null(engine_call) && !desk$is_known_code) {
+  if (!is.null(engine_call) && !interceptor$is_known_code) {
     # Only running the code shows which fits it asks.
-    ask <- function() at_desk(desk, predict_raw(engine_call, data), "watch")
+    ask <- function() intercept(interceptor, predict_raw(engine_call, data), "watch")
     try_or(without_draws(suppressMessages(suppressWarnings(ask()))))
   }
-  if (desk$n_fits > 1) {
+  if (interceptor$n_fits > 1) {
     unreadable("it is made of several fitted models")
-  } else if (desk$n_fits == 0 && !is_readable(model)) {
+  } else if (interceptor$n_fits == 0 && !is_readable(model)) {
     unreadable("the engine does not read ", describe_model(model))
   }
   complete <- setdiff(seq_len(nrow(data)), incomplete_rows(data))
-  capture <- function(data) capture_features(engine_call, desk, data, "inspect")
+  capture <- function(data) capture_features(engine_call, interceptor, data, "inspect")
   seen <- tryCatch(capture(data), modelparts_unreadable = function(error) NULL)
   # Gaps may be left out on the way, or be more than the engine can follow.
   if (!identical(seen$features$n_rows, nrow(data)) && length(complete) > 1) {
@@ -50,7 +50,7 @@ local_inner_fit <- function(task, threads, frame = parent.frame()) {
   structure <- call_structure(task)
   if (is.null(seen) && task$origin == "user" && is_readable(model)) {
     # The function hides its features, as in an xgb.DMatrix. Those of the data may do.
-    engine_call <- list(model = swap_fits(model, desk), predict = predict_by_adapter)
+    engine_call <- list(model = swap_fits(model, interceptor), predict = predict_by_adapter)
     engine_call$arguments <- list()
   }
   if (!identical(seen$features$n_rows, nrow(data))) {

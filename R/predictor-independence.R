@@ -14,7 +14,7 @@ predict_part <- function(predictor, rows, n_given = -1) {
   predict <- function() suppressMessages(suppressWarnings(predict_once(predictor, data)))
   observed <- observe_draws(tryCatch(predict(), error = stop_if_exhausted), telling_seeds[2])
   found <- observed$value
-  if (inherits(found, "modelparts_error_native") || !is.null(predictor$desk$fault)) {
+  if (inherits(found, "modelparts_error_native") || !is.null(predictor$interceptor$fault)) {
     stop(found)
   }
   if (!is.matrix(found) && isTRUE(found[["n_predicted"]] == n_given)) {
@@ -31,7 +31,7 @@ predict_part <- function(predictor, rows, n_given = -1) {
   if (!is.matrix(found)) {
     return(c(observed, list(differing = rows)))
   }
-  features <- list(predictor$desk$answers[1][[1]]$features, probe$answers[[1]]$features)
+  features <- list(predictor$interceptor$answers[1][[1]]$features, probe$answers[[1]]$features)
   is_aligned <- identical(
     vapply(features, function(x) c(x$n_rows, 0L)[1], 1L),
     c(length(rows), nrow(probe$data))

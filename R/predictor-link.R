@@ -66,7 +66,7 @@ local_before_link <- function(reading, frame = parent.frame()) {
 # Gives a matrix, or `NULL` if the engine cannot follow these rows.
 captured_margins <- function(predictor, data) {
   seen <- tryCatch(
-    capture_features(predictor$engine_call, predictor$desk, data),
+    capture_features(predictor$engine_call, predictor$interceptor, data),
     modelparts_unreadable = function(error) NULL
   )
   if (identical(seen$features$n_rows, nrow(data))) {

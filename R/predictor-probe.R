@@ -75,29 +75,31 @@ first_prediction <- function(task, data) {
 # `size`: the rows to use as they are. `NULL` takes a few, and mixes some.
 # Gives a probe with the engine's `answers` and the call's `structure`, or a list with the `reason`
 # why the engine cannot be used.
-probe_engine <- function(task, engine_call, desk, size) {
+probe_engine <- function(task, engine_call, interceptor, size) {
   structure <- call_structure(task)
   rows <- telling_rows(task$data, size %||% if (is.null(structure)) 100 else 40)
-  predict <- function(data) at_desk(desk, predict_raw(engine_call, data))
+  predict <- function(data) intercept(interceptor, predict_raw(engine_call, data))
   n_mixed <- if (is.null(size) && length(rows) > 4) min(length(rows), 40) else 0
   probe <- tryCatch(
     new_probe(task, rows, predict, n_mixed, if (is.null(structure)) extreme_rows(task$data, 32)),
     # Any other fault comes again from the real model, or else the stand-ins caused it.
     error = function(error) {
       stop_if_exhausted(error)
-      if (!is.null(desk$fault)) stop(error)
+      if (!is.null(interceptor$fault)) stop(error)
     }
   )
   if (is.null(probe)) {
-    return(list(reason = desk$reason %||% "the predict function fails on a copy of the model"))
-  }
-  if (length(desk$answers) == 0) {
     return(list(
-      reason = desk$reason %||% "the predict function does not call predict() on the model"
+      reason = interceptor$reason %||% "the predict function fails on a copy of the model"
     ))
   }
-  probe$answers <- desk$answers
-  probe$has_real_calls <- !is.null(desk$reason)
+  if (length(interceptor$answers) == 0) {
+    return(list(
+      reason = interceptor$reason %||% "the predict function does not call predict() on the model"
+    ))
+  }
+  probe$answers <- interceptor$answers
+  probe$has_real_calls <- !is.null(interceptor$reason)
   if (!is.null(structure) && length(probe$answers) == 1 && !probe$has_real_calls) {
     never_missing <- structure$is_bare &&
       is.null(structure$finish) &&

@@ -7,7 +7,7 @@
 # stacked, it has the reason as its `dependence`, and needs `one_by_one()`.
 for_rows <- function(predictor, task, n_asked, replays) {
   predictor[c("shortcut", "dependence")] <- NULL
-  predictor <- on_route(predictor, if (is.null(predictor$desk)) "function" else "through")
+  predictor <- on_route(predictor, if (is.null(predictor$interceptor)) "function" else "through")
   direct <- as_direct(predictor, task$data, n_asked, replays)
   draws_for_values <- !is.null(direct$shortcut$draw_for)
   if (!is.null(direct) && length(direct$shortcut$mixed) == 0) {

@@ -54,7 +54,7 @@ predict_stacked <- function(predictor, data, known, block_rows = 0) {
   predict <- function(seed) observe_draws(predict_once(predictor, data, block_rows), seed)
   observed <- tryCatch(predict(nrow(data)), error = function(error) {
     stop_if_exhausted(error)
-    is_ours <- inherits(error, "modelparts_error_native") || !is.null(predictor$desk$fault)
+    is_ours <- inherits(error, "modelparts_error_native") || !is.null(predictor$interceptor$fault)
     # Stacking did not cause a fault that passes. One that the values cause comes again, intact,
     # when the rows go in DALEX's way.
     if (is_ours || !is.null(try_or(suppressWarnings(predict(nrow(data)))))) {

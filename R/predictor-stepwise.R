@@ -4,7 +4,7 @@
 one_by_one <- function(predictor) {
   if (is.null(predictor$shortcut$draw_for)) {
     predictor$shortcut <- NULL
-    predictor <- on_route(predictor, if (is.null(predictor$desk)) "function" else "through")
+    predictor <- on_route(predictor, if (is.null(predictor$interceptor)) "function" else "through")
   }
   # The calls themselves then move R's generator.
   predictor$draws <- NULL

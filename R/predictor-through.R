@@ -105,9 +105,9 @@ answer_blocks <- function(asking, part) {
   data <- take_rows(asking$frame, rows, sources, keep_names = FALSE)
   is_asked <- seq_len(nrow(donors)) <= nrow(part$donors)
   predicted <- predict_stacked(predictor, data, which(!is_asked), nrow(donors))
-  if (length(predictor$desk$answers) == 0) {
+  if (length(predictor$interceptor$answers) == 0) {
     unreadable(
-      predictor$desk$reason %||% "the predict function does not call predict() on the model"
+      predictor$interceptor$reason %||% "the predict function does not call predict() on the model"
     )
   }
   predicted[is_asked, , drop = FALSE]

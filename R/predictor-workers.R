@@ -18,8 +18,8 @@ pack_predictor <- function(payload) {
   predictor <- payload$predictor
   model <- predictor$model_call$model
   predictor$model_call["model"] <- list((model_support(model)$to_worker %||% identity)(model))
-  predictor$is_known_code <- predictor$desk$is_known_code
-  predictor[c("engine_call", "desk", "structure", "asked")] <- NULL
+  predictor$is_known_code <- predictor$interceptor$is_known_code
+  predictor[c("engine_call", "interceptor", "structure", "asked")] <- NULL
   predictor$probe$answers <- NULL
   if (!is.null(predictor$shortcut)) {
     predictor$shortcut[c("reading", "data", "features")] <- NULL
@@ -35,11 +35,11 @@ unpack_predictor <- function(payload, threads) {
     predictor$model_call$model <- unpack(predictor$model_call$model, threads)
   }
   if (predictor$route != "function") {
-    predictor$desk <- new_desk(threads, predictor$is_known_code)
-    predictor$engine_call <- with_stand_ins(predictor$model_call, predictor$desk)
+    predictor$interceptor <- new_interceptor(threads, predictor$is_known_code)
+    predictor$engine_call <- with_stand_ins(predictor$model_call, predictor$interceptor)
   }
   if (predictor$route == "direct") {
-    seen <- capture_features(predictor$engine_call, predictor$desk, predictor$probe$data)
+    seen <- capture_features(predictor$engine_call, predictor$interceptor, predictor$probe$data)
     predictor$shortcut$reading <- seen$reading
   }
   `[[<-`(payload, "predictor", predictor)

@@ -9,9 +9,9 @@
 # It is a list:
 #
 # * `route`, `reason`: a string each. The second says why the engine is not used, or is `NULL`.
-# * `model_call`: the task's. `engine_call`, `desk`: the same with stand-ins, and their desk.
+# * `model_call`: the task's. `engine_call`, `interceptor`: the same with stand-ins, and their interceptor.
 # * `layout`, `probe`: what some first predictions have shown.
-# * `asked`: the calls of `predict()` that those took, as the desk has them.
+# * `asked`: the calls of `predict()` that those took, as the interceptor has them.
 # * `engine`, `threads`: what the user asked for.
 # * `structure`: what is proved about the code around the fit, or `NULL`. See `call_structure()`.
 #
@@ -28,13 +28,15 @@ local_predictor <- function(
   is_thorough = FALSE,
   frame = parent.frame()
 ) {
-  desk <- new_desk(threads, is_known_code(task))
-  defer(function() clear_desk(desk), frame)
+  interceptor <- new_interceptor(threads, is_known_code(task))
+  defer(function() clear_interceptor(interceptor), frame)
   predictor <- list(model_call = task$model_call, engine = engine, threads = threads)
-  engine_call <- if (engine != "predict") with_stand_ins(task$model_call, desk)
-  probe <- if (!is.null(engine_call)) probe_engine(task, engine_call, desk, if (is_thorough) size)
-  predictor$asked <- desk$asked
-  has_fit <- desk$n_fits > 0 || is_readable(task$model_call$model)
+  engine_call <- if (engine != "predict") with_stand_ins(task$model_call, interceptor)
+  probe <- if (!is.null(engine_call)) {
+    probe_engine(task, engine_call, interceptor, if (is_thorough) size)
+  }
+  predictor$asked <- interceptor$asked
+  has_fit <- interceptor$n_fits > 0 || is_readable(task$model_call$model)
   reason <- if (engine == "predict") {
     "engine = \"predict\" was asked for"
   } else if (!has_fit) {
@@ -45,7 +47,11 @@ local_predictor <- function(
     probe$reason
   }
   if (is.null(reason)) {
-    predictor[c("engine_call", "desk", "structure")] <- list(engine_call, desk, probe$structure)
+    predictor[c("engine_call", "interceptor", "structure")] <- list(
+      engine_call,
+      interceptor,
+      probe$structure
+    )
     predictor <- on_route(predictor, "through")
   } else {
     predictor <- without_engine(predictor, reason, is_readable = has_fit && engine != "predict")
@@ -86,7 +92,7 @@ without_engine <- function(predictor, reason, is_readable = TRUE) {
       )
     )
   }
-  predictor[c("engine_call", "desk", "structure")] <- NULL
+  predictor[c("engine_call", "interceptor", "structure")] <- NULL
   predictor$reason <- reason
   predictor$remark <- if (is_readable) {
     paste0("The engine was not used for this model: ", reason, ".")
@@ -109,13 +115,15 @@ without_shortcut <- function(predictor) {
 
 # The checked predictions for some data, from one call.
 predict_once <- function(predictor, data, block_rows = 0) {
-  desk <- predictor$desk
-  if (is.null(desk)) {
+  interceptor <- predictor$interceptor
+  if (is.null(interceptor)) {
     return(read_predictions(predict_raw(predictor$model_call, data), predictor$layout, nrow(data)))
   }
-  raw <- at_desk(desk, predict_raw(predictor$engine_call, data), block_rows = block_rows)
-  if (length(desk$answers) == 0 && !is.null(desk$reason) && predictor$engine == "native") {
-    without_engine(predictor, desk$reason)
+  raw <- intercept(interceptor, predict_raw(predictor$engine_call, data), block_rows = block_rows)
+  if (
+    length(interceptor$answers) == 0 && !is.null(interceptor$reason) && predictor$engine == "native"
+  ) {
+    without_engine(predictor, interceptor$reason)
   }
   read_predictions(raw, predictor$layout, nrow(data))
 }

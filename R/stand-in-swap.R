@@ -4,12 +4,12 @@
 # the real fit, and runs as a copy whose `predict()` is a gate. The gate makes the stand-in as the
 # fit leaves that code. Nothing of the user's is changed.
 
-# The model call to run at a desk, or `NULL` if it cannot reach a fit that the engine reads.
-with_stand_ins <- function(model_call, desk) {
+# The model call for an interceptor to run, or `NULL` if it cannot reach a fit that the engine reads.
+with_stand_ins <- function(model_call, interceptor) {
   model <- model_call$model
-  if (desk$is_known_code) {
-    model_call$model <- swap_fits(model, desk)
-    return(if (desk$n_fits > 0) model_call)
+  if (interceptor$is_known_code) {
+    model_call$model <- swap_fits(model, interceptor)
+    return(if (interceptor$n_fits > 0) model_call)
   }
   predict <- model_call$predict
   method <- yhat_method(predict, model)
@@ -18,21 +18,21 @@ with_stand_ins <- function(model_call, desk) {
     return(NULL)
   }
   copy <- model_call
-  copy[c("model", "arguments")] <- lapply(copy[c("model", "arguments")], gated, desk)
+  copy[c("model", "arguments")] <- lapply(copy[c("model", "arguments")], gated, interceptor)
   copy$predict <- if (is_adapter && !is.function(model)) {
     function(model, newdata, ...) {
       adapter <- adapter_of(model)
-      adapter$predict <- gated(adapter$predict, desk)
+      adapter$predict <- gated(adapter$predict, interceptor)
       ask_adapter(adapter, model, newdata, ...)
     }
   } else if (!is.null(method)) {
-    new_gate(predict, "yhat", desk)
+    new_gate(predict, "yhat", interceptor)
   } else if (identical(predict, stats::predict) || isS4(predict)) {
-    new_gate(predict, "predict", desk)
+    new_gate(predict, "predict", interceptor)
   } else if (is_adapter) {
     predict
   } else {
-    gated(predict, desk)
+    gated(predict, interceptor)
   }
   if (!identical(copy, model_call)) copy
 }
@@ -45,12 +45,12 @@ is_unread_fit <- function(model) {
 }
 
 # A readable fit's stand-in, or a copy of a framework with stand-ins for the fits inside.
-swap_fits <- function(model, desk) {
+swap_fits <- function(model, interceptor) {
   support <- if (is.object(model)) model_support(model)
   if (!is.null(support$swap)) {
-    support$swap(model, function(part) swap_fits(part, desk))
+    support$swap(model, function(part) swap_fits(part, interceptor))
   } else if (is_readable(model) && is_installed(support$package)) {
-    stand_in(model, desk)
+    stand_in(model, interceptor)
   } else {
     model
   }
@@ -65,7 +65,7 @@ is_users_function <- function(object) {
 }
 
 # Copies a function, or a list that holds some, so that it reaches gates.
-gated <- function(object, desk) {
+gated <- function(object, interceptor) {
   # Bounds the search through large or recursive objects.
   visits <- 0
   visit <- function(object, callers = list()) {
@@ -74,7 +74,7 @@ gated <- function(object, desk) {
     if (visits > 1e4 || length(callers) > 8 || isS4(object)) {
       NULL
     } else if (typeof(object) == "closure") {
-      if (!any(vapply(callers, identical, NA, object))) gated_function(object, deeper, desk)
+      if (!any(vapply(callers, identical, NA, object))) gated_function(object, deeper, interceptor)
     } else if (typeof(object) == "list" && !is.data.frame(object) && !is_known_model(object)) {
       gated_list(object, deeper)
     }
@@ -91,7 +91,7 @@ gated_list <- function(object, visit) {
   }
 }
 
-gated_function <- function(f, visit, desk) {
+gated_function <- function(f, visit, interceptor) {
   code <- c(as.list(formals(f)), list(body(f)))
   names <- setdiff(unlist(lapply(code, all.names)), c(names(formals(f)), "..."))
   is_users <- is_users_function(f)
@@ -102,13 +102,13 @@ gated_function <- function(f, visit, desk) {
   others <- if (is_users) visible_objects(setdiff(names, names(generics)), environment(f))
   copies <- c(
     Filter(length, lapply(others, visit)),
-    Map(new_gate, generics, names(generics), list(desk)),
+    Map(new_gate, generics, names(generics), list(interceptor)),
     if (any(is_gate(names)) || is_users && "::" %in% names) {
-      list("::" = gated_colons(`::`, desk), ":::" = gated_colons(`:::`, desk))
+      list("::" = gated_colons(`::`, interceptor), ":::" = gated_colons(`:::`, interceptor))
     }
   )
   if (any(c("predict", "predict_newdata") %in% names) && "$" %in% names) {
-    body(f) <- with_gated_methods(body(f), desk)
+    body(f) <- with_gated_methods(body(f), interceptor)
   }
   if (length(copies) > 0 || "predict_newdata" %in% names) {
     `environment<-`(f, list2env(copies, parent = environment(f)))
@@ -126,29 +126,29 @@ visible_objects <- function(names, env) {
   Filter(function(value) !home_package(value) %in% c("stats", "utils"), values)
 }
 
-gated_colons <- function(colons, desk) {
+gated_colons <- function(colons, interceptor) {
   function(package, name) {
     name <- as.character(substitute(name))
     found <- do.call(colons, list(as.character(substitute(package)), name))
-    if (is_gate(name)) new_gate(found, name, desk) else gated(found, desk)
+    if (is_gate(name)) new_gate(found, name, interceptor) else gated(found, interceptor)
   }
 }
 
 # Code whose calls such as `model$predict(rows)` reach gates too.
-with_gated_methods <- function(code, desk) {
+with_gated_methods <- function(code, interceptor) {
   if (!is.call(code) || rlang::is_call(code, c("~", "quote"))) {
     return(code)
   }
   for (at in which(vapply(as.list(code), is.call, NA))) {
-    code[[at]] <- with_gated_methods(code[[at]], desk)
+    code[[at]] <- with_gated_methods(code[[at]], interceptor)
   }
   head <- code[[1]]
   if (rlang::is_call(head, "$") && as.character(head[[3]]) %in% c("predict", "predict_newdata")) {
     method_of <- function(object, name) {
       if (is.null(model_support(object)$swap)) {
-        gated(do.call(`$`, list(object, name)), desk)
+        gated(do.call(`$`, list(object, name)), interceptor)
       } else {
-        do.call(`$`, list(swapped_once(object, desk), name))
+        do.call(`$`, list(swapped_once(object, interceptor), name))
       }
     }
     code[[1]] <- as.call(list(method_of, head[[2]], as.character(head[[3]])))
@@ -157,7 +157,7 @@ with_gated_methods <- function(code, desk) {
 }
 
 # `real` is the generic `predict()` or `yhat()`, or one of their methods, under its `name`.
-new_gate <- function(real, name, desk) {
+new_gate <- function(real, name, interceptor) {
   force(real)
   generic <- sub("\\..*", "", name)
   gate <- function(object, ...) {
@@ -180,19 +180,19 @@ new_gate <- function(real, name, desk) {
     is_read <- home_package(unlist(method)[[1]]) %in%
       c(model_support(object)$package, read_packages)
     if (is_known_model(object) && (is_read || isS4(real) && isS4(object))) {
-      object <- swapped_once(object, desk)
+      object <- swapped_once(object, interceptor)
       real <- if (name == generic) real else getExportedValue(package, generic)
     } else if (length(method) > 0) {
-      list2env(lapply(method, gated, desk), home)
+      list2env(lapply(method, gated, interceptor), home)
     }
-    n_before <- length(desk$asked)
+    n_before <- length(interceptor$asked)
     answer <- pass_on(real, object, ...)
-    is_inner <- seq_along(desk$asked) > n_before
+    is_inner <- seq_along(interceptor$asked) > n_before
     # A fit has noted its own call, and so have the fits inside a wrapper.
     if (!any(is_inner) || !is.null(model_support(model)$swap)) {
-      inner <- desk$asked[is_inner]
-      desk$asked <- desk$asked[!is_inner]
-      note_call(desk, model, try_or(Find(is_container, list(...))), list(inner = inner))
+      inner <- interceptor$asked[is_inner]
+      interceptor$asked <- interceptor$asked[!is_inner]
+      note_call(interceptor, model, try_or(Find(is_container, list(...))), list(inner = inner))
     }
     answer
   }
@@ -201,15 +201,15 @@ new_gate <- function(real, name, desk) {
 
 read_packages <- c("DALEX", "DALEXtra", "modelparts")
 
-swapped_once <- function(model, desk) {
-  if (!is.null(desk$only) && !identical(model, desk$only)) {
+swapped_once <- function(model, interceptor) {
+  if (!is.null(interceptor$only) && !identical(model, interceptor$only)) {
     return(model)
   }
-  known <- Find(function(pair) identical(pair$model, model), desk$swapped)
+  known <- Find(function(pair) identical(pair$model, model), interceptor$swapped)
   # Code that fits a model in every call would fill the memory.
-  if (is.null(known) && length(desk$swapped) < 200) {
-    known <- list(model = model, swapped = swap_fits(model, desk))
-    desk$swapped <- c(desk$swapped, list(known))
+  if (is.null(known) && length(interceptor$swapped) < 200) {
+    known <- list(model = model, swapped = swap_fits(model, interceptor))
+    interceptor$swapped <- c(interceptor$swapped, list(known))
   }
   known$swapped %||% model
 }

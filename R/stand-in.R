@@ -1,7 +1,7 @@
 # A stand-in is a copy of a fit with one more class. Its predict() returns what the real method
 # would, but from the engine. A call that it does not understand goes to the real method.
 #
-# The stand-ins of one predictor share a desk, which is an environment:
+# The stand-ins of one predictor share an interceptor, which is an environment:
 #
 # * `threads`: a count.
 # * `is_known_code`: whether we have read the outer code. Any other may tell predictions apart by
@@ -9,13 +9,13 @@
 # * `swapped`: the models that have passed a gate. `only`: if set, the one model that gates swap.
 # * `known`: for each kind of call so far, its `key` and its `reading` or the `reason` for none.
 # * `n_fits`: how many fits have a stand-in.
-# * `answers`, `reason`, `fault`: what the latest call of the outer code did. See `at_desk()`.
+# * `answers`, `reason`, `fault`: what the latest call of the outer code did. See `intercept()`.
 # * `asked`: its calls of `predict()`. Each has a `model`, its `data`, and any `inner` calls.
 # * `block_rows`: if the rows are blocks that differ from the first in few columns, a block's size.
 # * `mode`: `"answer"`; `"capture"`, to leave the outer code with the features; `"inspect"`, to
 #   do so whatever kind of prediction is asked for; or `"watch"`, to leave all to the real method.
 
-new_desk <- function(threads, is_known_code = TRUE) {
+new_interceptor <- function(threads, is_known_code = TRUE) {
   list2env(
     list(threads = threads, known = list(), n_fits = 0, is_known_code = is_known_code),
     parent = emptyenv()
@@ -23,21 +23,24 @@ new_desk <- function(threads, is_known_code = TRUE) {
 }
 
 # Free the engine's models.
-clear_desk <- function(desk) {
-  for (entry in desk$known) {
+clear_interceptor <- function(interceptor) {
+  for (entry in interceptor$known) {
     release_handle(entry$reading$handle)
   }
 }
 
-stand_in <- function(fit, desk) {
-  desk$n_fits <- desk$n_fits + 1
+stand_in <- function(fit, interceptor) {
+  interceptor$n_fits <- interceptor$n_fits + 1
   if (isS4(fit)) {
-    attr(fit, "modelparts") <- list(desk = desk, class = class(fit))
+    attr(fit, "modelparts") <- list(interceptor = interceptor, class = class(fit))
     return(`attr<-`(fit, "class", stand_in_class(fit)))
   }
   # An environment's class is shared by all that refer to it.
   copy <- if (is.environment(fit)) `class<-`(rlang::env_clone(fit), class(fit)) else fit
-  attr(copy, "modelparts") <- list(desk = desk, original = if (is.environment(fit)) fit)
+  attr(copy, "modelparts") <- list(
+    interceptor = interceptor,
+    original = if (is.environment(fit)) fit
+  )
   `class<-`(copy, c("modelparts_stand_in", class(fit)))
 }
 
@@ -72,18 +75,18 @@ real_fit <- function(object) {
     without_class(`attr<-`(object, "modelparts", NULL), "modelparts_stand_in")
 }
 
-# Run outer code that holds stand-ins. Afterwards the desk has the `answers` that the engine gave,
+# Run outer code that holds stand-ins. Afterwards the interceptor has the `answers` that the engine gave,
 # and the `reason` for any call that it left to the real method.
 # Gives the code's value or, in a mode that captures, a list of the first call's `reading`,
 # `columns` and `features`. That is `NULL` if no stand-in was asked.
-at_desk <- function(desk, code, mode = "answer", block_rows = 0) {
+intercept <- function(interceptor, code, mode = "answer", block_rows = 0) {
   list2env(
     list(mode = mode, block_rows = block_rows, answers = list(), reason = NULL, fault = NULL),
-    desk
+    interceptor
   )
-  desk$asked <- list()
+  interceptor$asked <- list()
   # Outer code may catch errors, but must not hide a corrupt model or a fault of a reader.
-  raise <- function(...) if (!is.null(desk$fault)) stop(desk$fault)
+  raise <- function(...) if (!is.null(interceptor$fault)) stop(interceptor$fault)
   value <- withRestarts(modelparts_capture = identity, {
     value <- withCallingHandlers(code, error = raise)
     if (mode == "answer") value
@@ -94,55 +97,65 @@ at_desk <- function(desk, code, mode = "answer", block_rows = 0) {
 
 #' @export
 predict.modelparts_stand_in <- function(object, ...) {
-  desk <- attr(object, "modelparts")$desk
+  interceptor <- attr(object, "modelparts")$interceptor
   fit <- real_fit(object)
   given <- list(...)
-  n_answers <- length(desk$answers)
+  n_answers <- length(interceptor$answers)
   answer <- tryCatch(
-    answer_call(desk, fit, given),
+    answer_call(interceptor, fit, given),
     modelparts_unreadable = function(error) {
-      desk$reason <- conditionMessage(error)
-      if (desk$mode != "answer") invokeRestart("modelparts_capture", NULL)
+      interceptor$reason <- conditionMessage(error)
+      if (interceptor$mode != "answer") invokeRestart("modelparts_capture", NULL)
     },
-    error = function(error) stop(desk$fault <- error)
+    error = function(error) stop(interceptor$fault <- error)
   )
-  seen <- if (length(desk$answers) > n_answers) desk$answers[[n_answers + 1]]
-  note_call(desk, fit, Find(is_container, given), seen[c("reading", "values")])
+  seen <- if (length(interceptor$answers) > n_answers) interceptor$answers[[n_answers + 1]]
+  note_call(interceptor, fit, Find(is_container, given), seen[c("reading", "values")])
   answer %||% predict_generic(fit)(fit, ...)
 }
 
-note_call <- function(desk, model, data, more = NULL) {
-  if (desk$block_rows == 0) {
-    desk$asked <- c(desk$asked, list(c(list(model = model, data = data), more)))
+note_call <- function(interceptor, model, data, more = NULL) {
+  if (interceptor$block_rows == 0) {
+    interceptor$asked <- c(interceptor$asked, list(c(list(model = model, data = data), more)))
   }
 }
 
 # What `predict()` would return, or `NULL` if that is best left to it.
 # `given`: a list: the other arguments of `predict()`.
-answer_call <- function(desk, fit, given) {
-  if (desk$mode == "watch") {
+answer_call <- function(interceptor, fit, given) {
+  if (interceptor$mode == "watch") {
     return(NULL)
   }
   support <- model_support(fit)
-  call <- understand_call(fit, given, support, is_lenient = desk$mode == "inspect")
-  reading <- reading_for(desk, call, support)
+  call <- understand_call(fit, given, support, is_lenient = interceptor$mode == "inspect")
+  reading <- reading_for(interceptor, call, support)
   newdata <- call$newdata
   seen <- list(reading = reading, columns = colnames(newdata), features = reading$encode(newdata))
-  if (desk$mode != "answer") {
+  if (interceptor$mode != "answer") {
     invokeRestart("modelparts_capture", seen)
   }
   # For one row, packages drop dimensions in ways of their own.
   if (nrow(newdata) == 1) {
     return(NULL)
   }
-  values <- predict_reading(reading, newdata, desk$threads, desk$block_rows, seen$features)
+  values <- predict_reading(
+    reading,
+    newdata,
+    interceptor$threads,
+    interceptor$block_rows,
+    seen$features
+  )
   is_exact <- reading$family == "trees" || reading$tolerance == 0
-  if (!desk$is_known_code && desk$block_rows > 0 && !is_exact) {
-    values <- with_real_bits(values, reading, call, desk$block_rows)
+  if (!interceptor$is_known_code && interceptor$block_rows > 0 && !is_exact) {
+    values <- with_real_bits(values, reading, call, interceptor$block_rows)
   }
   # Only the few rows of a probe are looked at again.
-  answer <- if (desk$block_rows == 0) c(seen, list(data = newdata, values = values)) else list()
-  desk$answers <- c(desk$answers, list(answer))
+  answer <- if (interceptor$block_rows == 0) {
+    c(seen, list(data = newdata, values = values))
+  } else {
+    list()
+  }
+  interceptor$answers <- c(interceptor$answers, list(answer))
   if (!is.null(support[["draw"]])) {
     support$draw(call$given)
   }
@@ -192,7 +205,7 @@ understand_call <- function(fit, given, support, is_lenient) {
 }
 
 # The checked reading for a call, which is made when the first of its kind comes.
-reading_for <- function(desk, call, support) {
+reading_for <- function(interceptor, call, support) {
   # A fit that nothing has changed shares its memory with the known one, and compares at once.
   key <- list(
     call$arguments,
@@ -201,17 +214,19 @@ reading_for <- function(desk, call, support) {
     ncol(call$newdata),
     call$fit
   )
-  entry <- Find(function(entry) identical(entry$key, key), desk$known)
+  entry <- Find(function(entry) identical(entry$key, key), interceptor$known)
   if (is.null(entry)) {
-    if (length(desk$known) >= 10 * desk$n_fits) {
+    if (length(interceptor$known) >= 10 * interceptor$n_fits) {
       unreadable("the model or its columns change from call to call")
     }
-    read <- function() with_intact_model(call$fit, checked_reading(call, support, desk$threads))
+    read <- function() {
+      with_intact_model(call$fit, checked_reading(call, support, interceptor$threads))
+    }
     entry <- tryCatch(
       list(key = key, reading = without_draws(read())),
       modelparts_unreadable = function(error) list(key = key, reason = conditionMessage(error))
     )
-    desk$known <- c(desk$known, list(entry))
+    interceptor$known <- c(interceptor$known, list(entry))
   }
   entry$reading %||% unreadable(entry$reason)
 }

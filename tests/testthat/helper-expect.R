@@ -65,13 +65,13 @@ expect_draws <- function(plot) {
   expect_no_warning(expect_no_message(print(plot)))
 }
 
-# A stand-in must give predict()'s answer and take its draws. Returns the stand-in's desk.
+# A stand-in must give predict()'s answer and take its draws. Returns the stand-in's interceptor.
 expect_same_answer <- function(fit, newdata, ...) {
-  desk <- new_desk(2)
-  withr::defer(clear_desk(desk))
+  interceptor <- new_interceptor(2)
+  withr::defer(clear_interceptor(interceptor))
   ask <- function(model) observe_draws(suppressWarnings(predict_generic(fit)(model, newdata, ...)))
-  expect_equal(at_desk(desk, ask(stand_in(fit, desk))), ask(fit), tolerance = 1e-10)
-  desk
+  expect_equal(intercept(interceptor, ask(stand_in(fit, interceptor))), ask(fit), tolerance = 1e-10)
+  interceptor
 }
 
 expect_stand_in <- function(fit, newdata, ...) {

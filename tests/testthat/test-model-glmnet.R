@@ -54,10 +54,10 @@ test_that("the engine reads the link of a relaxed glmnet with an offset", {
     model_adapter(model)$offset$link(model, newdata, s = 0.3, gamma = 0.5)
   }
   expect_equal(link(model, x) + offset, predict(model, x, s = 0.3, gamma = 0.5, newoffset = offset))
-  desk <- new_desk(1)
-  withr::defer(clear_desk(desk))
-  expect_equal(at_desk(desk, link(stand_in(model, desk), x)), link(model, x))
-  expect_length(desk$answers, 1)
+  interceptor <- new_interceptor(1)
+  withr::defer(clear_interceptor(interceptor))
+  expect_equal(intercept(interceptor, link(stand_in(model, interceptor), x)), link(model, x))
+  expect_length(interceptor$answers, 1)
 })
 
 test_that("glmnet takes a type, and says which families are binomial", {
