@@ -1,9 +1,4 @@
-# Where DALEX's predict functions need correcting. `model_support()` may say of a model:
-#
-# * `dalex_fails`: `yhat()` cannot predict from it, or not on a scale that can be scored.
-# * `dalex_votes`: it gives the label that most trees vote for, and draws lots between ties.
-# * `dalex_gives_numbers`: its `predict()` never gives labels.
-# * `dalex_ignores_column`: `yhat()` ignores the attribute `predict_function_target_column`.
+# Where DALEX's predict functions need correcting. An adapter's `dalex` lists a model's faults.
 
 # The method behind a predict function that is DALEX's generic `yhat()`, or `NULL`.
 yhat_method <- function(predict, model) {
@@ -31,7 +26,7 @@ check_dalex_predicts <- function(task, losses) {
   model <- task$model_call$model
   could_be_codes <- any(vapply(losses, function(loss) is.null(loss$fun), NA)) &&
     length(task$model_call$arguments) == 0 &&
-    !isTRUE(model_support(model)$dalex_gives_numbers) &&
+    !"gives_numbers" %in% task$adapter$dalex &&
     identical(find_method("yhat", model, "DALEX"), asNamespace("DALEX")$yhat.default)
   predict <- function() {
     rows <- take_rows(task$data, spread_rows(nrow(task$data), 10))
@@ -50,5 +45,5 @@ check_dalex_predicts <- function(task, losses) {
 
 # Whether the predictions may come from a forest's majority vote.
 votes_for_labels <- function(task) {
-  task$origin != "adapter" && isTRUE(model_support(task$model_call$model)$dalex_votes)
+  task$origin != "adapter" && "votes" %in% task$adapter$dalex
 }

@@ -1,8 +1,8 @@
 #' @export
 model_adapter.train <- function(model, ...) {
   is_classifier <- model$modelType == "Classification"
-  inner <- model_support(model$finalModel)
-  needs_complete_rows <- isTRUE(inner$needs_complete_rows) &&
+  fit <- inner_adapter(model$finalModel)
+  needs_complete_rows <- isTRUE(fit$needs_complete_rows) &&
     is.null(model$recipe) &&
     !any(grepl("Impute", names(model$preProcess$method)))
   as_type <- function(model, newdata, type, ...) {
@@ -23,12 +23,11 @@ model_adapter.train <- function(model, ...) {
       as_type(model, newdata, type %||% "raw", ...)
     }
   }
-  fit <- inner_adapter(model$finalModel)
   is_plain <- is.null(model$recipe) && !inherits(model, "train.formula")
   new_adapter(
     predict,
     if (is_classifier) model$levels,
-    prepare = if (is.null(model$recipe)) inner$recode,
+    prepare = if (is.null(model$recipe)) inner_recoder(fit),
     training_rows = if (is_plain && !is.null(fit$training_rows)) {
       function(...) model$trainingData %||% fit$training_rows(...)
     },
@@ -39,15 +38,16 @@ model_adapter.train <- function(model, ...) {
     link = outer_link(fit),
     # caret's predict() passes no offset on.
     lacks_offset = if (!is.null(fit$lacks_offset)) function(data) fit$lacks_offset(NULL),
-    decide = if (is_classifier && fit$has_own_rule) decide
+    decide = if (is_classifier && fit$has_own_rule) decide,
+    package = "caret",
+    record = caret_record,
+    framework = caret_framework(model, fit)
   )
 }
 
-#' @export
-model_support.train <- function(model) {
+caret_framework <- function(model, inner) {
   list(
-    package = "caret",
-    record = caret_record,
+    class = "train",
     # A custom method is the user's code.
     swap = if (!identical(model[["method"]], "custom")) {
       function(model, swap) {
@@ -55,7 +55,10 @@ model_support.train <- function(model) {
         `[[<-`(model, "finalModel", swap(model$finalModel))
       }
     },
-    is_rowwise = is_rowwise_caret,
+    is_rowwise = function(data) {
+      # caret clips negative shares, and rescales the rest.
+      is_readable(inner) && !isTRUE(inner$has_negative_shares) && is_rowwise_caret(model, data)
+    },
     mixed_columns = function(data) {
       c(mixed_in_recipe(model$recipe, data), mixed_in_terms(caret_terms(model), data))
     },
@@ -82,10 +85,7 @@ is_rowwise_caret <- function(model, data) {
     all(is.na(model$control$predictionBounds) | is.logical(model$control$predictionBounds)) &&
     !any(model$control$predictionBounds, na.rm = TRUE) &&
     has_rowwise_steps(model$recipe) &&
-    !is.null(mixed_in_terms(caret_terms(model), data)) &&
-    is_readable(model$finalModel) &&
-    # caret clips those, and rescales the rest.
-    !isTRUE(model_support(model$finalModel)$has_negative_shares)
+    !is.null(mixed_in_terms(caret_terms(model), data))
 }
 
 caret_terms <- function(model) if (inherits(model, "train.formula")) model$terms

@@ -1,25 +1,10 @@
 #' @export
 model_adapter.Learner <- function(model, ...) {
+  load_packages("mlr3")
   task <- model$state$train_task
-  if (is.null(model$state)) {
-    fail("model", c("This learner is not trained.", i = "Train it with {.code $train(task)}."))
-  }
-  if (is.null(model$state$model) && is.null(task)) {
-    fail(
-      "model",
-      c("This learner holds no model.", i = "Resample with {.code store_models = TRUE}.")
-    )
-  }
   if (is.null(task)) {
-    fail(
-      "model",
-      c(
-        "This learner does not hold the task that it was trained on, so mlr3 cannot predict from
-         it.",
-        i = "Give its {.cls Task} or its {.cls ResampleResult} as the {.arg data} of
-             {.fn as_explainer}."
-      )
-    )
+    predict <- function(...) fail_untrained_learner(model)
+    return(list(predict = predict, package = "mlr3", framework = learner_framework(model)))
   }
   ask <- function(learner, newdata) {
     # A target with other levels would swap the classes.
@@ -45,21 +30,27 @@ model_adapter.Learner <- function(model, ...) {
   levels <- stats::setNames(task$col_info$levels, task$col_info$id)
   levels <- levels[setdiff(names(levels), task$target_names)]
   link <- outer_link(inner_adapter(only_fit(model)))
+  adapter <- list(
+    predict = predict,
+    levels = levels,
+    package = "mlr3",
+    framework = learner_framework(model)
+  )
   if (model$task_type != "classif") {
     is_inverted <- any(vapply(model[["graph"]]$pipeops, inherits, NA, "PipeOpTargetInvert"))
-    return(new_adapter(predict, levels = levels, link = if (!is_inverted) link))
+    return(with_fields(adapter, type = "regression", link = if (!is_inverted) link))
   }
   tuned <- tuned_learner(model)
   has_own_rule <- !is_plain_learner(tuned) || inner_adapter(learner_fit(tuned))$has_own_rule
-  new_adapter(
+  classifier <- new_adapter(
     predict,
     # mlr3 moves the positive class to the front, where a target coded 0 and 1 does not expect it.
     sort(task$class_names),
     positive = if (!is.na(task$positive)) task$positive,
-    levels = levels,
     link = link,
     decide = if (has_own_rule) decide
   )
+  utils::modifyList(adapter, classifier)
 }
 
 # The learner that an `AutoTuner` has trained, or any other learner itself.
@@ -116,10 +107,30 @@ learner_fit <- function(learner) {
   if (is.object(learner$model)) learner$model else learner$model[["model"]]
 }
 
-#' @export
-model_support.Learner <- function(model) {
+fail_untrained_learner <- function(model) {
+  if (is.null(model$state)) {
+    fail("model", c("This learner is not trained.", i = "Train it with {.code $train(task)}."))
+  }
+  if (is.null(model$state$model)) {
+    fail(
+      "model",
+      c("This learner holds no model.", i = "Resample with {.code store_models = TRUE}.")
+    )
+  }
+  fail(
+    "model",
+    c(
+      "This learner does not hold the task that it was trained on, so mlr3 cannot predict from
+         it.",
+      i = "Give its {.cls Task} or its {.cls ResampleResult} as the {.arg data} of
+             {.fn as_explainer}."
+    )
+  )
+}
+
+learner_framework <- function(model) {
   list(
-    package = "mlr3",
+    class = "Learner",
     swap = function(model, swap) {
       if (!is_packaged_learner(model)) {
         return(model)
@@ -128,15 +139,15 @@ model_support.Learner <- function(model) {
       copy$state$model <- map_state(model$state$model, swap)
       copy
     },
-    is_rowwise = function(model, data) {
-      model <- tuned_learner(model)
-      is_plain_learner(model) &&
-        is.null(model$fallback) &&
-        !"offset" %in% model$state$train_task$properties &&
-        is_readable(learner_fit(model))
+    is_rowwise = function(data) {
+      tuned <- tuned_learner(model)
+      is_plain_learner(tuned) &&
+        is.null(tuned$fallback) &&
+        !"offset" %in% tuned$state$train_task$properties &&
+        is_readable(adapter_if_any(learner_fit(tuned)))
     },
-    roles = function(model, data) task_roles(model$state$train_task),
-    refitting = learner_refitting,
+    roles = function(data) task_roles(model$state$train_task),
+    refitting = function(columns) learner_refitting(model),
     keeps_names = TRUE,
     draws_on_ties = model$task_type == "classif"
   )
@@ -147,9 +158,7 @@ map_state <- function(state, change) {
   if (is.character(state) && !is.null(attr(state, "model"))) {
     # mlr3learners hides a booster in this way.
     `attr<-`(state, "model", change(attr(state, "model")))
-  } else if (
-    typeof(state) == "list" && !is.data.frame(state) && length(model_support(state)) == 0
-  ) {
+  } else if (typeof(state) == "list" && !is.data.frame(state) && !has_adapter(state)) {
     `attributes<-`(lapply(unclass(state), map_state, change), attributes(state))
   } else if (is.object(state) && !is.data.frame(state)) {
     change(state)
@@ -165,7 +174,7 @@ holds_label_model <- function(learner) {
     lacks <- if (inherits(fit, "Learner")) {
       holds_label_model(fit)
     } else {
-      model_support(fit)$lacks_probabilities
+      adapter_if_any(fit)$lacks_probabilities
     }
     is_found <<- is_found || isTRUE(lacks)
     fit
@@ -177,7 +186,7 @@ holds_label_model <- function(learner) {
 inner_fits <- function(learner) {
   fits <- list()
   map_state(learner$state$model, function(fit) {
-    if (length(model_support(fit)) > 0) {
+    if (has_adapter(fit)) {
       fits <<- c(fits, list(fit))
     }
     fit
@@ -191,7 +200,7 @@ only_fit <- function(learner) {
   if (length(fits) == 1) fits[[1]]
 }
 
-learner_refitting <- function(learner, columns) {
+learner_refitting <- function(learner) {
   rlang::check_installed("mlr3", "to train this learner.")
   if (!learner$task_type %in% c("regr", "classif")) {
     fail("fit", "For a learner of type {.val {learner$task_type}}, make {.arg fit} a function.")

@@ -1,7 +1,6 @@
 # The roles that a workflow gives to columns.
 
 workflow_roles <- function(model, data) {
-  rlang::check_installed("workflows", "to use a workflow.")
   actions <- model$pre$actions
   blueprint <- model$pre$mold$blueprint
   first_row <- as_model_frame(take_rows(data, 1L))

@@ -5,7 +5,7 @@ model_adapter.model_fit <- function(model, ...) {
   c(
     tidymodels_adapter(model, inner$has_own_rule),
     list(
-      prepare = model_support(model$fit)$recode,
+      prepare = inner_recoder(inner),
       training_rows = inner$training_rows,
       link = outer_link(inner),
       levels = model$preproc$xlevels %||% if (is.null(terms)) inner[["levels"]],
@@ -14,20 +14,32 @@ model_adapter.model_fit <- function(model, ...) {
       } else {
         names(which(attr(terms, "dataClasses")[-1] == "numeric"))
       },
-      formula = terms %||% model_formula(model$fit, inner)
+      formula = terms %||% model_formula(model$fit, inner),
+      package = "parsnip",
+      framework = parsnip_framework(model, inner)
     )
   )
 }
 
 #' @export
 model_adapter.workflow <- function(model, ...) {
+  load_packages("workflows")
+  if (is.null(model$fit$fit)) {
+    return(list(
+      predict = fail_unfitted,
+      package = "workflows",
+      framework = workflow_framework(model)
+    ))
+  }
   fit <- workflows::extract_fit_parsnip(model)
   blueprint <- model$pre$mold$blueprint
+  inner <- inner_adapter(fit$fit)
   prepare <- function(data) {
-    check_workflow_strings(model)
+    if (isTRUE(inner$needs_recoding)) {
+      check_workflow_strings(model)
+    }
     data
   }
-  inner <- inner_adapter(fit$fit)
   is_postprocessed <- length(model$post$actions) > 0
   seen <- c(
     lapply(blueprint$ptypes$predictors, levels),
@@ -41,7 +53,11 @@ model_adapter.workflow <- function(model, ...) {
       link = if (!is_postprocessed || fit$spec$mode == "classification") outer_link(inner),
       levels = Filter(is.character, seen),
       formula = model$pre$actions$formula$formula %||% model$fit$actions$model$formula,
-      outcome = recipe_outcome(blueprint$recipe)
+      outcome = recipe_outcome(blueprint$recipe),
+      package = "workflows",
+      record = workflow_record,
+      framework = workflow_framework(model, parsnip_framework(fit, inner)),
+      dalex = "fails"
     )
   )
 }
@@ -82,7 +98,7 @@ workflow_predict <- function(blueprint) {
 # Stop if a workflow hands strings to a randomForest, whose codes no recoding can then hold still.
 check_workflow_strings <- function(model) {
   strings <- names(Filter(is.character, workflows::extract_mold(model)$predictors))
-  if (length(strings) > 0 && !is.null(model_support(workflows::extract_fit_engine(model))$recode)) {
+  if (length(strings) > 0) {
     fail(
       "levels",
       c(
@@ -94,17 +110,23 @@ check_workflow_strings <- function(model) {
 }
 
 #' @export
-model_support.model_spec <- function(model) list(refitting = spec_refitting)
+model_adapter.model_spec <- function(model, ...) {
+  refitting <- function(columns) spec_refitting(model, columns)
+  list(predict = fail_unfitted, framework = list(class = "model_spec", refitting = refitting))
+}
 
-#' @export
-model_support.model_fit <- function(model) {
+fail_unfitted <- function(model, ...) {
+  fail("model", c("This model is not fitted.", i = "Fit it with {.fn parsnip::fit}."))
+}
+
+parsnip_framework <- function(model, inner) {
   list(
-    package = "parsnip",
+    class = "model_fit",
     swap = swap_parsnip,
-    roles = function(model, data) list(outcome = model$preproc$y_var),
+    roles = function(data) list(outcome = model$preproc$y_var),
     keeps_names = is.null(model$preproc$terms),
     mixed_columns = function(data) mixed_in_terms(model$preproc$terms, data),
-    is_rowwise = function(model, data) {
+    is_rowwise = function(data) {
       # fmt: skip
       engines <- c(
         "lm", "glm", "glmnet", "ranger", "randomForest", "rpart", "xgboost", "lightgbm", "kernlab",
@@ -115,7 +137,7 @@ model_support.model_fit <- function(model) {
       model$spec$engine %in%
         engines &&
         !is.null(mixed_in_terms(model$preproc$terms, data)) &&
-        is_readable(model$fit)
+        is_readable(inner)
     }
   )
 }
@@ -149,30 +171,29 @@ predict.modelparts_parsnip <- function(object, new_data, ...) {
   parsnip::xgb_predict(without_class(object, "modelparts_parsnip"), new_data, ...)
 }
 
-#' @export
-model_support.workflow <- function(model) {
+# `inner` is the framework of its parsnip fit.
+workflow_framework <- function(model, inner = NULL) {
   blueprint <- model$pre$mold$blueprint
   list(
-    package = "workflows",
-    record = workflow_record,
-    roles = workflow_roles,
-    refitting = workflow_refitting,
+    class = "workflow",
+    roles = function(data) workflow_roles(model, data),
+    refitting = function(columns) workflow_refitting(model, columns),
     swap = function(model, swap) {
       model$pre$mold$blueprint$recipe <- with_shared_dummies(blueprint$recipe)
       `[[<-`(model, c("fit", "fit"), swap(model$fit$fit))
     },
-    is_rowwise = function(model, data) {
+    is_rowwise = function(data) {
       made <- model$pre$mold$predictors
-      length(model$post$actions) == 0 &&
+      !is.null(inner) &&
+        length(model$post$actions) == 0 &&
         has_rowwise_steps(blueprint$recipe) &&
         !is.null(mixed_in_terms(blueprint$terms$predictors, data)) &&
-        is_rowwise(model$fit$fit, made) &&
-        length(model_support(model$fit$fit)$mixed_columns(made)) == 0
+        inner$is_rowwise(made) &&
+        length(inner$mixed_columns(made)) == 0
     },
     mixed_columns = function(data) {
       c(mixed_in_recipe(blueprint$recipe, data), mixed_in_terms(blueprint$terms$predictors, data))
-    },
-    dalex_fails = TRUE
+    }
   )
 }
 

@@ -12,7 +12,7 @@ oob_importance <- function(task, inner, seed, threads) {
     )
   }
   reading <- inner$reading
-  kept <- model_support(reading$fit)$bags
+  kept <- reading$adapter$engine$bags
   bags <- kept$counts
   if (is.null(bags)) {
     fail(

@@ -81,9 +81,9 @@ measure_fit <- function(task, measure, seed, threads, variable_groups) {
   measure <- measure %||% suited[1]
   if (!measure %in% suited) {
     kind <- if (reading$family == "trees") "trees" else "a linear model"
-    support <- model_support(reading$fit)
-    lacks_gain <- is.null(reading$gain %||% try_or(support$gains(reading)))
-    lacks_oob <- is.null(support$bags$counts) || inherits(task$y, "Surv")
+    engine <- reading$adapter$engine
+    lacks_gain <- is.null(reading$gain %||% try_or(engine$gains(reading)))
+    lacks_oob <- is.null(engine$bags$counts) || inherits(task$y, "Surv")
     suited <- setdiff(suited, c(if (lacks_gain) "gain", if (lacks_oob) "oob"))
     fail(
       "measure",
@@ -105,7 +105,7 @@ measure_fit <- function(task, measure, seed, threads, variable_groups) {
     measure,
     gain = result(
       if (is_share) "Share of the gain" else "Gain",
-      by_variable(reading$gain %||% model_support(reading$fit)$gains(reading))
+      by_variable(reading$gain %||% reading$adapter$engine$gains(reading))
     ),
     splits = result(
       if (is_share) "Share of the splits" else "Splits",

@@ -13,7 +13,13 @@ model_adapter.lda <- function(model, ...) {
     }
   }
   features <- if (is.null(model$terms)) colnames(model$means)
-  new_adapter(predict, names(model$prior), features = features)
+  new_adapter(
+    predict,
+    names(model$prior),
+    features = features,
+    package = "MASS",
+    damage = if (inherits(model, "lda")) lacking_part(model, "svd")
+  )
 }
 
 #' @export
@@ -46,7 +52,9 @@ model_adapter.polr <- function(model, ...) {
     model$lev,
     offset = list(link = link, inverse = inverse),
     # predict() drops it.
-    lacks_offset = function(data) !is.null(attr(model$terms, "offset"))
+    lacks_offset = function(data) !is.null(attr(model$terms, "offset")),
+    package = "MASS",
+    engine = new_engine("polr", read_polr, honoured = "type")
   )
 }
 
@@ -61,12 +69,17 @@ ordinal_probabilities <- function(link, cuts, cdf, classes) {
 model_adapter.rlm <- function(model, ...) {
   new_adapter(
     predict_type("response"),
-    lacks_offset = function(data) is_offset_outside(model$terms, data)
+    lacks_offset = function(data) is_offset_outside(model$terms, data),
+    package = "MASS",
+    record = linear_record,
+    engine = linear_engine("rlm lm"),
+    dalex = "ignores_column"
   )
 }
 
 #' @export
 model_adapter.glmmPQL <- function(model, ...) {
+  load_packages("nlme")
   # The model's own terms are those of a working response, and have no offset.
   formula <- model$call$fixed
   terms <- stats::terms(formula, allowDotAsName = TRUE)
@@ -86,21 +99,10 @@ model_adapter.glmmPQL <- function(model, ...) {
     levels = nlme_levels(model),
     formula = formula,
     offset = list(link = link, inverse = model$family$linkinv),
-    lacks_offset = function(data) is_offset_outside(terms, data)
+    lacks_offset = function(data) is_offset_outside(terms, data),
+    package = c("MASS", "nlme"),
+    record = nlme_record
   )
-}
-
-#' @export
-model_support.lda <- function(model) {
-  list(package = "MASS", parts = if (inherits(model, "lda")) "svd")
-}
-
-#' @export
-model_support.qda <- model_support.lda
-
-#' @export
-model_support.polr <- function(model) {
-  list(package = "MASS", classes = "polr", read = read_polr, honoured = "type")
 }
 
 # `arguments`: a named list: those of `predict()`.
@@ -111,11 +113,3 @@ read_polr <- function(model, data, arguments, threads) {
   sum <- design_sum(design, c(if (design$has_intercept) 0, model$coefficients), data)
   read_ordered(sum, model$zeta, model$method, classes = model$lev, counts_rows = TRUE)
 }
-
-#' @export
-model_support.rlm <- function(model) {
-  replace(model_support.lm(model), c("package", "classes"), list("MASS", "rlm lm"))
-}
-
-#' @export
-model_support.glmmPQL <- function(model) list(package = c("MASS", "nlme"), record = nlme_record)

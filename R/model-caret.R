@@ -8,12 +8,25 @@ model_adapter.knn3 <- function(model, ...) {
     # It draws to break ties between labels, which says nothing about the probabilities.
     without_draws(predict_knn(model, newdata, type = type, ...))
   }
-  new_adapter(predict, levels(factor(model$learn$y)), features = knn_features(model))
+  new_adapter(
+    predict,
+    levels(factor(model$learn$y)),
+    features = knn_features(model),
+    package = "caret",
+    record = knn_record,
+    engine = new_engine("knn3", read_knn3, honoured = "type", draw_for = draw_for_votes)
+  )
 }
 
 #' @export
 model_adapter.knnreg <- function(model, ...) {
-  new_adapter(predict_knn, features = knn_features(model))
+  new_adapter(
+    predict_knn,
+    features = knn_features(model),
+    package = "caret",
+    record = knn_record,
+    engine = new_engine("knnreg", read_knnreg)
+  )
 }
 
 predict_knn <- function(model, newdata, ...) {
@@ -31,23 +44,6 @@ predict_knn <- function(model, newdata, ...) {
 }
 
 knn_features <- function(model) if (is.null(model$terms)) colnames(model$learn$X)
-
-#' @export
-model_support.knn3 <- function(model) {
-  list(
-    package = "caret",
-    record = knn_record,
-    classes = "knn3",
-    read = read_knn3,
-    honoured = "type",
-    draw_for = draw_for_votes
-  )
-}
-
-#' @export
-model_support.knnreg <- function(model) {
-  list(package = "caret", record = knn_record, classes = "knnreg", read = read_knnreg)
-}
 
 # `arguments`: a named list: those of `predict()`.
 read_knn3 <- function(model, data, arguments, threads) {

@@ -13,30 +13,24 @@ model_adapter.svm <- function(model, ...) {
   predict <- function(model, newdata, ...) {
     ask(model, newdata, is_classifier && model$compprob, ...)
   }
-  if (!is_classifier) {
-    return(new_adapter(predict))
-  }
+  decide <- function(model, newdata, ...) ask(model, newdata, FALSE, ...)
   new_adapter(
     predict,
-    model$levels[sort(model$labels)],
-    columns = model$levels[model$labels],
+    if (is_classifier) model$levels[sort(model$labels)],
+    columns = if (is_classifier) model$levels[model$labels],
     # Its labels come from the decision values.
-    decide = if (model$compprob) function(model, newdata, ...) ask(model, newdata, FALSE, ...)
-  )
-}
-
-#' @export
-model_support.svm <- function(model) {
-  list(
+    decide = if (is_classifier && isTRUE(model$compprob)) decide,
     package = "e1071",
     record = svm_record,
-    parts = c("compprob", "gamma", "degree", "coef0"),
+    damage = lacking_part(model, c("compprob", "gamma", "degree", "coef0")),
     lacks_probabilities = isFALSE(model$compprob),
-    classes = c("svm", "svm.formula svm"),
-    read = read_svm,
-    honoured = c("probability", "decision.values"),
-    # mlr3 passes it, to no effect.
-    ignored = "type"
+    engine = new_engine(
+      c("svm", "svm.formula svm"),
+      read_svm,
+      honoured = c("probability", "decision.values"),
+      # mlr3 passes it, to no effect.
+      ignored = "type"
+    )
   )
 }
 
@@ -168,12 +162,11 @@ model_adapter.naiveBayes <- function(model, ...) {
     predict,
     names(model$apriori)[is_seen],
     levels = Filter(function(x) !identical(x, c("FALSE", "TRUE")), levels),
-    numeric = names(model$tables)[model$isnumeric]
+    numeric = names(model$tables)[model$isnumeric],
+    package = "e1071",
+    damage = lacking_part(model, "tables")
   )
 }
-
-#' @export
-model_support.naiveBayes <- function(model) list(package = "e1071", parts = "tables")
 
 # Only the support vectors bear on an SVM's predictions.
 svm_record <- function(model) {

@@ -21,20 +21,34 @@ model_adapter.earth <- function(model, ...) {
     }
     if (NCOL(predicted) == 1) as.vector(predicted) else predicted
   }
-  lacks_offset <- function(data) !is.null(model$call$offset) || is_offset_outside(model$terms, data)
-  prepare <- earth_recoder(model)
-  if (is.null(classes)) {
-    family_adapter(predict, glm$family, glm$y, prepare = prepare, lacks_offset = lacks_offset)
+  adapter <- if (is.null(classes)) {
+    family_adapter(predict, glm$family, glm$y)
   } else {
     new_adapter(
       predict,
       classes,
       is_binomial = if (default != "class") TRUE,
-      link = if (length(classes) == 2) family_link(glm$family),
-      prepare = prepare,
-      lacks_offset = lacks_offset
+      link = if (length(classes) == 2) family_link(glm$family)
     )
   }
+  with_fields(
+    adapter,
+    prepare = earth_recoder(model),
+    lacks_offset = function(data) {
+      !is.null(model$call$offset) || is_offset_outside(model$terms, data)
+    },
+    package = "earth",
+    record = earth_record,
+    lacks_probabilities = default == "class",
+    engine = new_engine(
+      "earth",
+      read_earth,
+      honoured = "type",
+      plain_call = without_arguments,
+      # The adapter rescales the probabilities of more classes.
+      is_reworked = length(model$levels) > 2
+    )
+  )
 }
 
 # The `prepare` function of a fit, which takes a factor's dummies by position and keeps no
@@ -89,21 +103,6 @@ earth_columns <- function(data, features) {
 earth_lacks_probabilities <- function(model) {
   family <- model$glm.list[[1]]$family$family
   is.character(model$levels) && !isTRUE(family %in% c("binomial", "quasibinomial"))
-}
-
-#' @export
-model_support.earth <- function(model) {
-  list(
-    package = "earth",
-    record = earth_record,
-    lacks_probabilities = earth_lacks_probabilities(model),
-    classes = "earth",
-    read = read_earth,
-    honoured = "type",
-    plain_call = function(call) list(fit = call$fit, arguments = list()),
-    # The adapter rescales the probabilities of more classes.
-    is_rowwise = function(model, data) is_readable(model) && length(model$levels) <= 2
-  )
 }
 
 # `arguments`: a named list: those of `predict()`.

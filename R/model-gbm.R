@@ -38,7 +38,10 @@ model_adapter.gbm <- function(model, ...) {
     # predict() adds no offset, not even that of a formula.
     lacks_offset = function(data) {
       !is.null(attr(model$Terms, "offset")) || any(model[["data"]]$offset != 0, na.rm = TRUE)
-    }
+    },
+    package = "gbm",
+    record = gbm_record,
+    engine = new_engine("gbm", read_gbm, honoured = c("n.trees", "type"), gains = gbm_gains)
   )
   if (distribution == "coxph") {
     adapter[c("type", "risk")] <- list("survival", "the log of the relative hazard")
@@ -90,18 +93,8 @@ gbm_trees <- function(model) {
   if (is.null(errors)) model$n.trees else which.min(errors)
 }
 
-#' @export
-model_support.gbm <- function(model) {
-  list(
-    package = "gbm",
-    record = gbm_record,
-    classes = "gbm",
-    read = read_gbm,
-    honoured = c("n.trees", "type"),
-    gains = function(reading) {
-      gbm::relative.influence(model, reading$n_trees / reading$n_outputs, sort. = FALSE)
-    }
-  )
+gbm_gains <- function(reading) {
+  gbm::relative.influence(reading$fit, reading$n_trees / reading$n_outputs, sort. = FALSE)
 }
 
 # `arguments`: a named list: those of `predict()`.

@@ -19,7 +19,11 @@ model_adapter.glmnet <- function(model, ...) {
     success_column = if (inherits(fit, "lognet")) 2L,
     link = glmnet_link(fit),
     offset = list(link = link, inverse = glmnet_inverse(fit), argument = "newoffset"),
-    lacks_offset = function(data) isTRUE(fit$offset)
+    lacks_offset = function(data) isTRUE(fit$offset),
+    package = "glmnet",
+    damage = if (inherits(model, "cv.glmnet")) lacking_part(model, "lambda.1se"),
+    engine = glmnet_engine(),
+    dalex = "ignores_column"
   )
   if (inherits(fit, "coxnet")) {
     adapter[c("type", "risk")] <- list("survival", "the relative hazard")
@@ -63,32 +67,25 @@ glmnet_link <- function(fit) {
 
 glmnet_features <- function(fit) rownames(if (is.list(fit$beta)) fit$beta[[1]] else fit$beta)
 
-#' @export
-model_support.glmnet <- function(model) {
+glmnet_engine <- function() {
   families <- c("elnet", "lognet", "fishnet", "coxnet", "multnet", "mrelnet", "glmnetfit")
-  list(
-    package = "glmnet",
-    parts = if (inherits(model, "cv.glmnet")) "lambda.1se",
-    classes = c(
+  new_engine(
+    c(
       paste(families, "glmnet"),
       paste("relaxed", families, "glmnet"),
       "cv.glmnet",
       "cv.relaxed cv.glmnet"
     ),
-    read = read_glmnet,
+    read_glmnet,
     honoured = c("s", "gamma", "type"),
     # mlr3 passes it, to no effect.
     ignored = "use_pred_offset",
     plain_call = function(call) {
       call$arguments$type <- "link"
       list(fit = without_glmnet_offset(call$fit), arguments = call$arguments)
-    },
-    dalex_ignores_column = TRUE
+    }
   )
 }
-
-#' @export
-model_support.cv.glmnet <- model_support.glmnet
 
 # `arguments`: a named list: those of `predict()`.
 read_glmnet <- function(model, data, arguments, threads) {

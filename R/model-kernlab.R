@@ -23,31 +23,20 @@ model_adapter.ksvm <- function(model, ...) {
     numeric = if (!is.null(terms)) names(which(attr(terms, "dataClasses")[-1] == "numeric")),
     formula = if (!is.null(terms)) stats::formula(terms),
     # An SVM's labels come from the decision values.
-    decide = if (has_probabilities && !is_process) with_fixed_type(predict, "response")
+    decide = if (has_probabilities && !is_process) with_fixed_type(predict, "response"),
+    package = "kernlab",
+    record = ksvm_record,
+    lacks_probabilities = !is_process && ksvm_lacks_probabilities(model),
+    # kernlab's coupling is not symmetric from four classes on.
+    has_negative_shares = endsWith(model@type, "svc") && length(model@lev) > 3,
+    engine = new_engine("ksvm", read_ksvm, honoured = "type")
   )
 }
 
 #' @export
 model_adapter.gausspr <- model_adapter.ksvm
 
-#' @export
-model_support.gausspr <- function(model) list(package = "kernlab", record = ksvm_record)
-
 ksvm_lacks_probabilities <- function(model) is.null(unlist(model@prob.model))
-
-#' @export
-model_support.ksvm <- function(model) {
-  list(
-    package = "kernlab",
-    record = ksvm_record,
-    lacks_probabilities = ksvm_lacks_probabilities(model),
-    classes = "ksvm",
-    read = read_ksvm,
-    honoured = "type",
-    # kernlab's coupling is not symmetric from four classes on.
-    has_negative_shares = endsWith(model@type, "svc") && length(model@lev) > 3
-  )
-}
 
 # `arguments`: a named list: those of `predict()`.
 read_ksvm <- function(model, data, arguments, threads) {

@@ -1,5 +1,6 @@
 #' @export
 model_adapter.lgb.Booster <- function(model, ...) {
+  load_packages("lightgbm")
   header <- lightgbm_header(model)
   predict <- function(model, newdata, type = "response", ...) {
     newdata <- as_model_matrix(newdata, header$feature_names)
@@ -20,7 +21,11 @@ model_adapter.lgb.Booster <- function(model, ...) {
     offset = if (is.null(header$average_output)) {
       list(link = link, inverse = lightgbm_inverse(header$objective))
     },
-    lacks_offset = function(data) had_init_score(model)
+    lacks_offset = function(data) had_init_score(model),
+    package = "lightgbm",
+    record = lightgbm_record,
+    engine = lightgbm_engine(),
+    dalex = c("gives_numbers", if (is_lightgbm_3() && header$num_class != "1") "fails")
   )
 }
 
@@ -100,24 +105,19 @@ lightgbm_header <- function(model) {
   stats::setNames(strsplit(sub("^[^=]*=", "", lines), " ", fixed = TRUE), sub("=.*", "", lines))
 }
 
-#' @export
-model_support.lgb.Booster <- function(model) {
-  list(
-    package = "lightgbm",
-    record = lightgbm_record,
-    classes = "lgb.Booster R6",
-    read = read_lightgbm,
+lightgbm_engine <- function() {
+  new_engine(
+    "lgb.Booster R6",
+    read_lightgbm,
     honoured = c("type", "params"),
-    plain_call = function(call) list(fit = call$fit, arguments = list()),
+    plain_call = without_arguments,
     # A booster holds a pointer, which does not travel.
-    to_worker = function(model) {
-      structure(list(text = model$save_model_to_string()), class = class(model))
-    },
-    on_worker = function(model, threads) lightgbm::lgb.load(model_str = model$text),
-    dalex_fails = is_lightgbm_3() && lightgbm_header(model)$num_class != "1",
-    dalex_gives_numbers = TRUE
+    to_worker = function(model) model$save_model_to_string(),
+    on_worker = lightgbm_from_text
   )
 }
+
+lightgbm_from_text <- function(text, threads) lightgbm::lgb.load(model_str = text)
 
 # `arguments`: a named list: those of `predict()`.
 read_lightgbm <- function(model, data, arguments, threads) {

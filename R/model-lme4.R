@@ -2,6 +2,7 @@
 
 #' @export
 model_adapter.merMod <- function(model, ...) {
+  load_packages("lme4")
   terms <- stats::terms(model)
   frame <- stats::model.frame(model)
   fixed <- frame[intersect(names(frame)[-1], all.vars(terms))]
@@ -29,7 +30,16 @@ model_adapter.merMod <- function(model, ...) {
     lacks_offset = function(data) "(offset)" %in% names(frame) || is_offset_outside(terms, data),
     offset = if (is.null(attr(terms, "offset"))) {
       list(link = with_fixed_type(predict, "link"), inverse = family$linkinv)
-    }
+    },
+    package = "lme4",
+    record = function(model) frame_record(model, model@frame),
+    engine = new_engine(
+      c("lmerMod", "glmerMod", "lmerModLmerTest"),
+      read_mixed,
+      honoured = c("type", "re.form", "allow.new.levels", "na.action")
+    ),
+    on_error = if (!is.null(crossed_groups(model))) advise_on_groups,
+    dalex = if (!is.null(crossed_groups(model))) "fails"
   )
 }
 
@@ -63,25 +73,13 @@ advise_on_groups <- function(error) {
 
 #' @export
 model_adapter.nlmerMod <- function(model, ...) {
-  new_adapter(function(...) {
+  predict <- function(...) {
     fail(
       "model",
       c("lme4 cannot predict new rows from an {.fn nlmer} fit.", i = predict_function_advice)
     )
-  })
-}
-
-#' @export
-model_support.merMod <- function(model) {
-  list(
-    package = "lme4",
-    record = function(model) frame_record(model, model@frame),
-    classes = c("lmerMod", "glmerMod", "lmerModLmerTest"),
-    read = read_mixed,
-    on_error = if (!is.null(crossed_groups(model))) advise_on_groups,
-    dalex_fails = !is.null(crossed_groups(model)),
-    honoured = c("type", "re.form", "allow.new.levels", "na.action")
-  )
+  }
+  new_adapter(predict, package = "lme4", record = function(model) frame_record(model, model@frame))
 }
 
 # `arguments`: a named list: those of `predict()`.

@@ -22,14 +22,25 @@ model_adapter.gam <- function(model, ...) {
       }
     }
   )
-  if (is.list(model$formula)) {
-    adapter$formula <- model$formula[[1]]
-  }
-  adapter$lacks_offset <- function(data) {
-    # predict() drops the `offset` argument of the fit.
-    any(model$model[["(offset)"]] != 0) || any(vapply(terms, is_offset_outside, NA, data))
-  }
-  adapter
+  with_fields(
+    adapter,
+    formula = if (is.list(model$formula)) model$formula[[1]],
+    lacks_offset = function(data) {
+      # predict() drops the `offset` argument of the fit.
+      any(model$model[["(offset)"]] != 0) || any(vapply(terms, is_offset_outside, NA, data))
+    },
+    package = "mgcv",
+    damage = if (length(model$coefficients) > sum(model$nsdf)) lacking_part(model, "smooth"),
+    matches_curves = matches_gam_curves,
+    engine = new_engine(
+      c("gam glm lm", "bam gam glm lm", "gam"),
+      read_gam,
+      honoured = c("type", "discrete", "na.action"),
+      ignored = c("block.size", "n.threads", "gc.level"),
+      plain_call = function(call) list(fit = call$fit, arguments = list(discrete = FALSE))
+    ),
+    dalex = "ignores_column"
+  )
 }
 
 # The linear predictor without any offset.
@@ -115,21 +126,6 @@ predict_gam_mean <- function(model, newdata, type = "response", ...) {
     )
   }
   as.matrix(predict_type(type)(model, newdata, ...))[, 1]
-}
-
-#' @export
-model_support.gam <- function(model) {
-  list(
-    package = "mgcv",
-    parts = if (length(model$coefficients) > sum(model$nsdf)) "smooth",
-    classes = c("gam glm lm", "bam gam glm lm", "gam"),
-    read = read_gam,
-    matches_curves = matches_gam_curves,
-    honoured = c("type", "discrete", "na.action"),
-    ignored = c("block.size", "n.threads", "gc.level"),
-    plain_call = function(call) list(fit = call$fit, arguments = list(discrete = FALSE)),
-    dalex_ignores_column = TRUE
-  )
 }
 
 # `arguments`: a named list: those of `predict()`.

@@ -1,7 +1,10 @@
 # lme and gls, and the nonlinear fits that inherit from them.
 
 #' @export
-model_adapter.lme <- function(model, ...) new_adapter(predict_nlme, levels = nlme_levels(model))
+model_adapter.lme <- function(model, ...) {
+  load_packages("nlme")
+  new_adapter(predict_nlme, levels = nlme_levels(model), package = "nlme", record = nlme_record)
+}
 
 #' @export
 model_adapter.gls <- model_adapter.lme
@@ -17,12 +20,6 @@ predict_nlme <- function(model, newdata, ...) {
 }
 
 nlme_levels <- function(model) Filter(length, lapply(model$contrasts, rownames))
-
-#' @export
-model_support.lme <- function(model) list(package = "nlme", record = nlme_record)
-
-#' @export
-model_support.gls <- model_support.lme
 
 nlme_record <- function(model) {
   innermost <- function(values) if (is.matrix(values)) values[, ncol(values)] else c(values)

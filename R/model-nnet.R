@@ -13,7 +13,7 @@ model_adapter.nnet <- function(model, ...) {
   if (is.null(adapter$classes) && model$nsunits == model$nunits) {
     adapter$type <- NULL
   }
-  adapter
+  with_nnet_fields(adapter, model)
 }
 
 #' @export
@@ -33,27 +33,31 @@ model_adapter.multinom <- function(model, ...) {
     predicted <- predict_type("probs")(model, newdata, ...)
     if (nrow(newdata) == 1 && is.numeric(predicted)) t(predicted) else predicted
   }
-  new_adapter(
+  adapter <- new_adapter(
     predict,
     if (length(model$lev) > 0) model$lev else model$lab,
     link = new_link("softmax"),
     lacks_offset = function(data) has_offset
   )
+  with_nnet_fields(adapter, model)
 }
 
-#' @export
-model_support.nnet <- function(model) {
-  list(
-    package = "nnet",
-    parts = "nsunits",
-    record = fitted_record,
-    classes = c("nnet", "nnet.formula nnet", "multinom nnet"),
-    read = read_nnet,
+with_nnet_fields <- function(adapter, model) {
+  engine <- new_engine(
+    c("nnet", "nnet.formula nnet", "multinom nnet"),
+    read_nnet,
     honoured = "type",
     plain_call = function(call) {
       call$arguments$type <- if (inherits(call$fit, "multinom")) "probs" else "raw"
       call
     }
+  )
+  with_fields(
+    adapter,
+    package = "nnet",
+    damage = lacking_part(model, "nsunits"),
+    record = fitted_record,
+    engine = engine
   )
 }
 

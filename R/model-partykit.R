@@ -2,13 +2,14 @@
 
 #' @export
 model_adapter.constparty <- function(model, ...) {
+  load_packages("partykit")
   response <- model$fitted[["(response)"]]
   default <- if (is.factor(response)) "prob" else "response"
   predict <- function(model, newdata, type = default, ...) {
     predict_party_rows(model, newdata, type = type, ...)
   }
   if (!inherits(response, "Surv")) {
-    return(c(new_adapter(predict, levels(response)), party_columns(model)))
+    return(c(new_adapter(predict, levels(response)), party_fields(model)))
   }
   # The median time would tie all the curves that stay above one half.
   horizon <- max(unclass(response)[, ncol(response) - 1])
@@ -30,7 +31,7 @@ model_adapter.constparty <- function(model, ...) {
     gives_times = TRUE,
     curves = party_curves
   )
-  c(adapter, party_columns(model))
+  c(adapter, party_fields(model))
 }
 
 #' @export
@@ -38,6 +39,7 @@ model_adapter.cforest <- model_adapter.constparty
 
 #' @export
 model_adapter.lmtree <- function(model, ...) {
+  load_packages("partykit")
   predict <- function(model, newdata, type = "response", ...) {
     predict_party_rows(model, newdata, type = type, ...)
   }
@@ -47,7 +49,7 @@ model_adapter.lmtree <- function(model, ...) {
   }
   c(
     family_adapter(predict, model$info$dots$family, model$data[[1]], lacks_offset = lacks_offset),
-    party_columns(model)
+    party_fields(model)
   )
 }
 
@@ -61,15 +63,17 @@ predict_party_rows <- function(model, newdata, ...) {
     factor(column, levels, ordered = is.ordered(model$data[[name]]))
   }
   newdata <- as.data.frame(as_model_frame(newdata))
-  stats::predict(model, recode_columns(newdata, party_columns(model)$levels, recode), ...)
+  stats::predict(model, recode_columns(newdata, party_fields(model)$levels, recode), ...)
 }
 
 # An adapter's `levels` and `numeric`.
-party_columns <- function(model) {
+party_fields <- function(model) {
   columns <- model$data[names(model$data) %in% right_side_variables(model$terms)]
   list(
     levels = lapply(Filter(is.factor, columns), levels),
-    numeric = names(Filter(is.numeric, columns))
+    numeric = names(Filter(is.numeric, columns)),
+    package = "partykit",
+    record = party_record
   )
 }
 
@@ -82,14 +86,6 @@ party_curves <- function(model, newdata, times, type = NULL, ...) {
 }
 
 party_curve <- function(y, w) survival::survfit(y[w > 0] ~ 1, weights = w[w > 0], se.fit = FALSE)
-
-#' @export
-model_support.party <- function(model) {
-  list(package = "partykit", record = party_record)
-}
-
-#' @export
-model_support.cforest <- model_support.party
 
 party_record <- function(model) {
   parts <- unclass(model)

@@ -20,24 +20,29 @@ model_adapter.randomForest <- function(model, ...) {
     predict,
     if (is_classifier) model$classes,
     prepare = forest_recoder(model),
-    levels = model$forest$xlevels,
+    levels = if (rlang::is_named(model$forest$xlevels)) model$forest$xlevels,
     decide = if (length(unique(cutoff)) > 1) decide,
-    training_rows = function(data, y) forest_training_rows(model, data, y)
+    training_rows = function(data, y) forest_training_rows(model, data, y),
+    package = "randomForest",
+    damage = if (!is.null(model$forest)) {
+      is_regression <- identical(model$type, "regression")
+      children <- if (is_regression) c("leftDaughter", "rightDaughter") else "treemap"
+      lacking_part(
+        model,
+        paste0("forest$", c("nodestatus", "bestvar", "xbestsplit", "nodepred", "ncat", children))
+      )
+    },
+    record = random_forest_record,
+    needs_recoding = TRUE,
+    needs_complete_rows = TRUE,
+    engine = random_forest_engine(model)
   )
 }
 
-#' @export
-model_support.randomForest <- function(model) {
-  list(
-    package = "randomForest",
-    parts = if (!is.null(model$forest)) {
-      is_regression <- identical(model$type, "regression")
-      children <- if (is_regression) c("leftDaughter", "rightDaughter") else "treemap"
-      paste0("forest$", c("nodestatus", "bestvar", "xbestsplit", "nodepred", "ncat", children))
-    },
-    record = random_forest_record,
-    classes = c("randomForest", "randomForest.formula randomForest"),
-    read = read_random_forest,
+random_forest_engine <- function(model) {
+  new_engine(
+    c("randomForest", "randomForest.formula randomForest"),
+    read_random_forest,
     honoured = "type",
     plain_call = function(call) {
       list(fit = call$fit, arguments = if (model$type == "classification") list(type = "prob"))
@@ -47,9 +52,7 @@ model_support.randomForest <- function(model) {
       counts = model[["inbag"]],
       # A correction of the bias is in the recorded predictions, and not in the trees.
       predicted = if (is.null(model$coefs)) model$votes %||% model$predicted
-    ),
-    recode = forest_recoder(model),
-    needs_complete_rows = TRUE
+    )
   )
 }
 

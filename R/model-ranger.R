@@ -30,7 +30,19 @@ model_adapter.ranger <- function(model, ...) {
     ),
     new_adapter(predict)
   )
-  adapter$formula <- ranger_formula(model$call) %||% ranger_outcome(model)
+  is_voting <- model$treetype == "Classification"
+  adapter <- with_fields(
+    adapter,
+    formula = ranger_formula(model$call) %||% ranger_outcome(model),
+    package = "ranger",
+    damage = if (is.factor(model$predictions) && !is.null(forest)) {
+      lacking_part(model, "forest$levels")
+    },
+    record = ranger_record,
+    lacks_probabilities = is_voting,
+    engine = ranger_engine(model),
+    dalex = if (is_voting) "votes"
+  )
   # Either no column had levels, or the forest is from ranger 0.14, which seldom kept them.
   if (is.null(forest$covariate.levels)) {
     return(c(adapter, prepare = function(data) check_unrecorded_levels(data, forest)))
@@ -145,20 +157,15 @@ predict.modelparts_votes <- function(object, data, ...) {
   )
 }
 
-#' @export
-model_support.ranger <- function(model) {
-  is_voting <- identical(model$treetype, "Classification")
-  plain_class <- if (is_voting) {
-    "modelparts_votes"
-  } else if (identical(model$treetype, "Survival")) {
-    "modelparts_risks"
-  }
-  list(
-    package = "ranger",
-    parts = if (is.factor(model$predictions) && !is.null(model$forest)) "forest$levels",
-    record = ranger_record,
-    classes = paste0(c("", paste0("modelparts_", c("votes ", "risks ", "curves "))), "ranger"),
-    read = read_ranger,
+ranger_engine <- function(model) {
+  plain_class <- switch(
+    model$treetype,
+    Classification = "modelparts_votes",
+    Survival = "modelparts_risks"
+  )
+  new_engine(
+    paste0(c("", paste0("modelparts_", c("votes ", "risks ", "curves "))), "ranger"),
+    read_ranger,
     honoured = c("num.trees", if (inherits(model, "modelparts_curves")) "times"),
     # ranger has no `probability` or `predict.type`, but DALEX and mlr3 pass them.
     ignored = c("seed", "num.threads", "verbose", "quantiles", "probability", "predict.type"),
@@ -167,9 +174,7 @@ model_support.ranger <- function(model) {
       list(fit = `class<-`(call$fit, c(plain_class, "ranger")), arguments = list())
     },
     gains = ranger_gains,
-    bags = list(counts = model$inbag.counts, predicted = model$predictions),
-    lacks_probabilities = is_voting,
-    dalex_votes = is_voting
+    bags = list(counts = model$inbag.counts, predicted = model$predictions)
   )
 }
 

@@ -22,7 +22,16 @@ model_adapter.rpart <- function(model, ...) {
     lacks_offset = function(data) {
       is_rate <- model$method == "poisson" && attr(model$terms, "dataClasses")[1] == "nmatrix.2"
       model$method %in% c("anova", "poisson") && (is_rate || !is.null(attr(model$terms, "offset")))
-    }
+    },
+    package = "rpart",
+    record = rpart_record,
+    engine = new_engine(
+      "rpart",
+      read_rpart,
+      honoured = "type",
+      plain_call = without_arguments,
+      gains = rpart_gains
+    )
   )
 }
 
@@ -44,22 +53,12 @@ rpart_classes <- function(model) {
   if (model$method == "class") attr(model, "ylevels")[seq_len(ncol(model$frame$yval2) / 2 - 1)]
 }
 
-#' @export
-model_support.rpart <- function(model) {
-  list(
-    package = "rpart",
-    record = rpart_record,
-    classes = "rpart",
-    read = read_rpart,
-    honoured = "type",
-    plain_call = function(call) list(fit = call$fit, arguments = list()),
-    gains = function(reading) {
-      has_gains <- nrow(model$frame) == 1 || !is.null(model$variable.importance)
-      check_intact(has_gains, "it lacks its importance")
-      gains <- c(numeric(), model$variable.importance)[reading$columns_split]
-      replace(gains, is.na(gains), 0)
-    }
-  )
+rpart_gains <- function(reading) {
+  model <- reading$fit
+  has_gains <- nrow(model$frame) == 1 || !is.null(model$variable.importance)
+  check_intact(has_gains, "it lacks its importance")
+  gains <- c(numeric(), model$variable.importance)[reading$columns_split]
+  replace(gains, is.na(gains), 0)
 }
 
 # `arguments`: a named list: those of `predict()`.
@@ -113,7 +112,7 @@ rpart_nodes <- function(model, variables, n_classes) {
   inner <- which(frame$var != "<leaf>")
   left <- match(2 * ids[inner], ids)
   right <- match(2 * ids[inner] + 1, ids)
-  check_intact(!is.na(c(left, right)), "a tree has a child out of range")
+  check_intact(!is.na(c(left, right)), "a split leads to a node that does not exist")
   uses <- model$control$usesurrogate
   stops <- uses < 2 | frame$n[left] == frame$n[right]
   missing <- ifelse(

@@ -1,9 +1,7 @@
 # lm and glm.
 
 #' @export
-model_adapter.lm <- function(model, ...) {
-  c(new_adapter(predict_type("response")), formula_offset(model, identity, "response"))
-}
+model_adapter.lm <- function(model, ...) linear_adapter(model, identity, "response")
 
 #' @export
 model_adapter.glm <- function(model, ...) {
@@ -12,20 +10,19 @@ model_adapter.glm <- function(model, ...) {
   classes <- if (is_binomial && all(model$y %in% 0:1)) {
     if (nlevels(response) == 2) levels(response) else 0:1
   }
-  c(
-    new_adapter(
-      predict_type("response"),
-      classes,
-      is_binomial = is_binomial,
-      link = family_link(model$family)
-    ),
-    formula_offset(model, model$family$linkinv, "link")
+  link <- family_link(model$family)
+  linear_adapter(
+    model,
+    model$family$linkinv,
+    "link",
+    classes,
+    is_binomial = is_binomial,
+    link = link
   )
 }
 
-# The `offset` and `lacks_offset` of an adapter for `lm` or `glm`.
-# `type`: what its `predict()` calls the linear predictor.
-formula_offset <- function(model, inverse, type) {
+# `type` is what `predict()` calls the linear predictor.
+linear_adapter <- function(model, inverse, type, ...) {
   link <- function(model, newdata, ...) {
     model$terms <- zero_offset_terms(model$terms)
     model$call$offset <- NULL
@@ -35,7 +32,16 @@ formula_offset <- function(model, inverse, type) {
     calls <- c(special_calls(model$terms), if (!is.null(model$call$offset)) list(model$call$offset))
     is_offset_outside(model$terms, data, calls)
   }
-  list(offset = list(link = link, inverse = inverse), lacks_offset = lacks_offset)
+  new_adapter(
+    predict_type("response"),
+    ...,
+    offset = list(link = link, inverse = inverse),
+    lacks_offset = lacks_offset,
+    package = "stats",
+    record = linear_record,
+    engine = linear_engine(c("lm", "aov lm", "glm lm", "negbin glm lm")),
+    dalex = "ignores_column"
+  )
 }
 
 # `arguments`: a named list: those of `predict()`.
@@ -54,17 +60,13 @@ read_linear <- function(model, data, arguments, threads) {
   read_sum(design_sum(design, model$coefficients, data), link %||% "identity")
 }
 
-#' @export
-model_support.lm <- function(model) {
-  list(
-    package = "stats",
-    record = linear_record,
-    classes = c("lm", "aov lm", "glm lm", "negbin glm lm"),
-    read = read_linear,
+linear_engine <- function(classes) {
+  new_engine(
+    classes,
+    read_linear,
     honoured = c("type", "rankdeficient", "na.action"),
     # mlr3 passes it, to no effect.
-    ignored = "use_pred_offset",
-    dalex_ignores_column = TRUE
+    ignored = "use_pred_offset"
   )
 }
 

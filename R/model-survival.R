@@ -10,7 +10,18 @@ model_adapter.coxph <- function(model, ...) {
     lacks_offset = function(data) is_offset_outside(model$terms, data),
     # survfit() has no curves for new rows of a frailty model.
     curves = if (!any(grepl("frailty[.a-z]*\\(", labels(model$terms)))) coxph_curves,
-    strata = strata_function(model)
+    strata = strata_function(model),
+    package = "survival",
+    record = survival_record,
+    matches_curves = matches_survfit,
+    engine = new_engine(
+      c("coxph", "coxph.penal coxph"),
+      read_coxph,
+      honoured = c("type", "reference", "na.action"),
+      plain_call = function(call) {
+        list(fit = call$fit, arguments = list(type = "lp", reference = "sample"))
+      }
+    )
   )
 }
 
@@ -169,6 +180,7 @@ baseline_hazard <- function(y, risk, weights, is_efron, times) {
 
 #' @export
 model_adapter.survreg <- function(model, ...) {
+  load_packages("survival")
   to_time <- survreg_distribution(model)$itrans %||% identity
   inverse <- function(link, type = NULL) {
     # A risk score is high where the predicted time is short.
@@ -201,7 +213,19 @@ model_adapter.survreg <- function(model, ...) {
     offset = list(link = survival_link, inverse = inverse),
     lacks_offset = function(data) is_offset_outside(model$terms, data),
     curves = if (is.character(model$dist)) survreg_curves,
-    strata = strata_function(model)
+    strata = strata_function(model),
+    package = "survival",
+    record = survival_record,
+    matches_curves = matches_quantiles,
+    engine = new_engine(
+      c("survreg", "survreg.penal survreg"),
+      read_survreg,
+      honoured = c("type", "na.action"),
+      plain_call = function(call) list(fit = call$fit, arguments = list(type = "lp")),
+      # The adapter adds the offset to what predict() gives.
+      is_reworked = !is.null(attr(model$terms, "offset"))
+    ),
+    dalex = "fails"
   )
 }
 
@@ -233,39 +257,6 @@ matches_quantiles <- function(model, rows, times, curves) {
     stats::predict(model, take(rows, row(curves)[cell]), type = "quantile", p = 1 - curves[cell])
   }
   predictions_agree(vapply(cells, time_of, 1), times[col(curves)[cells]], 1e-6)
-}
-
-#' @export
-model_support.coxph <- function(model) {
-  list(
-    package = "survival",
-    record = survival_record,
-    classes = c("coxph", "coxph.penal coxph"),
-    read = read_coxph,
-    matches_curves = matches_survfit,
-    honoured = c("type", "reference", "na.action"),
-    plain_call = function(call) {
-      list(fit = call$fit, arguments = list(type = "lp", reference = "sample"))
-    }
-  )
-}
-
-#' @export
-model_support.survreg <- function(model) {
-  list(
-    package = "survival",
-    record = survival_record,
-    classes = c("survreg", "survreg.penal survreg"),
-    read = read_survreg,
-    matches_curves = matches_quantiles,
-    honoured = c("type", "na.action"),
-    plain_call = function(call) list(fit = call$fit, arguments = list(type = "lp")),
-    # The adapter adds the offset to what predict() gives.
-    is_rowwise = function(model, data) {
-      is_readable(model) && is.null(attr(model$terms, "offset"))
-    },
-    dalex_fails = TRUE
-  )
 }
 
 survival_record <- function(model) {

@@ -1,32 +1,26 @@
 # Reading an xgboost fit for the engine.
 
-#' @export
-model_support.xgb.Booster <- function(model) {
-  is_old <- is_old_xgboost(model)
-  list(
-    package = "xgboost",
-    classes = paste0(
+xgboost_engine <- function(model, finish) {
+  new_engine(
+    paste0(
       rep(c("", "modelparts_parsnip ", "modelparts_softmax "), 2),
       rep(c("", "xgboost "), each = 3),
       "xgb.Booster"
     ),
-    read = read_xgboost,
+    read_xgboost,
     honoured = c(
       "outputmargin",
       "type",
       "validate_features",
       "iterationrange",
       "iteration_range",
-      if (is_old) "reshape"
+      if (is_old_xgboost(model)) "reshape"
     ),
     # mlr3 passes it, and xgboost does not use it.
     ignored = "objective",
     plain_call = plain_xgboost_call,
-    on_worker = xgboost_on_threads,
-    dalex_fails = is_old &&
-      isNamespaceLoaded("xgboost") &&
-      xgboost_facts(model)$objective == "multi:softprob",
-    dalex_gives_numbers = TRUE
+    finish = finish,
+    on_worker = xgboost_on_threads
   )
 }
 

@@ -1,7 +1,8 @@
-# Predicting from xgboost. `model-xgboost-support.R` describes its fits to the engine.
+# Predicting from xgboost. `model-xgboost-reading.R` describes its fits to the engine.
 
 #' @export
 model_adapter.xgb.Booster <- function(model, ...) {
+  load_packages("xgboost")
   facts <- xgboost_facts(model)
   objective <- facts$objective
   finish <- switch(
@@ -26,10 +27,12 @@ model_adapter.xgb.Booster <- function(model, ...) {
     attr(model, "metadata")$y_levels %||% codes,
     features = facts$features,
     prepare = function(data) check_xgboost_types(data, facts),
-    finish = finish,
     link = xgboost_link(objective),
     offset = xgboost_offset(model, facts),
-    lacks_offset = function(data) passes_base_margin(attr(model, "call") %||% model[["call"]])
+    lacks_offset = function(data) passes_base_margin(attr(model, "call") %||% model[["call"]]),
+    package = "xgboost",
+    engine = xgboost_engine(model, finish),
+    dalex = c("gives_numbers", if (is_old_xgboost(model) && objective == "multi:softprob") "fails")
   )
   if (startsWith(objective, "survival:")) {
     adapter$type <- "survival"

@@ -25,9 +25,9 @@ named_sources <- function(structure, seen, data) {
 # its own. Signals `unreadable()` if there is no such fit.
 local_inner_fit <- function(task, threads, frame = parent.frame()) {
   model <- task$model_call$model
-  interceptor <- new_interceptor(threads, is_known_code(task))
+  interceptor <- new_interceptor(threads, is_known_code(task), task$model_call)
   defer(function() clear_interceptor(interceptor), frame)
-  interceptor$only <- if (is_known_model(model)) model
+  interceptor$only <- if (is_known_model(task$adapter)) model
   engine_call <- with_stand_ins(task$model_call, interceptor)
   data <- frame_of(task$data, sort(telling_rows(task$data, max(1000, 2e6 %/% ncol(task$data)))))
   if (!is.null(engine_call) && !interceptor$is_known_code) {
@@ -37,8 +37,8 @@ local_inner_fit <- function(task, threads, frame = parent.frame()) {
   }
   if (interceptor$n_fits > 1) {
     unreadable("it is made of several fitted models")
-  } else if (interceptor$n_fits == 0 && !is_readable(model)) {
-    unreadable("the engine does not read ", describe_model(model))
+  } else if (interceptor$n_fits == 0 && !is_readable(task$adapter)) {
+    unreadable("the engine does not read ", describe_model(task))
   }
   complete <- setdiff(seq_len(nrow(data)), incomplete_rows(data))
   capture <- function(data) capture_features(engine_call, interceptor, data, "inspect")
@@ -47,8 +47,8 @@ local_inner_fit <- function(task, threads, frame = parent.frame()) {
   if (!identical(seen$features$n_rows, nrow(data)) && length(complete) > 1) {
     data <- frame_of(data, complete)
   }
-  structure <- call_structure(task)
-  if (is.null(seen) && task$origin == "user" && is_readable(model)) {
+  structure <- call_structure(task, interceptor)
+  if (is.null(seen) && task$origin == "user" && is_readable(task$adapter)) {
     # The function hides its features, as in an xgb.DMatrix. Those of the data may do.
     engine_call <- list(model = swap_fits(model, interceptor), predict = predict_by_adapter)
     engine_call$arguments <- list()

@@ -85,6 +85,7 @@ adapter_weights <- function(predictor, task, link) {
   model_call <- list(
     model = task$model_call$model,
     predict = predict_by_adapter,
+    adapter = task$adapter,
     arguments = as.list(arguments[names(arguments) != "type"])
   )
   ask <- function() {

@@ -76,7 +76,7 @@ first_prediction <- function(task, data) {
 # Gives a probe with the engine's `answers` and the call's `structure`, or a list with the `reason`
 # why the engine cannot be used.
 probe_engine <- function(task, engine_call, interceptor, size) {
-  structure <- call_structure(task)
+  structure <- call_structure(task, interceptor)
   rows <- telling_rows(task$data, size %||% if (is.null(structure)) 100 else 40)
   predict <- function(data) intercept(interceptor, predict_raw(engine_call, data))
   n_mixed <- if (is.null(size) && length(rows) > 4) min(length(rows), 40) else 0

@@ -5,7 +5,7 @@
 # * `source`: for each feature, its column among the data's `n_columns`.
 # * `mixed`: the columns that some feature combines. Permuting them needs the outer code.
 # * `choice`: which of the fit's predictions are the task's. `finish`: see `call_structure()`.
-# * `draw_for`: as in `model_support()`, if such draws must be replayed.
+# * `draw_for`: the engine's, if such draws must be replayed.
 # * `features`: those of the `data`, if they are at hand.
 
 # A predictor on the direct route, or `NULL` if there is no proof for it or it would not pay.
@@ -47,7 +47,7 @@ as_direct <- function(predictor, data, n_asked, replays = FALSE) {
 # Gives a list of those that are `fixed`, and any function to `draw_for` the predictions.
 explain_draws <- function(predictor, seen) {
   observed <- predictor$probe$observed
-  draw_for <- model_support(seen$reading$fit)$draw_for
+  draw_for <- seen$reading$adapter$engine$draw_for
   if (is.null(draw_for)) {
     return(list(fixed = find_draws(observed)))
   }

@@ -16,8 +16,13 @@ predictor_pool <- function(payload, data) {
 
 pack_predictor <- function(payload) {
   predictor <- payload$predictor
-  model <- predictor$model_call$model
-  predictor$model_call["model"] <- list((model_support(model)$to_worker %||% identity)(model))
+  engine <- predictor$model_call$adapter$engine
+  predictor$model_call["model"] <- list((engine$to_worker %||% identity)(
+    predictor$model_call$model
+  ))
+  # An adapter holds another copy of the model.
+  predictor$model_call$adapter <- NULL
+  predictor$on_worker <- engine$on_worker
   predictor$is_known_code <- predictor$interceptor$is_known_code
   predictor[c("engine_call", "interceptor", "structure", "asked")] <- NULL
   predictor$probe$answers <- NULL
@@ -30,12 +35,12 @@ pack_predictor <- function(payload) {
 unpack_predictor <- function(payload, threads) {
   predictor <- payload$predictor
   predictor$threads <- threads
-  unpack <- model_support(predictor$model_call$model)$on_worker
-  if (!is.null(unpack)) {
-    predictor$model_call$model <- unpack(predictor$model_call$model, threads)
+  if (!is.null(predictor$on_worker)) {
+    predictor$model_call$model <- predictor$on_worker(predictor$model_call$model, threads)
   }
+  predictor$model_call$adapter <- try_or(adapter_of(predictor$model_call$model))
   if (predictor$route != "function") {
-    predictor$interceptor <- new_interceptor(threads, predictor$is_known_code)
+    predictor$interceptor <- new_interceptor(threads, predictor$is_known_code, predictor$model_call)
     predictor$engine_call <- with_stand_ins(predictor$model_call, predictor$interceptor)
   }
   if (predictor$route == "direct") {

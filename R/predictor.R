@@ -28,7 +28,7 @@ local_predictor <- function(
   is_thorough = FALSE,
   frame = parent.frame()
 ) {
-  interceptor <- new_interceptor(threads, is_known_code(task))
+  interceptor <- new_interceptor(threads, is_known_code(task), task$model_call)
   defer(function() clear_interceptor(interceptor), frame)
   predictor <- list(model_call = task$model_call, engine = engine, threads = threads)
   engine_call <- if (engine != "predict") with_stand_ins(task$model_call, interceptor)
@@ -36,11 +36,11 @@ local_predictor <- function(
     probe_engine(task, engine_call, interceptor, if (is_thorough) size)
   }
   predictor$asked <- interceptor$asked
-  has_fit <- interceptor$n_fits > 0 || is_readable(task$model_call$model)
+  has_fit <- interceptor$n_fits > 0 || is_readable(task$adapter)
   reason <- if (engine == "predict") {
     "engine = \"predict\" was asked for"
   } else if (!has_fit) {
-    paste("the engine does not read", describe_model(task$model_call$model))
+    paste("the engine does not read", describe_model(task))
   } else if (is.null(probe)) {
     "the predict function does not call predict() on the model"
   } else {
@@ -68,11 +68,12 @@ local_predictor <- function(
   predictor
 }
 
-describe_model <- function(model) {
-  if (is.null(model_support(model)$swap)) {
-    paste("models of class", quoted(class(model)[1]))
+describe_model <- function(task) {
+  class <- class(task$model_call$model)[1]
+  if (is.null(task$adapter$framework$swap)) {
+    paste("models of class", quoted(class))
   } else {
-    paste("the model inside this", class(model)[1])
+    paste("the model inside this", class)
   }
 }
 

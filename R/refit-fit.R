@@ -1,6 +1,6 @@
 # Calling the user's `fit`, and making sure that it fits what the study is about.
 #
-# For a framework's model, `model_support()` gives a `refitting`, which is a list:
+# For a framework's model, the adapter's `framework$refitting` gives a list:
 #
 # * `fit`: a `function(model, training, study)` of this package. See `fit_model()`.
 # * `packages`, `code`: what a worker must load for it, and the user's functions that it calls.
@@ -10,7 +10,7 @@ refitting_of <- function(fit, data) {
   if (is.function(fit) && length(formals(args(fit))) >= 2) {
     return(NULL)
   }
-  describe <- model_support(fit)[["refitting"]]
+  describe <- if (has_adapter(fit)) adapter_of(fit)$framework$refitting
   if (is.null(describe)) {
     fail_argument(
       fit,
@@ -24,7 +24,7 @@ refitting_of <- function(fit, data) {
       )
     )
   }
-  describe(fit, column_names(data))
+  describe(column_names(data))
 }
 
 # Stop if `fit` cannot take the study's weights or offset.

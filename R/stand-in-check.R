@@ -2,10 +2,10 @@
 # form in which predictions must be returned.
 
 # Read a call, and check the reading on the rows where readers go wrong.
-# Gives the reading, with its `fit` and the real method's answer as its `template`.
-checked_reading <- function(call, support, threads) {
+# Gives the reading, with its `fit`, that one's `adapter` and the real method's answer as its `template`.
+checked_reading <- function(call, threads) {
   # Reading comes first: it catches a corrupt model, on which its own predict() could hang.
-  reading <- support$read(call$fit, call$newdata, call$arguments, threads)
+  reading <- call$adapter$engine$read(call$fit, call$newdata, call$arguments, threads)
   on.exit(if (is.null(reading$template)) release_handle(reading$handle))
   if (length(reading$source) != length(reading$used)) {
     unreadable("the data and the model differ in their number of columns")
@@ -16,7 +16,7 @@ checked_reading <- function(call, support, threads) {
     predict_really(call, rows),
     unreadable("its own predict() fails on some of the rows")
   )
-  candidate <- c(reading, list(fit = call$fit, template = real))
+  candidate <- c(reading, list(fit = call$fit, adapter = call$adapter, template = real))
   expected <- values_within(real, reading)
   # This only lists the rows that a rank-deficient fit has doubts about.
   attr(expected, "non-estim") <- NULL
@@ -98,7 +98,7 @@ present_values <- function(values, reading, newdata) {
 
 # The real method's answer to a call, for other rows.
 predict_really <- function(call, rows) {
-  predict <- function(model, newdata, ...) predict_generic(model)(model, newdata, ...)
+  predict <- function(model, newdata, ...) predict_generic(model, call$adapter)(model, newdata, ...)
   quiet <- call$given[names(call$given) %in% c("num.threads", "verbose")]
   arguments <- c(call$arguments, Filter(Negate(is.null), quiet))
   without_draws(suppressMessages(call_predict(predict, call$fit, rows, arguments)), seed = 1)

@@ -14,18 +14,18 @@ with_stand_ins <- function(model_call, interceptor) {
   predict <- model_call$predict
   method <- yhat_method(predict, model)
   is_adapter <- identical(predict, predict_by_adapter)
-  if ((is_adapter || home_package(method) == "DALEX") && is_unread_fit(model)) {
+  if ((is_adapter || home_package(method) == "DALEX") && is_unread_fit(model_call$adapter)) {
     return(NULL)
   }
   copy <- model_call
   copy[c("model", "arguments")] <- lapply(copy[c("model", "arguments")], gated, interceptor)
-  copy$predict <- if (is_adapter && !is.function(model)) {
-    function(model, newdata, ...) {
-      adapter <- adapter_of(model)
-      adapter$predict <- gated(adapter$predict, interceptor)
-      ask_adapter(adapter, model, newdata, ...)
-    }
-  } else if (!is.null(method)) {
+  if (is_adapter && !is.function(model)) {
+    # An adapter may hold the model's functions.
+    copy$adapter <- if (identical(copy$model, model)) copy$adapter else adapter_of(copy$model)
+    copy$adapter$predict <- gated(copy$adapter$predict, interceptor)
+    return(copy)
+  }
+  copy$predict <- if (!is.null(method)) {
     new_gate(predict, "yhat", interceptor)
   } else if (identical(predict, stats::predict) || isS4(predict)) {
     new_gate(predict, "predict", interceptor)
@@ -37,27 +37,20 @@ with_stand_ins <- function(model_call, interceptor) {
   if (!identical(copy, model_call)) copy
 }
 
-is_known_model <- function(model) is_readable(model) || !is.null(model_support(model)$swap)
-
-is_unread_fit <- function(model) {
-  support <- model_support(model)
-  !is.null(support$package) && is.null(support$is_rowwise) && !is_known_model(model)
+is_unread_fit <- function(adapter) {
+  !is.null(adapter[["package"]]) && is.null(adapter[["framework"]]) && !is_readable(adapter)
 }
 
 # A readable fit's stand-in, or a copy of a framework with stand-ins for the fits inside.
 swap_fits <- function(model, interceptor) {
-  support <- if (is.object(model)) model_support(model)
-  if (!is.null(support$swap)) {
-    support$swap(model, function(part) swap_fits(part, interceptor))
-  } else if (is_readable(model) && is_installed(support$package)) {
+  adapter <- adapter_at(interceptor, model)
+  if (!is.null(adapter$framework$swap)) {
+    adapter$framework$swap(model, function(part) swap_fits(part, interceptor))
+  } else if (is_readable(adapter)) {
     stand_in(model, interceptor)
   } else {
     model
   }
-}
-
-is_installed <- function(package) {
-  isNamespaceLoaded(package) || requireNamespace(package, quietly = TRUE)
 }
 
 is_users_function <- function(object) {
@@ -75,7 +68,11 @@ gated <- function(object, interceptor) {
       NULL
     } else if (typeof(object) == "closure") {
       if (!any(vapply(callers, identical, NA, object))) gated_function(object, deeper, interceptor)
-    } else if (typeof(object) == "list" && !is.data.frame(object) && !is_known_model(object)) {
+    } else if (
+      typeof(object) == "list" &&
+        !is.data.frame(object) &&
+        !is_known_model(adapter_at(interceptor, object))
+    ) {
       gated_list(object, deeper)
     }
   }
@@ -145,7 +142,7 @@ with_gated_methods <- function(code, interceptor) {
   head <- code[[1]]
   if (rlang::is_call(head, "$") && as.character(head[[3]]) %in% c("predict", "predict_newdata")) {
     method_of <- function(object, name) {
-      if (is.null(model_support(object)$swap)) {
+      if (is.null(adapter_at(interceptor, object)$framework$swap)) {
         gated(do.call(`$`, list(object, name)), interceptor)
       } else {
         do.call(`$`, list(swapped_once(object, interceptor), name))
@@ -177,9 +174,10 @@ new_gate <- function(real, name, interceptor) {
       return(pass_on(real, object, ...))
     }
     model <- object
+    adapter <- adapter_at(interceptor, model)
     is_read <- home_package(unlist(method)[[1]]) %in%
-      c(model_support(object)$package, read_packages)
-    if (is_known_model(object) && (is_read || isS4(real) && isS4(object))) {
+      c(adapter[["package"]], read_packages)
+    if (is_known_model(adapter) && (is_read || isS4(real) && isS4(object))) {
       object <- swapped_once(object, interceptor)
       real <- if (name == generic) real else getExportedValue(package, generic)
     } else if (length(method) > 0) {
@@ -189,7 +187,7 @@ new_gate <- function(real, name, interceptor) {
     answer <- pass_on(real, object, ...)
     is_inner <- seq_along(interceptor$asked) > n_before
     # A fit has noted its own call, and so have the fits inside a wrapper.
-    if (!any(is_inner) || !is.null(model_support(model)$swap)) {
+    if (!any(is_inner) || !is.null(adapter$framework$swap)) {
       inner <- interceptor$asked[is_inner]
       interceptor$asked <- interceptor$asked[!is_inner]
       note_call(interceptor, model, try_or(Find(is_container, list(...))), list(inner = inner))

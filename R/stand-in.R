@@ -7,6 +7,7 @@
 # * `is_known_code`: whether we have read the outer code. Any other may tell predictions apart by
 #   their last bits, and reaches its stand-ins through gates.
 # * `swapped`: the models that have passed a gate. `only`: if set, the one model that gates swap.
+# * `described`: the models that have been met, each with its `adapter`.
 # * `known`: for each kind of call so far, its `key` and its `reading` or the `reason` for none.
 # * `n_fits`: how many fits have a stand-in.
 # * `answers`, `reason`, `fault`: what the latest call of the outer code did. See `intercept()`.
@@ -15,11 +16,26 @@
 # * `mode`: `"answer"`; `"capture"`, to leave the outer code with the features; `"inspect"`, to
 #   do so whatever kind of prediction is asked for; or `"watch"`, to leave all to the real method.
 
-new_interceptor <- function(threads, is_known_code = TRUE) {
-  list2env(
-    list(threads = threads, known = list(), n_fits = 0, is_known_code = is_known_code),
-    parent = emptyenv()
+new_interceptor <- function(threads, is_known_code = TRUE, model_call = NULL) {
+  fields <- list(
+    threads = threads,
+    is_known_code = is_known_code,
+    described = if (!is.null(model_call$adapter)) list(model_call[c("model", "adapter")]),
+    known = list(),
+    n_fits = 0
   )
+  list2env(fields, parent = emptyenv())
+}
+
+# An object's adapter, which is made when the object is first met.
+adapter_at <- function(interceptor, model) {
+  entry <- Find(function(entry) identical(entry$model, model), interceptor$described)
+  if (is.null(entry) && has_adapter(model)) {
+    entry <- list(model = model, adapter = adapter_if_any(model))
+    # Code that fits a model in every call would fill the memory.
+    interceptor$described <- utils::head(c(interceptor$described, list(entry)), 400)
+  }
+  entry$adapter
 }
 
 # Free the engine's models.
@@ -33,7 +49,7 @@ stand_in <- function(fit, interceptor) {
   interceptor$n_fits <- interceptor$n_fits + 1
   if (isS4(fit)) {
     attr(fit, "modelparts") <- list(interceptor = interceptor, class = class(fit))
-    return(`attr<-`(fit, "class", stand_in_class(fit)))
+    return(`attr<-`(fit, "class", stand_in_class(fit, adapter_at(interceptor, fit))))
   }
   # An environment's class is shared by all that refer to it.
   copy <- if (is.environment(fit)) `class<-`(rlang::env_clone(fit), class(fit)) else fit
@@ -49,9 +65,9 @@ stand_in <- function(fit, interceptor) {
 s4_definitions <- new.env()
 
 # The name of a subclass of an S4 fit's class, whose `predict()` is that of a stand-in.
-stand_in_class <- function(fit) {
+stand_in_class <- function(fit, adapter) {
   name <- paste0("modelparts_", class(fit))
-  generic <- predict_generic(fit)
+  generic <- predict_generic(fit, adapter)
   if (is.null(s4_definitions[[name]])) {
     methods::setPackageName("modelparts", s4_definitions)
     methods::setClass(name, contains = class(fit), where = s4_definitions)
@@ -111,7 +127,7 @@ predict.modelparts_stand_in <- function(object, ...) {
   )
   seen <- if (length(interceptor$answers) > n_answers) interceptor$answers[[n_answers + 1]]
   note_call(interceptor, fit, Find(is_container, given), seen[c("reading", "values")])
-  answer %||% predict_generic(fit)(fit, ...)
+  answer %||% predict_generic(fit, adapter_at(interceptor, fit))(fit, ...)
 }
 
 note_call <- function(interceptor, model, data, more = NULL) {
@@ -126,9 +142,9 @@ answer_call <- function(interceptor, fit, given) {
   if (interceptor$mode == "watch") {
     return(NULL)
   }
-  support <- model_support(fit)
-  call <- understand_call(fit, given, support, is_lenient = interceptor$mode == "inspect")
-  reading <- reading_for(interceptor, call, support)
+  adapter <- adapter_at(interceptor, fit)
+  call <- understand_call(fit, given, adapter, is_lenient = interceptor$mode == "inspect")
+  reading <- reading_for(interceptor, call)
   newdata <- call$newdata
   seen <- list(reading = reading, columns = colnames(newdata), features = reading$encode(newdata))
   if (interceptor$mode != "answer") {
@@ -156,11 +172,11 @@ answer_call <- function(interceptor, fit, given) {
     list()
   }
   interceptor$answers <- c(interceptor$answers, list(answer))
-  if (!is.null(support[["draw"]])) {
-    support$draw(call$given)
+  if (!is.null(adapter$engine$draw)) {
+    adapter$engine$draw(call$given)
   }
-  if (!is.null(support$draw_for)) {
-    support$draw_for(values)
+  if (!is.null(adapter$engine$draw_for)) {
+    adapter$engine$draw_for(values)
   }
   present_values(values, reading, newdata)
 }
@@ -168,9 +184,10 @@ answer_call <- function(interceptor, fit, given) {
 # Match a call's arguments to those of the fit's method, or signal `unreadable()`.
 # `given`: a list: the other arguments of `predict()`.
 # Gives a list: the `fit`, the `newdata`, the `arguments` for the reader, and all that are `given`.
-understand_call <- function(fit, given, support, is_lenient) {
-  method <- if (is_readable(fit)) predict_method(fit)
-  if (!home_package(method) %in% c(support$package, "modelparts")) {
+understand_call <- function(fit, given, adapter, is_lenient) {
+  engine <- adapter$engine
+  method <- if (is_readable(adapter)) predict_method(fit, adapter)
+  if (!home_package(method) %in% c(adapter[["package"]], "modelparts")) {
     unreadable("its predict() method is not its package's own")
   }
   positions <- try_or(
@@ -188,7 +205,7 @@ understand_call <- function(fit, given, support, is_lenient) {
     unreadable("predict() is given an object of class ", quoted(class(newdata)[1]), " as its data")
   }
   others <- names(given)[
-    !names(given) %in% c(names(defaults)[2], support$honoured, support$ignored)
+    !names(given) %in% c(names(defaults)[2], engine$honoured, engine$ignored)
   ]
   is_default <- function(name) {
     name %in% names(defaults) && identical(given[[name]], defaults[[name]])
@@ -197,15 +214,15 @@ understand_call <- function(fit, given, support, is_lenient) {
   if (length(others) > 0 && !is_lenient) {
     unreadable("predict() is called with the argument ", quoted(others[1]))
   }
-  call <- list(fit = fit, arguments = given[names(given) %in% support$honoured])
+  call <- list(fit = fit, arguments = given[names(given) %in% engine$honoured])
   if (is_lenient) {
-    call <- (support$plain_call %||% identity)(call)
+    call <- engine$plain_call(call)
   }
-  c(call, list(newdata = newdata, given = given))
+  c(call, list(adapter = adapter, newdata = newdata, given = given))
 }
 
 # The checked reading for a call, which is made when the first of its kind comes.
-reading_for <- function(interceptor, call, support) {
+reading_for <- function(interceptor, call) {
   # A fit that nothing has changed shares its memory with the known one, and compares at once.
   key <- list(
     call$arguments,
@@ -219,9 +236,8 @@ reading_for <- function(interceptor, call, support) {
     if (length(interceptor$known) >= 10 * interceptor$n_fits) {
       unreadable("the model or its columns change from call to call")
     }
-    read <- function() {
-      with_intact_model(call$fit, checked_reading(call, support, interceptor$threads))
-    }
+    check_parts(call$adapter)
+    read <- function() blaming_model(call$fit, checked_reading(call, interceptor$threads))
     entry <- tryCatch(
       list(key = key, reading = without_draws(read())),
       modelparts_unreadable = function(error) list(key = key, reason = conditionMessage(error))

@@ -101,14 +101,14 @@ curves_advice <- "Along with the model, pass a
 # Stop unless the curves that we rebuild are the package's own, as far as it can give those.
 check_curves <- function(task, times) {
   model <- task$model_call$model
-  matches <- model_support(model)[["matches_curves"]]
+  matches <- task$adapter[["matches_curves"]]
   if (is.null(matches)) {
     return()
   }
   rows <- setdiff(spread_rows(nrow(task$data), 50), incomplete_rows(task$data))
   rows <- as_model_frame(take_rows(task$data, rows[spread_rows(length(rows), 3)]))
   times <- times[spread_rows(length(times), 5)]
-  curves <- curves_by_adapter(model, rows, times)
+  curves <- curves_by_adapter(model, rows, times, .adapter = task$adapter)
   if (isFALSE(try_or(suppressWarnings(matches(model, rows, times, curves))))) {
     fail(
       "model",

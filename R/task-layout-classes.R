@@ -258,7 +258,7 @@ scored_class <- function(task, probe, classes) {
   } else if (
     task$origin == "dalex" &&
       !is.null(chosen) &&
-      !isTRUE(model_support(task$model_call$model)$dalex_ignores_column)
+      !"ignores_column" %in% task$adapter$dalex
   ) {
     if (is.numeric(chosen)) (adapter$columns %||% adapter$classes)[chosen] else chosen
   } else {
@@ -274,7 +274,7 @@ recognise_classes <- function(task, probe) {
   data <- take_rows(probe$data, which(is_first))
   own <- try_or(
     unwrap_predictions(
-      without_draws(suppressWarnings(predict_by_adapter(task$model_call$model, data))),
+      without_draws(suppressWarnings(ask_adapter(task$adapter, task$model_call$model, data))),
       nrow(data)
     )
   )

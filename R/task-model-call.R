@@ -1,6 +1,7 @@
 # A model call is all that it takes to predict, as a plain list:
 #
 # * `model`, `predict`, `arguments`: the prediction is `predict(model, newdata, <arguments>)`.
+# * `adapter`: the model's, if it is at hand.
 # * `output`: a layout into which the answer is then brought, or `NULL`.
 #
 # The predict function of our explainers holds these, without the model, as its `settings`.
@@ -48,7 +49,8 @@ predict.modelparts_settings <- function(object, model, newdata, ...) {
   newdata <- without_carried(newdata, object)
   if (is.null(object[["predict"]]) && !is.function(model) && is_container(newdata)) {
     newdata <- with_string_levels(as_plain_numbers(newdata), object$strings)
-    newdata <- conform_data(newdata, model, adapter_of(model))
+    model_call$adapter <- adapter_of(model)
+    newdata <- conform_data(newdata, model, model_call$adapter)
   }
   predict_raw(model_call, with_row_values(newdata, values))
 }
@@ -157,6 +159,9 @@ predict_raw <- function(model_call, data) {
   rows <- with_role_columns(with_row_values(data, NULL), values)
   values <- values[!is_role_value(values)]
   arguments <- replace(model_call$arguments, names(values), values)
+  if (!is.null(model_call$adapter) && ".adapter" %in% names(formals(model_call$predict))) {
+    arguments$.adapter <- model_call$adapter
+  }
   ask <- function() call_predict(model_call$predict, model_call$model, rows, arguments)
   raw <- if (is.null(model_call$on_error)) {
     ask()

@@ -9,11 +9,13 @@ predict_origin <- function(predict, model) {
 }
 
 # The names of the further arguments that would reach the predict function or the method behind it.
-predict_parameters <- function(predict, model, origin) {
+predict_parameters <- function(model_call, origin) {
+  predict <- model_call$predict
+  model <- model_call$model
   if (origin == "dalex") {
     predict <- yhat_method(predict, model)
   } else if (identical(predict, predict_by_adapter)) {
-    predict <- adapter_of(model)$predict
+    predict <- model_call$adapter$predict
   }
   after <- function(f, skipped) if (is.function(f)) names(formals(f))[-seq_len(skipped)]
   passes_dots <- "..." %in% all.names(body(predict)) || identical(predict, stats::predict)

@@ -16,8 +16,8 @@ role_mark <- ".role:"
 # The roles that a model gives to the columns of some data.
 # `given`: roles that come with the data, and overrule the model's, or `NULL`.
 roles_of <- function(model, data, given = NULL) {
-  ask <- model_support(model)[["roles"]]
-  roles <- if (is.null(ask)) list() else ask(model, data)
+  ask <- adapter_if_any(model)$framework$roles
+  roles <- if (is.null(ask)) list() else ask(data)
   for (name in c("outcome", "weights", "cluster", "positive", "mlr3")) {
     roles[[name]] <- given[[name]] %||% roles[[name]]
   }

@@ -13,8 +13,6 @@
 #
 # One that is on the model's scale also has the `given_y`, and the name of that `scale`.
 
-task_types <- c("regression", "classification", "multiclass", "survival")
-
 # Check everything about an explainer that needs no prediction.
 # `dots`: a named list: further arguments for the predict function.
 # `own`: the caller's arguments, to suggest for a misspelt one.
@@ -55,14 +53,15 @@ new_task <- function(
     new_row_values(settings, explainer[["data"]], names(arguments$per_row))
   )
   model_call$arguments <- arguments$constant
-  model_call$on_error <- if (origin == "user") model_support(model)[["on_error"]]
+  model_call$on_error <- if (origin == "user") adapter[["on_error"]]
+  model_call$adapter <- adapter
   has_offset <- "offset" %in% names(per_row)
-  if (origin == "dalex" && (has_offset || isTRUE(model_support(model)$dalex_fails))) {
+  if (origin == "dalex" && (has_offset || "fails" %in% adapter$dalex)) {
     model_call$predict <- predict_by_adapter
     origin <- "adapter"
   }
   parameters <- if (length(dots) + length(per_row) > 0) {
-    predict_parameters(model_call$predict, model, origin)
+    predict_parameters(model_call, origin)
   }
   accepted <- c(parameters, "offset", if (origin != "user") adapter$offset$argument)
   check_dots(dots[!is_role_value(dots)], accepted, own)
@@ -154,7 +153,7 @@ stated_type <- function(explainer, adapter, y) {
   type <- explainer[["model_info"]][["type"]]
   is_numbers <- if (is.null(y)) isTRUE(adapter$gives_times) else is.numeric(y)
   # DALEX calls a model that it cannot predict from a regression.
-  if (is.null(type) || isTRUE(model_support(explainer[["model"]])$dalex_fails) && !is_numbers) {
+  if (is.null(type) || "fails" %in% adapter$dalex && !is_numbers) {
     return(if (isTRUE(adapter$gives_times) && is.numeric(y)) "regression" else adapter$type)
   }
   check_choice(type, task_types, "model_info$type")

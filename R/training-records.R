@@ -7,7 +7,7 @@
 # * `forest`: see `training-forests.R`.
 
 record_of <- function(model, read = NULL) {
-  read <- read %||% model_support(model)[["record"]] %||% frame_record
+  read <- read %||% adapter_if_any(model)[["record"]] %||% frame_record
   # A fit may have been trimmed of whatever its predictions do not need.
   try_or(Filter(length, read(model)))
 }

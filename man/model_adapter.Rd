@@ -12,50 +12,119 @@ model_adapter(model, ...)
 \item{...}{Not used.}
 }
 \value{
-A list with these elements, of which only \code{predict} is required:
+A named list of the fields above.
+}
+\description{
+\code{\link[=as_explainer]{as_explainer()}} calls this generic to learn what a model predicts and how to ask it. Write a
+method to support another class, as \code{vignette("extending")} shows. The default method calls
+\code{predict(model, newdata)} and leaves the task to be found from the target and the predictions.
+}
+\details{
+A method returns a list of the fields below. Only \code{predict} is required, and \code{NULL} means that a
+fact is unknown. A field with another name or of the wrong type is an error. The models that
+modelparts knows are described in the same way.
+}
+\section{What the model predicts}{
+
 \itemize{
 \item \code{predict}: a \verb{function(model, newdata, ...)} that predicts on the response scale. For a
 classifier it gives a matrix of probabilities with a column for each class or, with two
 classes, the probability of the second.
+\item \code{engine}: the value of \code{\link[=engine_trees]{engine_trees()}} or \code{\link[=engine_terms]{engine_terms()}}, for speed and exact Shapley values.
 \item \code{type}: \code{"regression"}, \code{"classification"} (two classes), \code{"multiclass"} or \code{"survival"}.
 \item \code{classes}: a character vector, if the model knows its classes.
 \item \code{columns}: the classes in the order of unnamed prediction columns, if that differs.
 \item \code{positive}: a string, if the positive class is not the second.
+\item \code{decide}: a \verb{function(model, newdata, ...)} that gives class labels, if the model's own rule
+can differ from taking the most probable class.
+\item \code{is_binomial}: \code{TRUE} if a target of two columns holds successes and failures.
+\code{success_column} is 2 if the failures come first.
+\item \code{link}: if the predictions come from a linear predictor or a margin, a list of the link's
+\code{name}, the \code{linkfun} that takes them back there and, if \code{predict} can give it, the \code{type} that
+asks for it. \code{is_negated} is \code{TRUE} if that gives minus the margin. \code{\link[=shap_values]{shap_values()}} works on
+this scale.
+\item \code{formula}: the model's formula, if \code{formula(model)} does not give it. Its left side shows a
+transformed outcome.
+\item \code{outcome}: for an outcome that is transformed outside a formula, a list of its \code{column}, the
+\code{name} of the result, and the \code{transform}, a \verb{function(y, data)}.
+\item \code{guessed}: \code{TRUE} if nothing is known of the model but that \code{predict()} may work.
+}
+}
+
+\section{What data it takes}{
+
+\itemize{
 \item \code{features}: a character vector, if the model takes a matrix and knows its columns.
 \item \code{prepare}: a \verb{function(data)} that makes the data safe for this model, such as by putting
 factor levels in the order of training.
 \item \code{levels}, \code{numeric}: a named list of the levels that columns had in training, and the names of
 those that held numbers. By default they come from the model's \code{xlevels} and terms.
-\item \code{formula}: the model's formula, if \code{formula(model)} does not give it. Its left side shows a
-transformed outcome.
-\item \code{is_binomial}: \code{TRUE} if a target of two columns holds successes and failures.
-\code{success_column} is 2 if the failures come first.
-\item \code{decide}: a \verb{function(model, newdata, ...)} that gives class labels, if the model's own rule
-can differ from taking the most probable class.
-\item \code{link}: if the predictions come from a linear predictor or a margin, a list of the link's
-\code{name}, the \code{linkfun} that takes them back there and, if \code{predict} can give it, the \code{type} that
-asks for it. \code{\link[=shap_values]{shap_values()}} works on that scale.
-\item \code{risk}: a string that says what a survival model's score is.
-\item \code{gives_times}: \code{TRUE} if a survival model's \code{predict}, when it is given a \code{type}, is high for a
-late event. As a regression, it is asked for \code{type = "response"}.
+\item \code{training_rows}: for a model that codes strings by their sorted place in the training data, a
+\verb{function(data, y)} that gives those data if it can tell them, and else \code{NULL}.
 \item \code{offset}: a list of \code{link}, a \verb{function(model, newdata, ...)} that gives the linear predictor
 without any offset, and \code{inverse}, the function from there to what \code{predict} gives. Its
 \code{argument} may name the argument in which the model's package takes an offset.
 \item \code{lacks_offset}: a \verb{function(data)} that is \code{TRUE} if the model was fitted with an offset that
 \code{predict} does not find in the data.
-\item \code{curves}: a \verb{function(model, newdata, times, ...)} that gives a matrix of survival
-probabilities, with a column for each time.
-\item \code{strata}: a \verb{function(data)} that gives each row's stratum, if risks compare only within those.
 \item \code{record}: a \verb{function(model)} that gives what the model keeps of its training rows, so that
 others are known to be held out: a list of their columns \code{x}, their numeric target \code{y} or their
 row \code{names}. By default they come from the model frame.
 }
 }
-\description{
-\code{\link[=as_explainer]{as_explainer()}} calls this generic to learn what a model predicts and how to ask it. Write a
-method to support another class. The default method calls \code{predict(model, newdata)} and leaves
-the task to be found from the target and the predictions.
+
+\section{Survival models}{
+
+\itemize{
+\item \code{risk}: a string that says what the model's score is.
+\item \code{gives_times}: \code{TRUE} if \code{predict}, when it is given a \code{type}, is high for a late event. As a
+regression, it is asked for \code{type = "response"}.
+\item \code{curves}: a \verb{function(model, newdata, times, ...)} that gives a matrix of survival
+probabilities, with a column for each time.
+\item \code{matches_curves}: a \verb{function(model, rows, times, curves)} that is \code{FALSE} if those are not the
+package's own.
+\item \code{strata}: a \verb{function(data)} that gives each row's stratum, if risks compare only within those.
 }
+}
+
+\section{Its package}{
+
+\itemize{
+\item \code{package}: the names of the packages to load. A model that is read from a file loads none.
+\item \code{damage}: a string that names a part which this fit has lost. It is then refused as damaged.
+\item \code{on_error}: a function of an error from the user's own predict function, which may add advice.
+\item \code{dalex}: the faults of DALEX's predict function for this model. It \code{"fails"}, gives the label
+with the most \code{"votes"}, or \code{"ignores_column"} in \code{predict_function_target_column}.
+\code{"gives_numbers"} says that it never turns labels into codes.
+}
+
+These flags tell a framework about the fit inside it:
+\itemize{
+\item \code{lacks_probabilities}: it was fitted to give labels only.
+\item \code{has_negative_shares}: its probabilities can be negative beyond rounding.
+\item \code{needs_complete_rows}: it fails on a row with a missing value.
+\item \code{needs_recoding}: the data must go through its \code{prepare}.
+}
+}
+
+\section{Frameworks}{
+
+For a model that wraps a fit, as a workflow does, \code{framework} is a list:
+\itemize{
+\item \code{class}: a string, the class of the wrapper. This one is required.
+\item \code{swap}: a \verb{function(model, swap)} that gives a copy with \code{swap()} applied to the inner fit.
+\item \code{is_rowwise}: a \verb{function(data)}. It is \code{TRUE} if each column that the fit gets is made row by
+row, from one column of the data or from the \code{mixed_columns}, and the wrapper does no more with
+the fit's predictions than to pick some or take them from 1.
+\item \code{mixed_columns}: a \verb{function(data)} that names the columns which are combined.
+\item \code{keeps_names}: \code{TRUE} if the columns that the fit gets keep their names.
+\item \code{draws_on_ties}: \code{TRUE} if the wrapper's predictions take a random number for each tie.
+\item \code{roles}: a \verb{function(data)} that gives a list of column names: the \code{outcome}, the \code{predictors},
+those set \code{aside}, those of them that are \code{required} or \code{used}, the \code{weights} and the \code{cluster}.
+\item \code{refitting}: a \verb{function(columns)} that gives a list with the function that can \code{fit} the
+wrapper anew, and the \code{packages} and \code{code} that a worker needs for it.
+}
+}
+
 \examples{
 model_adapter.smooth.spline <- function(model, ...) {
   list(predict = function(model, newdata, ...) predict(model, newdata[[1]])$y)

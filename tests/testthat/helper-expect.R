@@ -69,7 +69,9 @@ expect_draws <- function(plot) {
 expect_same_answer <- function(fit, newdata, ...) {
   interceptor <- new_interceptor(2)
   withr::defer(clear_interceptor(interceptor))
-  ask <- function(model) observe_draws(suppressWarnings(predict_generic(fit)(model, newdata, ...)))
+  ask <- function(model) {
+    observe_draws(suppressWarnings(predict_generic(fit, model_adapter(fit))(model, newdata, ...)))
+  }
   expect_equal(intercept(interceptor, ask(stand_in(fit, interceptor))), ask(fit), tolerance = 1e-10)
   interceptor
 }

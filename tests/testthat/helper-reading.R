@@ -8,13 +8,13 @@ plain_predict <- function(...) {
 
 # The engine's predictions of all rows must be the package's.
 expect_reading <- function(fit, data, ...) {
-  reading <- model_support(fit)$read(fit, data, list(...), 1)
+  reading <- model_adapter(fit)$engine$read(fit, data, list(...), 1)
   expect_values(predict_reading(reading, data, 1), predict(fit, data, ...), 1e-11)
   invisible(reading)
 }
 
 expect_unreadable <- function(fit, data, reason, ...) {
-  read <- function() model_support(fit)$read(fit, data, list(...), 1)$encode(data)
+  read <- function() model_adapter(fit)$engine$read(fit, data, list(...), 1)$encode(data)
   expect_match(tryCatch(read(), modelparts_unreadable = conditionMessage), reason)
 }
 

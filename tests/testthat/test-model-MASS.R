@@ -25,7 +25,7 @@ test_that("polr gives probabilities, and takes its offset from the user", {
 test_that("rlm loads MASS and gives its fitted values", {
   fit <- MASS::rlm(y ~ ., toy())
   expect_rows(fit, toy(), fitted(fit))
-  expect_identical(model_support(fit)$package, "MASS")
+  expect_identical(model_adapter(fit)$package, "MASS")
 })
 
 test_that("glmmPQL predicts on the response scale, with its offset", {

@@ -87,7 +87,7 @@ test_that("curves that are rebuilt are checked against the package's own", {
     mgcv::gam(time ~ s(a), mgcv::cox.ph(), data, weights = status)
   )) {
     curves <- curves_by_adapter(fit, data[1:3, ], times)
-    matches <- model_support(fit)$matches_curves
+    matches <- model_adapter(fit)$matches_curves
     expect_true(matches(fit, data[1:3, ], times, curves))
     expect_false(matches(fit, data[1:3, ], times, curves^1.001))
   }

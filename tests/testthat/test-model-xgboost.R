@@ -141,5 +141,5 @@ test_that("a booster of xgboost 1.7 is understood, and its flat predictions put 
   expect_identical(adapter$classes, c("0", "1", "2"))
   expect_identical(adapter$features, colnames(x))
   expect_equal(adapter$predict(model, x), own)
-  expect_true(model_support(model)$dalex_fails)
+  expect_contains(model_adapter(model)$dalex, "fails")
 })

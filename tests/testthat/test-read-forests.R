@@ -163,7 +163,7 @@ test_that("no edit of a model's numbers crashes or hangs a reader", {
       model <- models[[at]]
       try(model[[names(models)[at]]] <- damage(model[[names(models)[at]]]), silent = TRUE)
       predict_broken <- function() {
-        nrow(predict_reading(model_support(model)$read(model, data, list(), 1), data, 1))
+        nrow(predict_reading(model_adapter(model)$engine$read(model, data, list(), 1), data, 1))
       }
       tryCatch(as.character(suppressWarnings(predict_broken())), error = function(error) {
         if (grepl("panic", conditionMessage(error))) "panic" else "error"

@@ -320,7 +320,7 @@ test_that("only the columns that a recipe or a formula combines go through the o
   )
   for (case in cases) {
     model <- parsnip::fit(workflows::workflow(case[[1]], parsnip::linear_reg()), data)
-    expect_setequal(model_support(model)$mixed_columns(features(data)), case[[2]])
+    expect_setequal(model_adapter(model)$framework$mixed_columns(features(data)), case[[2]])
     explainer <- own(model, function(m, d) predict(m, d)$.pred)
     expect_route(explainer, "direct")
     expect_parity(explainer, B = 25, variable_groups = list(ag = c("a", "g"), b = "b", g = "g"))
