@@ -37,8 +37,8 @@ pub(super) struct Detours<'a> {
     taken_by: RowNumbers,
 }
 
-/// One tree's work on a block.
-struct Walk<'a> {
+/// The search of one tree for a block's detours.
+struct TreeSearch<'a> {
     tree: &'a BinnedTree,
     tables: &'a Tables,
     found: &'a mut Vec<Detour>,
@@ -75,7 +75,7 @@ impl<'a> Detours<'a> {
         found.clear();
         let rows = Arrivals { own: tables.all(), detoured: RowSet::EMPTY };
         if !is_leaf(tree.root) {
-            visit(self, &mut Walk { tree, tables, found }, tree.root, &rows);
+            visit(self, &mut TreeSearch { tree, tables, found }, tree.root, &rows);
         }
     }
 
@@ -101,30 +101,30 @@ impl<'a> Detours<'a> {
     }
 
     #[inline(always)]
-    fn enter(&mut self, walk: &mut Walk, id: u32, rows: &Arrivals) {
+    fn enter(&mut self, search: &mut TreeSearch, id: u32, rows: &Arrivals) {
         if is_leaf(id) {
             let (rows, shuffles) = self.taken_by.list(&rows.detoured);
             for (&row, &shuffle) in rows.iter().zip(shuffles) {
                 for run in &self.runs[self.runs_of[usize::from(shuffle)].clone()] {
                     let (leaf, bins) = (leaf_index(id) as u16, [run.start, run.end]);
-                    walk.found.push(Detour { row, shuffle, leaf, bins });
+                    search.found.push(Detour { row, shuffle, leaf, bins });
                 }
             }
         } else if !(rows.own | rows.detoured).is_empty() {
-            visit(self, walk, id, rows);
+            visit(self, search, id, rows);
         }
     }
 }
 
 crate::vectorised! {
-    fn visit(state: &mut Detours, walk: &mut Walk, id: u32, rows: &Arrivals) {
-        let node = &walk.tree.nodes[id as usize];
-        let right = walk.tables.going_right(walk.tree, node, state.bins);
+    fn visit(state: &mut Detours, search: &mut TreeSearch, id: u32, rows: &Arrivals) {
+        let node = &search.tree.nodes[id as usize];
+        let right = search.tables.going_right(search.tree, node, state.bins);
         let shuffle = state.layer.shuffle_of_input[node.input as usize];
         if shuffle == UNMOVED {
             for (child, going) in node.children.into_iter().zip([!right, right]) {
                 let below = Arrivals { own: rows.own & going, detoured: rows.detoured & going };
-                state.enter(walk, child, &below);
+                state.enter(search, child, &below);
             }
             return;
         }
@@ -136,9 +136,9 @@ crate::vectorised! {
                 let leaving = rows.own & !$going;
                 let detoured = rows.detoured & ($going | !passing) | leaving;
                 state.taken_by.set(&leaving, shuffle as u8);
-                state.narrow(&runs, walk.tree, node, $side == 1);
+                state.narrow(&runs, search.tree, node, $side == 1);
                 (state.passing[at], state.runs_of[at]) = (passing & $going, n_runs..state.runs.len());
-                state.enter(walk, node.children[$side], &Arrivals { own: rows.own & $going, detoured });
+                state.enter(search, node.children[$side], &Arrivals { own: rows.own & $going, detoured });
                 state.runs.truncate(n_runs);
             };
         }

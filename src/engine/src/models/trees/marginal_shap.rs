@@ -94,8 +94,8 @@ crate::vectorised! {
     }
 }
 
-/// The walks over one run of trees.
-struct Walk<'a> {
+/// The Shapley values of one run of trees so far, and the current path through the latest.
+struct ShapleySums<'a> {
     bins: &'a Bins,
     shares: &'a [f64],
     player_of_input: &'a [usize],
@@ -110,7 +110,7 @@ struct Walk<'a> {
     paths_left: usize,
 }
 
-impl Walk<'_> {
+impl ShapleySums<'_> {
     fn add_tree(&mut self, tree: &BinnedTree) -> Result<()> {
         let subtrees = Subtrees::new(tree);
         for output in 0..tree.width {
@@ -198,7 +198,7 @@ pub(super) fn attribute(
     let shape = (game.outputs.len(), players.count, game.rows.len());
     let add_run = |index: usize| {
         let mut values = Array3::zeros(shape);
-        let mut walk = Walk {
+        let mut sums = ShapleySums {
             bins: &bins,
             shares: game.shares,
             player_of_input: &player_of_input,
@@ -213,10 +213,10 @@ pub(super) fn attribute(
         };
         for tree in (Part { index, count: RUNS }).of(trees) {
             if tree.feeds(&game.outputs) {
-                walk.add_tree(&BinnedTree::new(tree, &bins, &game.outputs, 1.0))?;
+                sums.add_tree(&BinnedTree::new(tree, &bins, &game.outputs, 1.0))?;
             }
         }
-        let baseline = walk.baseline;
+        let baseline = sums.baseline;
         Ok(Attribution { values, baseline })
     };
     let mut total = Attribution { values: Array3::zeros(shape), baseline: vec![0.0; shape.0] };

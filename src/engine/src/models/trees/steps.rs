@@ -76,7 +76,7 @@ impl<'a> StepProfile<'a> {
     /// Adds each leaf that `rows` reach with some of `classes`.
     fn walk(
         &self,
-        walk: &mut Walk,
+        builder: &mut StepBuilder,
         tree: &BinnedTree,
         id: u32,
         rows: RowSet,
@@ -86,20 +86,20 @@ impl<'a> StepProfile<'a> {
             return;
         }
         if is_leaf(id) {
-            return add_leaf(walk, tree, leaf_index(id), &rows, classes);
+            return add_leaf(builder, tree, leaf_index(id), &rows, classes);
         }
         let node = &tree.nodes[id as usize];
         let donor_bins = &self.donor_bins[node.input as usize];
         if donor_bins.is_empty() {
-            let right = walk.tables.going_right(tree, node, &self.predictor.bins) & rows;
-            self.walk(walk, tree, node.children[0], rows ^ right, classes.clone());
-            return self.walk(walk, tree, node.children[1], right, classes);
+            let right = builder.tables.going_right(tree, node, &self.predictor.bins) & rows;
+            self.walk(builder, tree, node.children[0], rows ^ right, classes.clone());
+            return self.walk(builder, tree, node.children[1], right, classes);
         }
         while !classes.is_empty() {
             let end = self.run_end(tree, node, &classes);
             let child =
                 node.children[usize::from(tree.goes_right(node, donor_bins[classes.start]))];
-            self.walk(walk, tree, child, rows, classes.start..end);
+            self.walk(builder, tree, child, rows, classes.start..end);
             classes.start = end;
         }
     }
@@ -113,8 +113,8 @@ enum Totals {
     Single(Vec<f32>),
 }
 
-/// The state of the walks for one block of rows.
-struct Walk<'a> {
+/// The step functions of one block of rows, over the trees so far.
+struct StepBuilder<'a> {
     tables: &'a Tables,
     totals: Totals,
     n_rows: usize,
@@ -125,15 +125,15 @@ struct Walk<'a> {
 
 crate::vectorised! {
     fn add_leaf(
-        walk: &mut Walk,
+        builder: &mut StepBuilder,
         tree: &BinnedTree,
         leaf: usize,
         rows: &RowSet,
         classes: Range<usize>,
     ) {
-        let Walk { n_rows, n_classes, n_outputs, .. } = *walk;
+        let StepBuilder { n_rows, n_classes, n_outputs, .. } = *builder;
         for (output, at) in (tree.first_output..).zip(0..tree.width) {
-            match &mut walk.totals {
+            match &mut builder.totals {
                 Totals::Steps(steps) => {
                     let column = |class: usize| (class * n_outputs + output) * n_rows;
                     let (up, down) = steps.split_at_mut(column(classes.end));
@@ -145,12 +145,12 @@ crate::vectorised! {
                     if rows.len() <= FEW_ROWS {
                         rows.for_each(add);
                     } else {
-                        rows.list(&mut walk.scratch).iter().for_each(|&row| add(row.into()));
+                        rows.list(&mut builder.scratch).iter().for_each(|&row| add(row.into()));
                     }
                 }
                 Totals::Single(sums) => {
                     let value = tree.values(at)[leaf] as f32;
-                    for &row in rows.list(&mut walk.scratch) {
+                    for &row in rows.list(&mut builder.scratch) {
                         let sums = &mut sums[(output * n_rows + usize::from(row)) * n_classes..];
                         sums[classes.clone()].iter_mut().for_each(|sum| *sum += value);
                     }
@@ -160,7 +160,7 @@ crate::vectorised! {
     }
 }
 
-impl Walk<'_> {
+impl StepBuilder<'_> {
     fn joined(mut self, other: Self) -> Self {
         if let (Totals::Steps(steps), Totals::Steps(others)) = (&mut self.totals, &other.totals) {
             crate::add_to(steps, others);
@@ -225,16 +225,18 @@ impl Profile for StepProfile<'_> {
                 Totals::Steps(vec![0; n_steps])
             };
             let (tables, scratch) = (&tables, [0; ROWS + 64]);
-            let mut walk = Walk { tables, totals, n_rows, n_classes, n_outputs, scratch };
-            trees.iter().for_each(|tree| self.walk(&mut walk, tree, tree.root, all, 0..n_classes));
-            walk
+            let mut builder = StepBuilder { tables, totals, n_rows, n_classes, n_outputs, scratch };
+            trees
+                .iter()
+                .for_each(|tree| self.walk(&mut builder, tree, tree.root, all, 0..n_classes));
+            builder
         };
         // Steps add up exactly in any order, so threads can share many nodes with few steps.
         let n_nodes: usize = trees.iter().map(|tree| tree.nodes.len()).sum();
         let n_parts = if *arithmetic == Arithmetic::Single { 1 } else { n_nodes / n_steps };
         let size = trees.len().div_ceil(n_parts.clamp(1, rayon::current_num_threads())).max(1);
-        let walk = trees.par_chunks(size).map(walk_trees).reduce_with(Walk::joined);
-        let mut sums = walk.unwrap_or_else(|| walk_trees(&[])).into_sums(*unit);
+        let builder = trees.par_chunks(size).map(walk_trees).reduce_with(StepBuilder::joined);
+        let mut sums = builder.unwrap_or_else(|| walk_trees(&[])).into_sums(*unit);
         response.apply(&mut sums);
         Ok(sums)
     }
