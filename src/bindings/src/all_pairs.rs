@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use extendr_api::prelude::*;
 use modelparts_engine::loss::Predicted;
-use modelparts_engine::methods::all_pairs::{AllPairs, Exact, Tally};
+use modelparts_engine::methods::all_pairs::{AllPairs, Exact, PartialSums};
 use modelparts_engine::methods::permutation::questions;
 use modelparts_engine::models::predictor::{Classes, Predictor, Profile};
 use modelparts_engine::{Cancel, Result};
@@ -20,7 +20,7 @@ use crate::workers::work;
 struct Grid {
     donors: Classes,
     counts: Vec<f64>,
-    tally: Tally,
+    partial: PartialSums,
 }
 
 fn describe(results: Vec<Exact>) -> List {
@@ -36,7 +36,8 @@ fn pairs_new(scoring: Robj, predicted: Robj) -> Robj {
         let (values, width) = value(&predicted).rows()?;
         let own = Predicted { values: &values, width };
         let pairs = AllPairs::new(&target, &measures, units, own)?;
-        Ok(list!(full = pairs.full_losses(), handle = hold(pairs), tally = hold(Tally::default())))
+        let partial = PartialSums::default();
+        Ok(list!(full = pairs.full_losses(), handle = hold(pairs), tally = hold(partial)))
     })
 }
 
@@ -70,6 +71,7 @@ fn pairs_cost(pairs: Handle, predictor: Robj, group: usize, threads: usize) -> R
 }
 
 /// Goes on with `group` for about so many `seconds`. Its `results` are `NULL` until it is done.
+/// `tally` holds the [`PartialSums`] between calls.
 #[extendr]
 fn pairs_advance(
     pairs: Handle,
@@ -80,15 +82,15 @@ fn pairs_advance(
     threads: usize,
 ) -> Robj {
     reply(|| {
-        let (tally, start) = (held_mut::<Tally>(&mut tally)?, Instant::now());
+        let (partial, start) = (held_mut::<PartialSums>(&mut tally)?, Instant::now());
         let results =
             with_profile(&pairs, &predictor, group, threads, |pairs, profile, group, cancel| {
                 // Each call makes the profile again, which must stay a small part of its time.
                 let seconds = seconds * (1.0 + 40.0 * start.elapsed().as_secs_f64());
                 let is_due = || start.elapsed().as_secs_f64() >= seconds;
-                pairs.advance(tally, profile, group, is_due, cancel)
+                pairs.advance(partial, profile, group, is_due, cancel)
             })?;
-        let progress = held::<AllPairs>(&pairs)?.progress(tally);
+        let progress = held::<AllPairs>(&pairs)?.progress(partial);
         Ok(list!(progress = progress, results = Nullable::from(results.map(describe))))
     })
 }
@@ -106,7 +108,7 @@ fn distinct_rows(table: Robj, columns: Robj) -> Robj {
 fn grid_new(table: Robj, columns: Robj) -> Robj {
     reply(|| {
         let donors = questions::classes(&value(&table).table()?, &value(&columns).indices()?);
-        Ok(hold(Grid { counts: donors.totals(|_| 1.0), donors, tally: Tally::default() }))
+        Ok(hold(Grid { counts: donors.totals(|_| 1.0), donors, partial: PartialSums::default() }))
     })
 }
 
@@ -115,7 +117,7 @@ fn grid_new(table: Robj, columns: Robj) -> Robj {
 fn grid_add(pairs: Handle, mut grid: Handle, group: usize, predicted: Robj) -> Robj {
     reply(|| {
         let (grid, (values, _)) = (held_mut::<Grid>(&mut grid)?, value(&predicted).rows()?);
-        held::<AllPairs>(&pairs)?.add(&mut grid.tally, &grid.counts, &values, Some(group - 1))
+        held::<AllPairs>(&pairs)?.add(&mut grid.partial, &grid.counts, &values, Some(group - 1))
     })
 }
 
@@ -123,7 +125,7 @@ fn grid_add(pairs: Handle, mut grid: Handle, group: usize, predicted: Robj) -> R
 fn grid_results(pairs: Handle, mut grid: Handle) -> Robj {
     reply(|| {
         let grid = held_mut::<Grid>(&mut grid)?;
-        Ok(describe(held::<AllPairs>(&pairs)?.finish(&grid.donors, &mut grid.tally)))
+        Ok(describe(held::<AllPairs>(&pairs)?.finish(&grid.donors, &mut grid.partial)))
     })
 }
 

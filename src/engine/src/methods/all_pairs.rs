@@ -42,7 +42,7 @@ struct PairSums {
 
 /// One group's sums for each measure, over the first rows.
 #[derive(Debug, Clone, Default)]
-pub struct Tally {
+pub struct PartialSums {
     sums: Vec<PairSums>,
     n_rows: usize,
 }
@@ -107,16 +107,16 @@ impl AllPairs {
         self.y.len() as f64 * if self.closed_form(profile).is_some() { 1.0 } else { profile.cost() }
     }
 
-    /// The share of the rows that `tally` holds.
-    pub fn progress(&self, tally: &Tally) -> f64 {
-        tally.n_rows as f64 / self.y.len() as f64
+    /// The share of the rows that `partial` holds.
+    pub fn progress(&self, partial: &PartialSums) -> f64 {
+        partial.n_rows as f64 / self.y.len() as f64
     }
 
-    /// Adds some rows to `tally`, and more until `is_due`. Once it has them all, gives the result
+    /// Adds some rows to `partial`, and more until `is_due`. Once it has them all, gives the result
     /// for each measure. `group` only names the culprit of a fault.
     pub fn advance(
         &self,
-        tally: &mut Tally,
+        partial: &mut PartialSums,
         profile: &dyn Profile,
         group: Option<usize>,
         is_due: impl Fn() -> bool,
@@ -135,14 +135,14 @@ impl AllPairs {
         };
         loop {
             let starts: Vec<usize> =
-                (tally.n_rows..self.y.len()).step_by(per_task).take(n_tasks).collect();
+                (partial.n_rows..self.y.len()).step_by(per_task).take(n_tasks).collect();
             memory::check_room(starts.len() * per_task * counts.len() * (self.width + 1) * 8)?;
             // The parts are added in their order, so the size of a wave does not change the sums.
             for part in starts.par_iter().with_max_len(1).map(task).collect::<Vec<_>>() {
-                tally.append(part?)?;
+                partial.append(part?)?;
             }
-            if tally.n_rows == self.y.len() {
-                return Ok(Some(self.finish(donors, tally)));
+            if partial.n_rows == self.y.len() {
+                return Ok(Some(self.finish(donors, partial)));
             } else if is_due() {
                 return Ok(None);
             }
@@ -153,22 +153,22 @@ impl AllPairs {
     /// Adds the next rows, given their predictions with each class of donors and its size.
     pub fn add(
         &self,
-        tally: &mut Tally,
+        partial: &mut PartialSums,
         counts: &[f64],
         predictions: &[f64],
         group: Option<usize>,
     ) -> Result<()> {
-        tally.append(self.sums(counts, tally.n_rows, predictions, group)?)
+        partial.append(self.sums(counts, partial.n_rows, predictions, group)?)
     }
 
-    /// As [`AllPairs::add`], for the rows from `start` on, and into a tally of their own.
+    /// As [`AllPairs::add`], for the rows from `start` on, and into sums of their own.
     fn sums(
         &self,
         counts: &[f64],
         start: usize,
         predictions: &[f64],
         group: Option<usize>,
-    ) -> Result<Tally> {
+    ) -> Result<PartialSums> {
         check_values(&self.measures, predictions, group)?;
         let per_row = counts.len() * self.width;
         let n_rows = predictions.len() / per_row;
@@ -186,7 +186,7 @@ impl AllPairs {
             }
             sums
         };
-        Ok(Tally { sums: self.references.iter().map(sums).collect(), n_rows })
+        Ok(PartialSums { sums: self.references.iter().map(sums).collect(), n_rows })
     }
 
     /// With `part` as `h` and `u = y - prediction + h`, the pair (i, k) has the loss `(uᵢ - hₖ)²`.
@@ -217,9 +217,9 @@ impl AllPairs {
         self.references.iter().map(sums)
     }
 
-    /// The result for each measure, once `tally` holds every row. It is then empty again.
-    pub fn finish(&self, donors: &Classes, tally: &mut Tally) -> Vec<Exact> {
-        self.finish_sums(donors, std::mem::take(tally).sums.into_iter())
+    /// The result for each measure, once `partial` holds every row. It is then empty again.
+    pub fn finish(&self, donors: &Classes, partial: &mut PartialSums) -> Vec<Exact> {
+        self.finish_sums(donors, std::mem::take(partial).sums.into_iter())
     }
 
     fn finish_sums(&self, donors: &Classes, sums: impl Iterator<Item = PairSums>) -> Vec<Exact> {
@@ -243,7 +243,7 @@ impl AllPairs {
     }
 }
 
-impl Tally {
+impl PartialSums {
     fn append(&mut self, later: Self) -> Result<()> {
         self.n_rows += later.n_rows;
         self.sums.resize(later.sums.len(), PairSums::default());
