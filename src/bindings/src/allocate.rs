@@ -52,8 +52,8 @@ where
         let request = (&raw mut request).cast();
         Robj::from_sexp(R_tryCatchError(allocate, request, nothing, std::ptr::null_mut()))
     };
-    let Some(slots) = vector.as_typed_slice_mut() else { abandon(Error::OutOfMemory { bytes }) };
-    slots.iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+    let Some(elements) = vector.as_typed_slice_mut() else { abandon(Error::OutOfMemory { bytes }) };
+    elements.iter_mut().zip(values).for_each(|(element, value)| *element = value);
     vector
 }
 

@@ -68,7 +68,7 @@ fn lime_sources(around: Handle, candidates: Robj, at: Robj, wanted: Robj) -> Rob
     })
 }
 
-/// The questions as the slots of a compressed sparse matrix.
+/// The questions as the `i`, `p` and `x` of a `dgCMatrix`.
 #[extendr]
 fn lime_sparse(around: Handle, candidates: Robj, at: Robj, table: Robj) -> Robj {
     reply(|| {

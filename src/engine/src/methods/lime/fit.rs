@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use statrs::statistics::Statistics;
 
 use super::neighbourhood::Neighbourhood;
-use super::variable::{Moves, SLOTS};
+use super::variable::{Moves, CHOICES};
 use crate::{Cancel, Result};
 
 /// Strong variables hide weak ones, so the shortlist is made in rounds, each on what is left.
@@ -20,7 +20,7 @@ const LEAST_SCORE: f64 = 3.0;
 #[derive(Clone, Copy)]
 pub struct Trial {
     pub neighbour: usize,
-    slot: usize,
+    choice: usize,
 }
 
 /// Centred, and scaled so that their squares neither overflow nor vanish.
@@ -33,8 +33,8 @@ impl Neighbourhood {
     /// The least-squares slope of `residuals` on a variable, and the squares that it explains.
     fn regress(&self, moves: &Moves, residuals: &[f64]) -> (f64, f64) {
         let (mut sum, mut squares, mut product, mut total) = (0.0, 0.0, 0.0, 0.0);
-        self.each_slot(moves.column, residuals.len(), |neighbour, slot| {
-            let (change, residual) = (moves.changes[slot], residuals[neighbour]);
+        self.each_choice(moves.column, residuals.len(), |neighbour, choice| {
+            let (change, residual) = (moves.changes[choice], residuals[neighbour]);
             sum += change;
             squares += change * change;
             product += change * residual;
@@ -47,8 +47,8 @@ impl Neighbourhood {
     }
 
     fn subtract(&self, moves: &Moves, slope: f64, residuals: &mut [f64]) {
-        self.each_slot(moves.column, residuals.len(), |neighbour, slot| {
-            residuals[neighbour] -= slope * moves.changes[slot];
+        self.each_choice(moves.column, residuals.len(), |neighbour, choice| {
+            residuals[neighbour] -= slope * moves.changes[choice];
         });
     }
 
@@ -82,15 +82,15 @@ impl Neighbourhood {
         Ok(chosen)
     }
 
-    /// About `SLOTS` trials, spread evenly over the slots in which the variable moves.
+    /// About `CHOICES` trials, spread evenly over the choices in which the variable moves.
     pub fn trials(&self, moves: &Moves, n_neighbours: usize) -> Vec<Trial> {
         let n_moved = moves.changes.iter().filter(|&&change| change != 0.0).count();
-        let mut room = moves.changes.map(|change| usize::from(change != 0.0) * (SLOTS / n_moved));
+        let mut room = moves.changes.map(|change| usize::from(change != 0.0) * (CHOICES / n_moved));
         let mut trials = vec![];
-        self.each_slot(moves.column, n_neighbours, |neighbour, slot| {
-            if room[slot] > 0 {
-                room[slot] -= 1;
-                trials.push(Trial { neighbour, slot });
+        self.each_choice(moves.column, n_neighbours, |neighbour, choice| {
+            if room[choice] > 0 {
+                room[choice] -= 1;
+                trials.push(Trial { neighbour, choice });
             }
         });
         trials
@@ -120,7 +120,7 @@ pub fn slope(
     restored: &[f64],
 ) -> Option<f64> {
     let step = |(trial, restored): (&Trial, &f64)| {
-        let (change, rise) = (moves.changes[trial.slot], predictions[trial.neighbour] - restored);
+        let (change, rise) = (moves.changes[trial.choice], predictions[trial.neighbour] - restored);
         let is_rounding = rise.abs() <= 64.0 * f64::EPSILON * restored.abs();
         (change.abs(), if is_rounding { 0.0 } else { rise * change.signum() })
     };

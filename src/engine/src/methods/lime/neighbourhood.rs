@@ -1,11 +1,12 @@
-//! The neighbours of one row. They are never stored: a hash gives each one's slot for a variable.
+//! The neighbours of one row. They are never stored: a hash gives each one's choice among a
+//! variable's equally likely values.
 
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::variable::{Moves, SLOTS};
+use super::variable::{Moves, CHOICES};
 use crate::data::{Column, Table};
 
-/// The neighbours whose slots come from one hash.
+/// The neighbours whose choices come from one hash.
 const BLOCK: usize = 16;
 
 pub struct Neighbourhood {
@@ -33,19 +34,19 @@ pub struct Compressed {
 
 impl Neighbourhood {
     /// Neighbours come in opposite pairs, in which curvature and interactions cancel. Every row
-    /// gets the same slots, so its result does not depend on the others explained with it.
+    /// gets the same choices, so its result does not depend on the others explained with it.
     fn block(&self, column: usize, block: usize) -> [u8; BLOCK] {
         let key = (column as u128) << 64 | block as u128;
         let bytes = xxh3_64_with_seed(&key.to_le_bytes(), self.seed).to_le_bytes();
-        std::array::from_fn(|at| (bytes[at / 2] ^ if at % 2 == 0 { 0 } else { !0 }) % SLOTS as u8)
+        std::array::from_fn(|at| (bytes[at / 2] ^ if at % 2 == 0 { 0 } else { !0 }) % CHOICES as u8)
     }
 
-    /// Calls `visit` with each of some first neighbours and its slot.
-    pub fn each_slot(&self, column: usize, count: usize, mut visit: impl FnMut(usize, usize)) {
+    /// Calls `visit` with each of some first neighbours and its choice.
+    pub fn each_choice(&self, column: usize, count: usize, mut visit: impl FnMut(usize, usize)) {
         for first in (0..count).step_by(BLOCK) {
             let neighbours = first..count.min(first + BLOCK);
-            for (neighbour, slot) in neighbours.zip(self.block(column, first / BLOCK)) {
-                visit(neighbour, usize::from(slot));
+            for (neighbour, choice) in neighbours.zip(self.block(column, first / BLOCK)) {
+                visit(neighbour, usize::from(choice));
             }
         }
     }
@@ -73,7 +74,7 @@ impl Neighbourhood {
     pub fn stored_values(&self, table: &Table) -> f64 {
         let own = table.columns().iter().filter_map(|column| stored(column, self.row)).count();
         let moved = |moves: &Moves| moves.changes.iter().filter(|&&change| change != 0.0).count();
-        own as f64 + self.moves.iter().map(moved).sum::<usize>() as f64 / SLOTS as f64
+        own as f64 + self.moves.iter().map(moved).sum::<usize>() as f64 / CHOICES as f64
     }
 
     /// The questions as rows of a sparse table.

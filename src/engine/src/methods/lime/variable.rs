@@ -6,7 +6,7 @@ use statrs::statistics::Statistics;
 use crate::data::{order_key, Column};
 
 /// The equally likely values that a variable takes among a row's neighbours.
-pub const SLOTS: usize = 128;
+pub const CHOICES: usize = 128;
 
 /// Normal scores crowd together at the ends of a column, so ranks are kept this far from 0 and 1.
 const MARGIN: f64 = 0.01;
@@ -34,10 +34,10 @@ pub struct Variable {
 /// How a variable moves around one row.
 pub struct Moves {
     pub column: usize,
-    /// For each slot, the row that gives the value. Those of numbers ascend.
-    pub sources: [u32; SLOTS],
+    /// For each choice, the row that gives the value. Those of numbers ascend.
+    pub sources: [u32; CHOICES],
     /// The change from the row's value, in `unit`s, or minus one for another level.
-    pub changes: [f64; SLOTS],
+    pub changes: [f64; CHOICES],
     /// The largest change, which keeps sums of squares in range. One for levels.
     pub unit: f64,
     /// The change, in `unit`s, for which effects are stated.
@@ -118,8 +118,13 @@ impl Variable {
 
     /// `None` if hardly any neighbour would differ from the row. That keeps sparse rows sparse.
     pub fn moves(&self, column: usize, own: f64, row: u32, steps: &Steps) -> Option<Moves> {
-        let mut moves =
-            Moves { column, sources: [row; SLOTS], changes: [0.0; SLOTS], unit: 1.0, spread: 1.0 };
+        let mut moves = Moves {
+            column,
+            sources: [row; CHOICES],
+            changes: [0.0; CHOICES],
+            unit: 1.0,
+            spread: 1.0,
+        };
         if self.has_slope(own) {
             self.move_number(own, steps, &mut moves)?;
         } else {
@@ -128,32 +133,32 @@ impl Variable {
         Some(moves)
     }
 
-    /// Half of the slots take a random donor's level.
+    /// Half of the choices take a random donor's level.
     fn move_level(&self, own: f64, moves: &mut Moves) -> Option<()> {
         let at = self.runs.iter().position(|run| is_same(run.value, own));
         let (start, end) =
             at.map_or((0.0, 0.0), |at| (self.count_before(at), self.count_before(at + 1)));
         let count = self.count_before(self.runs.len());
         let others = count - (end - start);
-        let n_moved = slots_for(others / count);
-        for slot in 0..n_moved {
-            let rank = others * middle(slot, n_moved);
+        let n_moved = choices_for(others / count);
+        for choice in 0..n_moved {
+            let rank = others * middle(choice, n_moved);
             let run = self.run_at(if rank < start { rank } else { rank + end - start });
-            (moves.sources[slot], moves.changes[slot]) = (self.runs[run].row, -1.0);
+            (moves.sources[choice], moves.changes[choice]) = (self.runs[run].row, -1.0);
         }
         moves.spread = others / count;
         (n_moved > 0).then_some(())
     }
 
-    /// Up to half of the slots step down the ranks, and up to half step up.
+    /// Up to half of the choices step down the ranks, and up to half step up.
     fn move_number(&self, own: f64, steps: &Steps, moves: &mut Moves) -> Option<()> {
         let runs = &self.runs[..self.n_finite_runs];
         let n_lower = runs.partition_point(|run| run.value < own);
         let first_higher = runs.partition_point(|run| run.value <= own);
         let count = self.count_before(runs.len());
         let (start, end) = (self.count_before(n_lower), self.count_before(first_higher));
-        let n_down = slots_for(start / end.max(1.0));
-        let n_up = slots_for((count - end) / (count - start).max(1.0));
+        let n_down = choices_for(start / end.max(1.0));
+        let n_up = choices_for((count - end) / (count - start).max(1.0));
         if n_down + n_up == 0 {
             return None;
         }
@@ -172,9 +177,9 @@ impl Variable {
             first_higher + runs[first_higher + 1..].partition_point(|run| run.value - own <= reach)
         };
         let down = down.iter().rev().map(|&reach| lower(reach)).zip(0..);
-        let up = up.iter().map(|&reach| higher(reach)).zip(SLOTS - n_up..);
-        for (at, slot) in down.chain(up) {
-            (moves.sources[slot], moves.changes[slot]) = (runs[at].row, runs[at].value - own);
+        let up = up.iter().map(|&reach| higher(reach)).zip(CHOICES - n_up..);
+        for (at, choice) in down.chain(up) {
+            (moves.sources[choice], moves.changes[choice]) = (runs[at].row, runs[at].value - own);
         }
 
         let unit = moves.changes.iter().abs_max();
@@ -207,21 +212,21 @@ fn balance(down: &mut [f64], up: &mut [f64], bulk: f64) {
     shorten(up, &first_down);
 }
 
-/// A share of half of the slots, or none if that is too few to measure anything by.
-fn slots_for(share: f64) -> usize {
-    Some((share * SLOTS as f64 / 2.0).round() as usize).filter(|&count| count > 1).unwrap_or(0)
+/// A share of half of the choices, or none if that is too few to measure anything by.
+fn choices_for(share: f64) -> usize {
+    Some((share * CHOICES as f64 / 2.0).round() as usize).filter(|&count| count > 1).unwrap_or(0)
 }
 
 /// Steps on the scale of normal scores, which no skew or outlier can stretch.
 pub struct Steps {
     bandwidth: f64,
     /// Evenly spread quantiles of the half-normal distribution.
-    sizes: [f64; SLOTS / 2],
+    sizes: [f64; CHOICES / 2],
 }
 
 impl Steps {
     pub fn new(bandwidth: f64) -> Self {
-        let size = |at| Normal::standard().inverse_cdf(0.5 + middle(at, SLOTS / 2) / 2.0);
+        let size = |at| Normal::standard().inverse_cdf(0.5 + middle(at, CHOICES / 2) / 2.0);
         Self { bandwidth, sizes: std::array::from_fn(size) }
     }
 
