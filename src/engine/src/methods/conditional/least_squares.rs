@@ -7,6 +7,7 @@ pub(super) const COLLINEAR: f64 = 1e-10;
 
 /// So many terms are compared with the basis together, which is then read once for them all.
 pub(super) const TOGETHER: usize = 4;
+/// SIMD lanes: a dot product keeps so many running sums side by side.
 const LANES: usize = 8;
 /// So many rows of those terms stay in the first-level cache.
 const CACHED_ROWS: usize = 512;

@@ -6,6 +6,7 @@
 use crate::kernel::{array_of, keep_outer_loop};
 use crate::models::points::Change;
 
+/// SIMD lanes: the distances that vector instructions compare side by side.
 const LANES: usize = 32;
 
 /// The points whose distances stay in registers together.

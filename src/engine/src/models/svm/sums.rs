@@ -10,7 +10,7 @@ use std::ops::Range;
 use crate::kernel::{array_of, exp2, grow, keep_outer_loop};
 use crate::models::points::Change;
 
-/// Enough independent values to hide the latency of vector instructions.
+/// SIMD lanes: enough independent values to hide the latency of vector instructions.
 pub(super) const LANES: usize = 32;
 
 /// The lanes of a running sum.
