@@ -21,10 +21,10 @@ mod patterns;
 mod predictor;
 mod row_numbers;
 mod row_set;
-mod row_steps;
 mod slices;
 mod sorted;
-mod steps;
+mod step_answers;
+mod step_profile;
 mod sums;
 mod tables;
 #[cfg(test)]

@@ -13,9 +13,9 @@ use super::flat::FlatTree;
 use super::forks::Forks;
 use super::ordered_sums::OrderedSums;
 use super::row_set::ROWS;
-use super::row_steps::{self, StepAnswers, StepScratch};
 use super::slices::Slices;
-use super::steps::StepProfile;
+use super::step_answers::{self, StepAnswers, StepScratch};
+use super::step_profile::StepProfile;
 use super::sums::{FixedSums, Sums};
 use super::Ensemble;
 use crate::buffer_pool::BufferPool;
@@ -138,7 +138,7 @@ impl TreePredictor {
         cancel: &Cancel,
     ) -> Option<Result<StepAnswers<'_>>> {
         let groups: Vec<_> = batch.groups.iter().map(|&group| &self.groups[group][..]).collect();
-        let block_rows = row_steps::block_rows(&self.bins, batch, &groups).filter(|&rows| {
+        let block_rows = step_answers::block_rows(&self.bins, batch, &groups).filter(|&rows| {
             self.arithmetic == Arithmetic::Exact && pays(&self.trees, batch, rows)
         })?;
         let (layers, _) = Layer::split(groups.into_iter(), self.bins.inputs.len());
@@ -211,7 +211,7 @@ struct Scratch {
 
 impl Predictor for TreePredictor {
     fn answer<'a>(&'a self, batch: &'a Batch, cancel: &Cancel) -> Result<Box<dyn Answers + 'a>> {
-        if let Some(answers) = self.answer_by_steps(batch, row_steps::pays, cancel) {
+        if let Some(answers) = self.answer_by_steps(batch, step_answers::pays, cancel) {
             return Ok(Box::new(answers?));
         }
         Ok(match self.arithmetic {

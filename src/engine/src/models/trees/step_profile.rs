@@ -1,4 +1,7 @@
-//! Each row's prediction as a step function of its donor, from one walk of each tree for a block.
+//! Each row's prediction with every donor of one group, as a step function of the donor.
+//!
+//! All rows have the same steps, so a walk takes a set of rows and a range of donors down a tree
+//! together. That serves any group, tree and arithmetic, but takes a walk for each group.
 
 use std::ops::Range;
 

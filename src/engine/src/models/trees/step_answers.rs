@@ -1,5 +1,8 @@
 //! The sums of a block's rows as step functions of their donors, which answer every round by a
 //! look-up. A row has a step only for each bin that one of its donors has.
+//!
+//! Unlike [`super::step_profile`], one walk of a tree serves all groups. For that, each group must
+//! move one input at most, no tree may share nodes, and the sums must be in fixed point.
 
 use std::ops::Range;
 
