@@ -66,6 +66,15 @@ pub(crate) fn add_to<T: Copy + AddAssign>(sums: &mut [T], values: &[T]) {
     }
 }
 
+/// Adds to each run of `width` values all the runs before it.
+#[inline]
+pub(crate) fn accumulate<T: Copy + AddAssign>(values: &mut [T], width: usize) {
+    values.chunks_exact_mut(width).reduce(|before, run| {
+        add_to(run, before);
+        run
+    });
+}
+
 /// For each count, the sum of those before it.
 pub(crate) fn totals_before<T: Copy + Default + AddAssign>(
     counts: impl Iterator<Item = T>,

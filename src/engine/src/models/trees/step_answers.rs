@@ -17,7 +17,7 @@ use super::row_set::ROWS;
 use super::slices::Slices;
 use super::sums::Column;
 use super::TreePredictor;
-use crate::kernel::totals_before;
+use crate::kernel::{accumulate, totals_before};
 use crate::models::link::Response;
 use crate::models::predictor::Answers;
 use crate::plan::Batch;
@@ -83,11 +83,7 @@ impl RowSteps {
             {
                 numbers[(bin as usize + 1) * n_rows + row] = 1;
             }
-            let by_bin = numbers.chunks_exact_mut(n_rows).take(bins.inputs[*input].n_bins() + 1);
-            by_bin.reduce(|before, numbers| {
-                crate::add_to(numbers, before);
-                numbers
-            });
+            accumulate(&mut numbers[..(bins.inputs[*input].n_bins() + 1) * n_rows], n_rows);
         }
     }
 

@@ -14,6 +14,7 @@ use super::row_set::{RowList, RowSet, ROWS};
 use super::tables::Tables;
 use super::tree::{is_leaf, leaf_index};
 use super::TreePredictor;
+use crate::kernel::accumulate;
 use crate::models::predictor::{Classes, Profile};
 use crate::{Cancel, Result};
 
@@ -178,9 +179,7 @@ impl StepBuilder<'_> {
         match self.totals {
             Totals::Steps(mut steps) => {
                 steps.truncate(n_classes * per_class);
-                for at in per_class..steps.len() {
-                    steps[at] += steps[at - per_class];
-                }
+                accumulate(&mut steps, per_class);
                 transposed(&steps, n_rows, |sum| sum as f64 * unit)
             }
             Totals::Single(sums) => transposed(&sums, n_rows * n_classes, f64::from),
