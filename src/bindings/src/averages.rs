@@ -33,7 +33,7 @@ pub fn part(spec: &Record) -> Result<Part> {
 fn run_of(rows: &Value) -> Result<Range<usize>> {
     let indices = rows.indices()?;
     let run = indices.first().map_or(0..0, |&first| first..first.saturating_add(indices.len()));
-    run.clone().eq(indices).then_some(run).ok_or_else(|| rows.expected("a run of rows"))
+    run.clone().eq(indices).then_some(run).ok_or_else(|| rows.expected("consecutive row numbers"))
 }
 
 /// A matrix for each index of the first axis, whose rows are the last axis.

@@ -121,13 +121,13 @@ impl<'a> Value<'a> {
     }
 
     pub fn handle(&self) -> Result<Handle> {
-        Handle::try_from(&self.robj).map_err(|_| self.expected("a handle"))
+        Handle::try_from(&self.robj).map_err(|_| self.expected("an object made by the engine"))
     }
 
     /// A double matrix as its values row by row, and its width.
     pub fn rows(&self) -> Result<(Vec<f64>, usize)> {
         let (true, Ok(Column::Real(values))) = (self.robj.is_real(), self.column()) else {
-            return Err(invalid("a double matrix"));
+            return Err(invalid("a numeric matrix of type double"));
         };
         let width = if self.robj.is_matrix() { self.robj.ncols() } else { 1 };
         let columns = ArrayView2::from_shape((width, values.len() / width.max(1)), values);
@@ -157,7 +157,7 @@ impl<'a> Value<'a> {
 
     fn add_sparse_columns(&self, columns: &mut Vec<Column<'a>>) -> Result<()> {
         let block = self.record(&["i", "p", "x", "absent"])?;
-        let fault = || invalid("a compressed sparse matrix");
+        let fault = || invalid("a valid sparse matrix of class dgCMatrix");
         let (Column::Integer(rows), Column::Real(values)) =
             (block.get("i")?.column()?, block.get("x")?.column()?)
         else {

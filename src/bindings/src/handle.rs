@@ -18,12 +18,16 @@ pub fn hold<T: Any>(value: T) -> Handle {
 
 pub fn held<T: Any>(handle: &Handle) -> Result<&T> {
     let contents = handle.try_addr().ok().and_then(Option::as_ref);
-    contents.and_then(|value| value.downcast_ref()).ok_or_else(|| invalid("a live handle"))
+    contents
+        .and_then(|value| value.downcast_ref())
+        .ok_or_else(|| invalid("an object that the engine made in this R session and still holds"))
 }
 
 pub fn held_mut<T: Any>(handle: &mut Handle) -> Result<&mut T> {
     let contents = handle.try_addr_mut().ok().and_then(Option::as_mut);
-    contents.and_then(|value| value.downcast_mut()).ok_or_else(|| invalid("a live handle"))
+    contents
+        .and_then(|value| value.downcast_mut())
+        .ok_or_else(|| invalid("an object that the engine made in this R session and still holds"))
 }
 
 /// Frees the object now. R's collector cannot see its size, and so is in no hurry.

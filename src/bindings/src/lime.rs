@@ -18,7 +18,10 @@ fn questions(around: &Neighbourhood, candidates: &Robj, at: &Robj) -> Result<Vec
         return Ok(at.map(|at| Question { neighbour: Some(at), change: None }).collect());
     };
     let all = around.questions(held::<Vec<Candidate>>(&candidates.handle()?)?);
-    at.map(|at| all.get(at).copied().ok_or_else(|| invalid("a question's index"))).collect()
+    at.map(|at| {
+        all.get(at).copied().ok_or_else(|| invalid("the number of one of LIME's sampled rows"))
+    })
+    .collect()
 }
 
 /// The first `n_donors` rows of `table` are the data, and the others are the rows to explain.
@@ -35,7 +38,8 @@ fn lime_new(
         let table = value(&table).table()?;
         let role = |at: usize| [Role::Number, Role::Level, Role::Constant].get(at).copied();
         let roles: Option<Vec<Role>> = value(&roles).indices()?.into_iter().map(role).collect();
-        let (roles, seed) = (roles.ok_or_else(|| invalid("roles"))?, seed as i64 as u64);
+        let (roles, seed) =
+            (roles.ok_or_else(|| invalid("a role for each column"))?, seed as i64 as u64);
         work(threads, |cancel| Lime::new(&table, &roles, n_donors, bandwidth, seed, cancel))
             .map(hold)
     })

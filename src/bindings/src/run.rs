@@ -56,7 +56,9 @@ impl Generator for RGenerator {
 /// 0 stands for one uniform, and `n` for `sample.int(n, 1)`.
 fn predict_draw(code: f64) -> Result<PredictDraw> {
     match code as u32 {
-        n if f64::from(n) != code => Err(invalid("a count for each draw")),
+        n if f64::from(n) != code => {
+            Err(invalid("a whole number for each random draw of the predict function"))
+        }
         0 => Ok(PredictDraw::Uniform),
         n => Ok(PredictDraw::Index(n)),
     }

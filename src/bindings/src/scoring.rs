@@ -63,8 +63,9 @@ pub fn read_scoring(spec: &Value) -> Result<(Target, Vec<Measure>, Units)> {
         }
         Ok(Subgroup { codes: codes.clone(), code: code.number()? as i32 })
     };
-    let class =
-        |class: &Value| class.count()?.checked_sub(1).ok_or_else(|| class.expected("an index"));
+    let class = |class: &Value| {
+        class.count()?.checked_sub(1).ok_or_else(|| class.expected("a class number of 1 or more"))
+    };
     let measures = spec.get("measures")?.each(|measure| {
         let measure = measure.record(&[
             "name",

@@ -12,7 +12,7 @@ use crate::handle::{held, Handle};
 use crate::workers::work;
 
 fn ensemble(model: &Handle) -> Result<&Ensemble> {
-    held::<FittedModel>(model)?.as_kind().ok_or_else(|| invalid("trees"))
+    held::<FittedModel>(model)?.as_kind().ok_or_else(|| invalid("a model made of trees"))
 }
 
 #[extendr]

@@ -29,7 +29,7 @@ pub fn follow(own: &Table, shuffled: &Table, sources: &[Vec<u32>]) -> Result<Vec
         own.columns().len() == shuffled.columns().len()
             && shuffled.n_rows() > 0
             && sources.iter().all(fits),
-        "the sources do not fit the tables",
+        "the shuffled data do not match the original rows and columns",
     )?;
     let of_feature = |feature| origin(&own.dense(feature), &shuffled.dense(feature), sources);
     Ok((0..own.columns().len()).map(of_feature).collect())

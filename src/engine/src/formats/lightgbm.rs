@@ -47,7 +47,7 @@ impl<'a> Section<'a> {
             "cross_entropy_lambda" => Link::Softplus,
             "multiclass" => Link::Softmax,
             other => {
-                return Err(Error::unreadable(format!("the objective {other} is not supported")))
+                return Err(Error::unreadable(format!("the objective `{other}` is not supported")))
             }
         })
     }
@@ -125,7 +125,7 @@ pub fn read(text: &str) -> Result<Booster> {
     let n_outputs: usize = parse(header.text("num_tree_per_iteration"))?;
     readable_if(
         n_features <= MAX_FEATURES && (1..=MAX_OUTPUTS).contains(&n_outputs),
-        "the model is too wide",
+        "the model has too many columns, classes or outcomes",
     )?;
     let (trees, facts): (Vec<Tree>, Vec<_>) = (sections[1..].par_iter().enumerate())
         .map(|(at, text)| read_tree(&Section::new(text), at % n_outputs))
@@ -141,7 +141,7 @@ pub fn read(text: &str) -> Result<Booster> {
         let agreed = *zero_is_missing[split.feature].get_or_insert(split.zero_is_missing);
         readable_if(
             agreed == split.zero_is_missing,
-            "only some of a column's splits treat zero as missing",
+            "some splits on a column treat zero as missing, and others do not",
         )?;
     }
     let zero_is_missing = zero_is_missing.iter().map(|flag| *flag == Some(true)).collect();

@@ -29,7 +29,8 @@ pub struct Booster {
 fn boosted(trees: Vec<Tree>, n_features: usize, n_outputs: usize) -> Result<Ensemble> {
     let n_fed: usize = trees.iter().map(|tree| tree.outputs().len()).sum();
     let ensemble = Ensemble::new(trees, n_features, n_outputs)?;
-    sound_if(n_outputs <= n_fed, "it has more outputs than trees").map(|()| ensemble)
+    sound_if(n_outputs <= n_fed, "it has too few trees for its classes or outcomes")
+        .map(|()| ensemble)
 }
 
 /// The largest `t` for which `x <= t` means `x < threshold`.
@@ -46,5 +47,5 @@ fn truncated() -> Error {
 }
 
 fn parse<T: std::str::FromStr>(text: &str) -> Result<T> {
-    text.parse().map_err(|_| Error::unreadable("the model's dump holds an invalid number"))
+    text.parse().map_err(|_| Error::unreadable("the stored model has a number that cannot be read"))
 }

@@ -104,7 +104,9 @@ fn optional(column: &Option<Vec<f64>>, node: usize) -> Result<Option<f64>> {
 fn index(value: f64, first: usize) -> Result<usize> {
     let whole = value as u32;
     let index = (f64::from(whole) == value).then(|| (whole as usize).checked_sub(first));
-    index.flatten().ok_or(Error::Corrupt("a tree has an index out of range"))
+    index
+        .flatten()
+        .ok_or(Error::Corrupt("a tree refers to a node, column or class that does not exist"))
 }
 
 impl NodeTable<'_> {
@@ -112,7 +114,7 @@ impl NodeTable<'_> {
         let (n_features, n_outputs) = (self.is_categorical.len(), response.n_outputs());
         readable_if(
             n_features <= MAX_FEATURES && n_outputs <= MAX_OUTPUTS,
-            "the model is too wide",
+            "the model has too many columns, classes or outcomes",
         )?;
         let trees = (self.trees.par_iter().enumerate())
             .map(|(at, nodes)| self.tree(&nodes.copied(), at % n_outputs, n_outputs))
@@ -158,7 +160,7 @@ impl NodeTable<'_> {
         let children = [left, right, link(&nodes.missing, node)?.unwrap_or(left)];
         let (mut surrogates, mut last) = (vec![], node);
         while let Some(next) = link(&nodes.surrogate, last)? {
-            sound_if(next > last, "a tree's surrogates form a cycle")?;
+            sound_if(next > last, "a tree's surrogate splits refer to each other in a loop")?;
             surrogates.push(self.test(nodes, next)?);
             last = next;
         }

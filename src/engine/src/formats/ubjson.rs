@@ -5,7 +5,7 @@
 use crate::{Error, Result};
 
 const MAX_NESTING: usize = 16;
-const INVALID: Error = Error::Corrupt("its dump is truncated or invalid");
+const INVALID: Error = Error::Corrupt("its stored form is cut short or damaged");
 
 pub(super) enum Value<'a> {
     Number(f64),
@@ -66,9 +66,9 @@ impl<'a> Value<'a> {
         path.iter().try_fold(self, |value, key| match value {
             Self::Object(fields) => {
                 let field = fields.iter().find(|field| field.0 == key.as_bytes());
-                field
-                    .map(|field| &field.1)
-                    .ok_or_else(|| Error::unreadable(format!("its dump has no {key}")))
+                field.map(|field| &field.1).ok_or_else(|| {
+                    Error::unreadable(format!("the stored model lacks the field `{key}`"))
+                })
             }
             _ => Err(INVALID),
         })

@@ -33,7 +33,7 @@ fn level_rule(tree: &Value, at: usize) -> Result<Rule> {
     let mut sides = vec![];
     for member in start..start.saturating_add(size) {
         let level = index(&members, member)?;
-        readable_if(level < MAX_LEVELS, "a split has too many levels")?;
+        readable_if(level < MAX_LEVELS, "a tree splits on a factor with too many levels")?;
         sides.resize(sides.len().max(level + 1), Side::Left);
         sides[level] = Side::Right;
     }
@@ -98,7 +98,9 @@ fn response(learner: &Value, n_outputs: usize) -> Result<Response> {
         }
         // Both have the same margins. R does not ask for the labels that `multi:softmax` gives.
         "multi:softprob" | "multi:softmax" => (Link::Softmax, |score| score),
-        other => return Err(Error::unreadable(format!("the objective {other} is not supported"))),
+        other => {
+            return Err(Error::unreadable(format!("the objective `{other}` is not supported")))
+        }
     };
     let scores =
         learner.text(&["learner_model_param", "base_score"])?.trim_matches(['[', ']']).split(',');
@@ -112,7 +114,10 @@ fn response(learner: &Value, n_outputs: usize) -> Result<Response> {
 /// A linear booster has each feature's weights for all outputs in turn, and then the biases.
 fn read_linear(booster: &Value, n_features: usize, mut response: Response) -> Result<Booster> {
     // Its sums are rounded in another order here, which could take one across the step.
-    readable_if(response.link != Link::Step, "it is a linear booster with a hinge")?;
+    readable_if(
+        response.link != Link::Step,
+        "it is a linear booster with the objective `binary:hinge`",
+    )?;
     let (model, n_outputs) = (booster.get(&["model"])?, response.n_outputs());
     // xgboost starts every output of a linear booster from the first one's base score.
     response.offsets = vec![response.offsets[0]; n_outputs];
@@ -135,7 +140,10 @@ pub fn read(bytes: &[u8]) -> Result<Booster> {
     let count = |key: &str| parse::<usize>(learner.text(&["learner_model_param", key])?);
     let (n_features, n_outputs) =
         (count("num_feature")?, count("num_class")?.max(count("num_target")?));
-    readable_if(n_features <= MAX_FEATURES && n_outputs <= MAX_OUTPUTS, "the model is too wide")?;
+    readable_if(
+        n_features <= MAX_FEATURES && n_outputs <= MAX_OUTPUTS,
+        "the model has too many columns, classes or outcomes",
+    )?;
     let (response, booster) = (response(learner, n_outputs)?, learner.get(&["gradient_booster"])?);
     if booster.text(&["name"])? == "gblinear" {
         return read_linear(booster, n_features, response);

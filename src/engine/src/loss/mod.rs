@@ -99,7 +99,7 @@ impl Loss {
             Self::IntegratedBrier => width >= 2 && width == target.times.len(),
             _ => target.y.iter().all(is_class),
         };
-        valid_if(fits, "the predictions do not fit the target")
+        valid_if(fits, "the predictions have the wrong number of columns for this loss and target")
     }
 
     /// The loss, or NaN if the rows lack a class that it needs. The rows' influences replace

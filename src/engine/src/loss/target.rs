@@ -61,11 +61,17 @@ impl Target {
         censoring_at: Vec<f64>,
     ) -> Result<Self> {
         let ascends = times.is_sorted_by(|a, b| a < b) && times.iter().all(|time| time.is_finite());
-        valid_if(times.len() >= 2 && ascends, "curves need two or more ascending times")?;
+        valid_if(
+            times.len() >= 2 && ascends,
+            "survival curves need two or more times, in increasing order",
+        )?;
         let fits = censoring.len() == self.len() && censoring_at.len() == times.len();
         let are_chances =
             censoring.iter().chain(&censoring_at).all(|chance| (0.0..=1.0).contains(chance));
-        valid_if(fits && are_chances, "each row and each time needs a chance of being uncensored")?;
+        valid_if(
+            fits && are_chances,
+            "each row and each time needs a probability of not being censored",
+        )?;
         Ok(Self { times, censoring, censoring_at, ..self })
     }
 

@@ -27,7 +27,10 @@ pub fn predict(
         let classes = predictor.donors(*group);
         let is_known = |&row: &u32| (row as usize) < classes.of_row.len();
         let fits = rows.end <= classes.of_row.len() && !rows.is_empty() && !donors.is_empty();
-        valid_if(fits && donors.iter().all(is_known), "no such row")?;
+        valid_if(
+            fits && donors.iter().all(is_known),
+            "a row number is missing or outside the data",
+        )?;
         let profile = predictor.profile(*group, classes.among(donors));
         let (classes, size) = (profile.donors(), profile.rows_at_a_time());
         let mut values = Array3::zeros((width, donors.len(), rows.len()));
@@ -35,7 +38,10 @@ pub fn predict(
         blocks.into_par_iter().enumerate().try_for_each(|(at, mut block)| {
             let (first, n_rows) = (rows.start + at * size, block.len_of(Axis(2)));
             let found = profile.predict(first..first + n_rows, cancel)?;
-            valid_if(found.len() == n_rows * classes.len() * width, "no such output")?;
+            valid_if(
+                found.len() == n_rows * classes.len() * width,
+                "the model does not predict the class or outcome that was asked for",
+            )?;
             let found = ArrayView3::from_shape((n_rows, classes.len(), width), &found);
             let found = found.expect("its length was checked");
             for (mut of_donor, &donor) in block.axis_iter_mut(Axis(1)).zip(donors) {

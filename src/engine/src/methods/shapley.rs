@@ -35,11 +35,14 @@ impl<'a> Averaged<'a> {
     ) -> Result<Self> {
         fitted.check_features(features)?;
         let is_within = |rows: Range<usize>| !rows.is_empty() && rows.end <= features.n_rows();
-        valid_if(is_within(0..shares.len()) && is_within(rows.clone()), "no such row")?;
+        valid_if(
+            is_within(0..shares.len()) && is_within(rows.clone()),
+            "a row number is missing or outside the data",
+        )?;
         let response = &fitted.response;
         readable_if(
             !matches!(response.link, Link::Ordered(_)),
-            "ordered classes have no linear predictors of their own",
+            "an ordinal model has no separate score for each class",
         )?;
         let outputs = match response.columns[..] {
             [column] => column..column + 1,
@@ -91,9 +94,15 @@ impl<'a> Averaged<'a> {
         cancel: &Cancel,
     ) -> Result<Vec<Array2<f64>>> {
         let Game { features, shares, ref rows, .. } = self.game;
-        valid_if(*rows == (0..features.n_rows()) && shares.len() == rows.len(), "no such row")?;
+        valid_if(
+            *rows == (0..features.n_rows()) && shares.len() == rows.len(),
+            "a row number is missing or outside the data",
+        )?;
         let mut asked = questions.iter().flat_map(|question| &question.0);
-        valid_if(asked.all(|&at| at < features.columns().len()), "no such feature")?;
+        valid_if(
+            asked.all(|&at| at < features.columns().len()),
+            "a column number is outside the data",
+        )?;
         let sums = self.fitted.model.partial_dependence(&self.game, questions, cancel)?;
         Ok(sums
             .into_iter()

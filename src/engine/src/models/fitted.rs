@@ -24,7 +24,10 @@ pub struct FittedModel {
 
 impl FittedModel {
     pub fn new(model: impl Model, response: Response) -> Result<Self> {
-        readable_if(model.n_outputs() == response.n_outputs(), "the class counts disagree")?;
+        readable_if(
+            model.n_outputs() == response.n_outputs(),
+            "its parts disagree on the number of classes or outcomes",
+        )?;
         Ok(Self { model: Arc::new(model), response })
     }
 
@@ -49,7 +52,10 @@ impl FittedModel {
     /// The same model, predicting only `columns`, or one minus them.
     pub fn select(&self, columns: Vec<usize>, complement: bool) -> Result<Self> {
         let known = |&column: &usize| column < self.response.n_outputs();
-        valid_if(!columns.is_empty() && columns.iter().all(known), "no such output")?;
+        valid_if(
+            !columns.is_empty() && columns.iter().all(known),
+            "the model does not predict the class or outcome that was asked for",
+        )?;
         let response = Response { columns, complement, ..self.response.clone() };
         Ok(Self { model: self.model.clone(), response })
     }
@@ -107,7 +113,10 @@ impl FittedModel {
     ) -> Result<Vec<f64>> {
         self.check_players(features, players)?;
         let is_known = |rows: &Vec<usize>| rows.iter().all(|&row| row < features.n_rows());
-        valid_if(sources.len() == players.count && sources.iter().all(is_known), "no such row")?;
+        valid_if(
+            sources.len() == players.count && sources.iter().all(is_known),
+            "a row number is missing or outside the data",
+        )?;
         let mix = |(feature, &used): (usize, &bool)| match used {
             true => features.columns()[feature].take(&sources[players.of_feature[feature]]),
             false => Stored::UNUSED,
@@ -120,7 +129,10 @@ impl FittedModel {
     pub(crate) fn check_players(&self, features: &Table, players: &Players) -> Result<()> {
         self.check_features(features)?;
         let is_known = players.of_feature.iter().all(|&player| player < players.count);
-        valid_if(is_known && players.of_feature.len() == features.columns().len(), "no such player")
+        valid_if(
+            is_known && players.of_feature.len() == features.columns().len(),
+            "each column must belong to one of the variables to explain",
+        )
     }
 
     /// Predicts with no preparation and no shortcuts.
@@ -141,7 +153,10 @@ impl FittedModel {
     ) -> Result<Box<dyn Predictor>> {
         self.check_features(features)?;
         let used = self.used_features();
-        valid_if(groups.iter().flatten().all(|&feature| feature < used.len()), "no such feature")?;
+        valid_if(
+            groups.iter().flatten().all(|&feature| feature < used.len()),
+            "a column number is outside the data",
+        )?;
         for group in &mut groups {
             group.retain(|&feature| used[feature]);
             group.sort_unstable();

@@ -95,7 +95,11 @@ impl Link {
             "ordered_loglog" => Self::Ordered(Latent::LargestValue),
             "ordered_cloglog" => Self::Ordered(Latent::SmallestValue),
             "ordered_cauchit" => Self::Ordered(Latent::Cauchy),
-            other => return Err(Error::unreadable(format!("the link {other} is not known"))),
+            other => {
+                return Err(Error::unreadable(format!(
+                    "the link function `{other}` is not supported"
+                )))
+            }
         })
     }
 
@@ -191,7 +195,7 @@ impl Response {
             !offsets.is_empty()
                 && offsets.iter().all(|offset| offset.is_finite())
                 && divisor.is_normal(),
-            "the starting score is not a number",
+            "its intercept or the scale of its predictions is not a usable number",
         )?;
         let columns = (0..offsets.len()).collect();
         Ok(Self {

@@ -46,7 +46,7 @@ pub trait Model: AsAny + Debug + Send + Sync {
 
     /// The exact Shapley values of the sums, with unknown features taken from the background.
     fn shapley_values(&self, _: &Game, _: &Players, _: Part, _: &Cancel) -> Result<Attribution> {
-        Err(Error::unreadable("the model has no exact Shapley values"))
+        Err(Error::unreadable("exact Shapley values are not available for this kind of model"))
     }
 
     /// The same, with unknown features following the training rows down the trees.
@@ -69,7 +69,7 @@ pub trait Model: AsAny + Debug + Send + Sync {
         _: &[(Vec<usize>, Known)],
         _: &Cancel,
     ) -> Result<Vec<Array2<f64>>> {
-        Err(Error::unreadable("the model has no shortcut to its partial dependence"))
+        Err(Error::unreadable("partial dependence needs predictions for this kind of model"))
     }
 
     /// The number of splits or terms.

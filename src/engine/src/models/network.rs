@@ -56,7 +56,7 @@ impl Network {
                 && weights.iter().all(|weight| weight.is_finite())
                 && biases.len() == first.n_outputs()
                 && [n_hidden, n_hidden + n_outputs].contains(&biases.len()),
-            "the weights do not fit the layers",
+            "the network's weights are missing or infinite, or do not match its layers",
         )?;
         let biases = Response::new(biases, 1.0, Link::Identity)?;
         Ok(Self { first: Arc::new(first), biases, weights, n_hidden })

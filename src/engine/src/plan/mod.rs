@@ -113,7 +113,7 @@ impl Plan {
                 && design.strata.iter().all(|stratum| stratum.size <= stratum.rows.len());
         valid_if(
             (2..=design.n_rows).contains(&design.sample_size) && strata_fit,
-            "the sample does not fit the data",
+            "a sample needs at least two rows, and no more than the data or a stratum has",
         )?;
         // When the rounds can touch only a small part of the data, each batch has its own frame.
         let touches_most = design.n_rows <= design.sample_size.saturating_mul(design.rounds);

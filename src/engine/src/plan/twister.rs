@@ -54,7 +54,11 @@ fn bits_for(n: u32) -> u32 {
 impl Twister {
     /// `saved` is `.Random.seed` without its first element.
     pub fn from_saved(saved: &[i32]) -> Result<Self> {
-        let fault = || Error::Invalid("the generator's state is corrupt".into());
+        let fault = || {
+            Error::Invalid(
+                "`.Random.seed` is not a valid state of R's random number generator".into(),
+            )
+        };
         let (&position, words) = saved.split_first().ok_or_else(fault)?;
         let words: [i32; WORDS] = words.try_into().map_err(|_| fault())?;
         let state = words.map(|word| word as u32);

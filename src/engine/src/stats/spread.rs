@@ -23,7 +23,7 @@ pub struct Units {
 impl Units {
     pub fn new(of_row: Option<Vec<u32>>, count: usize) -> Result<Self> {
         let are_known = of_row.iter().flatten().all(|&unit| (unit as usize) < count);
-        valid_if(are_known, "a row's unit is not among the units")?;
+        valid_if(are_known, "a row belongs to an unknown cluster")?;
         let n_ordered = if count <= FEW_UNITS { count } else { 0 };
         let order = keyed::sample(&mut keyed::stream(0, 0, "blocks"), n_ordered, n_ordered);
         Ok(Self { of_row, count, order })

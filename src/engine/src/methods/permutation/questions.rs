@@ -168,7 +168,7 @@ impl Questions {
     pub fn answered<'a>(&'a self, predicted: Predicted<'a>) -> Result<impl Answers + 'a> {
         valid_if(
             predicted.values.len() == self.asked.len() * predicted.width,
-            "some questions have no answer",
+            "the number of predictions is not the number of rows that were to be predicted",
         )?;
         Ok(Answered { questions: self, predicted })
     }

@@ -50,7 +50,9 @@ impl Run {
                 .source
                 .draws()
                 .or(generator.map(|generator| Draws::Sequential(&mut *generator)));
-            let draws = draws.ok_or_else(|| Error::Invalid("the run needs a generator".into()))?;
+            let draws = draws.ok_or_else(|| {
+                Error::Invalid("the permutations need a seed or R's random number generator".into())
+            })?;
             self.current = self.plan.next_batch(draws, cancel)?;
         }
         Ok(self.current.is_some())
@@ -98,7 +100,7 @@ impl Run {
 }
 
 fn no_batch() -> Error {
-    Error::Invalid("the run has no current batch".into())
+    Error::Invalid("no permutations have been drawn to be scored".into())
 }
 
 /// Every prediction of a batch, for losses outside the engine: for each round, those of the

@@ -81,7 +81,7 @@ impl Additive {
                     && n_cells == Some(term.coefficients.len())
                     && term.coefficients.iter().all(|coefficient| coefficient.is_finite())
                     && term.features().all(|feature| feature < n_features),
-                "the coefficients do not fit the terms",
+                "its coefficients are missing or infinite, or do not match its terms",
             )?;
             term.features().for_each(|feature| used_features[feature] = true);
         }

@@ -89,10 +89,16 @@ impl Neighbours {
         };
         readable_if(
             are_known && n_features > 0 && points.iter().all(|value| value.is_finite()),
-            "its training data have gaps",
+            "its training data have missing or infinite values",
         )?;
-        sound_if(points.len() == n_points * n_features, "its rows and targets differ in number")?;
-        readable_if((1..=n_points).contains(&k), "k is not between 1 and its number of rows")?;
+        sound_if(
+            points.len() == n_points * n_features,
+            "its training data and their target differ in their number of rows",
+        )?;
+        readable_if(
+            (1..=n_points).contains(&k),
+            "`k` is not between 1 and the number of training rows",
+        )?;
         readable_if(n_features <= MAX_FEATURES, "it has too many columns")?;
         let (screen, used_features) = (Screen::new(&points, n_features), vec![true; n_features]);
         Ok(Self { k, points, n_points, screen, targets, used_features })

@@ -64,7 +64,7 @@ impl Machine {
             .chain(self.weights.iter().map(|weight| &weight.value));
         readable_if(
             numbers.all(|x| x.is_finite()) && self.scales.iter().all(|x| x.is_normal()),
-            "some of its coefficients are not numbers",
+            "some of its coefficients are missing or infinite",
         )
     }
 

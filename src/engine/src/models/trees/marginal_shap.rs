@@ -133,7 +133,7 @@ impl ShapleySums<'_> {
         let place = self.players.iter().position(|&other| other == player).unwrap_or(n_above);
         readable_if(
             place < MAX_PLAYERS && self.paths_left > 0,
-            "a tree's paths are too intricate",
+            "a tree has too many variables on one branch, or too many surrogate splits",
         )?;
         self.paths_left -= 1;
         self.players.extend((place == n_above).then_some(player));

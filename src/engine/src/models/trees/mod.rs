@@ -73,11 +73,17 @@ impl Ensemble {
         let check = |trees: &[Tree]| {
             let mut used = vec![false; n_features];
             for tree in trees {
-                sound_if(tree.outputs().end <= n_outputs, "a tree feeds no output")?;
+                sound_if(
+                    tree.outputs().end <= n_outputs,
+                    "a tree predicts a class or outcome that the model does not have",
+                )?;
                 for Test { feature, rule } in tree.tests() {
-                    sound_if(*feature < n_features, "a tree tests an unknown column")?;
+                    sound_if(
+                        *feature < n_features,
+                        "a tree splits on a column that the model does not have",
+                    )?;
                     let is_nan = matches!(rule, Rule::AtMost(at) | Rule::Above(at) if at.is_nan());
-                    readable_if(!is_nan, "a threshold is not a number")?;
+                    readable_if(!is_nan, "a tree has a split whose threshold is missing")?;
                     used[*feature] = true;
                 }
             }

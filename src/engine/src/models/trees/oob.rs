@@ -37,7 +37,7 @@ pub fn rises(
     let is_known = |&class: &f64| !is_classifier || (class as usize) < ensemble.n_outputs;
     valid_if(
         y.len() == features.n_rows() && y.iter().all(is_known),
-        "the target does not fit the forest",
+        "the target does not match the rows of the data or the forest's classes",
     )?;
     let trees: Vec<_> = ensemble.trees.iter().enumerate().collect();
     let by_tree = part.of(&trees).par_iter().map(|&(at, tree)| {
@@ -109,7 +109,7 @@ fn check_bags(ensemble: &Ensemble, features: &Table, in_bag: &Table) -> Result<(
             && in_bag.n_rows() >= features.n_rows()
             && features.columns().len() == ensemble.used_features.len()
             && ensemble.trees.iter().all(|tree| tree.width == ensemble.n_outputs),
-        "the bags do not fit the forest and the data",
+        "the forest's record of each tree's training rows does not match the data",
     )
 }
 
@@ -125,7 +125,7 @@ pub fn leaf_values(
         outputs.len() == features.n_rows()
             && features.columns().len() == ensemble.used_features.len()
             && trees.iter().all(|tree| outputs.iter().all(|&output| output < tree.width)),
-        "the rows do not fit the forest",
+        "the data do not match the forest's columns or classes",
     )?;
     let of_tree = |tree: &Tree| -> Vec<f64> {
         let leaf = |row: usize| tree.leaf(|feature| features.get(row, feature));

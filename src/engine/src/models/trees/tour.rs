@@ -123,7 +123,7 @@ impl<'a> Tour<'a> {
         }
         readable_if(
             !planner.has_surrogates || self.moves.len() < MAX_MOVES_WITH_SURROGATES,
-            "its surrogate splits make too many paths for these rows",
+            "its surrogate splits give these rows too many ways through a tree",
         )?;
         let player = planner.players.of_feature[test_at(tree, node, test).feature];
         let last = path.iter().rposition(|edge| edge.player == player);

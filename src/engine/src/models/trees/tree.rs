@@ -117,13 +117,19 @@ impl Tree {
         outputs: std::ops::Range<usize>,
         mut read: impl FnMut(usize, &mut Vec<f64>) -> Result<StoredNode>,
     ) -> Result<Self> {
-        sound_if(n_nodes < LEAF as usize && !outputs.is_empty(), "a tree has an invalid size")?;
+        sound_if(
+            n_nodes < LEAF as usize && !outputs.is_empty(),
+            "a tree has too many nodes, or predicts nothing",
+        )?;
         let mut tree =
             Self { width: outputs.len(), first_output: outputs.start, ..Self::default() };
         tree.splits.reserve(n_nodes / 2);
         tree.values.reserve(n_nodes.div_ceil(2));
         tree.root = tree.add(0, 0, &mut vec![false; n_nodes], &mut read)?;
-        readable_if(tree.values.iter().all(|value| value.is_finite()), "a leaf is not a number")?;
+        readable_if(
+            tree.values.iter().all(|value| value.is_finite()),
+            "a tree predicts a missing or infinite value",
+        )?;
         let is_weight = |cover: &f64| cover.is_finite() && *cover >= 0.0;
         if tree.covers.len() != tree.n_leaves() || !tree.covers.iter().all(is_weight) {
             tree.covers.clear();
@@ -139,15 +145,15 @@ impl Tree {
         read: &mut impl FnMut(usize, &mut Vec<f64>) -> Result<StoredNode>,
     ) -> Result<u32> {
         let seen_before = seen.get_mut(id).map(|seen| std::mem::replace(seen, true));
-        sound_if(seen_before.is_some(), "a tree has a child out of range")?;
-        sound_if(seen_before == Some(false), "a tree has a cycle or a shared node")?;
+        sound_if(seen_before.is_some(), "a split leads to a node that does not exist")?;
+        sound_if(seen_before == Some(false), "a tree's branches loop back or join")?;
         if depth > MAX_DEPTH {
             return Err(Error::unreadable(format!("a tree is deeper than {MAX_DEPTH} levels")));
         }
         let n_values = self.values.len();
         match read(id, &mut self.values)? {
             StoredNode::Leaf { cover } => {
-                sound_if(self.values.len() == n_values + self.width, "a leaf lacks values")?;
+                sound_if(self.values.len() == n_values + self.width, "a leaf lacks a prediction")?;
                 self.covers.extend(cover);
                 Ok(LEAF | (n_values / self.width) as u32)
             }
