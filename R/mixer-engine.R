@@ -30,20 +30,6 @@ local_chosen_model <- function(predictor, frame = parent.frame()) {
   local_handle(checked(chosen), frame)
 }
 
-# `finish`: a function as in `call_structure()`, or `NULL`.
-finish_values <- function(finish, values, offset) {
-  if (is.null(finish)) values else `dim<-`(suppressWarnings(finish(values, offset)), dim(values))
-}
-
-# The task's predictions, from all those of the fit.
-task_values <- function(shortcut, values, offset) {
-  values <- finish_values(shortcut$finish, values, offset)
-  if (ncol(values) > 1) {
-    values <- values[, shortcut$choice$columns, drop = FALSE]
-  }
-  if (shortcut$choice$complement) 1 - values else values
-}
-
 # For each group of columns, the features in use that are made from them.
 group_features <- function(shortcut, groups) {
   used <- which(shortcut$reading$used)

@@ -23,20 +23,6 @@ batch_scorer.modelparts_through <- function(predictor, run, frame) {
   }
 }
 
-# The most rows to put in one call.
-through_rows <- function(predictor, data) {
-  if (predictor$probe$has_real_calls) {
-    return(call_rows(data))
-  }
-  readings <- lapply(predictor$probe$answers, `[[`, "reading")
-  widths <- lengths(lapply(readings, `[[`, "used"))
-  row_bytes <- if (is_sparse(data)) data_bytes(data) / nrow(data) else 8 * max(ncol(data), widths)
-  # Large calls make R collect all its garbage, and small ones make the engine prepare a large
-  # model more often.
-  bytes <- if (sum(vapply(readings, `[[`, 1, "cost")) < 100) 2^24 else 2^25
-  min(max(bytes / (row_bytes + 16), 2000), 2e5) %/% 1
-}
-
 # Cut a batch into calls.
 # `donors`: an integer matrix. Its first column has the rows as given, and each other their donors
 #   for one group.
