@@ -88,7 +88,7 @@ new_adapter <- function(predict, classes = NULL, ...) {
 }
 
 with_fields <- function(adapter, ...) {
-  fields <- list(...)
+  fields <- Filter(Negate(is.null), list(...))
   replace(adapter, names(fields), fields)
 }
 

@@ -69,7 +69,7 @@ nearest_filled <- function(is_filled) {
 
 # For each plan, a matrix of its predictions.
 predict_corners <- function(mixer, plans) {
-  if (takes_whole_calls(mixer) && length(plans) > 1) {
+  if (takes_whole_calls(mixer$predictor) && length(plans) > 1) {
     return(unlist(lapply(plans, function(plan) predict_corners(mixer, list(plan))), FALSE))
   }
   rows <- unlist(lapply(plans, function(plan) rep_len(as.integer(plan$asked), length(plan$donors))))
@@ -88,7 +88,7 @@ predict_corners <- function(mixer, plans) {
   if (!all(is.finite(predicted))) {
     fail("prediction_missing", "The model gives no finite prediction at some points of the grid.")
   }
-  lapply(places, take, values = predicted %||% mixer$predictor$probe$predicted)
+  lapply(places, take, values = predicted %||% matrix(0, 0, mixer$predictor$width))
 }
 
 # One curve's effects, as a matrix of points by outputs.

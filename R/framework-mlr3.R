@@ -3,8 +3,11 @@ model_adapter.Learner <- function(model, ...) {
   load_packages("mlr3")
   task <- model$state$train_task
   if (is.null(task)) {
-    predict <- function(...) fail_untrained_learner(model)
-    return(list(predict = predict, package = "mlr3", framework = learner_framework(model)))
+    return(list(
+      predict = fail_untrained_learner,
+      package = "mlr3",
+      framework = learner_framework(model)
+    ))
   }
   ask <- function(learner, newdata) {
     # A target with other levels would swap the classes.
@@ -107,7 +110,7 @@ learner_fit <- function(learner) {
   if (is.object(learner$model)) learner$model else learner$model[["model"]]
 }
 
-fail_untrained_learner <- function(model) {
+fail_untrained_learner <- function(model, ...) {
   if (is.null(model$state)) {
     fail("model", c("This learner is not trained.", i = "Train it with {.code $train(task)}."))
   }

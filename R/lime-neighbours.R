@@ -25,19 +25,8 @@ local_lime <- function(predictor, task, rows, constant, bandwidth, seed, frame =
     table = coded$table,
     handle = handle,
     donors = donors,
-    can_move = movable_columns(predictor, task)
+    can_move = movable_columns(predictor, task$data)
   )
-}
-
-# Whether each column may change a prediction. Mixing the others can be skipped, to no effect.
-movable_columns <- function(predictor, task) {
-  columns <- seq_len(ncol(task$data))
-  # The proof takes longer than mixing a few columns, or sparse ones.
-  direct <- if (length(columns) > 200 && !is_sparse(task$data)) as_direct(predictor, task$data, 0)
-  if (is.null(direct)) {
-    return(rep(TRUE, length(columns)))
-  }
-  can_move(direct, as.list(columns)) | columns %in% direct$shortcut$mixed
 }
 
 # The variables to put on trial, of which some will fail.

@@ -1,25 +1,23 @@
-# The through route: the outer code gets all the permuted rows, and the engine answers the innermost
-# predict().
+# Permuting in R where the engine answers the innermost predict().
 #
 # Each call holds some rows as given, and then the same rows with each of some groups permuted. The
 # engine sees which features differ between these blocks, and rescores only those.
 
-#' @export
-batch_scorer.modelparts_through <- function(predictor, run, frame) {
+block_scorer <- function(mixer, run) {
   state <- NULL
   function(handle, batch, progress) {
     if (!is.null(batch$frame)) {
-      state <<- rlang::new_environment(list(asking = new_asking(predictor, run, batch$frame)))
+      state <<- rlang::new_environment(list(stacker = new_stacker(mixer, run, batch$frame)))
     }
     questions <- checked(.Call(wrap__run_questions, handle, NULL, NULL, run$groups))
     donors <- matrix(questions$donor, ncol = length(batch$groups) + 1)
-    parts <- cut_into_calls(donors, batch$groups, through_rows(predictor, run$data))
+    parts <- cut_into_calls(donors, batch$groups, through_rows(mixer$predictor, mixer$data))
     answers <- answer_calls(state, parts, batch$progress, progress)
     predicted <- matrix(0, length(donors), ncol(answers[[1]]))
     for (at in seq_along(parts)) {
       predicted[parts[[at]]$cells, ] <- answers[[at]]
     }
-    score_answers(handle, questions, predicted, predictor, run)
+    score_answers(handle, questions, predicted, mixer, run)
   }
 }
 
@@ -44,7 +42,7 @@ cut_into_calls <- function(donors, groups, size) {
 }
 
 # Make calls here or, once the outer code has proved slow, on the workers.
-# `state`: an environment with the `asking`, which also keeps the `pool`.
+# `state`: an environment with the `stacker`, which also keeps the `pool`.
 # `parts`: a list from `cut_into_calls()`.
 # `share`: how much of the run is done after these.
 answer_calls <- function(state, parts, share, progress) {
@@ -60,13 +58,13 @@ answer_calls <- function(state, parts, share, progress) {
       ))
     }
     start <- now()
-    answers[[at]] <- answer_blocks(state$asking, parts[[at]])
-    collect_garbage(state$asking$frame, length(parts[[at]]$cells))
+    answers[[at]] <- answer_blocks(state$stacker, parts[[at]])
+    collect_garbage(state$stacker$mixer$data, length(parts[[at]]$cells))
     if (
       is.null(state$pool) &&
         is_long(1e9 * (now() - start) * length(parts) / share)
     ) {
-      state$pool <- predictor_pool(state$asking, state$asking$frame)
+      state$pool <- mixer_pool(state$stacker)
     }
     progress(at / length(parts))
   }
@@ -75,25 +73,26 @@ answer_calls <- function(state, parts, share, progress) {
 
 # Predict the blocks of one call.
 # `part`: an element of the list from `cut_into_calls()`.
-answer_blocks <- function(asking, part) {
-  predictor <- asking$predictor
-  known <- predictor$known$rows
+answer_blocks <- function(stacker, part) {
+  mixer <- stacker$mixer
+  known <- mixer$known$rows
   # Blocks must be alike, so each ends in the known rows.
   donors <- rbind(part$donors, matrix(known, length(known), ncol(part$donors)))
   rows <- rep.int(donors[, 1], ncol(donors))
-  sources <- vector("list", ncol(asking$frame))
+  sources <- vector("list", ncol(stacker$mixer$data))
   for (block in seq_along(part$groups)) {
     at <- block * nrow(donors) + seq_len(nrow(donors))
-    for (column in asking$groups[[part$groups[block]]]) {
+    for (column in stacker$groups[[part$groups[block]]]) {
       sources[[column]] <- replace(sources[[column]] %||% rows, at, donors[, block + 1])
     }
   }
-  data <- take_rows(asking$frame, rows, sources, keep_names = FALSE)
+  data <- take_rows(stacker$mixer$data, rows, sources, keep_names = FALSE)
   is_asked <- seq_len(nrow(donors)) <= nrow(part$donors)
-  predicted <- predict_stacked(predictor, data, which(!is_asked), nrow(donors))
-  if (length(predictor$interceptor$answers) == 0) {
+  predicted <- predict_stacked(mixer, data, which(!is_asked), nrow(donors))
+  if (length(mixer$predictor$interceptor$answers) == 0) {
     unreadable(
-      predictor$interceptor$reason %||% "the predict function does not call predict() on the model"
+      mixer$predictor$interceptor$reason %||%
+        "the predict function does not call predict() on the model"
     )
   }
   predicted[is_asked, , drop = FALSE]

@@ -3,32 +3,24 @@
 # Such features depend on the `mixed` columns alone, so the outer code need see each combination of
 # their values only once. The rows that it makes then serve the engine as donors.
 
-# The predictor for the groups that hold a shortcut's mixed columns.
-for_mixed_groups <- function(predictor, n_rows) {
-  shortcut <- predictor$shortcut
-  is_small <- nrow(shortcut$data) * length(shortcut$source) <= 2^22 &&
-    4 * n_rows <= through_rows(predictor, shortcut$data)
-  if (!is_small || !has_independent_rows(predictor)) {
-    return(without_shortcut(predictor))
+# The mixer for the groups that hold a shortcut's mixed columns.
+for_mixed_groups <- function(mixer, n_rows) {
+  shortcut <- mixer$shortcut
+  is_small <- nrow(mixer$data) * length(shortcut$source) <= 2^22 &&
+    4 * n_rows <= through_rows(mixer$predictor, mixer$data)
+  if (!is_small || !has_independent_rows(mixer$predictor)) {
+    return(in_r(mixer))
   }
   # Any feature without a source then moves with the mixed columns.
-  predictor$shortcut$source[is.na(shortcut$source)] <- shortcut$mixed[1]
-  `class<-`(predictor, c("modelparts_combined", class(predictor)))
+  mixer$shortcut$source[is.na(shortcut$source)] <- shortcut$mixed[1]
+  replace(mixer, "is_combining", TRUE)
 }
 
-#' @export
-can_move.modelparts_combined <- function(predictor, groups) rep.int(TRUE, length(groups))
+is_combining <- function(mixer) isTRUE(mixer$is_combining)
 
-#' @export
-batch_size.modelparts_combined <- function(predictor, run) {
-  # The features are held twice over.
-  list(cells = through_rows(predictor, run$data) %/% 2, rounds = run$rounds)
-}
-
-#' @export
-batch_scorer.modelparts_combined <- function(predictor, run, frame) {
-  shortcut <- predictor$shortcut
-  model <- local_chosen_model(predictor, frame)
+combination_scorer <- function(mixer, run, frame) {
+  shortcut <- mixer$shortcut
+  model <- local_chosen_model(mixer$shortcut, frame)
   own <- unname(dense_values(shortcut$features))
   wide <- replace(run, "groups", list(lapply(run$groups, union, shortcut$mixed)))
   first_alike <- new_combiner(run, shortcut$mixed)
@@ -41,21 +33,24 @@ batch_scorer.modelparts_combined <- function(predictor, run, frame) {
     )
     first <- first_alike(asked)
     new <- which(first == seq_along(first) & asked$group > 0)
-    sources <- question_sources(lapply(asked, `[`, new), run$groups, ncol(run$data))
-    data <- take_rows(run$data, asked$row[new], sources, keep_names = FALSE)
-    features <- rbind(own, if (length(new) > 0) dense_values(direct_features(predictor, data)))
-    bound <- local_handle(bind_features(model, engine_table(features), predictor, wide))
+    sources <- question_sources(lapply(asked, `[`, new), run$groups, ncol(mixer$data))
+    data <- take_rows(mixer$data, asked$row[new], sources, keep_names = FALSE)
+    features <- rbind(
+      own,
+      if (length(new) > 0) dense_values(direct_features(mixer$predictor, mixer$shortcut, data))
+    )
+    bound <- local_handle(bind_features(model, engine_table(features), mixer, wide))
     donors <- nrow(own) + match(first, new)
     rows <- asked$row[asked$group == 0]
     predict <- function(group) {
       moved <- if (group > 0) list(group, donors[asked$group == group])
-      predict_bound(bound, nrow(features), rows, moved[[1]], moved[[2]], predictor$threads)
+      predict_bound(bound, nrow(features), rows, moved[[1]], moved[[2]], mixer$predictor$threads)
     }
     predicted <- do.call(rbind, lapply(c(0L, batch$groups), predict))
     if (!is.null(shortcut$finish)) {
-      predicted <- task_values(shortcut, predicted, take(row_values(run$data)$offset, asked$row))
+      predicted <- task_values(shortcut, predicted, take(row_values(mixer$data)$offset, asked$row))
     }
-    score_answers(handle, questions, predicted, predictor, run)
+    score_answers(handle, questions, predicted, mixer, run)
   }
 }
 

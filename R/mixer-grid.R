@@ -5,13 +5,13 @@
 # `use`: a `function(group, rows, predicted)`. It gets a group's index, some of the rows, and their
 #   predictions, as a matrix of rows by donors for each output.
 for_each_grid <- function(mixer, receivers, groups, donors, use, progress = function(share) NULL) {
-  width <- ncol(mixer$predictor$probe$predicted)
+  width <- mixer$predictor$width
   total <- sum(as.double(lengths(donors))) * length(receivers)
   done <- 0
   deliver <- function(piece, predicted) {
     if (anyNA(predicted, recursive = TRUE)) {
       # An infinite feature is beyond the engine's updates, though the model may cope with it.
-      predicted <- predict_piece(mixer[c("predictor", "data")], piece)
+      predicted <- predict_piece(list(mixer = in_r(mixer)), piece)
     }
     if (anyNA(predicted, recursive = TRUE)) {
       fail(
@@ -29,24 +29,24 @@ for_each_grid <- function(mixer, receivers, groups, donors, use, progress = func
   is_native <- is_engines(mixer, groups)
   # Binding holds something for each group.
   for (at in chunks(sum(is_native), ceiling(2^23 / (nrow(mixer$data) * width)))) {
-    grids_in_engine(mixer, receivers, which(is_native)[at], groups, donors, deliver)
+    mix_grids(mixer, receivers, which(is_native)[at], groups, donors, deliver)
   }
   if (!all(is_native)) {
-    grids_in_r(mixer, receivers, which(!is_native), groups, donors, deliver)
+    mix_grids(in_r(mixer), receivers, which(!is_native), groups, donors, deliver)
   }
 }
 
-grids_in_engine <- function(mixer, receivers, chosen, groups, donors, deliver) {
+#' @export
+mix_grids.modelparts_in_engine <- function(mixer, receivers, chosen, groups, donors, deliver) {
   run <- list(groups = groups[chosen], last_bits = FALSE)
-  predictor <- c(mixer["shortcut"], mixer$predictor["threads"])
-  bound <- local_handle(bind_features(mixer$model, mixer$features, predictor, run))
+  bound <- local_handle(bind_features(mixer$model, mixer$features, mixer, run))
   # A block is about a second's work at most.
   cells <- min(2^20 / mixer$width, 2^30 / mixer$shortcut$reading$cost)
   sizes <- length(receivers) * as.double(lengths(donors[chosen]))
   for (at in split(seq_along(chosen), (cumsum(sizes) - 1) %/% cells)) {
     for (rows in runs_within(receivers, ceiling(2 * cells / sum(lengths(donors[chosen[at]]))))) {
       spec <- list(groups = at, donors = donors[chosen[at]], rows = rows, width = mixer$width)
-      found <- checked(.Call(wrap__bound_grids, bound, spec, predictor$threads))
+      found <- checked(.Call(wrap__bound_grids, bound, spec, mixer$predictor$threads))
       for (place in seq_along(at)) {
         piece <- new_piece(chosen[at[place]], rows, groups, donors)
         values <- found[[place]]
@@ -60,11 +60,16 @@ grids_in_engine <- function(mixer, receivers, chosen, groups, donors, deliver) {
   }
 }
 
-grids_in_r <- function(mixer, receivers, chosen, groups, donors, deliver) {
+#' @export
+mix_grids.modelparts_in_r <- function(mixer, receivers, chosen, groups, donors, deliver) {
   pool <- new_mixing_pool(mixer, groups[chosen])
   of_group <- function(group) {
     size <- ceiling(block_cells(mixer) / length(donors[[group]]))
-    blocks <- if (takes_whole_calls(mixer)) list(receivers) else runs_within(receivers, size)
+    blocks <- if (takes_whole_calls(mixer$predictor)) {
+      list(receivers)
+    } else {
+      runs_within(receivers, size)
+    }
     lapply(blocks, new_piece, group = group, groups = groups, donors = donors)
   }
   pieces <- unlist(lapply(chosen, of_group), recursive = FALSE)
@@ -78,7 +83,8 @@ new_piece <- function(group, rows, groups, donors) {
   list(group = group, rows = rows, columns = groups[[group]], donors = donors[[group]])
 }
 
-predict_piece <- function(mixer, piece) {
+predict_piece <- function(payload, piece) {
+  mixer <- payload$mixer
   rows <- rep(piece$rows, length(piece$donors))
   sources <- rep(piece$donors, each = length(piece$rows))
   predicted <- predict_mixed(mixer, rows, list(piece$columns), list(sources), length(piece$rows))

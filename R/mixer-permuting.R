@@ -1,36 +1,47 @@
-# Choosing the route for a run.
+# What the permutation methods ask of a mixer.
 
-# Make a predictor ready to mix a task's rows, on the quickest route that is sure to be right.
+# A mixer for permuting a task's rows, on the quickest back end that is sure to be right.
 # `n_asked`: roughly how many mixed rows will be predicted.
 # `replays`: whether the run must leave R's generator as DALEX's calls would.
-# Gives the predictor, with the `draws` that one of those calls takes. If the rows cannot be
-# stacked, it has the reason as its `dependence`, and needs `one_by_one()`.
-for_rows <- function(predictor, task, n_asked, replays) {
-  predictor[c("shortcut", "dependence")] <- NULL
-  predictor <- on_route(predictor, if (is.null(predictor$interceptor)) "function" else "through")
-  direct <- as_direct(predictor, task$data, n_asked, replays)
-  draws_for_values <- !is.null(direct$shortcut$draw_for)
-  if (!is.null(direct) && length(direct$shortcut$mixed) == 0) {
-    return(if (draws_for_values) one_by_one(direct) else direct)
+# If it has a `dependence`, the run needs `one_by_one()`.
+permuting_mixer <- function(predictor, task, n_asked, replays) {
+  shortcut <- find_shortcut(predictor, task$data, n_asked, replays)
+  mixer <- new_mixer(predictor, task$data, shortcut)
+  draws_for_values <- !is.null(shortcut$draw_for)
+  if (!is.null(shortcut) && length(shortcut$mixed) == 0) {
+    mixer$draws <- shortcut$draws
+    return(if (draws_for_values) one_by_one(mixer) else mixer)
   }
-  predictor <- as_stacking(predictor, task, replays)
-  if (is.null(direct) || draws_for_values || !is.null(predictor$dependence)) {
-    return(predictor)
-  }
-  on_route(replace(predictor, "shortcut", direct["shortcut"]), "direct")
+  stacking <- find_stacking(predictor, task, replays)
+  mixer[names(stacking)] <- stacking
+  if (draws_for_values || !is.null(mixer$dependence)) in_r(mixer) else mixer
 }
 
-# Share out a run's groups, if they cannot all be scored in one pass.
-# For each pass, its `predictor` and whether each group `is_own`.
-list_passes <- function(predictor, groups, n_rows) {
-  mixed <- predictor$shortcut$mixed
-  if (length(mixed) == 0) {
-    return(list(list(predictor = predictor, is_own = TRUE)))
+# Share out a run's groups. For each pass, its `mixer` and whether each group `is_own`.
+list_passes <- function(mixer, groups, n_rows) {
+  if (length(mixer$shortcut$mixed) == 0) {
+    return(list(list(mixer = mixer, is_own = TRUE)))
   }
-  is_mixed <- vapply(groups, function(group) any(group %in% mixed), NA)
+  is_plain <- is_engines(mixer, groups)
   passes <- list(
-    list(predictor = predictor, is_own = !is_mixed),
-    list(predictor = for_mixed_groups(predictor, n_rows), is_own = is_mixed)
+    list(mixer = mixer, is_own = is_plain),
+    list(mixer = for_mixed_groups(mixer, n_rows), is_own = !is_plain)
   )
   Filter(function(pass) any(pass$is_own), passes)
+}
+
+# The most `cells` and `rounds` for one batch, or `NULL` for one permutation at a time.
+batch_size <- function(mixer, run) if (!is_one_by_one(mixer)) batch_limits(mixer, run)
+
+# Roughly the nanoseconds that one thread takes for a permuted row, if the engine does all the work.
+engine_cost <- function(mixer) mixer$shortcut$reading$cost
+
+# A predictor for which R runs the outer code, or `NULL` if it does so already.
+without_shortcut <- function(mixer) {
+  if (is_in_engine(mixer)) changed(mixer$predictor, structure = NULL)
+}
+
+# The predictor to try next, after the engine has failed.
+fall_back <- function(mixer, reason) {
+  without_shortcut(mixer) %||% without_engine(mixer$predictor, reason)
 }

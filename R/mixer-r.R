@@ -1,26 +1,43 @@
-# The function route: R asks the predict function about each distinct row once, here or on workers.
+# The back end in R. It asks the predict function about each distinct row once, here or on workers.
 
 #' @export
-can_move.modelparts_function <- function(predictor, groups) rep.int(TRUE, length(groups))
+can_move.modelparts_in_r <- function(mixer, groups) rep.int(TRUE, length(groups))
 
 #' @export
-batch_size.modelparts_function <- function(predictor, run) {
-  list(cells = 2^26 / (40 + 24 * ncol(predictor$probe$predicted)), rounds = run$rounds)
+batch_limits.modelparts_in_r <- function(mixer, run) {
+  list(cells = 2^26 / (40 + 24 * mixer$predictor$width), rounds = run$rounds)
 }
 
 #' @export
-batch_scorer.modelparts_function <- function(predictor, run, frame) {
+mix_rows.modelparts_in_r <- function(mixer, rows, group_of_column, sources, n_whole) {
+  predictor <- mixer$predictor
+  sources <- c(sources, list(NULL))[group_of_column]
+  predict_on_scale(predictor, mixer$data, rows, sources, if (takes_whole_calls(predictor)) n_whole)
+}
+
+#' @export
+batch_scorer.modelparts_in_r <- function(mixer, run, frame) {
+  if (is_one_by_one(mixer)) {
+    stepwise_scorer(mixer, run, call_model(mixer, run))
+  } else if (is_intercepted(mixer$predictor)) {
+    block_scorer(mixer, run)
+  } else {
+    question_scorer(mixer, run, frame)
+  }
+}
+
+question_scorer <- function(mixer, run, frame) {
   state <- new.env(parent = emptyenv())
   defer(function() release_handle(state$equal_rows), frame)
   function(handle, batch, progress) {
     if (!is.null(batch$frame)) {
-      asking <- new_asking(predictor, run, batch$frame)
-      state$answer <- new_answerer(asking)
-      state$table <- table_with_row_values(asking$frame)
+      stacker <- new_stacker(mixer, run, batch$frame)
+      state$answer <- new_answerer(stacker)
+      state$table <- table_with_row_values(stacker$mixer$data)
       release_handle(state$equal_rows)
       state$equal_rows <- checked(.Call(wrap__equal_rows_new, state$table))
       # Every batch needs the rows as given, so their predictions are kept.
-      state$own <- matrix(NA_real_, state$table$n_rows, ncol(predictor$probe$predicted))
+      state$own <- matrix(NA_real_, state$table$n_rows, mixer$predictor$width)
     }
     if (isTRUE(state$n_asked > 2^19)) {
       gc()
@@ -39,47 +56,18 @@ batch_scorer.modelparts_function <- function(predictor, run, frame) {
     as_given <- open[asked$group == 0]
     state$own[questions$row[as_given], ] <- predicted[as_given, ]
     state$n_asked <- length(open)
-    score_answers(handle, questions, predicted, predictor, run)
+    score_answers(handle, questions, predicted, mixer, run)
   }
-}
-
-#' @export
-score_pairs.modelparts_function <- function(predictor, run, rows, scoring, progress) {
-  n_rows <- length(rows)
-  table <- coded_table(frame_of(run$data, rows))$table
-  donors <- lapply(run$groups, function(group) checked(.Call(wrap__distinct_rows, table, group)))
-  counts <- as.double(n_rows) * lengths(donors)
-  check_limit(sum(counts), "predictions", "predictions", fewer_pairs)
-  answer <- new_answerer(new_asking(predictor, run, rows))
-  ask <- function(group, rows, donors, is_last = FALSE) {
-    questions <- list(group = rep.int(group, length(rows)), row = rows, donor = donors)
-    answer(questions, function(share) NULL, is_last)
-  }
-  pairs <- checked(.Call(wrap__pairs_new, scoring, ask(0L, seq_len(n_rows), seq_len(n_rows))))
-  local_handle(pairs$handle)
-  groups <- lapply(seq_along(run$groups), function(group) {
-    grid <- local_handle(checked(.Call(wrap__grid_new, table, run$groups[[group]])))
-    for (block in chunks(n_rows, ceiling(2^18 / length(donors[[group]])))) {
-      is_last <- group == length(run$groups) && max(block) == n_rows
-      receivers <- rep(block, each = length(donors[[group]]))
-      predicted <- ask(group, receivers, rep(donors[[group]], length(block)), is_last)
-      checked(.Call(wrap__grid_add, pairs$handle, grid, group, predicted))
-      done <- sum(counts[seq_len(group - 1)]) + counts[group] * max(block) / n_rows
-      progress(done / sum(counts))
-    }
-    checked(.Call(wrap__grid_results, pairs$handle, grid))
-  })
-  list(full = pairs$full, groups = groups, baseline = exact_baseline(pairs, predictor$threads))
 }
 
 # Answer questions in this process, or in equal shares on the workers.
 # Gives a function of the questions, a progress function, and whether they are the last.
-new_answerer <- function(asking) {
-  pool <- predictor_pool(asking, asking$frame)
+new_answerer <- function(stacker) {
+  pool <- mixer_pool(stacker)
   function(questions, progress, is_last) {
     n_questions <- length(questions$row)
     if (pool$size == 0 || n_questions == 0) {
-      return(answer_questions(asking, questions, progress))
+      return(answer_questions(stacker, questions, progress))
     }
     shares <- lapply(chunks(n_questions, ceiling(n_questions / pool$size)), function(at) {
       lapply(questions, `[`, at)
@@ -91,21 +79,21 @@ new_answerer <- function(asking) {
 # Predict the answers to questions, in calls of bounded size.
 # `questions`: a list of integer vectors: each question's `row` and `donor`, and its `group`, which
 #   ascends from 0 for none.
-answer_questions <- function(asking, questions, progress = function(share) NULL) {
-  known <- asking$predictor$known
+answer_questions <- function(stacker, questions, progress = function(share) NULL) {
+  known <- stacker$mixer$known
   n_questions <- length(questions$row)
   predicted <- matrix(0, n_questions, ncol(known$predicted))
-  for (chunk in chunks(n_questions, call_rows(asking$frame))) {
+  for (chunk in chunks(n_questions, call_rows(stacker$mixer$data))) {
     part <- lapply(questions, `[`, chunk)
-    sources <- question_sources(part, asking$groups, ncol(asking$frame))
+    sources <- question_sources(part, stacker$groups, ncol(stacker$mixer$data))
     moved <- lengths(sources) > 0
     sources[moved] <- lapply(sources[moved], c, known$rows)
     found <- predict_stacked(
-      asking$predictor,
-      take_rows(asking$frame, c(part$row, known$rows), sources, keep_names = FALSE),
+      stacker$mixer,
+      take_rows(stacker$mixer$data, c(part$row, known$rows), sources, keep_names = FALSE),
       length(chunk) + seq_along(known$rows)
     )
-    collect_garbage(asking$frame, length(chunk))
+    collect_garbage(stacker$mixer$data, length(chunk))
     predicted[chunk, ] <- found[seq_along(chunk), ]
     progress(chunk[length(chunk)] / n_questions)
   }

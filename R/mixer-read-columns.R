@@ -1,23 +1,38 @@
-# Which columns a model reads. It is found from predictions alone, so that every route agrees.
+# Which columns a model reads. It is found from predictions alone, so that both back ends agree.
 
 # The columns that change some prediction when they come from other rows.
 # Gives an ascending integer vector.
-read_columns <- function(predictor, data) {
+read_columns <- function(mixer) {
+  data <- mixer$data
   columns <- seq_len(ncol(data))
-  open <- columns[can_move(predictor, as.list(columns)) | columns %in% predictor$shortcut$mixed]
+  open <- columns[may_be_read(mixer)]
   # Most columns show on a few rows. The rest are then cleared together, on many.
-  read <- changing_columns(predictor, data, spread_rows(nrow(data), 50), open)
+  read <- changing_columns(mixer, spread_rows(nrow(data), 50), open)
   open <- setdiff(open, read)
   if (length(open) > 0) {
     rows <- telling_rows(data, 2000)
     rows <- rep_len(rows, max(length(rows), 500))
-    read <- c(read, changing_columns(predictor, data, rows, open))
+    read <- c(read, changing_columns(mixer, rows, open))
   }
   sort(read)
 }
 
+# For each column, whether it is not proved to be unused.
+may_be_read <- function(mixer) {
+  columns <- seq_len(ncol(mixer$data))
+  can_move(mixer, as.list(columns)) | columns %in% mixer$shortcut$mixed
+}
+
+# The same for a predictor, if that proof takes no predictions.
+movable_columns <- function(predictor, data) {
+  # The proof takes longer than mixing a few columns, or sparse ones.
+  shortcut <- if (ncol(data) > 200 && !is_sparse(data)) find_shortcut(predictor, data, 0)
+  may_be_read(new_mixer(predictor, data, shortcut))
+}
+
 # Those of some columns that change the predictions for some rows.
-changing_columns <- function(predictor, data, rows, columns) {
+changing_columns <- function(mixer, rows, columns) {
+  data <- mixer$data
   progress <- local_progress("Finding the columns in use")
   # Columns take different donors, or the changes in two copies could cancel.
   shuffles <- without_draws(lapply(1:31, function(at) rows[sample.int(length(rows))]), seed = 1)
@@ -25,21 +40,21 @@ changing_columns <- function(predictor, data, rows, columns) {
     progress(c(columns, 0)[1] / ncol(data))
     shuffles[columns %% length(shuffles) + 1]
   }
-  needs_r <- lengths(predictor$shortcut[c("finish", "draw_for", "mixed")]) > 0
-  if (predictor$route == "direct" && !any(needs_r)) {
-    return(changing_in_engine(predictor, data, rows, columns, donors))
+  needs_r <- lengths(mixer$shortcut[c("finish", "draw_for", "mixed")]) > 0
+  if (is_in_engine(mixer) && !any(needs_r)) {
+    return(changing_in_engine(mixer, rows, columns, donors))
   }
-  find_changing(columns, change_test(predictor, data, rows, donors))
+  find_changing(columns, change_test(mixer$predictor, data, rows, donors))
 }
 
-# The same on the direct route, where a test need not build all the other columns.
+# The same in the engine, where a test need not build all the other columns.
 # `donors`: a function that gives, for each of some columns, the rows that it comes from.
-changing_in_engine <- function(predictor, data, rows, columns, donors) {
+changing_in_engine <- function(mixer, rows, columns, donors) {
   frame <- sort(unique(rows))
-  run <- list(data = data, groups = as.list(columns), last_bits = TRUE)
-  bound <- local_binder(predictor, run, environment())(frame)
+  run <- list(groups = as.list(columns), last_bits = TRUE)
+  bound <- local_binder(mixer, run, environment())(frame)
   places <- match(rows, frame)
-  predict <- function(...) predict_bound(bound, length(frame), places, ..., predictor$threads)
+  predict <- function(...) predict_bound(bound, length(frame), places, ..., mixer$predictor$threads)
   own <- predict(NULL, NULL)
   changes <- function(at) {
     !predictions_agree(predict(at, match(donors(columns[at])[[1]], frame)), own)
@@ -82,13 +97,10 @@ change_test <- function(predictor, data, rows, donors) {
   }
 }
 
-# As `read_columns()`, for a predictor that has not chosen its route yet.
+# As `read_columns()`, for a predictor that has no mixer yet.
 columns_in_use <- function(predictor, data) {
-  direct <- as_direct(predictor, data, .Machine$double.xmax)
-  in_engine <- function() {
-    tryCatch(read_columns(direct, data), modelparts_unreadable = function(error) NULL)
-  }
-  (if (!is.null(direct)) in_engine()) %||% read_columns(predictor, data)
+  mixer <- new_mixer(predictor, data, find_shortcut(predictor, data, .Machine$double.xmax))
+  tryCatch(read_columns(mixer), modelparts_unreadable = function(error) read_columns(in_r(mixer)))
 }
 
 # The groups that hold a column in use.

@@ -50,3 +50,8 @@ exact_shapley <- function(mixer, shares, groups, method, use, progress) {
     use(rows, active, list(values = values, baseline = baseline + shifts))
   }
 }
+
+# The family of the one fit whose predictions are proved to be a predictor's, or `NULL`.
+proved_family <- function(predictor) {
+  if (!is.null(predictor$structure)) predictor$answers[[1]]$reading$family
+}

@@ -1,45 +1,44 @@
-# The proof that the direct route gives what the outer code would. A predictor's `shortcut` is a
+# The proof that the engine, mixing the features, gives what the outer code would. A shortcut is a
 # list:
 #
 # * `reading`: the fit's. `takes_data`: whether the fit gets the data as they are.
 # * `source`: for each feature, its column among the data's `n_columns`.
 # * `mixed`: the columns that some feature combines. Permuting them needs the outer code.
 # * `choice`: which of the fit's predictions are the task's. `finish`: see `call_structure()`.
-# * `draw_for`: the engine's, if such draws must be replayed.
+# * `draws`: those that each call takes. `draw_for`: the engine's, if such draws must be replayed.
 # * `features`: those of the `data`, if they are at hand.
 
-# A predictor on the direct route, or `NULL` if there is no proof for it or it would not pay.
+# A shortcut, or `NULL` if there is no proof for it or it would not pay.
 # `n_asked`: roughly how many mixed rows will be predicted. `Inf` stands for an exact method, in
 #   which R can take no part.
 # `replays`: whether the run must leave R's generator as DALEX's calls would.
-as_direct <- function(predictor, data, n_asked, replays = FALSE) {
+find_shortcut <- function(predictor, data, n_asked, replays = FALSE) {
   structure <- predictor$structure
   is_exact <- is.infinite(n_asked)
   needs_r <- !is.null(structure$finish)
   if (is.null(structure) || !is.null(predictor$layout$labels) || is_exact && needs_r) {
     return(NULL)
   }
-  seen <- predictor$probe$answers[[1]]
+  seen <- predictor$answers[[1]]
   draws <- if (replays) explain_draws(predictor, seen) else list(fixed = numeric())
-  predictor$draws <- draws$fixed
-  predictor$shortcut <- list(
+  shortcut <- list(
     reading = seen$reading,
     n_columns = ncol(data),
     takes_data = structure$is_bare && identical(seen$data, predictor$probe$data),
     choice = find_choice(seen, predictor),
     finish = structure$finish,
+    draws = draws$fixed,
     draw_for = draws$draw_for
   )
-  if (is.null(predictor$shortcut$choice) || is.null(predictor$draws)) {
+  if (is.null(shortcut$choice) || is.null(shortcut$draws)) {
     return(NULL)
   }
   found <- tryCatch(
-    find_sources(predictor, data, n_asked),
+    find_sources(predictor, shortcut, data, n_asked),
     modelparts_unreadable = function(error) NULL
   )
   if (!is.null(found)) {
-    predictor$shortcut[names(found)] <- found
-    on_route(predictor, "direct")
+    replace(shortcut, names(found), found)
   }
 }
 
@@ -61,9 +60,9 @@ explain_draws <- function(predictor, seen) {
 }
 
 # A shortcut's `source` and `mixed`, or `NULL` unless each feature follows a column or those.
-find_sources <- function(predictor, data, n_asked) {
+find_sources <- function(predictor, shortcut, data, n_asked) {
   structure <- predictor$structure
-  seen <- predictor$probe$answers[[1]]
+  seen <- predictor$answers[[1]]
   reading <- seen$reading
   source <- named_sources(structure, seen, data)
   has_sources <- !anyNA(reading$source[reading$used])
@@ -80,7 +79,7 @@ find_sources <- function(predictor, data, n_asked) {
   if (length(mixed) > if (is.finite(n_asked)) 0.75 * ncol(data) else 0) {
     return(NULL)
   }
-  encode <- function(data) direct_features(predictor, data)
+  encode <- function(data) direct_features(predictor, shortcut, data)
   features <- encode(data)
   source <- traced_sources(encode, data, features, mixed)
   if (!anyNA(source[reading$used])) {
@@ -89,39 +88,50 @@ find_sources <- function(predictor, data, n_asked) {
   }
 }
 
-# Which of the fit's predictions the task's are, or `NULL` if the probe does not show that.
-# `seen`: a list: the `reading`, and the `values` that it gave for the probe.
-# Gives a list: the `columns` among those that the fit's method returns, and whether to take their
-# `complement`.
-find_choice <- function(seen, predictor) {
-  layout <- predictor$layout
-  expected <- predictor$probe$predicted
-  offset <- row_values(predictor$probe$data)$offset
-  values <- seen$values
-  if (nrow(expected) > nrow(values) && is.null(offset)) {
-    expected <- take(expected, stats::complete.cases(expected))
+# The engine's table of features for some rows.
+direct_features <- function(predictor, shortcut, data, rows = seq_len(nrow(data))) {
+  is_dense <- !any(vapply(shortcut$features$blocks, is.list, NA))
+  if (identical(data, shortcut$data) && (is_dense || length(rows) == nrow(data))) {
+    blocks <- if (length(rows) < nrow(data)) lapply(shortcut$features$blocks, take, rows)
+    return(if (is.null(blocks)) shortcut$features else engine_table(blocks, length(rows)))
   }
-  if (nrow(expected) != nrow(values) || all(is.na(expected))) {
-    return(NULL)
+  data <- frame_of(data, rows)
+  if (shortcut$takes_data) {
+    return(suppressWarnings(shortcut$reading$encode(data)))
   }
-  values <- finish_values(predictor$structure$finish, values, offset)
-  agrees <- function(columns, complement = FALSE) {
-    found <- values[, columns, drop = FALSE]
-    ncol(found) == ncol(expected) &&
-      predictions_agree(if (complement) 1 - found else found, expected, 1e-13)
+  seen <- capture_features(predictor$engine_call, predictor$interceptor, data)
+  is_same_call <- identical(seen$reading$handle, shortcut$reading$handle)
+  if (!is_same_call || seen$features$n_rows != nrow(data)) {
+    unreadable("its preprocessing leaves out rows, or makes different columns for different rows")
   }
-  width <- ncol(values)
-  classes <- layout$positive %||% layout$classes %||% layout$names
-  by_name <- match_classes(classes, seen$reading$classes[seen$reading$columns])
-  orders <- if (ncol(expected) == 1) {
-    as.list(seq_len(width))
-  } else if (ncol(expected) == width) {
-    unique(list(seq_len(width), layout$columns, width + 1L - layout$columns))
+  seen$features
+}
+
+# The engine's model with just the outputs that are needed, until the calling function returns.
+local_chosen_model <- function(shortcut, frame = parent.frame()) {
+  choice <- if (is.null(shortcut$finish) && is.null(shortcut$draw_for)) shortcut$choice
+  columns <- shortcut$reading$columns[choice$columns %||% TRUE]
+  chosen <- .Call(wrap__model_select, shortcut$reading$handle, columns, isTRUE(choice$complement))
+  local_handle(checked(chosen), frame)
+}
+
+# For each group of columns, the features in use that are made from them.
+group_features <- function(shortcut, groups) {
+  used <- which(shortcut$reading$used)
+  features <- split_by_index(used, shortcut$source[used], shortcut$n_columns)[unlist(
+    groups,
+    FALSE,
+    FALSE
+  )]
+  group_of_feature <- rep.int(rep.int(seq_along(groups), lengths(groups)), lengths(features))
+  split_by_index(unlist(features), group_of_feature, length(groups))
+}
+
+# The task's predictions, from all those of the fit.
+task_values <- function(shortcut, values, offset) {
+  values <- finish_values(shortcut$finish, values, offset)
+  if (ncol(values) > 1) {
+    values <- values[, shortcut$choice$columns, drop = FALSE]
   }
-  orders <- if (length(by_name) > 0 && agrees(by_name)) list(by_name) else Filter(agrees, orders)
-  if (length(orders) == 1) {
-    list(columns = orders[[1]], complement = FALSE)
-  } else if (width == 1 && agrees(1, complement = TRUE)) {
-    list(columns = 1L, complement = TRUE)
-  }
+  if (shortcut$choice$complement) 1 - values else values
 }

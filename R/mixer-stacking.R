@@ -4,8 +4,8 @@
 # each call also holds rows whose predictions are known, and the generator is watched. When either
 # check fails, the call ends in `retry("stepwise")`.
 
-# A predictor with its `known` rows and its `draws`, or with the `dependence` that forbids stacking.
-as_stacking <- function(predictor, task, replays) {
+# The `known` rows and the `draws` for a mixer, and any `dependence` that forbids stacking.
+find_stacking <- function(predictor, task, replays) {
   probe <- predictor$probe
   at <- choose_known_rows(probe, task)
   is_proved <- has_independent_rows(predictor)
@@ -19,17 +19,17 @@ as_stacking <- function(predictor, task, replays) {
   has_unknown_draws <- is.null(draws) && (replays || !is_independent)
   is_random <- !reseeds &&
     (has_unknown_draws || !identical(draws, numeric()) && may_draw_lots(predictor, task))
-  predictor[c("draws", "reseeds", "replays")] <- list(draws %||% numeric(), reseeds, replays)
-  predictor$known <- list(
-    rows = match(probe$ids[at], task$rows),
-    predicted = take(probe$predicted, at)
+  list(
+    draws = draws %||% numeric(),
+    reseeds = reseeds,
+    replays = replays,
+    known = list(rows = match(probe$ids[at], task$rows), predicted = take(probe$predicted, at)),
+    dependence = if (is_random) {
+      "it draws random numbers"
+    } else if (!is_independent) {
+      depends_on_rows
+    }
   )
-  predictor$dependence <- if (is_random) {
-    "it draws random numbers"
-  } else if (!is_independent) {
-    depends_on_rows
-  }
-  predictor
 }
 
 # Stop because a method cannot work with one call for each permutation.
@@ -37,24 +37,23 @@ fail_dependent_rows <- function(why, advice = NULL) {
   fail("predict", c("The model must predict each row by itself, but {why}.", i = advice))
 }
 
-# Some rows of a run's data, followed by the known ones unless they are among them.
-# Gives a list: those rows as the `frame`, the `groups`, and the `predictor` for that frame.
-new_asking <- function(predictor, run, rows) {
-  frame <- run$data
-  if (length(rows) < nrow(frame)) {
-    frame <- take_rows(frame, c(rows, predictor$known$rows), keep_names = FALSE)
-    predictor$known$rows <- length(rows) + seq_along(predictor$known$rows)
+# A run's `groups`, with a `mixer` on some of the rows, and on the known ones after them.
+new_stacker <- function(mixer, run, rows) {
+  if (length(rows) < nrow(mixer$data)) {
+    mixer$data <- take_rows(mixer$data, c(rows, mixer$known$rows), keep_names = FALSE)
+    mixer$known$rows <- length(rows) + seq_along(mixer$known$rows)
   }
-  list(predictor = predictor, frame = frame, groups = run$groups)
+  list(mixer = mixer, groups = run$groups)
 }
 
 # Predict stacked rows in one call.
 # `known`: where the known rows are among these.
-predict_stacked <- function(predictor, data, known, block_rows = 0) {
-  predict <- function(seed) observe_draws(predict_once(predictor, data, block_rows), seed)
+predict_stacked <- function(mixer, data, known, block_rows = 0) {
+  predict <- function(seed) observe_draws(predict_once(mixer$predictor, data, block_rows), seed)
   observed <- tryCatch(predict(nrow(data)), error = function(error) {
     stop_if_exhausted(error)
-    is_ours <- inherits(error, "modelparts_error_native") || !is.null(predictor$interceptor$fault)
+    is_ours <- inherits(error, "modelparts_error_native") ||
+      !is.null(mixer$predictor$interceptor$fault)
     # Stacking did not cause a fault that passes. One that the values cause comes again, intact,
     # when the rows go in DALEX's way.
     if (is_ours || !is.null(try_or(suppressWarnings(predict(nrow(data)))))) {
@@ -62,12 +61,12 @@ predict_stacked <- function(predictor, data, known, block_rows = 0) {
     }
     retry("stepwise", why = "it fails on many rows at once", error = error)
   })
-  is_foreseen <- predictor$reseeds || took_draws(observed, predictor$draws)
+  is_foreseen <- mixer$reseeds || took_draws(observed, mixer$draws)
   # Draws that change no prediction matter only to a run that must replay them.
-  if (!is_foreseen && (predictor$replays || !identical(predict(0)$value, observed$value))) {
+  if (!is_foreseen && (mixer$replays || !identical(predict(0)$value, observed$value))) {
     retry("stepwise", why = "it draws random numbers")
   }
-  if (!predictions_agree(take(observed$value, known), predictor$known$predicted)) {
+  if (!predictions_agree(take(observed$value, known), mixer$known$predicted)) {
     retry("stepwise", why = depends_on_rows)
   }
   observed$value
@@ -85,7 +84,7 @@ collect_garbage <- function(data, n_rows) {
 }
 
 # Score the current batch, given the answers to its questions.
-score_answers <- function(handle, questions, predicted, predictor, run) {
+score_answers <- function(handle, questions, predicted, mixer, run) {
   local_handle(questions$handle)
   run$record(checked(.Call(
     wrap__run_answer,
@@ -93,7 +92,7 @@ score_answers <- function(handle, questions, predicted, predictor, run) {
     questions$handle,
     predicted,
     run$keeps,
-    predictor$threads
+    mixer$predictor$threads
   )))
 }
 

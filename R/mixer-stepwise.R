@@ -1,26 +1,18 @@
 # One call for each permutation, as in DALEX, for a model whose rows cannot be stacked.
 
-# A predictor that makes the same calls in the same order as DALEX.
-one_by_one <- function(predictor) {
-  if (is.null(predictor$shortcut$draw_for)) {
-    predictor$shortcut <- NULL
-    predictor <- on_route(predictor, if (is.null(predictor$interceptor)) "function" else "through")
+# A mixer that makes the same calls in the same order as DALEX.
+one_by_one <- function(mixer) {
+  if (is.null(mixer$shortcut$draw_for)) {
+    mixer <- in_r(mixer)
   }
   # The calls themselves then move R's generator.
-  predictor$draws <- NULL
-  `class<-`(predictor, c("modelparts_stepwise", class(predictor)))
+  replace(mixer, c("draws", "is_stepwise"), list(NULL, TRUE))
 }
 
-#' @export
-can_move.modelparts_stepwise <- function(predictor, groups) rep.int(TRUE, length(groups))
+# A mixer that passes each permuted group through `redraw(data, rows, group)`.
+with_redraw <- function(mixer, redraw) replace(mixer, "redraw", list(redraw))
 
-#' @export
-batch_size.modelparts_stepwise <- function(predictor, run) NULL
-
-#' @export
-batch_scorer.modelparts_stepwise <- function(predictor, run, frame) {
-  call <- if (is.null(predictor$shortcut)) call_model else call_engine
-  predict <- call(predictor, run, frame)
+stepwise_scorer <- function(mixer, run, predict) {
   own <- early <- NULL
   function(handle, batch, progress) {
     frame_rows <- batch$rows
@@ -33,7 +25,7 @@ batch_scorer.modelparts_stepwise <- function(predictor, run, frame) {
     } else {
       rbind(own, predict(frame_rows, rows, batch$groups, questions$donor[questions$group > 0]))
     }
-    score_answers(handle, questions, predicted, predictor, run)
+    score_answers(handle, questions, predicted, mixer, run)
     early <<- if (batch$opens && run$predicts_first) predict(frame_rows, rows)
   }
 }
@@ -41,31 +33,31 @@ batch_scorer.modelparts_stepwise <- function(predictor, run, frame) {
 # A function that makes one of DALEX's calls.
 # Gives a function of the data's rows that are in use, the `rows` among those to predict, and any
 # `group` with its `donors`.
-call_model <- function(predictor, run, frame) {
+call_model <- function(mixer, run) {
   function(frame_rows, rows, group = NULL, donors = NULL) {
-    sources <- vector("list", ncol(run$data))
+    sources <- vector("list", ncol(mixer$data))
     sources[unlist(run$groups[group])] <- list(frame_rows[donors])
-    data <- take_rows(run$data, frame_rows[rows], sources)
-    if (!is.null(group) && !is.null(predictor$redraw)) {
-      data <- predictor$redraw(data, frame_rows[rows], group)
+    data <- take_rows(mixer$data, frame_rows[rows], sources)
+    if (!is.null(group) && !is.null(mixer$redraw)) {
+      data <- mixer$redraw(data, frame_rows[rows], group)
     }
-    if (is.null(run$seed) && !isTRUE(predictor$reseeds)) {
-      predict_once(predictor, data)
+    if (is.null(run$seed) && !isTRUE(mixer$reseeds)) {
+      predict_once(mixer$predictor, data)
     } else {
-      without_draws(predict_once(predictor, data), run$seed)
+      without_draws(predict_once(mixer$predictor, data), run$seed)
     }
   }
 }
 
-# The same on the direct route, for a fit whose draws depend on its predictions.
-call_engine <- function(predictor, run, frame) {
-  bind <- local_binder(predictor, run, frame)
+# The same in the engine, for a fit whose draws depend on its predictions.
+call_engine <- function(mixer, run, frame) {
+  bind <- local_binder(mixer, run, frame)
   function(frame_rows, rows, group = NULL, donors = NULL) {
     bound <- bind(frame_rows)
-    values <- predict_bound(bound, length(frame_rows), rows, group, donors, predictor$threads)
-    predictor$shortcut$draw_for(values)
-    task_values(predictor$shortcut, values, take(row_values(run$data)$offset, frame_rows[rows]))
+    values <- predict_bound(bound, length(frame_rows), rows, group, donors, mixer$predictor$threads)
+    mixer$shortcut$draw_for(values)
+    task_values(mixer$shortcut, values, take(row_values(mixer$data)$offset, frame_rows[rows]))
   }
 }
 
-is_one_by_one <- function(predictor) inherits(predictor, "modelparts_stepwise")
+is_one_by_one <- function(mixer) isTRUE(mixer$is_stepwise)

@@ -45,48 +45,6 @@ model_adapter.xgb.Booster <- function(model, ...) {
   adapter
 }
 
-# Whether a booster has the form of xgboost 1.7, which lasted until version 2.1.
-is_old_xgboost <- function(model) "handle" %in% names(model)
-
-# A booster with a live handle, which an old one lacks after it is read from a file.
-live_booster <- function(model) {
-  if (is_old_xgboost(model)) getExportedValue("xgboost", "xgb.Booster.complete")(model) else model
-}
-
-# What a booster records of its task and its features.
-# Gives a list: the `objective`, `n_classes`, `n_features`, and the `features` and their `types`,
-# which may be `NULL`.
-xgboost_facts <- function(model) {
-  config <- xgboost::xgb.config(live_booster(model))
-  setting <- function(name) {
-    if (is.character(config)) {
-      # Old versions leave the JSON unparsed.
-      return(regmatches(config, regexec(sprintf('"%s":"([^"]*)"', name), config))[[1]][2])
-    }
-    c(config$learner$learner_train_param, config$learner$learner_model_param)[[name]]
-  }
-  check_intact(isTRUE(nzchar(setting("objective"), keepNA = TRUE)), "it records no objective")
-  list(
-    objective = setting("objective"),
-    n_classes = as.integer(setting("num_class")),
-    n_features = as.integer(setting("num_feature")),
-    features = xgboost_features(model),
-    types = if (!is_old_xgboost(model)) xgboost::getinfo(model, "feature_type")
-  )
-}
-
-xgboost_features <- function(model) {
-  if (is_old_xgboost(model)) model$feature_names else xgboost::getinfo(model, "feature_name")
-}
-
-# The booster's columns, as a data frame if it takes categories and else as a matrix.
-xgboost_input <- function(data, facts) {
-  if ("c" %in% facts$types && is.data.frame(data)) {
-    return(take_columns(data, match_features(data, facts$features)))
-  }
-  as_model_matrix(data, facts$features)
-}
-
 # Stop at a column of another type than in training, which xgboost would take as it comes.
 check_xgboost_types <- function(data, facts) {
   columns <- if (is.data.frame(data)) match(facts$features, names(data))
@@ -193,16 +151,6 @@ xgboost_offset <- function(booster, facts) {
   if (!is.null(inverse)) list(link = link, inverse = inverse, argument = "base_margin")
 }
 
-# Each output's base score as a margin. It is measured, since versions store it on other scales.
-xgboost_base_score <- function(model, n_features) {
-  margins <- function(...) {
-    row <- xgboost::xgb.DMatrix(matrix(0, 1, n_features), nthread = 1, ...)
-    rbind(predict_xgboost(without_class(model, "xgboost"), row, "raw"))
-  }
-  with_score <- margins()
-  as.vector(with_score - margins(base_margin = 0 * with_score))
-}
-
 # Whether a call, or one inside it, passes a `base_margin`. A booster has no other record of one.
 passes_base_margin <- function(call) {
   is.call(call) &&
@@ -212,4 +160,22 @@ passes_base_margin <- function(call) {
 softmax <- function(margins) {
   odds <- exp(margins - apply(margins, 1, max))
   odds / rowSums(odds)
+}
+
+# The booster's columns, as a data frame if it takes categories and else as a matrix.
+xgboost_input <- function(data, facts) {
+  if ("c" %in% facts$types && is.data.frame(data)) {
+    return(take_columns(data, match_features(data, facts$features)))
+  }
+  as_model_matrix(data, facts$features)
+}
+
+# Each output's base score as a margin. It is measured, since versions store it on other scales.
+xgboost_base_score <- function(model, n_features) {
+  margins <- function(...) {
+    row <- xgboost::xgb.DMatrix(matrix(0, 1, n_features), nthread = 1, ...)
+    rbind(predict_xgboost(without_class(model, "xgboost"), row, "raw"))
+  }
+  with_score <- margins()
+  as.vector(with_score - margins(base_margin = 0 * with_score))
 }

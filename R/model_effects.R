@@ -66,7 +66,7 @@ model_effects <- function(
   # nolint end
   task <- new_task(explainer, weights, positive, list(...), label, needs_y = FALSE)
   check_choice(type, c("partial", "accumulated", "ice"))
-  task <- changed_task(task, data = with_levels_of(task$data, grid, task$levels))
+  task <- changed(task, data = with_levels_of(task$data, grid, task$levels))
   grid <- check_grid(grid, task$data)
   subgroups <- resolve_subgroups(aside_or_values(by, explainer), task$data)
   size <- check_sample_size(N)
@@ -86,7 +86,7 @@ find_effects <- function(request, task, predictor) {
   type <- request$type
   subgroups <- request$subgroups
   # With a gap in every row, there would be nothing to fill it from.
-  shows_missing <- type != "accumulated" && !isTRUE(predictor$company$is_whole)
+  shows_missing <- type != "accumulated" && !takes_whole_calls(predictor)
   axes <- lapply(request$groups, function(columns) {
     count <- if (length(columns) == 1) 50 else 20
     lapply(columns, new_axis, task$data, request$grid, count, shows_missing)
@@ -122,7 +122,7 @@ check_effects <- function(axes, type, n_curves, predictor) {
   values <- lapply(axes, lapply, `[[`, "values")
   n_points <- vapply(values, function(sides) prod(lengths(sides)), 1)
   check_limit(max(n_points), "grid_points", "points in a grid", "Use a smaller {.arg grid}.")
-  n_rows <- sum(n_points) * max(n_curves, 1) * ncol(predictor$probe$predicted)
+  n_rows <- sum(n_points) * max(n_curves, 1) * predictor$width
   advice <- "Use fewer {.arg variables}, rows ({.arg N}) or subgroups, or a smaller {.arg grid}."
   check_limit(n_rows, "effect_rows", "rows of effects", advice)
   has_gap <- function(points) length(points) > 1 && any(is_blank(points))

@@ -17,7 +17,7 @@ score_all_pairs <- function(job, attempt) {
   scoring$codes <- scoring$codes[rows]
   scoring$units <- units_of(attempt$task, rows)
   progress <- local_progress("Averaging over donors")
-  found <- score_pairs(attempt$predictor, describe_run(job, attempt), rows, scoring, progress)
+  found <- score_pairs(attempt$mixer, describe_run(job, attempt), rows, scoring, progress)
   lapply(seq_along(attempt$measures), function(at) {
     spreads <- lapply(found$groups, function(group) lapply(group$spreads, `[`, at))
     list(

@@ -5,7 +5,7 @@
 # * `task`: without the rows that cannot be scored. `is_scanned`: whether every row has been tried.
 # * `target`, `subgroups`, `measures`: what to score on those rows. `members`: each subgroup's rows.
 # * `strata`: how to sample them, if not at random.
-# * `predictor`: ready for those rows.
+# * `mixer`: for those rows.
 
 new_attempt <- function(job, task, predictor, is_scanned = FALSE) {
   target <- code_target(task, job$layout, job$losses)
@@ -18,7 +18,7 @@ new_attempt <- function(job, task, predictor, is_scanned = FALSE) {
   measures <- list_measures(job, levels(subgroups), lengths(members))
   check_memory(result_bytes(job, measures), task$data, smaller_result)
   n_asked <- min(job$sample_size, nrow(task$data)) * job$rounds * length(job$groups)
-  predictor <- for_rows(predictor, task, n_asked, is.null(job$seed) && is.finite(job$rounds))
+  mixer <- permuting_mixer(predictor, task, n_asked, is.null(job$seed) && is.finite(job$rounds))
   list(
     task = task,
     is_scanned = is_scanned,
@@ -27,7 +27,8 @@ new_attempt <- function(job, task, predictor, is_scanned = FALSE) {
     members = members,
     measures = measures,
     strata = NULL,
-    predictor = if (is.null(job$sampler)) predictor else for_own_sampler(predictor)
+    # A sampler's draws are new values, which the engine cannot take from other rows.
+    mixer = if (is.null(job$sampler)) mixer else one_by_one(in_r(mixer))
   )
 }
 
@@ -86,7 +87,7 @@ units_of <- function(task, rows = seq_along(task$rows)) {
   }
 }
 
-# What a predictor needs to know of a run.
+# What a mixer needs to know of a run.
 describe_run <- function(job, attempt, is_own = TRUE) {
   is_custom <- vapply(attempt$measures, function(measure) !is.null(measure$fun), NA)
   is_smooth <- vapply(job$losses, `[[`, "", "needs") %in% c("number", "probability")
@@ -95,7 +96,7 @@ describe_run <- function(job, attempt, is_own = TRUE) {
   list(
     data = attempt$task$data,
     groups = job$groups,
-    is_active = can_move(attempt$predictor, job$groups) & is_own,
+    is_active = can_move(attempt$mixer, job$groups) & is_own,
     n_rows = n_rows,
     rounds = job$rounds,
     seed = job$seed,

@@ -4,9 +4,9 @@
 # Gives the same as `permute()`. Each measure may also say which group `has_caveat`, and so no
 # standard error, with the `caveat` as a line.
 permute_conditionally <- function(job, attempt) {
-  read <- read_columns(attempt$predictor, attempt$task$data)
+  read <- read_columns(attempt$mixer)
   if (!is.null(job$sampler)) {
-    attempt$predictor$redraw <- new_redraw(job, attempt$task$data, read)
+    attempt$mixer <- with_redraw(attempt$mixer, new_redraw(job, attempt$task$data, read))
     return(lapply(permute(job, attempt), allow_for_fitting, job, nrow(attempt$task$data)))
   }
   inputs <- local_sampler_inputs(job, attempt, read)

@@ -39,7 +39,7 @@ permutation_details <- function(scores, measure, label, job, attempt) {
     null = as.double(is_ratio),
     method = paste0(describe_job(job, attempt), positive_text(positive)),
     positive = positive,
-    remark = attempt$predictor$remark,
+    remark = attempt$mixer$predictor$remark,
     error = paste0("Intervals cover the sampling of ", unit, ", for this fitted model."),
     caveat = scores[["caveat"]],
     withheld = attempt[["withheld"]] %||%

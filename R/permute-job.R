@@ -41,7 +41,7 @@ run_job <- function(options, task, losses) {
   state <- random_state()
   attempt <- new_attempt(job, with_predictable_rows(task, predictor), predictor)
   withheld <- if (!isFALSE(job$intervals)) {
-    why_not_held_out(task, predictor, identical(attempt$predictor$dependence, depends_on_rows))
+    why_not_held_out(task, predictor, identical(attempt$mixer$dependence, depends_on_rows))
   }
   repeat {
     outcome <- tryCatch(
@@ -72,9 +72,9 @@ run_attempt <- function(job, attempt) {
   why <- if (any(vapply(job$losses, function(loss) isTRUE(loss$draws), NA))) {
     "the loss draws random numbers"
   } else {
-    attempt$predictor$dependence
+    attempt$mixer$dependence
   }
-  if (!is.null(why) && !is_one_by_one(attempt$predictor)) {
+  if (!is.null(why) && !is_one_by_one(attempt$mixer)) {
     retry("stepwise", why = why)
   }
   if (is.infinite(job$rounds)) {
@@ -91,7 +91,7 @@ revise_attempt <- function(job, attempt, lesson) {
     return(revise_for_prediction(job, attempt, lesson$fault))
   }
   if (inherits(lesson, "modelparts_unreadable")) {
-    predictor <- fall_back(attempt$predictor, conditionMessage(lesson))
+    predictor <- fall_back(attempt$mixer, conditionMessage(lesson))
     return(new_attempt(job, attempt$task, predictor, attempt$is_scanned))
   }
   if (lesson$lesson == "stratify") {
@@ -104,19 +104,19 @@ revise_attempt <- function(job, attempt, lesson) {
     fail_dependent_rows(lesson$why, "Use a finite {.arg B}.")
   }
   note_idle_workers(lesson$why)
-  replace(attempt, "predictor", list(one_by_one(attempt$predictor)))
+  replace(attempt, "mixer", list(one_by_one(attempt$mixer)))
 }
 
 # `fault`: a list: the `fault` of a `modelparts_bad_prediction`.
 revise_for_prediction <- function(job, attempt, fault) {
   task <- attempt$task
-  predictor <- attempt$predictor
+  predictor <- attempt$mixer$predictor
   if (fault$kind == "missing" && is.na(fault$group) && !attempt$is_scanned) {
     dropped <- unpredictable_rows(predictor, task$data, seq_len(nrow(task$data)))
     return(new_attempt(job, without_rows(task, dropped), predictor, is_scanned = TRUE))
   }
   # An infinite feature is beyond the engine's updates, though the model may cope with it.
-  cautious <- if (fault$kind == "missing") without_shortcut(predictor)
+  cautious <- if (fault$kind == "missing") without_shortcut(attempt$mixer)
   if (!is.null(cautious)) {
     return(new_attempt(job, task, cautious, attempt$is_scanned))
   }
@@ -157,7 +157,7 @@ check_scores <- function(scores, job, attempt) {
 fail_score <- function(scores, measure, job, attempt) {
   if (!is.null(measure[["source"]]) && !is.null(measure[["code"]])) {
     # The loss may fail on any rows, and then has its own words for that.
-    probe <- attempt$predictor$probe
+    probe <- attempt$mixer$predictor$probe
     rows <- match(probe$ids, attempt$task$rows)
     known <- which(!is.na(rows) & stats::complete.cases(probe$predicted))
     score_in_r(measure, attempt$task, job$layout, rows[known], take(probe$predicted, known))

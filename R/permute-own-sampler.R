@@ -1,9 +1,6 @@
 # A sampler of the user's own. Its draws are new values, which the engine cannot take from other
 # rows, so each has a call of the model to itself.
 
-# A predictor that can take a sampler's draws.
-for_own_sampler <- function(predictor) one_by_one(without_shortcut(predictor) %||% predictor)
-
 # A function that puts a new draw of one group into some rows.
 # Gives a function of a container, its `rows` in the data, and a group's index.
 new_redraw <- function(job, data, read) {

@@ -68,9 +68,9 @@ permutation_result <- function(scores, measure, label, job, attempt) {
     N = min(job$sample_size, nrow(task$data)),
     task = job$layout$type,
     positive = job$layout$positive,
-    engine = if (attempt$predictor$route == "function") "predict" else "native",
-    route = attempt$predictor$route,
-    engine_reason = attempt$predictor$reason,
+    engine = if (route_of(attempt$mixer) == "function") "predict" else "native",
+    route = route_of(attempt$mixer),
+    engine_reason = attempt$mixer$predictor$reason,
     format = result_format,
     details = list(permutation_details(scores, measure, label, job, attempt))
   )

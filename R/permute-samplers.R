@@ -71,7 +71,7 @@ with_inputs <- function(read, job, attempt) {
     return(read)
   }
   rows <- spread_rows(nrow(data), 1000)
-  predicted <- suppressWarnings(predict_rows(attempt$predictor, data, rows))
+  predicted <- suppressWarnings(predict_rows(attempt$mixer$predictor, data, rows))
   targets <- lapply(list(attempt$target$y, attempt$target$events %||% attempt$target$y), `[`, rows)
   data <- take_rows(data, rows)
   known <- coded_table(take_columns(data, read[spread_rows(length(read), 200)]))

@@ -1,10 +1,10 @@
 # Runs in several parts, each with every draw and a share of the groups.
 
-# One attempt at a job with a finite number of rounds, in as many parts as suit its predictor.
+# One attempt at a job with a finite number of rounds, in as many parts as suit its mixer.
 permute_in_parts <- function(job, attempt, is_own = TRUE) {
   n_rows <- min(job$sample_size, nrow(attempt$task$data))
-  passes <- list_passes(attempt$predictor, job$groups, n_rows)
-  if (length(passes) == 1 && identical(passes[[1]]$predictor, attempt$predictor)) {
+  passes <- list_passes(attempt$mixer, job$groups, n_rows)
+  if (length(passes) == 1 && identical(passes[[1]]$mixer, attempt$mixer)) {
     run <- if (is_worth_sharding(job, attempt)) permute_on_workers else permute
     return(run(job, attempt, is_own))
   }
@@ -15,7 +15,7 @@ permute_in_parts <- function(job, attempt, is_own = TRUE) {
 
 # Whether workers would beat this process's threads, once the model has been sent to them.
 is_worth_sharding <- function(job, attempt) {
-  cost <- engine_cost(attempt$predictor)
+  cost <- engine_cost(attempt$mixer)
   if (is.null(cost) || count_workers() <= job$threads) {
     return(FALSE)
   }
@@ -25,16 +25,15 @@ is_worth_sharding <- function(job, attempt) {
 
 # Give each worker every draw and a share of the groups.
 permute_on_workers <- function(job, attempt, is_own) {
-  predictor <- attempt$predictor
-  # The model travels once, with the predictor.
+  mixer <- attempt$mixer
+  # The model and the data travel once, with the mixer.
   task <- as.list(attempt$task)
-  attempt[c("task", "predictor")] <- list(
-    task[setdiff(names(task), c("model_call", "adapter"))],
+  attempt[c("task", "mixer")] <- list(
+    task[setdiff(names(task), c("model_call", "adapter", "data"))],
     NULL
   )
-  payload <- list(job = job, attempt = attempt, predictor = predictor, state = random_state())
-  pool <- predictor_pool(payload, task$data)
-  shard <- cumsum(can_move(predictor, job$groups) & is_own) %% pool$size
+  pool <- mixer_pool(list(job = job, attempt = attempt, mixer = mixer, state = random_state()))
+  shard <- cumsum(can_move(mixer, job$groups) & is_own) %% pool$size
   shares <- lapply(unique(shard), function(at) shard == at & is_own)
   merge_shards(pool_map(pool, shares, permute_shard))
 }
@@ -57,9 +56,10 @@ merge_scores <- function(scores, others, is_own) {
   scores
 }
 
-# `payload`: a list: the `job`, the `attempt`, its `predictor` and the `state` of R's generator.
+# `payload`: a list: the `job`, the `attempt`, its `mixer` and the `state` of R's generator.
 permute_shard <- function(payload, is_own) {
-  attempt <- replace(payload$attempt, "predictor", payload["predictor"])
+  attempt <- replace(payload$attempt, "mixer", payload["mixer"])
+  attempt$task <- changed(attempt$task, data = payload$mixer$data)
   without_draws({
     set_random_state(payload$state)
     list(scores = permute(payload$job, attempt, is_own), is_own = is_own, state = random_state())

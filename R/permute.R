@@ -5,22 +5,22 @@
 # For each measure, its `full` and `baseline` losses by round, its `permuted` losses by group and
 # round, and the groups' `spreads`.
 permute <- function(job, attempt, is_own = TRUE) {
-  predictor <- attempt$predictor
+  mixer <- attempt$mixer
   run <- describe_run(job, attempt, is_own)
-  size <- batch_size(predictor, run)
+  size <- batch_size(mixer, run)
   plan <- plan_run(job, attempt, run, size)
   handle <- local_handle(checked(.Call(wrap__run_new, plan, engine_scoring(job, attempt))))
   share_bytes <- checked(.Call(wrap__run_share_bytes, handle))
   check_memory(share_bytes + result_bytes(job, attempt$measures), run$data, smaller_result)
-  custom <- new_custom_scores(job, attempt, is_one_by_one(predictor))
+  custom <- new_custom_scores(job, attempt, is_one_by_one(mixer))
   record <- function(predictions) {
     add_custom_scores(custom, handle, batch, predictions, function() progress(batch$progress))
   }
-  score <- batch_scorer(predictor, c(run, record = record), environment())
+  score <- batch_scorer(mixer, c(run, record = record), environment())
   progress <- local_progress("Permuting")
   done <- 0
   rows <- NULL
-  while (!is.null(batch <- checked(.Call(wrap__run_advance, handle, predictor$threads)))) {
+  while (!is.null(batch <- checked(.Call(wrap__run_advance, handle, job$threads)))) {
     batch$rows <- rows <- batch$frame %||% rows
     score(handle, batch, function(share) progress(done + share * (batch$progress - done)))
     done <- batch$progress
@@ -45,7 +45,7 @@ plan_run <- function(job, attempt, run, size) {
     active = run$is_active,
     strata = attempt$strata,
     neighbourhoods = attempt$neighbourhoods,
-    predict_draws = attempt$predictor$draws,
+    predict_draws = attempt$mixer$draws,
     predicts_first = run$predicts_first,
     seed = job$seed,
     twister = if (is.null(job$seed) && !is.null(size)) twister_state(),

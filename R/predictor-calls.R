@@ -1,5 +1,14 @@
 # The calls of `predict()` that a predictor's probe took, which show the fits behind a function.
 
+# Each call's readings last until `frame` returns.
+observed_calls <- function(task, predictor, frame) {
+  if (predictor$engine == "predict") {
+    watch <- function() local_predictor(task, function(type) list(), "auto", 1, frame = frame)
+    predictor <- try_or(suppressWarnings(watch()))
+  }
+  lapply(predictor$asked, with_own_target, task, predictor)
+}
+
 # A call of `predict()` from the probe, without mixed rows, and with the target if it is the fit's.
 with_own_target <- function(call, task, predictor) {
   call$inner <- lapply(call[["inner"]], with_own_target, task, predictor)

@@ -31,7 +31,7 @@ predict_part <- function(predictor, rows, n_given = -1) {
   if (!is.matrix(found)) {
     return(c(observed, list(differing = rows)))
   }
-  features <- list(predictor$interceptor$answers[1][[1]]$features, probe$answers[[1]]$features)
+  features <- list(predictor$interceptor$answers[1][[1]]$features, predictor$answers[[1]]$features)
   is_aligned <- identical(
     vapply(features, function(x) c(x$n_rows, 0L)[1], 1L),
     c(length(rows), nrow(probe$data))
@@ -103,7 +103,7 @@ with_company <- function(predictor, task) {
     }
   }
   rows <- c(levels, if (!is_random) setdiff(known, levels))
-  predictor$company <- list(
+  company <- list(
     data = if (length(rows) > 0) take_rows(probe$data, rows, keep_names = FALSE),
     known = if (!is_random && length(rows) > 0) take(probe$predicted, rows),
     has_levels = seq_along(levels),
@@ -111,7 +111,7 @@ with_company <- function(predictor, task) {
       if (all(moved %in% gaps)) "gaps" else "rows"
     }
   )
-  predictor
+  changed(predictor, company = company)
 }
 
 # The first row with each string or level, from which code such as `model.matrix()` takes its
@@ -177,10 +177,10 @@ with_independent_rows <- function(predictor) {
     fail_dependent(company$dependence == "gaps")
   }
   # The known predictions are on the response scale.
-  if (!is.null(company) && is.null(predictor$link)) {
-    predictor$company$expected <- company$known
+  if (is.null(company) || !is.null(predictor$link)) {
+    return(predictor)
   }
-  predictor
+  changed(predictor, company = replace(company, "expected", list(company$known)))
 }
 
 # For code that fills gaps from the other rows: a predictor that is given the rows whole, in a call
@@ -188,13 +188,14 @@ with_independent_rows <- function(predictor) {
 with_whole_calls <- function(predictor) {
   company <- predictor$company
   levels <- if (length(company$has_levels) > 0) take_rows(company$data, company$has_levels)
-  predictor$company <- list(data = levels, is_whole = TRUE)
-  predictor
+  changed(predictor, company = list(data = levels, is_whole = TRUE))
 }
+
+takes_whole_calls <- function(predictor) isTRUE(predictor$company$is_whole)
 
 # Whether the structure of the code proves that it treats each row by itself.
 has_independent_rows <- function(predictor) {
-  !is.null(predictor$structure) && !anyNA(predictor$probe$answers[[1]]$reading$source)
+  !is.null(predictor$structure) && !anyNA(predictor$answers[[1]]$reading$source)
 }
 
 # The real rows of a probe that would move if the model scaled, clipped or filled by the batch.

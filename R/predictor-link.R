@@ -36,7 +36,19 @@ on_scale <- function(predictor, task, scale) {
     link$weights <- if (isTRUE(link$is_negated)) -weights else weights
   }
   link$choice <- if (is.null(link$weights)) choice_of_margins(predictor, task)
-  `[[<-`(predictor, "link", link)
+  changed(predictor, link = link)
+}
+
+scale_of <- function(predictor) if (is.null(predictor$link)) "response" else "link"
+
+# A predictor that leaves several classes' margins as they stand, and does not centre them.
+with_raw_margins <- function(predictor) {
+  is_centred <- length(predictor$layout$classes) > 2 && !is.null(predictor$link)
+  if (is_centred) {
+    changed(predictor, link = replace(predictor$link, "name", "margins"))
+  } else {
+    predictor
+  }
 }
 
 # Whether a classifier's predictions are probabilities, and not labels or their codes.
@@ -52,7 +64,7 @@ has_response_form <- function(predictor, task) {
 choice_of_margins <- function(predictor, task) {
   structure <- predictor$structure
   if (!is.null(structure) && is.null(structure$finish) && is.null(row_values(task$data))) {
-    find_choice(predictor$probe$answers[[1]], predictor)
+    find_choice(predictor$answers[[1]], predictor)
   }
 }
 
@@ -121,8 +133,8 @@ margin_weights <- function(link, width, columns, complement) {
 # Predictions on a predictor's scale.
 predict_on_scale <- function(predictor, data, rows, sources, n_whole = NULL) {
   link <- predictor$link
-  size <- if (predictor$route == "function") call_rows(data) else through_rows(predictor, data)
-  size <- n_whole %||% min(size, ceiling(2^19 / ncol(predictor$probe$predicted)))
+  size <- if (is_intercepted(predictor)) through_rows(predictor, data) else call_rows(data)
+  size <- n_whole %||% min(size, ceiling(2^19 / predictor$width))
   if (is.null(link$weights)) {
     ask <- function(predictor, data) {
       margins <- if (!is.null(link$choice)) captured_margins(predictor, data)
@@ -130,12 +142,17 @@ predict_on_scale <- function(predictor, data, rows, sources, n_whole = NULL) {
     }
     return(predict_rows(predictor, data, rows, sources, size, ask))
   }
-  asking <- list(predict = predict_by_adapter, arguments = link$arguments, output = NULL)
-  for (name in intersect(c("model_call", "engine_call"), names(predictor))) {
-    predictor[[name]][names(asking)] <- asking
+  for_margins <- function(model_call) {
+    margins <- list(predict = predict_by_adapter, arguments = link$arguments, output = NULL)
+    if (!is.null(model_call)) replace(model_call, names(margins), margins)
   }
   width <- nrow(link$weights)
-  predictor$layout <- list(width = width, columns = seq_len(width), flip = FALSE)
+  predictor <- changed(
+    predictor,
+    model_call = for_margins(predictor$model_call),
+    engine_call = for_margins(predictor$engine_call),
+    layout = list(width = width, columns = seq_len(width), flip = FALSE)
+  )
   predict_rows(predictor, data, rows, sources, size) %*% link$weights
 }
 
@@ -176,7 +193,7 @@ describe_quantity <- function(predictor, task) {
     }
     paste0("risk score", if (!is.null(risk)) paste0(" (", risk, ")"))
   } else if (identical(link, "logit") || identical(link, "softmax")) {
-    if (link == "logit" || ncol(predictor$probe$predicted) == 1) {
+    if (link == "logit" || predictor$width == 1) {
       "log-odds"
     } else {
       "centred log-probability"

@@ -130,3 +130,17 @@ is_like_real <- function(probe, task) {
       identical(raw, probe$raw)
     }
 }
+
+check_engine_optional <- function(engine, reason) {
+  if (engine == "native") {
+    fail(
+      "native",
+      c(
+        "The native engine cannot score this model: {reason}.",
+        i = "Use {.code engine = \"auto\"} to call its predict function instead."
+      )
+    )
+  }
+}
+
+is_intercepted <- function(predictor) !is.null(predictor$interceptor)

@@ -7,10 +7,8 @@ predict_once <- function(predictor, data, block_rows = 0) {
     return(read_predictions(predict_raw(predictor$model_call, data), predictor$layout, nrow(data)))
   }
   raw <- intercept(interceptor, predict_raw(predictor$engine_call, data), block_rows = block_rows)
-  if (
-    length(interceptor$answers) == 0 && !is.null(interceptor$reason) && predictor$engine == "native"
-  ) {
-    without_engine(predictor, interceptor$reason)
+  if (length(interceptor$answers) == 0 && !is.null(interceptor$reason)) {
+    check_engine_optional(predictor$engine, interceptor$reason)
   }
   read_predictions(raw, predictor$layout, nrow(data))
 }
@@ -86,10 +84,10 @@ call_rows <- function(data) {
 
 # The most rows to put in one call.
 through_rows <- function(predictor, data) {
-  if (predictor$probe$has_real_calls) {
+  if (predictor$has_real_calls) {
     return(call_rows(data))
   }
-  readings <- lapply(predictor$probe$answers, `[[`, "reading")
+  readings <- lapply(predictor$answers, `[[`, "reading")
   widths <- lengths(lapply(readings, `[[`, "used"))
   row_bytes <- if (is_sparse(data)) data_bytes(data) / nrow(data) else 8 * max(ncol(data), widths)
   # Large calls make R collect all its garbage, and small ones make the engine prepare a large

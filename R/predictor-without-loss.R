@@ -18,7 +18,7 @@ local_plain_predictor <- function(task, engine, threads, frame = parent.frame())
 # The name of each column of the predictions, or `NULL` if there is one plain number.
 output_names <- function(predictor) {
   layout <- predictor$layout
-  width <- ncol(predictor$probe$predicted)
+  width <- predictor$width
   layout$positive %||%
     layout$classes %||%
     if (width > 1) layout$names %||% as.character(seq_len(width))

@@ -1,21 +1,20 @@
-# A predictor answers "these rows, with these columns from those rows". It owns the checks, the
-# fallback, the chunks and the workers. Methods ask it for what they need, and never for its route:
+# A predictor is a task's model, ready to predict. It is fixed once it is made. Methods may read:
 #
-# * direct: the engine mixes the features itself (`predictor-direct.R`).
-# * through: R runs the user's and the framework's code, and the engine answers the innermost
-#   predict() (`predictor-through.R`).
-# * function: R runs everything (`predictor-function.R`).
+# * `layout`, `probe`: what some first predictions have shown. `width`: a prediction's columns.
+# * `reason`: why the engine is not used, or `NULL`. `remark`: that as a line for the user.
+# * `threads`: a count.
 #
-# It is a list:
+# The rest is for `predictor*.R` and `mixer*.R` alone, and `make lint` holds them to that:
 #
-# * `route`, `reason`: a string each. The second says why the engine is not used, or is `NULL`.
-# * `model_call`: the task's. `engine_call`, `interceptor`: the same with stand-ins, and their interceptor.
-# * `layout`, `probe`: what some first predictions have shown.
-# * `asked`: the calls of `predict()` that those took, as the interceptor has them.
-# * `engine`, `threads`: what the user asked for.
+# * `model_call`: the task's. `engine_call`, `interceptor`: if the engine answers the innermost
+#   `predict()`, the same with stand-ins, and what those share.
+# * `asked`, `answers`: the probe's calls of `predict()`, and the engine's answers to them.
+#   `has_real_calls`: whether it left some to the real method.
+# * `engine`: what the user asked for.
 # * `structure`: what is proved about the code around the fit, or `NULL`. See `call_structure()`.
+# * `link`, `company`: see `predictor-link.R` and `with_company()`.
 #
-# `for_rows()` adds what a run on particular rows needs.
+# To predict rows with columns from other rows, a method binds it to them: see `mixer.R`.
 
 # Probe a task, and make a predictor that is freed when the calling function returns.
 # `size`: the rows with which to probe a model that is not read.
@@ -30,12 +29,10 @@ local_predictor <- function(
 ) {
   interceptor <- new_interceptor(threads, is_known_code(task), task$model_call)
   defer(function() clear_interceptor(interceptor), frame)
-  predictor <- list(model_call = task$model_call, engine = engine, threads = threads)
   engine_call <- if (engine != "predict") with_stand_ins(task$model_call, interceptor)
   probe <- if (!is.null(engine_call)) {
     probe_engine(task, engine_call, interceptor, if (is_thorough) size)
   }
-  predictor$asked <- interceptor$asked
   has_fit <- interceptor$n_fits > 0 || is_readable(task$adapter)
   reason <- if (engine == "predict") {
     "engine = \"predict\" was asked for"
@@ -46,15 +43,25 @@ local_predictor <- function(
   } else {
     probe$reason
   }
+  fields <- list(
+    model_call = task$model_call,
+    engine = engine,
+    threads = threads,
+    asked = interceptor$asked
+  )
   if (is.null(reason)) {
-    predictor[c("engine_call", "interceptor", "structure")] <- list(
-      engine_call,
-      interceptor,
-      probe$structure
+    private <- c("structure", "answers", "has_real_calls")
+    fields[c("engine_call", "interceptor", private)] <- c(
+      list(engine_call, interceptor),
+      probe[private]
     )
-    predictor <- on_route(predictor, "through")
+    probe[private] <- NULL
   } else {
-    predictor <- without_engine(predictor, reason, is_readable = has_fit && engine != "predict")
+    check_engine_optional(engine, reason)
+    fields[c("reason", "remark")] <- list(
+      reason,
+      if (has_fit && engine != "predict") engine_remark(reason)
+    )
     probe <- probe_function(task, size)
   }
   caution_unseen_levels(unseen_levels(task$data, task$levels))
@@ -62,10 +69,9 @@ local_predictor <- function(
   if (task$origin == "dalex") {
     check_dalex_predicts(task, losses)
   }
-  predictor$layout <- find_layout(task, probe, losses)
-  probe$predicted <- read_predictions(probe$raw, predictor$layout, nrow(probe$data))
-  predictor$probe <- probe
-  predictor
+  layout <- find_layout(task, probe, losses)
+  probe$predicted <- read_predictions(probe$raw, layout, nrow(probe$data))
+  fixed(c(fields, list(layout = layout, probe = probe, width = ncol(probe$predicted))))
 }
 
 describe_model <- function(task) {
@@ -77,42 +83,20 @@ describe_model <- function(task) {
   }
 }
 
-on_route <- function(predictor, route) {
-  predictor$route <- route
-  structure(predictor, class = paste0("modelparts_", unique(c(route, "function"))))
-}
-
 # A predictor that calls the real model.
-without_engine <- function(predictor, reason, is_readable = TRUE) {
-  if (predictor$engine == "native") {
-    fail(
-      "native",
-      c(
-        "The native engine cannot score this model: {reason}.",
-        i = "Use {.code engine = \"auto\"} to call its predict function instead."
-      )
-    )
-  }
-  predictor[c("engine_call", "interceptor", "structure")] <- NULL
-  predictor$reason <- reason
-  predictor$remark <- if (is_readable) {
-    paste0("The engine was not used for this model: ", reason, ".")
-  }
-  on_route(predictor, "function")
+without_engine <- function(predictor, reason) {
+  check_engine_optional(predictor$engine, reason)
+  changed(
+    predictor,
+    engine_call = NULL,
+    interceptor = NULL,
+    structure = NULL,
+    reason = reason,
+    remark = engine_remark(reason)
+  )
 }
 
-# The predictor for the next route, after one has failed.
-fall_back <- function(predictor, reason) {
-  without_shortcut(predictor) %||% without_engine(predictor, reason)
-}
-
-# A predictor that will not take the direct route again, or `NULL` if it was not on it.
-without_shortcut <- function(predictor) {
-  if (predictor$route == "direct") {
-    predictor[c("structure", "shortcut")] <- NULL
-    on_route(predictor, "through")
-  }
-}
+engine_remark <- function(reason) paste0("The engine was not used for this model: ", reason, ".")
 
 engines <- c("auto", "native", "predict")
 

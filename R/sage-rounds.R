@@ -93,7 +93,7 @@ sample_rounds <- function(game, options) {
 play_round <- function(game, batch, n_background, progress) {
   n_players <- length(game$groups)
   full <- batch$full
-  width <- ncol(game$mixer$predictor$probe$predicted)
+  width <- game$mixer$predictor$width
   if (n_players == 0) {
     return(matrix(0, 0, length(full)))
   }

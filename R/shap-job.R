@@ -26,7 +26,7 @@ local_shap_job <- function(given, options, frame = parent.frame()) {
   job$task <- with_predictable_rows(task, predictor)
   job$rows <- frame_of(given$rows, chosen)
   job$row_names <- rownames(options$new_data %||% given$rows)[chosen]
-  job$scale <- if (is.null(job$predictor$link)) "response" else "link"
+  job$scale <- scale_of(job$predictor)
   job$about <- list(
     label = task$label,
     labels = with_group_labels(job$groups, column_names(task$data), task$labels),
@@ -94,7 +94,7 @@ check_missing_values <- function(predictor, rows, values) {
 # The same from the engine, or signal `unreadable()`.
 explain_exactly <- function(job, rows, use, progress) {
   predictor <- job$predictor
-  family <- if (!is.null(predictor$structure)) predictor$probe$answers[[1]]$reading$family
+  family <- proved_family(predictor)
   if (!isTRUE(family %in% c("trees", if (job$method == "marginal") "terms"))) {
     unreadable(
       predictor$reason %||%
@@ -106,10 +106,8 @@ explain_exactly <- function(job, rows, use, progress) {
   seed <- if (is.null(job$n_background)) 1 else job$seed
   background <- draw_background(job$task, predictor, size, seed)
   # A package's own values are those of its margins as they stand.
-  if (
-    job$method == "tree_path" && length(predictor$layout$classes) > 2 && !is.null(predictor$link)
-  ) {
-    predictor$link$name <- "margins"
+  if (job$method == "tree_path") {
+    predictor <- with_raw_margins(predictor)
   }
   mixer <- local_mixer(predictor, stack_rows(background$data, rows))
   if (!has_exact_values(mixer)) {

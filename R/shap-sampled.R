@@ -27,7 +27,7 @@ walk_players <- function(mixer, background, groups, active, options, use, progre
   advice <- "Explain fewer rows, or lower {.arg n_background} or {.arg B}."
   check_mixed_rows(mixer, list(unlist(groups)), n_rows * per_row, advice)
   check_limit(n_rows * per_row * length(groups), "engine_steps", "steps", advice)
-  bytes <- 16 * per_row * (1 + ncol(mixer$predictor$probe$predicted))
+  bytes <- 16 * per_row * (1 + mixer$predictor$width)
   check_memory(bytes, mixer$data, "Lower {.arg n_background} or {.arg B}.")
   predicted <- predict_mixed(mixer, seq_len(nrow(mixer$data)))
   if (anyNA(predicted[seq_len(size), ])) {
@@ -67,29 +67,29 @@ walk_players <- function(mixer, background, groups, active, options, use, progre
 }
 
 # Some rows' sampled values. All rows share the orders, so none depends on the others.
-walk_rows <- function(mixer, rows) {
-  groups <- mixer$groups
-  background <- mixer$background
+walk_rows <- function(payload, rows) {
+  mixer <- payload$mixer
+  groups <- payload$groups
+  background <- payload$background
   size <- length(background$shares)
-  options <- mixer$options
+  options <- payload$options
   walks <- local_handle(.Call(wrap__walks_new, length(groups), size, options$repeats, options$seed))
   per_row <- size * options$repeats * 2 * (length(groups) - 1)
   predict <- function(steps) {
     sources <- checked(.Call(wrap__walks_sources, walks, size + rows, steps[1], length(steps)))
-    (mixer$progress %||% identity)((steps[1] - 1) / (length(rows) * per_row))
+    (payload$progress %||% identity)((steps[1] - 1) / (length(rows) * per_row))
     predict_mixed(mixer, size + rows[(steps - 1) %/% per_row + 1], groups, sources)
   }
-  most <- min(2^21 / length(groups), if (is.null(mixer$model)) call_rows(mixer$data))
-  mixed <- lapply(chunks(length(rows) * per_row, ceiling(most)), predict)
-  mixed <- do.call(rbind, c(list(take(mixer$predicted, 0)), mixed))
+  mixed <- lapply(chunks(length(rows) * per_row, walk_cells(mixer, groups)), predict)
+  mixed <- do.call(rbind, c(list(take(payload$predicted, 0)), mixed))
   of_row <- function(at) {
     # The background takes the explained row's offset, like every row between the two.
     background$predicted <- if (is.null(row_values(mixer$data))) {
-      take(mixer$predicted, seq_len(size))
+      take(payload$predicted, seq_len(size))
     } else {
       predict_mixed(mixer, rep(size + rows[at], size), list(unlist(groups)), list(seq_len(size)))
     }
-    own <- mixer$predicted[size + rows[at], ]
+    own <- payload$predicted[size + rows[at], ]
     steps <- take(mixed, (at - 1) * per_row + seq_len(per_row))
     found <- checked(.Call(wrap__walks_attribute, walks, own, background, steps))
     c(found, list(baseline = background$shares %*% background$predicted))

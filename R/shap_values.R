@@ -79,7 +79,7 @@ shap_values <- function(
   given <- task_with_new_rows(explainer, new_data, list(...))
   job <- local_shap_job(given, c(as.list(environment()), N = Inf))
   shape <- c(nrow(job$rows), length(job$groups))
-  width <- ncol(job$predictor$probe$predicted)
+  width <- job$predictor$width
   check_memory(16 * prod(shape, width), job$rows, "Explain fewer rows at a time.")
   blank <- function(...) {
     matrix(NA_real_, shape[1], shape[2], dimnames = list(job$row_names, names(job$groups)))

@@ -136,7 +136,7 @@ is_read <- function(predictor, data, columns, values, rows, predicted, progress)
   read <- varying[unlist(lapply(parts, function(at) shows(varying[at])))]
   open <- columns[setdiff(varying, read)]
   late <- if (length(open) > 0) {
-    changing_columns(predictor, data, utils::head(rows, 2000), open)
+    changing_columns(new_mixer(predictor, data), utils::head(rows, 2000), open)
   }
   columns %in% c(columns[read], late)
 }

@@ -46,7 +46,7 @@ deciding_task <- function(task) {
   }
   model_call$predict <- decide_by_adapter
   model_call$arguments$.classes <- columns
-  changed_task(task, model_call = model_call, origin = "adapter")
+  changed(task, model_call = model_call, origin = "adapter")
 }
 
 curves_task <- function(task, loss) {
@@ -59,7 +59,7 @@ curves_task <- function(task, loss) {
   model_call <- task$model_call
   is_own <- task$origin == "user"
   gives_curves <- if (is_own) {
-    "times" %in% predict_parameters(model_call$predict, model_call$model, "user")
+    "times" %in% predict_parameters(model_call, "user")
   } else {
     !is.null(task$adapter$curves)
   }
@@ -91,7 +91,7 @@ curves_task <- function(task, loss) {
     check_curves(task, model_call$arguments$times)
   }
   model_call["output"] <- list(NULL)
-  changed_task(task, model_call = model_call, origin = if (is_own) "user" else "adapter")
+  changed(task, model_call = model_call, origin = if (is_own) "user" else "adapter")
 }
 
 curves_advice <- "Along with the model, pass a

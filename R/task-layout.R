@@ -74,7 +74,7 @@ with_class_target <- function(task, raw) {
     return(task)
   }
   y <- if (length(task$classes) == 2) c(0, 1) else factor(classes, classes)
-  changed_task(task, y = y, type = if (length(y) == 2) "classification" else "multiclass")
+  changed(task, y = y, type = if (length(y) == 2) "classification" else "multiclass")
 }
 
 free_layout <- function(layout, raw) {

@@ -17,7 +17,7 @@ without_idle_columns <- function(task, new_data) {
   ) {
     return(task)
   }
-  changed_task(
+  changed(
     task,
     data = with_row_values(without_columns(task$data, names), row_values(task$data))
   )
@@ -155,7 +155,7 @@ task_with_new_rows <- function(explainer, new_data, dots) {
     return(list(task = task, rows = task$data))
   }
   task <- without_idle_columns(task, new_data)
-  task <- changed_task(task, data = with_levels_of(task$data, new_data, task$levels))
+  task <- changed(task, data = with_levels_of(task$data, new_data, task$levels))
   rows <- align_new_data(new_data, task)
   given <- dots[is_for_new]
   given$offset <- if (!is.null(given$offset)) check_offset(given$offset, nrow(rows))

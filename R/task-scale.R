@@ -35,7 +35,7 @@ on_model_scale <- function(task, layout, probe, predict, is_checked) {
          {.val {task$y[!is.finite(outcome$y)][1]}}."
       )
     }
-    task <- changed_task(task, y = outcome$y, given_y = task$y, scale = outcome$name)
+    task <- changed(task, y = outcome$y, given_y = task$y, scale = outcome$name)
   }
   if (is_checked) {
     is_transformed <- !is.null(outcome) && is.null(outcome$y)

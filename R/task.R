@@ -120,9 +120,6 @@ new_task <- function(
   fixed(fields)
 }
 
-# Another task, which differs in some fields.
-changed_task <- function(task, ...) fixed(replace(as.list(task), ...names(), list(...)))
-
 check_explainer <- function(explainer, needs_y) {
   if (!inherits(explainer, "explainer")) {
     hint <- c(i = "Make one with {.code as_explainer(model, data, y)}.")

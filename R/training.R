@@ -26,13 +26,7 @@ why_not_held_out <- function(task, predictor, is_pooled = FALSE) {
 
 judge_task <- function(task, predictor) {
   frame <- environment()
-  inner_calls <- function() {
-    if (predictor$engine == "predict") {
-      watch <- function() local_predictor(task, function(type) list(), "auto", 1, frame = frame)
-      predictor <- try_or(suppressWarnings(watch()))
-    }
-    lapply(predictor$asked, with_own_target, task, predictor)
-  }
+  inner_calls <- function() observed_calls(task, predictor, frame)
   if (!is_packages_function(task)) {
     return(judge_calls(inner_calls(), task))
   }

@@ -109,4 +109,7 @@ fixed <- function(fields) {
   env
 }
 
+# A fixed object that differs from another in some fields.
+changed <- function(.object, ...) fixed(replace(as.list(.object), ...names(), list(...)))
+
 loss_parameters <- c("cutoff", "quantile", "power", "horizon")

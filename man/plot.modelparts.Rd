@@ -67,7 +67,7 @@ is their default, and shows up to 10 variables: those in the strongest pairs.}
 A ggplot.
 }
 \description{
-One bar for each variable, and one panel for each result. For \code{\link[DALEX:model_parts]{model_parts()}}, a bar runs from
+One bar for each variable, and one panel for each result. For \code{\link[=model_parts]{model_parts()}}, a bar runs from
 the full model's loss to the loss after permutation, and a box spans the rounds: its whiskers are
 their least and greatest values.
 }

@@ -30,4 +30,14 @@ for (via in seq_along(files)) {
 }
 in_cycle <- files[diag(reaches)]
 cat(length(in_cycle), "files in cycles", in_cycle, "\n")
-quit(status = as.integer(sum(lengths(lints), length(in_cycle)) > 0))
+
+# Methods use a predictor or a mixer through its functions, and through these fields alone.
+public <- c(
+  paste0("predictor$", c("layout", "probe", "width", "reason", "remark", "threads")),
+  paste0("mixer$", c("predictor", "data", "draws", "dependence"))
+)
+lines <- unlist(lapply(files[!grepl("^(predictor|mixer)", basename(files))], readLines))
+fields_of <- function(name) regmatches(lines, gregexpr(paste0("\\b", name, "\\$\\w+"), lines))
+private <- setdiff(unlist(lapply(c("predictor", "mixer"), fields_of)), public)
+cat(length(private), "private fields in methods", private, "\n")
+quit(status = as.integer(sum(lengths(lints), length(in_cycle), length(private)) > 0))

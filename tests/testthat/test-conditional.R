@@ -93,8 +93,8 @@ test_that("a column is read if it matters in few rows, or cancels with its copy"
   data$X2 <- data$X1
   data$X30 <- replace(numeric(1000), c(7, 500), 1)
   task <- new_task(as_explainer(function(d) d$X1 - d$X2 + d$X30, data, data$X3))
-  predictor <- for_rows(local_plain_predictor(task, "auto", 1), task, 1000, FALSE)
-  expect_equal(read_columns(predictor, data), c(1, 2, 30))
+  mixer <- permuting_mixer(local_plain_predictor(task, "auto", 1), task, 1000, FALSE)
+  expect_equal(read_columns(mixer), c(1, 2, 30))
 })
 
 # The summary for a proxy of `signal`, on which the model leans though it adds nothing.

@@ -41,8 +41,8 @@ test_that("a cluster gets the model once, and can share a native run", {
   expected <- seeded(list(model_parts(explainer, B = 4), .Random.seed))
   local_workers(future::cluster, workers = cluster)
   sent <- 0
-  pack <- pack_predictor
-  local_mocked_bindings(is_long = function(nanoseconds) TRUE, pack_predictor = function(payload) {
+  pack <- pack_mixer
+  local_mocked_bindings(is_long = function(nanoseconds) TRUE, pack_mixer = function(payload) {
     sent <<- sent + 1
     pack(payload)
   })
