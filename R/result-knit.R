@@ -186,21 +186,6 @@ knit_table <- function(table, caption = NULL, notes = NULL) {
   ))
 }
 
-# Numbers with the decimals that give the largest of some others three digits.
-rounded_text <- function(values, others) {
-  largest <- max(abs(others[is.finite(others)]), 0)
-  decimals <- if (largest > 0) 2 - floor(log10(largest)) else 0
-  if (abs(decimals) > 8) {
-    return(formatC(values, digits = 3, format = "g"))
-  }
-  formatC(
-    round(values, max(decimals, 0)) + 0,
-    digits = max(decimals, 0),
-    format = "f",
-    big.mark = ","
-  )
-}
-
 # Text in which nothing is taken for markup.
 as_markdown_text <- function(texts) {
   texts <- gsub("[\r\n]+", " ", as.character(texts))

@@ -42,13 +42,6 @@ print.modelparts <- function(x, digits = NULL, ..., max_vars = 30, n = 10) {
   invisible(x)
 }
 
-# Whether a table, which may be a subset of a result, still has what it takes to show one.
-is_whole_result <- function(x) {
-  all(c("variable", "label") %in% names(x)) &&
-    nrow(x) > 0 &&
-    (!is_permutation_table(x) || any(x$permutation == 0))
-}
-
 # A piece's label and what its values are.
 piece_heading <- function(details) {
   size <- details[["n_subgroup"]]
@@ -131,26 +124,9 @@ print.modelparts_summary <- function(x, digits = 4, ..., max_vars = 30, n = 10) 
   invisible(x)
 }
 
-# What a piece's values are.
-axis_title <- function(details) {
-  switch(
-    details$type %||% "other",
-    raw = paste(details$title, "after permutation"),
-    difference = paste0(details$title, ", difference from the full model"),
-    ratio = paste0(details$title, ", ratio to the full model"),
-    other = details$title
-  )
-}
-
 # A summary as a plain table, with labels in place of the variables' names.
 shown_summary <- function(x) {
   table <- plain_frame(x)
   table$variable <- table[["variable_label"]] %||% table[["variable"]]
   table[names(table) != "variable_label"]
-}
-
-# P-values as text. No test here is accurate far into its tail.
-format_p_values <- function(p_values) {
-  texts <- formatC(p_values, digits = 2, format = "fg")
-  replace(texts, which(p_values < 1e-4), "<0.0001")
 }

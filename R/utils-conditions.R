@@ -55,12 +55,6 @@ suggestion <- function(name, choices) {
 # Quote a name for a plain message.
 quoted <- function(name) encodeString(name, quote = "\"")
 
-# Write a count with thousands separators.
-counted <- function(count) {
-  # format(big.mark = ) would take a tenth of a small run's time.
-  gsub("(?<=\\d)(?=(\\d{3})+$)", ",", sprintf("%.0f", count), perl = TRUE)
-}
-
 positive_text <- function(positive) {
   if (length(positive) > 0) paste(", positive class", quoted(positive))
 }
