@@ -62,24 +62,6 @@ rank_agreement <- function(a, b) {
   if (is.nan(agreement)) NA_real_ else agreement
 }
 
-#' @rdname print.modelparts
-#' @export
-print.modelparts_comparison <- function(x, digits = 3, ..., max_vars = 30, n = 10) {
-  writeLines("Importance as a share of the strongest variable's")
-  table <- utils::head(plain_frame(x), c(check_count(max_vars), check_count(n) + 1))
-  table[] <- lapply(table, function(column) {
-    if (is.numeric(column)) round(column, digits) else column
-  })
-  print(with_display_names(table, attr(x, "labels")), ..., row.names = FALSE)
-  write_omitted(nrow(x) - max_vars, "variable", "max_vars")
-  write_omitted(ncol(x) - 1 - n, "result", "n")
-  if (!is.null(attr(x, "agreement"))) {
-    writeLines(c("", "Rank agreement"))
-    print(round(utils::head(attr(x, "agreement"), c(n, n)), digits))
-  }
-  invisible(x)
-}
-
 #' @rdname compare_importance
 #' @param x,object The result of `compare_importance()`.
 #' @inheritParams plot.modelparts

@@ -67,32 +67,6 @@ cluster_columns <- function(association) {
   stats::hclust(distances, "average")
 }
 
-#' @rdname print.modelparts
-#' @export
-print.modelparts_groups <- function(x, ..., max_vars = 30, n = 10) {
-  check_count(max_vars)
-  together <- unclass(x)[lengths(x) > 1]
-  if (length(together) > check_count(n)) {
-    mean_association <- function(group) {
-      (sum(attr(x, "association")[group, group]) / length(group) - 1) / (length(group) - 1)
-    }
-    together <- together[order(-vapply(together, mean_association, 1))]
-  }
-  shown <- utils::head(together, n)
-  alone <- unlist(x[lengths(x) == 1])
-  listed <- function(names, heading) {
-    paste(heading, toString(display_names(utils::head(names, max_vars), attr(x, "labels"))))
-  }
-  lines <- c(vapply(shown, listed, "", "Together:"), if (length(alone) > 0) listed(alone, "Alone:"))
-  writeLines(c(
-    paste("Columns grouped at an association of", attr(x, "threshold")),
-    strwrap(lines, exdent = 2)
-  ))
-  write_omitted(sum(pmax(c(lengths(shown), length(alone)) - max_vars, 0)), "column", "max_vars")
-  write_omitted(length(together) - n, "group", "n")
-  invisible(x)
-}
-
 #' @rdname correlated_groups
 #' @param x,object The result of `correlated_groups()`.
 #' @param max_vars A whole number: how many of the most associated columns to draw. `NULL` draws up

@@ -1,35 +1,38 @@
-#' @rdname plot.modelparts_effects
-#' @param digits A whole number: the digits to show.
-#' @param n A whole number: the most models to print.
+# How effects describe themselves: see `result-description.R`.
+
 #' @export
-print.modelparts_effects <- function(x, digits = 4, ..., max_vars = 10, n = 10) {
-  check_count(max_vars)
-  check_count(n)
+describe_result.modelparts_effects <- function(x, view) {
   # Someone who has picked a few rows wants to see them.
-  if (!is_effects(x) || nrow(x) <= 10) {
-    print(plain_frame(x), digits = digits, ...)
-    return(invisible(x))
+  if (!is_effects(x) || nrow(x) <= 10 && view$medium != "plot") {
+    return(describe_plain_table(x, view))
   }
-  pieces <- split_effects(x)
-  for (piece in utils::head(pieces, n)) {
+  describe_effects(split_effects(x), view)
+}
+
+describe_effects <- function(pieces, view) {
+  max_vars <- most_variables(view, console = 10)
+  of_piece <- function(piece) {
     details <- piece$details
     variables <- effect_variables(list(piece))
-    writeLines(c(
-      effects_heading(details),
-      paste0(details$method, curves_text(piece$table)),
-      details$remark
-    ))
-    ranges <- effect_extremes(piece, utils::head(variables, max_vars))
-    print(ranges, digits = digits, ..., row.names = FALSE)
-    write_omitted(length(variables) - max_vars, "variable", "max_vars")
+    new_section(
+      view,
+      effect_extremes(piece, utils::head(variables, max_vars)),
+      label = details$label,
+      quantity = paste0(effect_titles[[details$type]], " (", effect_quantity(details), ")"),
+      method = paste0(details$method, curves_text(piece$table)),
+      lines = details$remark,
+      omitted = list(omission(variables, max_vars))
+    )
   }
-  write_omitted(length(pieces) - n, "result", "n")
-  writeLines(paste(
-    "plot(x) draws the",
-    counted(nrow(x)),
-    "points, and as.data.frame(x) lists them."
-  ))
-  invisible(x)
+  titles <- unique(effect_titles[vapply(pieces, function(piece) piece$details$type, "")])
+  n_points <- sum(vapply(pieces, function(piece) nrow(piece$table), 1L))
+  new_description(
+    if (length(titles) == 1) titles else "Effects",
+    lapply(utils::head(pieces, most_results(view)), of_piece),
+    list(omitted_results(length(pieces), most_results(view))),
+    notes = if (view$medium != "plot") "Strength is the effect's standard deviation over the rows.",
+    hint = paste("plot(x) draws the", counted(n_points), "points, and tidy(x) lists them.")
+  )
 }
 
 curves_text <- function(table) {
@@ -47,11 +50,11 @@ effect_extremes <- function(piece, variables) {
   rows <- split(seq_len(nrow(table)), factor(table$variable, variables))
   extreme <- function(which) table[vapply(rows, function(at) at[which(table$effect[at])][1], 1L), ]
   place <- function(points) {
-    text <- shorten(point_text(points), 19)
+    text <- place_text(points$value, points$level)
     if (is.null(points[["value2"]])) {
       return(text)
     }
-    second <- shorten(point_text(new_frame(value = points$value2, level = points$level2)), 19)
+    second <- place_text(points$value2, points$level2)
     ifelse(is.na(points$value2) & is.na(points$level2), text, paste0(text, "; ", second))
   }
   lowest <- extreme(which.min)
@@ -66,6 +69,7 @@ effect_extremes <- function(piece, variables) {
   )
 }
 
-effects_heading <- function(details) {
-  paste0(details$label, ": ", effect_titles[[details$type]], " (", effect_quantity(details), ")")
+place_text <- function(values, levels) {
+  numbers <- vapply(values, format, "", digits = 4, scientific = 4)
+  shorten(ifelse(is.na(levels), numbers, levels), 19)
 }

@@ -1,3 +1,32 @@
+# How local explanations describe themselves: see `result-description.R`.
+
+#' @export
+describe_result.modelparts_lime <- function(x, view) {
+  columns <- c("variable", "value", "weight", "effect")
+  if (!all(c(columns, "row", "class", "prediction", "r_squared") %in% names(x)) || nrow(x) == 0) {
+    return(describe_plain_table(x, view))
+  }
+  columns <- intersect(c(columns, "contribution"), names(x))
+  max_vars <- most_variables(view, console = 20)
+  shown <- first_explanations(x, most_results(view), max_vars)
+  of_row <- function(lines, size) {
+    is_empty <- anyNA(lines$variable)
+    new_section(
+      view,
+      if (!is_empty) lines[columns],
+      label = lime_headings(lines[1, ]),
+      lines = if (is_empty) "No variable has a clear effect nearby.",
+      omitted = list(omission(seq_len(size), max_vars))
+    )
+  }
+  new_description(
+    "Local linear explanations",
+    Map(of_row, shown, attr(shown, "sizes")),
+    list(omitted_results(attr(shown, "n_rows"), most_results(view), "rows")),
+    notes = if (view$medium != "plot") attr(x, "remark")
+  )
+}
+
 # What is explained in each line of a result.
 lime_headings <- function(x) {
   class <- ifelse(is.na(x$class), "prediction ", paste0("P(", x$class, ") = "))
@@ -12,8 +41,8 @@ lime_headings <- function(x) {
 }
 
 # The lines of a result's first explanations, in a list.
-# Gives a list of plain data frames. Attributes give the `n_rows` that there were, and the most
-# `n_variables` in one of those that are kept.
+# Gives a list of plain data frames. Attributes give the `n_rows` that there were, and the `sizes`
+# that those which are kept had.
 first_explanations <- function(x, n_rows, n_variables) {
   # Results for several classes or models may have been joined.
   keys <- row_keys(list(x$row, x$class, x$prediction))
@@ -28,7 +57,7 @@ first_explanations <- function(x, n_rows, n_variables) {
   structure(
     unname(lapply(lines, strongest)),
     n_rows = max(index, 0),
-    n_variables = max(lengths(lines), 0)
+    sizes = lengths(lines, use.names = FALSE)
   )
 }
 
@@ -38,33 +67,6 @@ lime_omissions <- function(shown) {
     if (length(shown) < attr(shown, "n_rows")) {
       paste("The first", length(shown), "of", counted(attr(shown, "n_rows")), "rows.")
     },
-    omission_caption(max(vapply(shown, nrow, 1L), 0), attr(shown, "n_variables"))
+    omission_caption(max(vapply(shown, nrow, 1L), 0), max(attr(shown, "sizes"), 0))
   )
-}
-
-no_variable_text <- "No variable has a clear effect nearby."
-
-#' @export
-print.modelparts_lime <- function(x, digits = 4, ...) {
-  columns <- c("variable", "value", "weight", "effect")
-  if (!all(c(columns, "row", "class", "prediction", "r_squared") %in% names(x))) {
-    return(NextMethod())
-  }
-  columns <- intersect(c(columns, "contribution"), names(x))
-  writeLines(attr(x, "remark") %||% character())
-  shown <- first_explanations(x, 10, 20)
-  for (at in seq_along(shown)) {
-    lines <- shown[[at]]
-    writeLines(c(if (at > 1) "", lime_headings(lines[1, ])))
-    if (anyNA(lines$variable)) {
-      writeLines(no_variable_text)
-    } else {
-      print(lines[columns], digits = digits, ..., row.names = FALSE)
-    }
-  }
-  omitted <- lime_omissions(shown)
-  if (length(omitted) > 0) {
-    writeLines(c("", paste(c(omitted, "See as.data.frame() for all."), collapse = " ")))
-  }
-  invisible(x)
 }

@@ -119,3 +119,14 @@ confint.modelparts <- function(object, parm = NULL, level = 0.95, ...) {
 #' @rdname summary.modelparts
 #' @export
 confint.modelparts_list <- confint.modelparts
+
+# For each row of a summary, the place of its result among the details, or `NA` if that is unknown.
+summary_places <- function(x) {
+  stored <- details_of(x)
+  if (!is.null(x[["label"]])) {
+    return(match(x[["label"]], names(stored)))
+  }
+  # Summaries that were joined have the details of only the first.
+  is_one <- length(stored) == 1 && !anyDuplicated(x[["variable"]])
+  rep(if (is_one) 1L else NA_integer_, nrow(x))
+}

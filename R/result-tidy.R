@@ -13,9 +13,6 @@
 #'
 #' Where variables have [labels][as_explainer()], those are in `variable_label`.
 #'
-#' In R Markdown and Quarto, a result prints as a short table of rounded numbers. Call `print()` for
-#' the console's output.
-#'
 #' @param x A result.
 #' @param conf.int A flag: whether to keep the columns of the intervals.
 #' @param conf.level A number between 0 and 1: their confidence level.

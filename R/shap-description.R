@@ -1,32 +1,59 @@
-#' @rdname plot.modelparts_shap
-#' @param digits A whole number: the digits to show.
-#' @param n A whole number: the most classes to print.
+# How Shapley values describe themselves: see `result-description.R`.
+
 #' @export
-print.modelparts_shap <- function(x, digits = 4, ..., max_vars = 10, n = 10) {
+describe_result.modelparts_shap <- function(x, view) {
   matrices <- shap_matrices(x)
-  n_variables <- ncol(matrices[[1]])
-  is_wide <- n_variables > check_count(max_vars)
-  columns <- if (is_wide) shap_order(x)[seq_len(max_vars)] else seq_len(n_variables)
-  for (values in utils::head(matrices, check_count(n))) {
-    writeLines(c(
-      paste0(
-        "Shapley values of ",
-        shap_heading(values),
-        ", ",
-        scale_text(attr(values, "scale"), attr(values, "about")$quantity)
-      ),
-      paste(
-        "Baseline:",
-        paste(format(unique(range(attr(values, "baseline"))), digits = digits), collapse = " to ")
-      ),
-      attr(values, "about")$remark
-    ))
-    shown <- values[seq_len(min(nrow(values), 10)), columns, drop = FALSE]
-    colnames(shown) <- shorten(display_names(colnames(shown), attr(values, "about")[["labels"]]))
-    print(shown, digits = digits, ...)
-    if (nrow(values) > 10) writeLines(paste("and", counted(nrow(values) - 10), "more rows"))
+  first <- matrices[[1]]
+  about <- attr(first, "about")
+  is_document <- view$medium == "document"
+  # A page has room for the values of only a few rows.
+  if (is_document && nrow(first) * length(matrices) > 5) {
+    return(describe_result(suppressWarnings(mean_absolute_shap(x)), view))
   }
-  write_omitted(n_variables - max_vars, "variable", "max_vars")
-  write_omitted(length(matrices) - n, "result", "n")
-  invisible(x)
+  max_vars <- most_variables(view, console = 10)
+  max_rows <- if (view$medium == "console") 10 else Inf
+  columns <- seq_len(ncol(first))
+  if (is_document || ncol(first) > max_vars) {
+    columns <- utils::head(shap_order(x), max_vars)
+  }
+  names <- display_names(colnames(first)[columns], about[["labels"]])
+  rows <- seq_len(min(nrow(first), max_rows))
+  of_output <- function(values) {
+    as_table <- if (is_document) shap_by_variable else shap_by_row
+    new_section(
+      view,
+      as_table(values, rows, columns, names),
+      label = shap_heading(values),
+      quantity = paste("Shapley values", scale_text(attr(values, "scale"), about$quantity)),
+      lines = c(if (!is_document) baseline_line(values, view$digits), about$remark),
+      kinds = c("name", rep("number", length(if (is_document) rows else columns)))
+    )
+  }
+  new_description(
+    "Shapley values",
+    lapply(utils::head(matrices, most_results(view)), of_output),
+    list(
+      omitted_results(nrow(first), max_rows, "rows", arg = NULL),
+      omission(colnames(first), max_vars),
+      omitted_results(length(matrices), most_results(view), "classes")
+    )
+  )
+}
+
+shap_row_names <- function(values, rows) rownames(values)[rows] %||% as.character(rows)
+
+shap_by_row <- function(values, rows, columns, names) {
+  cells <- as.data.frame(unname(values[rows, columns, drop = FALSE]))
+  stats::setNames(cbind(shap_row_names(values, rows), cells), c("row", shorten(names)))
+}
+
+shap_by_variable <- function(values, rows, columns, names) {
+  cells <- rbind(t(values[rows, columns, drop = FALSE]), attr(values, "baseline"))
+  table <- cbind(c(names, "(baseline)"), as.data.frame(unname(cells)))
+  stats::setNames(table, c("variable", paste("row", shap_row_names(values, rows))))
+}
+
+baseline_line <- function(values, digits) {
+  ends <- format(unique(range(attr(values, "baseline"))), digits = digits %||% 4, trim = TRUE)
+  paste("Baseline:", paste(ends, collapse = " to "))
 }

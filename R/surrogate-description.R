@@ -1,3 +1,24 @@
+# How surrogates describe themselves: see `result-description.R`.
+
+#' @export
+describe_result.modelparts_surrogate <- function(x, view) {
+  max_vars <- most_variables(view)
+  rules <- largest_rules(x$rules, max_vars)
+  title <- paste("Surrogate", sub("linear", "linear model", x$type))
+  noun <- if (x$type == "tree") "leaves" else "terms"
+  section <- new_section(
+    view,
+    rules,
+    label = x$label,
+    quantity = title,
+    method = fidelity_text(x),
+    lines = x$remark,
+    kinds = replace(column_kinds(rules), names(rules) == "rule", "prose"),
+    omitted = list(omission(seq_len(nrow(x$rules)), max_vars, noun, "largest"))
+  )
+  new_description(title, list(section))
+}
+
 fidelity_text <- function(x) {
   measure <- if (is.character(x$rules$prediction)) "agreement" else "R\u00b2"
   paste0(
@@ -25,24 +46,4 @@ rules_caption <- function(shown, rules) {
     what <- if (is.null(rules$share)) "terms." else "leaves."
     paste("The", nrow(shown), "largest of", counted(nrow(rules)), what)
   }
-}
-
-#' @export
-print.modelparts_surrogate <- function(x, digits = 4, ...) {
-  writeLines(c(
-    paste("Surrogate", sub("linear", "linear model", x$type), "for", x$label),
-    fidelity_text(x),
-    x$remark
-  ))
-  rules <- largest_rules(x$rules, 30)
-  # Rules can be long, so they come last and are not wrapped into blocks of columns.
-  numbers <- format(rules[names(rules) != "rule"], digits = digits, ...)
-  columns <- Map(
-    function(name, values) format(c(name, values), justify = "right"),
-    names(numbers),
-    numbers
-  )
-  writeLines(do.call(paste, c(unname(columns), list(c("rule", rules$rule), sep = "  "))))
-  writeLines(sprintf("%s See $rules for all.", rules_caption(rules, x$rules)))
-  invisible(x)
 }

@@ -1,13 +1,18 @@
+# Numbers as text. All of them follow `options(OutDec)`.
+
+# Beside a decimal comma, any mark between thousands could be misread.
+thousands_mark <- function() if (getOption("OutDec") == ".") "," else ""
+
 # Write a count with thousands separators.
 counted <- function(count) {
   # format(big.mark = ) would take a tenth of a small run's time.
-  gsub("(?<=\\d)(?=(\\d{3})+$)", ",", sprintf("%.0f", count), perl = TRUE)
+  gsub("(?<=\\d)(?=(\\d{3})+$)", thousands_mark(), sprintf("%.0f", count), perl = TRUE)
 }
 
 # P-values as text. No test here is accurate far into its tail.
 format_p_values <- function(p_values) {
   texts <- formatC(p_values, digits = 2, format = "fg")
-  replace(texts, which(p_values < 1e-4), "<0.0001")
+  replace(texts, which(p_values < 1e-4), paste0("<", formatC(1e-4, format = "f")))
 }
 
 # Numbers with the decimals that give the largest of some others three digits.
@@ -21,6 +26,19 @@ rounded_text <- function(values, others) {
     round(values, max(decimals, 0)) + 0,
     digits = max(decimals, 0),
     format = "f",
-    big.mark = ","
+    big.mark = thousands_mark()
   )
+}
+
+# Lines that a result keeps, which may have been written under another `OutDec`. Their numbers are
+# counts of something, and a loss's parameter in brackets. What is in quotes is the user's text.
+with_current_marks <- function(lines) {
+  if (is.null(lines)) {
+    return(NULL)
+  }
+  skip_quoted <- r"["(?:[^"\\]|\\.)*"(*SKIP)(*FAIL)|]"
+  thousands <- r"[(?<=\d),(?=\d{3}(,\d{3})* [a-z])]"
+  parameter <- r"[\([a-z]+ -?\d+\K[.,](?=\d+(e-\d+)?\))]"
+  lines <- gsub(paste0(skip_quoted, thousands), thousands_mark(), lines, perl = TRUE)
+  gsub(paste0(skip_quoted, parameter), getOption("OutDec"), lines, perl = TRUE)
 }

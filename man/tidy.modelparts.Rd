@@ -34,9 +34,6 @@ its \code{std_error}, the \code{baseline} and the \code{label}.
 }
 
 Where variables have \link[=as_explainer]{labels}, those are in \code{variable_label}.
-
-In R Markdown and Quarto, a result prints as a short table of rounded numbers. Call \code{print()} for
-the console's output.
 }
 \examples{
 explainer <- as_explainer(lm(mag ~ ., quakes[1:700, ]), quakes[701:1000, ], "mag")

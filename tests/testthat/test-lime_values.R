@@ -155,6 +155,6 @@ test_that("LIME refuses what would not fit in memory, and prints only its first 
   explainer <- toy_explainer(data)
   expect_fault(lime_values(explainer, data[1, ], n_neighbours = 1e8), "limit", "memory")
   local <- lime_values(explainer, data[1:12, ], n_neighbours = 100, seed = 1)
-  expect_output(print(local), "The first 10 of 12 rows")
+  expect_output(print(local), "and 2 more rows")
   expect_draws(plot(local))
 })

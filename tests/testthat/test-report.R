@@ -74,7 +74,7 @@ test_that("a knitted table of many variables is short", {
   wide <- as.data.frame(seeded(matrix(rnorm(7000), 100)))
   lines <- knitted(model_parts(as_explainer(rowSums, wide, rowSums(wide)), seed = 1))
   expect_length(grep("^\\|V", lines), 20)
-  expect_match(lines, "And 50 more rows", all = FALSE)
+  expect_match(lines, "and 50 more variables", all = FALSE)
 })
 
 test_that("haven's labels reach the tables, and change no number", {

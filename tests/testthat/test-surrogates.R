@@ -140,7 +140,7 @@ test_that("a tree is drawn with its splits and leaves, and a deep one is capped"
   expect_length(grep("%", texts(plot(deep))), 16)
   expect_length(grep("%", texts(plot(deep, max_vars = 5))), 5)
   expect_draws(plot(deep, max_vars = 1))
-  expect_output(print(deep), "The 30 largest of")
+  expect_output(print(deep), "and \\d+ more leaves")
 })
 
 test_that("surrogates and LIME follow the weights, and pass over unused columns", {
