@@ -19,7 +19,7 @@ describe_effects <- function(pieces, view) {
       effect_extremes(piece, utils::head(variables, max_vars)),
       label = details$label,
       quantity = paste0(effect_titles[[details$type]], " (", effect_quantity(details), ")"),
-      method = paste0(details$method, curves_text(piece$table)),
+      method = paste0(with_current_thousands(details$method), curves_text(piece$table)),
       lines = details$remark,
       omitted = list(omission(variables, max_vars))
     )

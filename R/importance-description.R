@@ -63,7 +63,7 @@ piece_section <- function(piece, view) {
     with_display_names(table, details[["labels"]]),
     label = sized_label(details),
     quantity = if (shows_losses) axis_title(details) else importance_title(details),
-    method = details[["method"]],
+    method = with_current_thousands(details[["method"]]),
     lines = details[["remark"]],
     omitted = list(omission(details$statistics$variable, max_vars, noun)),
     notes = if (!shows_losses) {
@@ -98,7 +98,7 @@ sized_label <- function(details) {
 
 # What the values in a piece's own table are.
 axis_title <- function(details) {
-  title <- with_current_marks(details[["title"]])
+  title <- with_current_decimal(details[["title"]])
   switch(
     details[["type"]] %||% "other",
     raw = paste(title, "after permutation"),
@@ -113,7 +113,7 @@ importance_title <- function(details) {
   if (is.null(details[["type"]])) {
     return(axis_title(details))
   }
-  paste(with_current_marks(change_title(details)), "after permutation")
+  paste(with_current_decimal(change_title(details)), "after permutation")
 }
 
 # A change in the loss says little without the loss itself.
@@ -159,7 +159,7 @@ describe_result.modelparts_summary <- function(x, view) {
       without_empty_columns(shown[!names(shown) %in% c("label", "variable_label")]),
       label = as.vector(sized_label(details)),
       quantity = importance_title(details),
-      method = details[["method"]],
+      method = with_current_thousands(details[["method"]]),
       omitted = list(omission(table[["variable"]][rows] %||% rows, max_vars))
     )
   }

@@ -62,8 +62,8 @@ new_section <- function(
   list(
     label = label,
     quantity = quantity,
-    method = with_current_marks(method),
-    lines = with_current_marks(lines),
+    method = method,
+    lines = lines,
     table = if (has_table) table,
     kinds = if (has_table) kinds,
     omitted = omitted,

@@ -6,15 +6,17 @@ describe_result.modelparts_surrogate <- function(x, view) {
   rules <- largest_rules(x$rules, max_vars)
   title <- paste("Surrogate", sub("linear", "linear model", x$type))
   noun <- if (x$type == "tree") "leaves" else "terms"
+  # A plot has no bar for an intercept.
+  n_rules <- sum(view$medium != "plot" | x$rules$rule != "(Intercept)")
   section <- new_section(
     view,
     rules,
     label = x$label,
     quantity = title,
     method = fidelity_text(x),
-    lines = x$remark,
+    lines = with_current_thousands(x$remark),
     kinds = replace(column_kinds(rules), names(rules) == "rule", "prose"),
-    omitted = list(omission(seq_len(nrow(x$rules)), max_vars, noun, "largest"))
+    omitted = list(omission(seq_len(n_rules), max_vars, noun, "largest"))
   )
   new_description(title, list(section))
 }

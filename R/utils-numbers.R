@@ -30,15 +30,16 @@ rounded_text <- function(values, others) {
   )
 }
 
-# Lines that a result keeps, which may have been written under another `OutDec`. Their numbers are
-# counts of something, and a loss's parameter in brackets. What is in quotes is the user's text.
-with_current_marks <- function(lines) {
-  if (is.null(lines)) {
-    return(NULL)
-  }
-  skip_quoted <- r"["(?:[^"\\]|\\.)*"(*SKIP)(*FAIL)|]"
-  thousands <- r"[(?<=\d),(?=\d{3}(,\d{3})* [a-z])]"
-  parameter <- r"[\([a-z]+ -?\d+\K[.,](?=\d+(e-\d+)?\))]"
-  lines <- gsub(paste0(skip_quoted, thousands), thousands_mark(), lines, perl = TRUE)
-  gsub(paste0(skip_quoted, parameter), getOption("OutDec"), lines, perl = TRUE)
+# A result's lines and titles may have been written under another `OutDec`.
+
+# `lines`: text whose numbers are all counts. What is in quotes is the user's own.
+with_current_thousands <- function(lines) {
+  pattern <- r"["(?:[^"\\]|\\.)*"(*SKIP)(*FAIL)|(?<=\d),(?=\d{3})]"
+  if (!is.null(lines)) gsub(pattern, thousands_mark(), lines, perl = TRUE)
+}
+
+# `title`: a loss's, which may have its parameter in brackets.
+with_current_decimal <- function(title) {
+  pattern <- r"[\([a-z]+ -?\d+\K[.,](?=\d+(e-\d+)?\))]"
+  if (!is.null(title)) sub(pattern, getOption("OutDec"), title, perl = TRUE)
 }

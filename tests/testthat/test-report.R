@@ -112,3 +112,44 @@ test_that("variables keep their intervals when renamed, even with each other's n
     expect_draws(plot(result, show_intervals = TRUE))
   }
 })
+
+test_that("every result has the words for a plot's frame", {
+  expect_snapshot(
+    for (name in names(results)) {
+      words <- unlist(frame_strings(results[[name]], max_vars = 2))
+      writeLines(c(name, paste0("  ", names(words), ": ", words)))
+    }
+  )
+})
+
+test_that("with a decimal comma, a comma is never anything else and a point never that", {
+  large <- transform(data[rep(1:200, 6), ], y = 5000 * y, a = 1e4 * a)
+  large_explainer <- toy_explainer(large)
+  made <- function() {
+    pinball <- builtin_loss("pinball", quantile = 0.8)
+    c(seeded(every_result(large_explainer)), list(model_parts(large_explainer, pinball, seed = 1)))
+  }
+  shown <- function(x) c(capture.output(print(x)), knitted(x), unlist(frame_strings(x, 2)))
+  # Cells are padded to the width of their column.
+  squeezed <- function(lines) unname(gsub("-{2,}", "-", gsub(" ", "", lines)))
+  before <- made()
+  expected <- lapply(before, function(x) {
+    lines <- gsub("(?<=\\d),(?=\\d{3})", "", shown(x), perl = TRUE)
+    squeezed(gsub("(?<=\\d)\\.(?=\\d)", ",", lines, perl = TRUE))
+  })
+  withr::local_options(OutDec = ",")
+  expect_no_warning(found <- lapply(made(), function(x) squeezed(shown(x))))
+  expect_identical(found, expected)
+  # These hold their values and rules as text, from when they were made.
+  is_numeric <- !names(before) %in% c("lime", "tree", "linear")
+  expect_identical(lapply(before[is_numeric], function(x) squeezed(shown(x))), expected[is_numeric])
+})
+
+test_that("a decimal comma leaves the user's own text alone", {
+  classes <- c("1,000 or more", "under (level 0.5)")
+  data$y <- factor(classes[1 + (data$y > 0)], rev(classes))
+  model <- glm(y ~ a, binomial, data)
+  result <- model_parts(as_explainer(model, data, "y", label = "2,500 trees"), seed = 1)
+  withr::local_options(OutDec = ",")
+  expect_output(print(result), "^2,500 trees.*\"1,000 or more\"")
+})
