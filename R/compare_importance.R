@@ -50,6 +50,10 @@ compare_importance <- function(...) {
     class = c("modelparts_comparison", "data.frame"),
     agreement = agreement,
     labels = joined_labels(details),
+    details = stats::setNames(
+      lapply(details, function(one) one[names(one) %in% key_fields]),
+      colnames(scaled)
+    ),
     format = result_format
   )
 }

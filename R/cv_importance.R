@@ -187,6 +187,7 @@ cv_importance <- function(
     null = first$null,
     withheld = withheld,
     caveat = caveat_of_folds(assessed),
+    loss = first[["loss"]],
     positive = first$positive,
     remark = first$remark,
     labels = study_labels(study, study$options$groups),

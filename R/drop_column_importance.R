@@ -106,6 +106,7 @@ drop_column_importance <- function(
     refit_statistics(names(groups), drop(field("rise") %*% shares), 0, spread),
     withheld = withheld,
     labels = study_labels(study, groups),
+    loss = loss_key(assessed[[1]]$losses[[1]]),
     rounds = field("rise"),
     positive = assessed[[1]]$layout$positive,
     boxes = "Boxes span the folds.",

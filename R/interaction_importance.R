@@ -178,6 +178,7 @@ interaction_result <- function(squares, outputs, label, task, predictor) {
       h2 = ifelse(means$interaction > 0, means$interaction / means$whole, 0)
     ),
     pairs = squares$pairs,
+    class = if (is.numeric(outputs)) output_names(predictor)[outputs],
     positive = predictor$layout$positive,
     remark = predictor$remark,
     labels = c(task$labels, pair_labels(squares$pairs, task$labels))

@@ -53,3 +53,9 @@ as_mean <- function(loss) {
 }
 
 means_of_sums <- list(sse = "mse", cross_entropy = "log_loss")
+
+# What a table calls a loss: the name that it was given, unless `as_mean()` has made that untrue.
+loss_key <- function(loss) {
+  key <- loss[["key"]]
+  if (is.null(key) || identical(means_of_sums[[key]], loss$name)) loss$name else key
+}

@@ -120,6 +120,7 @@ null_importance <- function(
     if (measure == "permutation") paste(change_title(first), "after permutation") else first$title,
     paste("Against", counted(refits), "refits with a shuffled target"),
     new_frame(variable = first$statistics$variable, importance = observed, p_value = p_value),
+    loss = first[["loss"]],
     positive = first$positive,
     remark = first$remark,
     labels = study_labels(study, study$options$groups),

@@ -31,6 +31,9 @@ permutation_details <- function(scores, measure, label, job, attempt) {
       skew = spreads$skew
     ),
     n_rows = nrow(attempt$task$data),
+    subgroup = if (!job$per_class) measure[["subgroup"]],
+    class = if (job$per_class) measure[["subgroup"]],
+    loss = loss_key(measure),
     n_subgroup = if (!is.null(measure$subgroup)) sum(attempt$subgroups == measure$subgroup),
     means = means,
     blocks = stats::setNames(spreads$blocks, names(job$groups))[lengths(spreads$blocks) > 0],

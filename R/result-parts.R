@@ -52,6 +52,10 @@ split_result <- function(x) {
     if (!all(setdiff(shown, reserved_names) %in% details$statistics$variable)) {
       details <- details_from_table(table, x)
     }
+    # Older permutation tables name their loss only in an attribute.
+    if (length(stored) == 1) {
+      details$loss <- details[["loss"]] %||% attr(x, "loss", exact = TRUE)
+    }
     is_kept <- details$statistics$variable %in% shown
     details$statistics <- details$statistics[is_kept, ]
     details$rounds <- take(details$rounds, is_kept)
@@ -100,6 +104,7 @@ with_new_names <- function(details, table, x) {
 # Details for a table that has none, such as DALEX's, or whose values were changed.
 details_from_table <- function(table, x) {
   details <- details_of(x)[[1]] %||% list(title = attr(x, "loss_name", exact = TRUE) %||% "Loss")
+  details[key_fields] <- shared_keys(details_of(x))[key_fields]
   details[c("df", "rounds", "error", "blocks")] <- list(NaN, NULL, NULL, NULL)
   if (!is_permutation_table(table)) {
     return(replace(details, "statistics", list(table[c("variable", "importance", "std_error")])))
@@ -157,4 +162,13 @@ withheld_lines <- function(details) {
   }
   has_line <- lengths(lines) > 0
   sprintf("%s: %s", vapply(details[has_line], `[[`, "", "label"), as.character(lines[has_line]))
+}
+
+# The subgroup, class and loss, as far as some details agree on them.
+shared_keys <- function(details) {
+  shared <- function(field) {
+    values <- unique(lapply(details, `[[`, field))
+    if (length(values) == 1) values[[1]]
+  }
+  lapply(stats::setNames(nm = key_fields), shared)
 }

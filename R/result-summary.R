@@ -31,6 +31,8 @@
 #' @param adjust A string: a method of [stats::p.adjust()], applied within each result.
 #' @param parm A character vector of variables. By default, all.
 #' @param ... Not used.
+#' @param max_vars A whole number: how many of the strongest variables to keep for each result.
+#'   P-values are still adjusted for all. `NULL` or `Inf` keeps all.
 #' @return `summary()` returns a data frame:
 #'
 #' * `variable`.
@@ -49,12 +51,16 @@
 #' importance <- model_parts(explainer, seed = 1)
 #' summary(importance, adjust = "holm")
 #' confint(importance, c("stations", "depth"), level = 0.9)
-summary.modelparts <- function(object, level = 0.95, adjust = "none", ...) {
+summary.modelparts <- function(object, level = 0.95, adjust = "none", ..., max_vars = NULL) {
   check_dots(list(...))
   check_number(level, 0, 1)
   check_choice(adjust, stats::p.adjust.methods)
   details <- lapply(as_pieces(list(object)), `[[`, "details")
-  tables <- lapply(details, summarise_details, level, adjust)
+  max_vars <- if (is.null(max_vars)) Inf else check_count(max_vars)
+  tables <- lapply(details, function(one) {
+    utils::head(summarise_details(one, level, adjust), max_vars)
+  })
+  is_cut <- any(vapply(details, function(one) nrow(one$statistics) > max_vars, NA))
   table <- do.call(rbind, unname(tables))
   if (length(tables) > 1) {
     table$label <- rep(names(tables), vapply(tables, nrow, 1L))
@@ -71,9 +77,10 @@ summary.modelparts <- function(object, level = 0.95, adjust = "none", ...) {
   notes <- unique(c(
     sprintf("The positive class is %s.", quoted(as.character(positives))),
     unlist(lapply(details, function(one) if (is.null(one$withheld)) one$error)),
-    withheld_lines(details)
+    withheld_lines(details),
+    if (is_cut) paste0("Weaker variables are left out, by max_vars = ", max_vars, ".")
   ))
-  # For plot(), without the numbers that would make a summary as large as its result.
+  # For print(), plot() and tidy(), without the numbers that would make a summary as large as its result.
   words <- c(
     "title",
     "type",
@@ -84,7 +91,8 @@ summary.modelparts <- function(object, level = 0.95, adjust = "none", ...) {
     "method",
     "n_subgroup",
     "withheld",
-    "caveat"
+    "caveat",
+    key_fields
   )
   details <- lapply(details, function(one) c(one[names(one) %in% words], level = level))
   structure(table, class = c("modelparts_summary", "data.frame"), notes = notes, details = details)

@@ -11,12 +11,15 @@
 #' * [correlated_groups()]: the `group` of each `variable`.
 #' * Any other: its own columns.
 #'
-#' Where variables have [labels][as_explainer()], those are in `variable_label`.
+#' A result that is for a subgroup (`by`), for a class, or by a loss has their names in the
+#' character columns `subgroup`, `class` and `loss`. So do its summary, and comparisons and tests of
+#' it. Where variables have [labels][as_explainer()], those are in `variable_label`.
 #'
 #' @param x A result.
 #' @param conf.int A flag: whether to keep the columns of the intervals.
 #' @param conf.level A number between 0 and 1: their confidence level.
-#' @param ... For an importance result, `adjust`, as in [summary()][summary.modelparts].
+#' @param ... For an importance result, `adjust` and `max_vars`, as in
+#'   [summary()][summary.modelparts].
 #' @return A data frame.
 #' @export
 #' @examples
@@ -26,8 +29,9 @@
 # nolint start: object_name_linter.
 tidy.modelparts <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
   # nolint end
-  table <- plain_frame(summary(x, level = check_number(conf.level, 0, 1), ...))
-  table$label <- table[["label"]] %||% names(as_pieces(list(x)))
+  table <- summary(x, level = check_number(conf.level, 0, 1), ...)
+  table$label <- table[["label"]] %||% names(details_of(table))
+  table <- tidy(table)
   if (check_flag(conf.int)) table else table[setdiff(names(table), c("conf_low", "conf_high"))]
 }
 
@@ -37,7 +41,7 @@ tidy.modelparts_list <- tidy.modelparts
 #' @export
 tidy.modelparts_summary <- function(x, ...) {
   check_dots(list(...))
-  plain_frame(x)
+  with_keys(plain_frame(x), details_of(x), summary_places(x))
 }
 
 #' @export
@@ -80,7 +84,7 @@ tidy.modelparts_shap <- function(x, ...) {
       baseline = attr(values, "baseline"),
       label = about$label
     )
-    table$class <- if (length(matrices) > 1) attr(values, "output")
+    table$class <- attr(values, "output")
     table[order(rep(seq_len(nrow(values)), ncol(values))), ]
   }
   tidy_table(do.call(rbind, lapply(unname(matrices), of_output)), about[["labels"]])
@@ -101,6 +105,7 @@ tidy.modelparts_comparison <- function(x, ...) {
     label = rep(names(shares), each = nrow(x)),
     importance = unlist(shares)
   )
+  table <- with_keys(table, details_of(x), match(table$label, names(details_of(x))))
   tidy_table(table, attr(x, "labels"))
 }
 
@@ -114,6 +119,16 @@ tidy.modelparts_groups <- function(x, ...) {
 tidy_table <- function(table, labels = NULL) {
   table <- `row.names<-`(plain_frame(table), NULL)
   table$variable_label <- if (length(labels) > 0) display_names(table$variable, labels)
+  table
+}
+
+# A table with a column for the subgroup, the class and the loss, if any of its results has one.
+# `places`: for each row, the position of its result among the `details`.
+with_keys <- function(table, details, places) {
+  for (field in setdiff(key_fields, names(table))) {
+    values <- vapply(details, function(one) one[[field]] %||% NA_character_, "")[places]
+    table[[field]] <- if (!all(is.na(values))) unname(values)
+  }
   table
 }
 

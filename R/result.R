@@ -15,6 +15,7 @@
 #   repeats, and a line that says what those are.
 # * `type`, `direction`, `n_rows`, `means`: for a permutation table. The last has the `full` loss
 #   and each variable's `permuted` one.
+# * `subgroup`, `class`, `loss`: the names of those that it is for, if any. Older results lack them.
 # * `n_subgroup`: the rows in its subgroup or class, if it has one.
 # * `method`, `error`: lines that say how the result, and its standard errors, came about.
 # * `positive`: the positive one of two classes. It is empty under a yardstick metric.
@@ -24,6 +25,9 @@
 # older ones in `details_of()`.
 
 result_format <- 1L
+
+# The details that tell one model's results apart, and that `tidy()` gives as columns.
+key_fields <- c("subgroup", "class", "loss")
 
 # A result that is not a permutation table.
 # `statistics`: a data frame of `variable` and `importance`, and any of the other statistics.

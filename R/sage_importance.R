@@ -127,6 +127,7 @@ sage_result <- function(found, game, options, withheld) {
       skew = spread$skew
     ),
     n_rows = nrow(task$data),
+    loss = loss_key(game$loss),
     caveat = caveat,
     error = if (is.null(caveat)) {
       "Intervals cover the rounds and the sampling of rows, for this fitted model."

@@ -63,11 +63,17 @@ test_difference <- function(x, y = NULL, variables = NULL, level = 0.95, adjust 
   name <- function(names) if (is.null(y)) paste(names, collapse = " - ") else names
   shown <- c(sides[[1]][["labels"]], sides[[2]][["labels"]])
   table$variable_label <- if (length(shown) > 0) name(display_names(variables, shown))
+  details <- c(
+    sides[[1]][c("title", "type", "direction")],
+    shared_keys(sides),
+    list(label = if (is.null(y)) labels[[1]], level = level)
+  )
   structure(
     c(list(variable = name(variables)), table),
     class = c("modelparts_summary", "data.frame"),
     row.names = .set_row_names(length(chosen[[1]])),
-    notes = notes
+    notes = notes,
+    details = list(details)
   )
 }
 

@@ -13,7 +13,8 @@
 
 \item{conf.level}{A number between 0 and 1: their confidence level.}
 
-\item{...}{For an importance result, \code{adjust}, as in \link[=summary.modelparts]{summary()}.}
+\item{...}{For an importance result, \code{adjust} and \code{max_vars}, as in
+\link[=summary.modelparts]{summary()}.}
 }
 \value{
 A data frame.
@@ -33,7 +34,9 @@ its \code{std_error}, the \code{baseline} and the \code{label}.
 \item Any other: its own columns.
 }
 
-Where variables have \link[=as_explainer]{labels}, those are in \code{variable_label}.
+A result that is for a subgroup (\code{by}), for a class, or by a loss has their names in the
+character columns \code{subgroup}, \code{class} and \code{loss}. So do its summary, and comparisons and tests of
+it. Where variables have \link[=as_explainer]{labels}, those are in \code{variable_label}.
 }
 \examples{
 explainer <- as_explainer(lm(mag ~ ., quakes[1:700, ]), quakes[701:1000, ], "mag")

@@ -119,3 +119,11 @@ test_that("the saved loss works alone, as a loss function, and in DALEX", {
   expect_equal(losses(model_parts, loss), losses(model_parts, pinball))
   expect_equal(losses(DALEX::model_parts, loss), losses(model_parts, pinball))
 })
+
+test_that("saved results knit and tidy", {
+  for (result in saved$results[names(saved$results) != "loss"]) {
+    expect_match(knitr::knit_print(result), "|:-", fixed = TRUE)
+    expect_identical(class(tidy(result)), "data.frame")
+  }
+  expect_identical(unique(tidy(saved$results$several)$loss), c("rmse", "mae"))
+})
