@@ -70,6 +70,7 @@ effect_extremes <- function(piece, variables) {
 }
 
 place_text <- function(values, levels) {
-  numbers <- vapply(values, format, "", digits = 4, scientific = 4)
+  mark <- if (any(abs(values) >= 1e4, na.rm = TRUE)) thousands_mark() else ""
+  numbers <- vapply(values, format, "", digits = 4, scientific = 4, big.mark = mark)
   shorten(ifelse(is.na(levels), numbers, levels), 19)
 }
