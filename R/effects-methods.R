@@ -74,7 +74,7 @@ add_effect_piece <- function(pieces, piece) {
   for (at in seq_along(pieces)) {
     if (identical(pieces[[at]]$details, piece$details)) {
       table <- stack_tables(list(pieces[[at]]$table, piece$table))
-      if (!anyDuplicated(row_codes(table))) {
+      if (!vctrs::vec_duplicate_any(table)) {
         pieces[[at]]$table <- table
         return(pieces)
       }
@@ -98,7 +98,7 @@ without_individuals <- function(table) {
     return(table)
   }
   table$row <- NULL
-  point <- row_codes(table[!names(table) %in% c("effect", "weight")])
+  point <- vctrs::vec_group_id(table[!names(table) %in% c("effect", "weight")])
   sums <- rowsum(table$weight * cbind(table$effect, !is.na(table$effect)), point, na.rm = TRUE)
   table <- table[!duplicated(point), ]
   table$effect <- unname(sums[, 1] / sums[, 2])

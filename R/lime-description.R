@@ -45,8 +45,7 @@ lime_headings <- function(x) {
 # that those which are kept had.
 first_explanations <- function(x, n_rows, n_variables) {
   # Results for several classes or models may have been joined.
-  keys <- row_keys(list(x$row, x$class, x$prediction))
-  index <- match(keys, unique(keys))
+  index <- vctrs::vec_group_id(new_frame(row = x$row, class = x$class, prediction = x$prediction))
   lines <- split(which(index <= n_rows), index[index <= n_rows])
   strongest <- function(at) {
     with_display_names(

@@ -60,12 +60,12 @@ design_encoding <- function(
 
 # A function's value for each row, from calls on the distinct rows alone. NA for a row with a gap.
 on_distinct_rows <- function(columns, evaluate) {
-  keys <- row_keys(columns)
-  rows <- which(!duplicated(keys))
+  codes <- row_codes(columns)
+  rows <- which(codes == seq_along(codes))
   rows <- rows[!Reduce(`|`, lapply(columns, function(values) is.na(values[rows])))]
   # A basis takes far more memory than its rows.
   found <- lapply(chunks(length(rows), 10000), function(at) {
     evaluate(lapply(columns, `[`, rows[at]))
   })
-  (unlist(found) %||% NA)[match(keys, keys[rows])]
+  (unlist(found) %||% NA)[match(codes, rows)]
 }

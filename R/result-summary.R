@@ -61,7 +61,7 @@ summary.modelparts <- function(object, level = 0.95, adjust = "none", ..., max_v
     utils::head(summarise_details(one, level, adjust), max_vars)
   })
   is_cut <- any(vapply(details, function(one) nrow(one$statistics) > max_vars, NA))
-  table <- do.call(rbind, unname(tables))
+  table <- stack_tables(tables)
   if (length(tables) > 1) {
     table$label <- rep(names(tables), vapply(tables, nrow, 1L))
   }

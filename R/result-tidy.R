@@ -87,7 +87,7 @@ tidy.modelparts_shap <- function(x, ...) {
     table$class <- attr(values, "output")
     table[order(rep(seq_len(nrow(values)), ncol(values))), ]
   }
-  tidy_table(do.call(rbind, lapply(unname(matrices), of_output)), about[["labels"]])
+  tidy_table(stack_tables(lapply(matrices, of_output)), about[["labels"]])
 }
 
 #' @export

@@ -105,14 +105,7 @@ new_frame <- function(...) {
 }
 
 # Tables one below another, with `NA` in the columns that some lack.
-stack_tables <- function(tables) {
-  names <- unique(unlist(lapply(tables, names)))
-  joined <- function(name) {
-    values <- lapply(unname(tables), function(table) table[[name]] %||% rep(NA, nrow(table)))
-    do.call(c, lapply(values, function(x) if (is.factor(x)) as.character(x) else x))
-  }
-  list2DF(lapply(stats::setNames(nm = names), joined))
-}
+stack_tables <- function(tables) vctrs::vec_rbind(!!!unname(tables))
 
 take_columns <- function(data, columns) {
   if (is.data.frame(data)) {

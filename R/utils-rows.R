@@ -69,16 +69,9 @@ extreme_rows <- function(data, limit) {
   unique(unlist(lapply(spread_rows(ncol(data), limit / 2), ends), use.names = FALSE))
 }
 
-# A vector that is equal in the rows in which all the columns are.
-row_keys <- function(columns) {
-  codes <- function(values) match(values, unique(values))
-  Reduce(function(a, b) codes(a) + as.double(length(a)) * codes(b), lapply(columns, unclass))
-}
-
 # For each row, the first that has the same values in some columns.
 first_alike_rows <- function(data, columns) {
-  values <- dense_values(coded_table(take_columns(data, columns))$table)
-  row_codes(lapply(seq_len(ncol(values)), function(at) values[, at]))
+  vctrs::vec_duplicate_id(dense_values(coded_table(take_columns(data, columns))$table))
 }
 
 # Rows at even steps through their weights, so that each occurs about as often as it weighs.
@@ -88,6 +81,5 @@ rows_by_weight <- function(weights, size = length(weights), start = 0.5) {
 
 # For each row, the first that is equal in all the columns.
 row_codes <- function(columns) {
-  keys <- row_keys(columns)
-  match(keys, keys)
+  vctrs::vec_duplicate_id(list2DF(lapply(unname(as.list(columns)), unclass)))
 }
