@@ -75,7 +75,7 @@ builtin_loss <- function(name, ...) {
 
 #' @export
 print.modelparts_loss <- function(x, ...) {
-  writeLines(paste("Built-in loss:", attr(x, "loss_name")))
+  writeLines(paste("Built-in loss:", with_current_decimal(attr(x, "loss_name"))))
   invisible(x)
 }
 

@@ -67,7 +67,12 @@ piece_section <- function(piece, view) {
     lines = details[["remark"]],
     omitted = list(omission(details$statistics$variable, max_vars, noun)),
     notes = if (!shows_losses) {
-      c(own_loss_line(piece), level_line(table), details[["withheld"]] %||% details[["caveat"]])
+      c(
+        own_loss_line(piece),
+        level_line(table),
+        if (!is.null(table[["h2"]])) "h2 is Friedman's H\u00b2: the share that is interaction.",
+        details[["withheld"]] %||% details[["caveat"]]
+      )
     }
   )
 }

@@ -1,5 +1,5 @@
-# Each result describes itself once, in a method of `describe_result()`. The console
-# (`result-print.R`), a document (`result-knit.R`) and a plot's frame (`result-frame.R`) render that.
+# Each result describes itself once, in a method of `describe_result()`. That is rendered by
+# `result-print.R` at the console, `result-knit.R` in a document and `result-frame.R` around a plot.
 #
 # A description is a list:
 # * `title`: the kind of result.

@@ -1,11 +1,8 @@
 # The words around a plot, from the same description that is printed and knitted.
 #
-#   words <- frame_strings(x, max_vars = 20)
-#   ggplot2::labs(
-#     title = title %||% words$title,
-#     subtitle = subtitle %||% words$subtitle,
-#     caption = paste(c(words$caption, "Boxes span the rounds."), collapse = " ")
-#   )
+# A plot method calls `frame_strings()` with its result and its limits. It passes the `title` and
+# the `subtitle` to `ggplot2::labs()` unless the user gave their own, and adds to the `caption` what
+# only the plot knows, such as what its boxes span.
 #
 # `x` is any result, or a plain list of importance results or of effects, whose names become labels.
 # `max_vars` and `n` are the most variables and results (panels, classes, explained rows) that the

@@ -9,7 +9,8 @@ knit_print.modelparts <- function(x, ..., max_vars = NULL, n = NULL) {
   description <- describe_result(x, new_view("document", max_vars, n))
   blocks <- c(
     unlist(lapply(description$sections, markdown_section)),
-    markdown_paragraph(omission_lines(description$omitted, can_print = FALSE), description$notes)
+    markdown_paragraph(omission_lines(description$omitted, can_print = FALSE)),
+    markdown_paragraph(description$notes)
   )
   knitr::asis_output(paste0("\n", paste0(blocks, "\n\n", collapse = "")))
 }
@@ -46,13 +47,8 @@ markdown_section <- function(section) {
   has_table <- length(section$table) > 0
   c(
     if (has_table) markdown_table(section$table, section$kinds, heading),
-    markdown_paragraph(
-      if (!has_table) heading,
-      omission_lines(section$omitted, can_print = FALSE),
-      section$method,
-      section$lines,
-      section$notes
-    )
+    markdown_paragraph(omission_lines(section$omitted, can_print = FALSE)),
+    markdown_paragraph(if (!has_table) heading, section$method, section$lines, section$notes)
   )
 }
 

@@ -80,7 +80,7 @@ summary.modelparts <- function(object, level = 0.95, adjust = "none", ..., max_v
     withheld_lines(details),
     if (is_cut) paste0("Weaker variables are left out, by max_vars = ", max_vars, ".")
   ))
-  # For print(), plot() and tidy(), without the numbers that would make a summary as large as its result.
+  # For its methods, without the numbers that would make a summary as large as its result.
   words <- c(
     "title",
     "type",

@@ -56,23 +56,20 @@ test_difference <- function(x, y = NULL, variables = NULL, level = 0.95, adjust 
   table <- difference_table(sides, chosen, level)
   table$p_value <- stats::p.adjust(table$p_value, adjust)
   labels <- vapply(sides, `[[`, "", "label")
-  notes <- c(
-    if (!is.null(y)) paste(quoted(labels[1]), "minus", paste0(quoted(labels[2]), ".")),
-    withheld_lines(sides)
-  )
+  label <- if (is.null(y)) labels[[1]] else paste(quoted(labels), collapse = " minus ")
   name <- function(names) if (is.null(y)) paste(names, collapse = " - ") else names
   shown <- c(sides[[1]][["labels"]], sides[[2]][["labels"]])
   table$variable_label <- if (length(shown) > 0) name(display_names(variables, shown))
   details <- c(
     sides[[1]][c("title", "type", "direction")],
     shared_keys(sides),
-    list(label = if (is.null(y)) labels[[1]], level = level)
+    list(label = label, level = level)
   )
   structure(
     c(list(variable = name(variables)), table),
     class = c("modelparts_summary", "data.frame"),
     row.names = .set_row_names(length(chosen[[1]])),
-    notes = notes,
+    notes = withheld_lines(sides),
     details = list(details)
   )
 }

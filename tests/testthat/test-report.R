@@ -24,7 +24,7 @@ every_result <- function(explainer) {
   )
 }
 results <- every_result(explainer)
-knitted <- function(x) strsplit(knitr::knit_print(x), "\n")[[1]]
+knitted <- function(x, ...) strsplit(knitr::knit_print(x, ...), "\n")[[1]]
 
 for (name in names(results)) {
   test_that(paste("the", name, "result shows its labels when printed, knitted and tidied"), {
@@ -152,4 +152,16 @@ test_that("a decimal comma leaves the user's own text alone", {
   result <- model_parts(as_explainer(model, data, "y", label = "2,500 trees"), seed = 1)
   withr::local_options(OutDec = ",")
   expect_output(print(result), "^2,500 trees.*\"1,000 or more\"")
+})
+
+test_that("every other result prints and knits in a settled form", {
+  other <- model_parts(explainer, B = 2, seed = 2, label = "other")
+  results$models <- test_difference(results$importance, other)
+  expect_snapshot(
+    for (name in setdiff(names(results), c("importance", "summary"))) {
+      writeLines(paste("#", name))
+      print(results[[name]], max_vars = 2, n = 2)
+      writeLines(knitted(results[[name]], max_vars = 2, n = 2))
+    }
+  )
 })
