@@ -3,7 +3,9 @@ template:
 
 reference:
   - title: How do I start?
-    contents: [as_explainer, model_adapter, builtin_loss]
+    contents: [as_explainer, builtin_loss]
+  - title: How do I add a kind of model?
+    contents: [model_adapter, engine_trees]
   - title: Which variables does the model rely on?
     contents: [model_parts, sage_importance, intrinsic_importance, correlated_groups]
   - title: How sure is that?

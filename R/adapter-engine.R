@@ -4,6 +4,10 @@
 #   predict otherwise.
 # * `read`: a `function(fit, newdata, arguments, threads)` that gives a reading (see `reading.R`)
 #   of the call `predict(fit, newdata, <arguments>)`.
+# * `own_call`: if the adapter's `predict` does no more than one such call, a `function(data)` that
+#   gives its `newdata` and `arguments`. The fit is then simply read.
+# * `is_stated`: whether it is from `engine_trees()` or `engine_terms()`. It then describes the
+#   adapter's `predict` itself, with the `link` that it ends in. `trial_size`: the rows to check.
 # * `honoured`, `ignored`: the arguments that `read` gets, and those that change no prediction.
 # * `finish`: a `function(values, offset)` that the adapter applies to what `predict()` gives.
 #   `is_reworked`: whether it does more than that.
@@ -19,6 +23,10 @@
 new_engine <- function(
   classes,
   read,
+  own_call = NULL,
+  is_stated = FALSE,
+  link = NULL,
+  trial_size = 40,
   honoured = NULL,
   ignored = NULL,
   finish = NULL,

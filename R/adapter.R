@@ -28,6 +28,7 @@ describe_fit <- function(model) {
   if (!is.null(classes) && !paste(class(model), collapse = " ") %in% classes) {
     adapter$engine <- NULL
   }
+  adapter$link <- adapter[["link"]] %||% adapter[["engine"]]$link
   if (!inherits(model, adapter[["framework"]]$class %||% class(model))) {
     adapter$framework <- NULL
   }

@@ -64,6 +64,9 @@ linear_engine <- function(classes) {
   new_engine(
     classes,
     read_linear,
+    own_call = function(data) {
+      list(newdata = as_model_frame(data), arguments = list(type = "response"))
+    },
     honoured = c("type", "rankdeficient", "na.action"),
     # mlr3 passes it, to no effect.
     ignored = "use_pred_offset"

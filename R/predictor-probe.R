@@ -77,7 +77,10 @@ first_prediction <- function(task, data) {
 # why the engine cannot be used.
 probe_engine <- function(task, engine_call, interceptor, size) {
   structure <- call_structure(task, interceptor)
-  rows <- telling_rows(task$data, size %||% if (is.null(structure)) 100 else 40)
+  rows <- telling_rows(
+    task$data,
+    size %||% max(task$adapter$engine$trial_size, if (is.null(structure)) 100 else 40)
+  )
   predict <- function(data) intercept(interceptor, predict_raw(engine_call, data))
   n_mixed <- if (is.null(size) && length(rows) > 4) min(length(rows), 40) else 0
   probe <- tryCatch(

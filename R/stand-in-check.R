@@ -10,7 +10,7 @@ checked_reading <- function(call, threads) {
   if (length(reading$source) != length(reading$used)) {
     unreadable("the data and the model differ in their number of columns")
   }
-  rows <- trial_rows(reading, call$newdata)
+  rows <- trial_rows(reading, call$newdata, call$adapter$engine$trial_size)
   found <- without_draws(suppressWarnings(predict_reading(reading, rows, threads)), seed = 1)
   real <- try_or(
     predict_really(call, rows),
@@ -35,8 +35,8 @@ checked_reading <- function(call, threads) {
 }
 
 # Rows with each level and with a gap in each column, and others with values on thresholds.
-trial_rows <- function(reading, newdata) {
-  rows <- if (nrow(newdata) > 100) telling_rows(newdata, 40) else seq_len(nrow(newdata))
+trial_rows <- function(reading, newdata, size) {
+  rows <- if (nrow(newdata) > 2.5 * size) telling_rows(newdata, size) else seq_len(nrow(newdata))
   edges <- checked(.Call(wrap__model_boundaries, reading$handle))
   columns <- reading$source[edges$feature]
   is_free <- function(column) {
@@ -97,12 +97,7 @@ present_values <- function(values, reading, newdata) {
 }
 
 # The real method's answer to a call, for other rows.
-predict_really <- function(call, rows) {
-  predict <- function(model, newdata, ...) predict_generic(model, call$adapter)(model, newdata, ...)
-  quiet <- call$given[names(call$given) %in% c("num.threads", "verbose")]
-  arguments <- c(call$arguments, Filter(Negate(is.null), quiet))
-  without_draws(suppressMessages(call_predict(predict, call$fit, rows, arguments)), seed = 1)
-}
+predict_really <- function(call, rows) without_draws(suppressMessages(call$ask(rows)), seed = 1)
 
 # Give the predictions of the rows as given, wherever they recur, the real method's rounding. A
 # calibration, for one, has steps at just those values.

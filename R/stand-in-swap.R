@@ -8,8 +8,7 @@
 with_stand_ins <- function(model_call, interceptor) {
   model <- model_call$model
   if (interceptor$is_known_code) {
-    model_call$model <- swap_fits(model, interceptor)
-    return(if (interceptor$n_fits > 0) model_call)
+    return(with_known_code(model_call, interceptor))
   }
   predict <- model_call$predict
   method <- yhat_method(predict, model)
@@ -35,6 +34,22 @@ with_stand_ins <- function(model_call, interceptor) {
     gated(predict, interceptor)
   }
   if (!identical(copy, model_call)) copy
+}
+
+with_known_code <- function(model_call, interceptor) {
+  adapter <- model_call$adapter
+  fit <- model_call$model
+  is_bare <- identical(model_call$predict, predict_by_adapter) && !is.null(adapter$engine$own_call)
+  if (is_bare) {
+    model_call$adapter$predict <- simply_read(adapter, fit, interceptor)
+  }
+  # Another package's adapter is not shown a stand-in.
+  if (isTRUE(adapter$engine$is_stated) && is_bare) {
+    interceptor$n_fits <- 1
+  } else {
+    model_call$model <- swap_fits(fit, interceptor)
+  }
+  if (interceptor$n_fits > 0) model_call
 }
 
 is_unread_fit <- function(adapter) {
@@ -177,6 +192,7 @@ new_gate <- function(real, name, interceptor) {
     adapter <- adapter_at(interceptor, model)
     is_read <- home_package(unlist(method)[[1]]) %in%
       c(adapter[["package"]], read_packages)
+    is_read <- is_read || generic == "predict" && isTRUE(adapter$engine$is_stated)
     if (is_known_model(adapter) && (is_read || isS4(real) && isS4(object))) {
       object <- swapped_once(object, interceptor)
       real <- if (name == generic) real else getExportedValue(package, generic)

@@ -116,9 +116,39 @@ predict.modelparts_stand_in <- function(object, ...) {
   interceptor <- attr(object, "modelparts")$interceptor
   fit <- real_fit(object)
   given <- list(...)
+  adapter <- adapter_at(interceptor, fit)
+  understand <- function() understand_call(fit, given, adapter, interceptor$mode == "inspect")
+  try_answer(interceptor, fit, Find(is_container, given), understand) %||%
+    predict_generic(fit, adapter)(fit, ...)
+}
+
+# An adapter's `predict` that the engine answers, with no call of the fit's method in between.
+simply_read <- function(adapter, fit, interceptor) {
+  force(fit)
+  ask <- function(rows) as_plain_answer(adapter$predict(fit, rows))
+  function(model, newdata, ...) {
+    if (...length() > 0) {
+      return(adapter$predict(model, newdata, ...))
+    }
+    call <- c(adapter$engine$own_call(newdata), list(fit = fit, adapter = adapter, ask = ask))
+    understand <- function() {
+      check_own_method(fit, adapter)
+      call
+    }
+    try_answer(interceptor, fit, call$newdata, understand) %||% adapter$predict(fit, newdata)
+  }
+}
+
+as_plain_answer <- function(answer) {
+  answer <- if (is.data.frame(answer)) as.matrix(answer) else answer
+  if (is.matrix(answer)) `rownames<-`(answer, NULL) else unname(answer)
+}
+
+# The engine's answer to the call that `understand()` gives, or `NULL` to leave it to the fit.
+try_answer <- function(interceptor, fit, data, understand) {
   n_answers <- length(interceptor$answers)
   answer <- tryCatch(
-    answer_call(interceptor, fit, given),
+    if (interceptor$mode != "watch") answer_call(interceptor, understand()),
     modelparts_unreadable = function(error) {
       interceptor$reason <- conditionMessage(error)
       if (interceptor$mode != "answer") invokeRestart("modelparts_capture", NULL)
@@ -126,8 +156,8 @@ predict.modelparts_stand_in <- function(object, ...) {
     error = function(error) stop(interceptor$fault <- error)
   )
   seen <- if (length(interceptor$answers) > n_answers) interceptor$answers[[n_answers + 1]]
-  note_call(interceptor, fit, Find(is_container, given), seen[c("reading", "values")])
-  answer %||% predict_generic(fit, adapter_at(interceptor, fit))(fit, ...)
+  note_call(interceptor, fit, data, seen[c("reading", "values")])
+  answer
 }
 
 note_call <- function(interceptor, model, data, more = NULL) {
@@ -137,13 +167,8 @@ note_call <- function(interceptor, model, data, more = NULL) {
 }
 
 # What `predict()` would return, or `NULL` if that is best left to it.
-# `given`: a list: the other arguments of `predict()`.
-answer_call <- function(interceptor, fit, given) {
-  if (interceptor$mode == "watch") {
-    return(NULL)
-  }
-  adapter <- adapter_at(interceptor, fit)
-  call <- understand_call(fit, given, adapter, is_lenient = interceptor$mode == "inspect")
+answer_call <- function(interceptor, call) {
+  engine <- call$adapter$engine
   reading <- reading_for(interceptor, call)
   newdata <- call$newdata
   seen <- list(reading = reading, columns = colnames(newdata), features = reading$encode(newdata))
@@ -172,24 +197,23 @@ answer_call <- function(interceptor, fit, given) {
     list()
   }
   interceptor$answers <- c(interceptor$answers, list(answer))
-  if (!is.null(adapter$engine$draw)) {
-    adapter$engine$draw(call$given)
+  if (!is.null(engine$draw)) {
+    engine$draw(call$given)
   }
-  if (!is.null(adapter$engine$draw_for)) {
-    adapter$engine$draw_for(values)
+  if (!is.null(engine$draw_for)) {
+    engine$draw_for(values)
   }
   present_values(values, reading, newdata)
 }
 
 # Match a call's arguments to those of the fit's method, or signal `unreadable()`.
 # `given`: a list: the other arguments of `predict()`.
-# Gives a list: the `fit`, the `newdata`, the `arguments` for the reader, and all that are `given`.
+# Gives a list: the `fit`, its `adapter`, the `newdata`, the `arguments` for the reader, all that
+# are `given`, and a function to `ask` the real method about other rows.
 understand_call <- function(fit, given, adapter, is_lenient) {
   engine <- adapter$engine
-  method <- if (is_readable(adapter)) predict_method(fit, adapter)
-  if (!home_package(method) %in% c(adapter[["package"]], "modelparts")) {
-    unreadable("its predict() method is not its package's own")
-  }
+  check_own_method(fit, adapter)
+  method <- predict_method(fit, adapter)
   positions <- try_or(
     match.call(
       method,
@@ -218,7 +242,20 @@ understand_call <- function(fit, given, adapter, is_lenient) {
   if (is_lenient) {
     call <- engine$plain_call(call)
   }
-  c(call, list(adapter = adapter, newdata = newdata, given = given))
+  quiet <- Filter(Negate(is.null), given[names(given) %in% c("num.threads", "verbose")])
+  predict <- function(model, newdata, ...) predict_generic(model, adapter)(model, newdata, ...)
+  ask <- function(rows) call_predict(predict, call$fit, rows, c(call$arguments, quiet))
+  c(call, list(adapter = adapter, newdata = newdata, given = given, ask = ask))
+}
+
+# We have read the source of a package's own method, and of no other.
+check_own_method <- function(fit, adapter) {
+  is_own <- is_readable(adapter) &&
+    (adapter$engine$is_stated ||
+      home_package(predict_method(fit, adapter)) %in% c(adapter[["package"]], "modelparts"))
+  if (!is_own) {
+    unreadable("its predict() method is not its package's own")
+  }
 }
 
 # The checked reading for a call, which is made when the first of its kind comes.
