@@ -25,6 +25,10 @@
 #' | `"one_minus_concordance"` | Harrell's C of risk scores, for a `Surv` target | |
 #' | `"integrated_brier"` | Brier score of survival curves, averaged over time | `horizon` |
 #'
+#' Names may be in any case. `"auc"`, `"r2"` and the like mean one minus that score, whose rise is
+#' the score's fall; `"accuracy"` stands as it is. `"roc_auc"`, `"rsq"`, `"c_index"` and `"logloss"`
+#' work too.
+#'
 #' Unless you set a cutoff, the classes are those that the model itself decides on, as by a tailor's
 #' threshold, randomForest's `cutoff` or rpart's loss matrix. Otherwise, and for your own predict
 #' function, a probability that reaches the cutoff counts as positive. With more than two classes,
@@ -60,7 +64,7 @@
 #' explainer <- as_explainer(lm(mag ~ ., train), test, "mag")
 #' model_parts(explainer, upper_tail, seed = 1)
 builtin_loss <- function(name, ...) {
-  loss <- named_loss(check_choice(name, names(builtin_losses())), list(...))
+  loss <- named_loss(loss_named(name, "name"), list(...))
   score <- function(observed, predicted, weights = NULL) {
     # DALEX's random draws depend on which argument is evaluated first.
     if (loss$predicts_first) {

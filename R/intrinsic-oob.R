@@ -44,7 +44,7 @@ oob_importance <- function(task, inner, seed, threads) {
     task$label,
     "Out-of-bag error, rise after permutation",
     paste("Mean over", counted(ncol(rises)), "trees"),
-    new_frame(variable = inner$variables, importance = rowMeans(rises)),
+    new_frame(variable = inner$variables[inner$shown], importance = rowMeans(rises)[inner$shown]),
     withheld = "No intervals or p-values: the trees share their rows. Use cv_importance().",
     positive = task$positive,
     labels = task$labels

@@ -42,18 +42,27 @@ intrinsic_importance <- function(
   measure = NULL,
   seed = NULL,
   threads = NULL,
-  variable_groups = NULL
+  variable_groups = NULL,
+  variables = NULL,
+  label = NULL
 ) {
   if (!is.null(measure)) {
     check_choice(measure, intrinsic_measures)
   }
-  task <- new_task(explainer, needs_y = identical(measure, "oob"))
-  measure_model(task, measure, check_seed(seed), resolve_threads(threads), variable_groups)
+  task <- new_task(explainer, label = label, needs_y = identical(measure, "oob"))
+  measure_model(
+    task,
+    measure,
+    check_seed(seed),
+    resolve_threads(threads),
+    variable_groups,
+    variables
+  )
 }
 
-measure_model <- function(task, measure, seed, threads, variable_groups = NULL) {
+measure_model <- function(task, measure, seed, threads, variable_groups = NULL, variables = NULL) {
   tryCatch(
-    measure_fit(task, measure, seed, threads, variable_groups),
+    measure_fit(task, measure, seed, threads, variable_groups, variables),
     modelparts_unreadable = function(error) {
       fail(
         "measure",
@@ -69,12 +78,13 @@ measure_model <- function(task, measure, seed, threads, variable_groups = NULL) 
 # The measures that suit each family of models, the default first.
 family_measures <- list(trees = c("gain", "splits", "oob"), terms = "coefficient")
 
-measure_fit <- function(task, measure, seed, threads, variable_groups) {
+measure_fit <- function(task, measure, seed, threads, variable_groups, variables) {
   inner <- local_inner_fit(task, threads)
   if (!is.null(variable_groups)) {
     groups <- resolve_players(inner$variables, variable_groups)
     inner[c("variables", "source")] <- list(names(groups), group_of_columns(groups)[inner$source])
   }
+  inner$shown <- reported_variables(variables, inner$variables)
   reading <- inner$reading
   suited <- family_measures[[reading$family]] %||%
     unreadable("it is neither trees nor a linear model")
@@ -99,6 +109,7 @@ measure_fit <- function(task, measure, seed, threads, variable_groups) {
     )
   }
   result <- function(title, statistics) {
+    statistics <- take_rows(statistics, inner$shown, keep_names = FALSE)
     new_result(task$label, title, NULL, statistics, positive = task$positive, labels = task$labels)
   }
   switch(

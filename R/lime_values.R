@@ -62,6 +62,8 @@ lime_values <- function(
   n_neighbours = 2000,
   bandwidth = 0.5,
   class = NULL,
+  weights = NULL,
+  positive = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
@@ -69,7 +71,7 @@ lime_values <- function(
   if (missing(new_data) || is.null(new_data)) {
     fail("argument", "{.arg new_data} is required: the rows to explain.")
   }
-  given <- task_with_new_rows(explainer, new_data, list(...))
+  given <- task_with_new_rows(explainer, new_data, list(...), weights, positive)
   task <- given$task
   rows <- given$rows
   threads <- resolve_threads(threads)
@@ -82,8 +84,7 @@ lime_values <- function(
   if (!is.null(class) && length(outputs) < 2 && !identical(as.character(class), outputs)) {
     fail(
       "argument",
-      "{.arg class} needs more than two classes. With two, set {.arg positive}
-         in the explainer."
+      "{.arg class} needs more than two classes. With two, set {.arg positive}."
     )
   }
   wanted <- if (!is.null(class)) match(check_choice(as.character(class), outputs, "class"), outputs)

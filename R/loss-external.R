@@ -107,7 +107,7 @@ resolve_losses <- function(loss_function, label = "") {
 
 resolve_loss <- function(loss, label) {
   if (!is.function(loss)) {
-    return(named_loss(check_choice(loss, names(builtin_losses()), "loss_function")))
+    return(named_loss(loss_named(loss, "loss_function")))
   }
   if (inherits(loss, "modelparts_loss")) {
     return(environment(loss)$loss)

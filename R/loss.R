@@ -16,6 +16,20 @@ builtin_losses <- function() {
   session$losses
 }
 
+# The name of the built-in loss that a user's string means.
+loss_named <- function(name, arg) {
+  losses <- names(builtin_losses())
+  scores <- setdiff(sub("^one_minus_", "", losses), losses)
+  aliases <- c(
+    stats::setNames(paste0("one_minus_", scores), scores),
+    roc_auc = "one_minus_auc",
+    rsq = "one_minus_r2",
+    c_index = "one_minus_concordance",
+    logloss = "log_loss"
+  )
+  spelt_choice(name, losses, aliases, arg)
+}
+
 # `arguments`: a named list that may hold the loss's parameter.
 named_loss <- function(name, arguments = list()) {
   loss <- builtin_losses()[[name]]

@@ -23,7 +23,7 @@
 #' @param variables A character vector of columns, each of which gets a curve. A pair is written as
 #'   `"a:b"`, or as an element of a list: `list(c("a", "b"))`. `NULL` for all but the target or, of
 #'   more than 200 columns, for those that the model uses.
-#' @param type A string: `"partial"`, `"accumulated"` or `"ice"`.
+#' @param type A string: `"partial"` (or `"pdp"`), `"accumulated"` (or `"ale"`), or `"ice"`.
 #' @param grid A number: the most points for each variable. Or a named list with the values for some
 #'   columns. By default (`NULL`) there are 50 points, or 20 on each side of a pair.
 #' @param by A vector with a value for each row, or the name of a column: subgroups, each of which
@@ -65,7 +65,11 @@ model_effects <- function(
 ) {
   # nolint end
   task <- new_task(explainer, weights, positive, list(...), label, needs_y = FALSE)
-  check_choice(type, c("partial", "accumulated", "ice"))
+  type <- spelt_choice(
+    type,
+    c("partial", "accumulated", "ice"),
+    c(pdp = "partial", ale = "accumulated")
+  )
   task <- changed(task, data = with_levels_of(task$data, grid, task$levels))
   grid <- check_grid(grid, task$data)
   subgroups <- resolve_subgroups(aside_or_values(by, explainer), task$data)

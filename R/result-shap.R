@@ -74,18 +74,20 @@ shap_column <- function(about, variable) {
   if (is_plain && (!is.null(about[["columns"]]) || !all(is.na(column)))) drop(column)
 }
 
-mean_absolute_shap <- function(x) {
+mean_absolute_shap <- function(x, variables = NULL, label = NULL) {
   matrices <- shap_matrices(x)
   first <- matrices[[1]]
   about <- c(attr(first, "about"), scale = attr(first, "scale"))
   about$output <- if (length(matrices) == 1) attr(first, "output")
-  importance_of_sizes(shap_sizes(x), colnames(first), nrow(first), about)
+  about$label <- if (is.null(label)) about$label else check_string(label)
+  shown <- reported_variables(variables, colnames(first))
+  importance_of_sizes(shap_sizes(x), colnames(first), nrow(first), about, shown)
 }
 
 # The importance result for the sizes of Shapley values.
 # `sizes`: a list from `sum_sizes()`, or `NULL` for no rows.
 # `about`: as in `shap_result()`, with the `scale` and any positive class as `output`.
-importance_of_sizes <- function(sizes, variables, n_given, about) {
+importance_of_sizes <- function(sizes, variables, n_given, about, shown) {
   if (!isTRUE(sizes$weight > 0)) {
     fail("prediction_missing", "The model cannot predict any of the rows.")
   }
@@ -96,7 +98,7 @@ importance_of_sizes <- function(sizes, variables, n_given, about) {
     about$label,
     paste0("Mean absolute Shapley value, ", scale_text(about$scale, about$quantity)),
     paste("Over", counted(sizes$n_rows), "rows"),
-    new_frame(variable = variables, importance = sizes$sums / sizes$weight),
+    new_frame(variable = variables[shown], importance = sizes$sums[shown] / sizes$weight),
     withheld = "No intervals or p-values: the rows' values depend on one shared background.",
     positive = about$output,
     remark = about$remark,

@@ -39,6 +39,7 @@ sage_importance <- function(
   explainer,
   loss_function = NULL,
   ...,
+  variables = NULL,
   variable_groups = NULL,
   N = 1000,
   n_background = 32,
@@ -66,6 +67,7 @@ sage_importance <- function(
     rounds = check_count(B, least_sage_rounds, limits$rounds),
     seed = seed_or_draw(seed)
   )
+  options$shown <- reported_variables(variables, names(options$groups))
   task <- task_for_loss(without_rows(task, missing_targets(task$y)), losses[[1]])
   for_type <- function(type) lapply(losses %||% list(default_loss(type)), as_mean)
   predictor <- local_predictor(
@@ -110,6 +112,14 @@ sage_result <- function(found, game, options, withheld) {
   spread <- add_spreads(Filter(length, parts))
   # Even an unused variable needs degrees of freedom, to get its p-value of 1.
   spread$df <- if (is.null(caveat)) replace(spread$df, !is.finite(spread$df), of_rounds$df) else NaN
+  statistics <- new_frame(
+    variable = names(options$groups),
+    importance = found$values,
+    std_error = spread$std_error,
+    df = spread$df,
+    skew = spread$skew
+  )
+  statistics <- take_rows(statistics, options$shown, keep_names = FALSE)
   new_result(
     task$label,
     paste0(game$loss$title, ", Shapley value of the ", if (game$sign > 0) "fall" else "rise"),
@@ -119,13 +129,7 @@ sage_result <- function(found, game, options, withheld) {
       describe_rows(task),
       positive_text(layout$positive)
     ),
-    new_frame(
-      variable = names(options$groups),
-      importance = found$values,
-      std_error = spread$std_error,
-      df = spread$df,
-      skew = spread$skew
-    ),
+    statistics,
     n_rows = nrow(task$data),
     loss = loss_key(game$loss),
     caveat = caveat,

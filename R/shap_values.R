@@ -37,6 +37,11 @@
 #' @param new_data A data frame or a matrix: the rows to explain. `NULL` for the explainer's.
 #' @param method A string: `"marginal"` or `"tree_path"`.
 #' @param scale `"link"`, `"response"`, or `NULL` for the default above.
+#' @param weights A numeric vector with a case weight for each of the explainer's rows, or a
+#'   column's name. They weight the background and, without `new_data`, the mean over the rows.
+#'   `NULL` keeps the explainer's.
+#' @param variables A character vector: the columns or groups to report. The others still get their
+#'   share. `NULL` reports all.
 #' @param variable_groups A named list of character vectors: columns that count as one variable.
 #'   Groups cannot overlap, and each other column stays a variable of its own.
 #' @param n_background A number: the most background rows, or `Inf` for all. `NULL` for the defaults
@@ -72,11 +77,14 @@ shap_values <- function(
   variable_groups = NULL,
   n_background = NULL,
   B = 2,
+  weights = NULL,
+  positive = NULL,
+  label = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
 ) {
-  given <- task_with_new_rows(explainer, new_data, list(...))
+  given <- task_with_new_rows(explainer, new_data, list(...), weights, positive, label)
   job <- local_shap_job(given, c(as.list(environment()), N = Inf))
   shape <- c(nrow(job$rows), length(job$groups))
   width <- job$predictor$width
@@ -109,21 +117,26 @@ shap_importance <- function(
   ...,
   method = "marginal",
   scale = NULL,
+  variables = NULL,
   variable_groups = NULL,
   N = 1000,
   n_background = NULL,
   B = 2,
+  weights = NULL,
+  positive = NULL,
+  label = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
 ) {
   # nolint end
   if (inherits(explainer, "modelparts_shap")) {
-    check_dots(as.list(match.call())[-(1:2)], own = character())
-    return(mean_absolute_shap(explainer))
+    check_dots(as.list(match.call())[-(1:2)], c("variables", "label"), character())
+    return(mean_absolute_shap(explainer, variables, label))
   }
-  given <- task_with_new_rows(explainer, new_data, list(...))
+  given <- task_with_new_rows(explainer, new_data, list(...), weights, positive, label)
   job <- local_shap_job(given, as.list(environment()))
+  shown <- reported_variables(variables, names(job$groups))
   # The values of wide data are too many to keep.
   sizes <- NULL
   last_row <- 0
@@ -135,5 +148,5 @@ shap_importance <- function(
     sizes <<- if (is.null(before)) new else Map(`+`, before, new)
   })
   about <- c(job$about, list(scale = job$scale, output = job$predictor$layout$positive))
-  importance_of_sizes(sizes, names(job$groups), nrow(job$rows), about)
+  importance_of_sizes(sizes, names(job$groups), nrow(job$rows), about, shown)
 }

@@ -58,12 +58,15 @@ surrogate_model <- function(
   holdout = 0.25,
   variables = NULL,
   N = 10000,
+  weights = NULL,
+  positive = NULL,
+  label = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
 ) {
   # nolint end
-  task <- new_task(explainer, dots = list(...), needs_y = FALSE, min_rows = 8)
+  task <- new_task(explainer, weights, positive, list(...), label, needs_y = FALSE, min_rows = 8)
   task <- without_weightless_rows(task)
   check_choice(type, c("tree", "linear"))
   check_count(max_depth, max = 30)

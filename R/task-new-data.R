@@ -140,14 +140,17 @@ numeric_values <- function(data) {
 # A task and the rows to explain, for a method that needs no target.
 # `dots`: a named list. Arguments that go with the explainer's rows may be given for the new ones.
 # Gives a list of the `task` and the `rows`.
-task_with_new_rows <- function(explainer, new_data, dots) {
+task_with_new_rows <- function(explainer, new_data, dots, weights, positive, label = NULL) {
   own <- names(formals(rlang::caller_fn()))
   check_explainer(explainer, needs_y = FALSE)
   settings <- settings_of(explainer[["predict_function"]])
   is_for_new <- !is.null(new_data) & names(dots) %in% names(row_values(settings[["data"]]))
   task <- new_task(
     explainer,
+    weights,
+    positive,
     dots = if (any(is_for_new)) dots[!is_for_new] else dots,
+    label,
     needs_y = FALSE,
     own = own
   )

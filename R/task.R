@@ -64,6 +64,7 @@ new_task <- function(
     predict_parameters(model_call, origin)
   }
   accepted <- c(parameters, "offset", if (origin != "user") adapter$offset$argument)
+  accepted <- setdiff(accepted, if (!"model" %in% own) shared_arguments)
   check_dots(dots[!is_role_value(dots)], accepted, own)
   takes_offset <- "offset" %in% parameters || origin == "adapter" && !is.null(adapter[["offset"]])
   check_offset_use(has_offset, takes_offset, if (origin != "user") adapter, data)

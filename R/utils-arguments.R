@@ -53,6 +53,16 @@ check_choice <- function(value, choices, arg = deparse(substitute(value))) {
   value
 }
 
+# The choice that people may mean by a name, in any case. `aliases` has a choice for each other name.
+spelt_choice <- function(value, choices, aliases, arg = deparse(substitute(value))) {
+  known <- c(aliases, stats::setNames(nm = choices))
+  is_known <- rlang::is_string(value) && tolower(value) %in% names(known)
+  if (is_known) known[[tolower(value)]] else check_choice(value, choices, arg)
+}
+
+# They mean the same in every method, so no predict function gets them through the dots.
+shared_arguments <- c("weights", "positive", "label", "variables", "max_vars")
+
 check_seed <- function(seed) {
   if (!is.null(seed)) check_count(seed, -.Machine$integer.max, .Machine$integer.max)
 }
@@ -92,6 +102,9 @@ check_dots <- function(dots, accepted = character(), own = names(formals(rlang::
         suggestion(unknown[1], setdiff(c(own, accepted), "...")),
         i = if (unknown[1] %in% loss_parameters && "loss_function" %in% own) {
           "Set it with {.fn builtin_loss}, and pass that as {.arg loss_function}."
+        },
+        i = if (unknown[1] %in% c("max_vars", "variables") && any(c("explainer", "fit") %in% own)) {
+          "To show fewer variables, pass {.arg max_vars} to {.fn print} or {.fn plot}."
         },
         i = if (unknown[1] == "predict_function" && "explainer" %in% own) {
           "Pass it to {.fn as_explainer}."

@@ -147,6 +147,17 @@ resolve_players <- function(names, variable_groups) {
   stats::setNames(groups, group_names(groups, names))
 }
 
+# The places of the `variables` to report, among all that a method has measured.
+reported_variables <- function(variables, names) {
+  if (is.null(variables)) {
+    return(seq_along(names))
+  }
+  if (length(variables) == 0) {
+    fail("variables", "{.arg variables} must name at least one column.")
+  }
+  unique(match_columns(variables, names, "variables", "the columns and groups"))
+}
+
 # For each column, the group from `resolve_players()` that holds it.
 group_of_columns <- function(groups) {
   rep.int(seq_along(groups), lengths(groups))[order(unlist(groups, use.names = FALSE))]

@@ -42,6 +42,10 @@ class, and with every mean and sum weighted:\tabular{lll}{
 }
 
 
+Names may be in any case. \code{"auc"}, \code{"r2"} and the like mean one minus that score, whose rise is
+the score's fall; \code{"accuracy"} stands as it is. \code{"roc_auc"}, \code{"rsq"}, \code{"c_index"} and \code{"logloss"}
+work too.
+
 Unless you set a cutoff, the classes are those that the model itself decides on, as by a tailor's
 threshold, randomForest's \code{cutoff} or rpart's loss matrix. Otherwise, and for your own predict
 function, a probability that reaches the cutoff counts as positive. With more than two classes,

@@ -9,7 +9,9 @@ intrinsic_importance(
   measure = NULL,
   seed = NULL,
   threads = NULL,
-  variable_groups = NULL
+  variable_groups = NULL,
+  variables = NULL,
+  label = NULL
 )
 }
 \arguments{
@@ -26,6 +28,11 @@ the model's draws nor the other variables chosen.}
 
 \item{variable_groups}{A named list of character vectors: columns that count as one variable.
 Groups cannot overlap, and each other column stays a variable of its own.}
+
+\item{variables}{A character vector: the columns or groups to report. The others still get their
+share. \code{NULL} reports all.}
+
+\item{label}{A string that names the model in tables and plots. \code{NULL} keeps the explainer's.}
 }
 \value{
 An importance result: a data frame with the columns of

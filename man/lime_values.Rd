@@ -18,6 +18,8 @@ lime_values(
   n_neighbours = 2000,
   bandwidth = 0.5,
   class = NULL,
+  weights = NULL,
+  positive = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
@@ -41,6 +43,12 @@ distributed column, these are standard deviations.}
 
 \item{class}{A string: the class whose probability to explain, if there are more than two. \code{NULL}
 takes each row's most probable class.}
+
+\item{weights}{A numeric vector of case weights, or a column's name. \code{NULL} keeps the
+explainer's.}
+
+\item{positive}{A value of the target: the positive one of two classes. \code{NULL} keeps the
+explainer's.}
 
 \item{seed}{A whole number, or \code{NULL}. With \code{NULL}, the draws come from R's generator as in
 DALEX. With a number, R's generator is left alone, and a variable's result depends on neither

@@ -28,7 +28,7 @@ model_effects(
 \code{"a:b"}, or as an element of a list: \code{list(c("a", "b"))}. \code{NULL} for all but the target or, of
 more than 200 columns, for those that the model uses.}
 
-\item{type}{A string: \code{"partial"}, \code{"accumulated"} or \code{"ice"}.}
+\item{type}{A string: \code{"partial"} (or \code{"pdp"}), \code{"accumulated"} (or \code{"ale"}), or \code{"ice"}.}
 
 \item{grid}{A number: the most points for each variable. Or a named list with the values for some
 columns. By default (\code{NULL}) there are 50 points, or 20 on each side of a pair.}

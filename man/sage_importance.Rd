@@ -8,6 +8,7 @@ sage_importance(
   explainer,
   loss_function = NULL,
   ...,
+  variables = NULL,
   variable_groups = NULL,
   N = 1000,
   n_background = 32,
@@ -31,6 +32,9 @@ way to their means.}
 
 \item{...}{Named arguments of the predict function, or of the \code{predict()} method behind it.}
 
+\item{variables}{A character vector: the columns or groups to report. The others still get their
+share. \code{NULL} reports all.}
+
 \item{variable_groups}{A named list of character vectors: columns that count as one variable.
 Groups cannot overlap, and each other column stays a variable of its own.}
 
@@ -43,8 +47,9 @@ turns.}
 
 \item{B}{A number: the rounds after which to stop in any case. At least 10 are run.}
 
-\item{weights}{A numeric vector of case weights, or a column's name. \code{NULL} keeps the
-explainer's.}
+\item{weights}{A numeric vector with a case weight for each of the explainer's rows, or a
+column's name. They weight the background and, without \code{new_data}, the mean over the rows.
+\code{NULL} keeps the explainer's.}
 
 \item{positive}{A value of the target: the positive one of two classes. \code{NULL} keeps the
 explainer's.}

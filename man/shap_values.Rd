@@ -14,6 +14,9 @@ shap_values(
   variable_groups = NULL,
   n_background = NULL,
   B = 2,
+  weights = NULL,
+  positive = NULL,
+  label = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
@@ -25,10 +28,14 @@ shap_importance(
   ...,
   method = "marginal",
   scale = NULL,
+  variables = NULL,
   variable_groups = NULL,
   N = 1000,
   n_background = NULL,
   B = 2,
+  weights = NULL,
+  positive = NULL,
+  label = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
@@ -54,6 +61,15 @@ above. Exact values are then exact for that sample.}
 
 \item{B}{A number: the random orders for each background row. At least 2.}
 
+\item{weights}{A numeric vector with a case weight for each of the explainer's rows, or a
+column's name. They weight the background and, without \code{new_data}, the mean over the rows.
+\code{NULL} keeps the explainer's.}
+
+\item{positive}{A value of the target: the positive one of two classes. \code{NULL} keeps the
+explainer's.}
+
+\item{label}{A string that names the model in tables and plots. \code{NULL} keeps the explainer's.}
+
 \item{seed}{A whole number, or \code{NULL}. With \code{NULL}, the draws come from R's generator as in
 DALEX. With a number, R's generator is left alone, and a variable's result depends on neither
 the model's draws nor the other variables chosen.}
@@ -62,6 +78,9 @@ the model's draws nor the other variables chosen.}
 cannot, and \code{"predict"} always calls the model's own \code{predict()}.}
 
 \item{threads}{A whole number, or \code{NULL} for the cores that the process may use.}
+
+\item{variables}{A character vector: the columns or groups to report. The others still get their
+share. \code{NULL} reports all.}
 
 \item{N}{A number: the most rows to explain, or \code{NULL} for all.}
 }

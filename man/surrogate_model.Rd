@@ -18,6 +18,9 @@ surrogate_model(
   holdout = 0.25,
   variables = NULL,
   N = 10000,
+  weights = NULL,
+  positive = NULL,
+  label = NULL,
   seed = NULL,
   engine = "auto",
   threads = NULL
@@ -43,6 +46,14 @@ tree's first 4 levels.}
 that the model uses, except list and matrix columns and those with more than 50 levels.}
 
 \item{N}{A number: the most rows to use. \code{NULL} uses all of them.}
+
+\item{weights}{A numeric vector of case weights, or a column's name. \code{NULL} keeps the
+explainer's.}
+
+\item{positive}{A value of the target: the positive one of two classes. \code{NULL} keeps the
+explainer's.}
+
+\item{label}{A string that names the model in tables and plots. \code{NULL} keeps the explainer's.}
 
 \item{seed}{A whole number, or \code{NULL}. With \code{NULL}, the draws come from R's generator as in
 DALEX. With a number, R's generator is left alone, and a variable's result depends on neither
