@@ -11,6 +11,7 @@ dependencies:
   - r-cli
   - r-generics
   - r-ggplot2
+  - r-scales
   - r-rlang
   # Oracles and peers
   - r-dalex

@@ -1,9 +1,12 @@
 # Numbers, levels, dates and missing values on the axes of one plot.
 #
-# Points are a data frame of `value` and `level`, as in `model_effects()`. A ruler is one panel's
-# axis, a list:
+# Points are a data frame of `value` and `level`, as in `model_effects()`. Layers hold numbers in the
+# data's units, and a position is such a number once it is transformed. An axis is a list:
 # * `place`: a function from points to their positions, or `NA` for those that it leaves out.
-# * `breaks`, `labels`, `limits`: as for a continuous scale.
+# * `read`: the same for what any layer holds: numbers, dates or the names of levels.
+# * `value`: a function from positions back to the data's units.
+# * `transform`, `breaks`, `labels`: as for a continuous scale.
+# * `limits`: the least range of positions.
 # * `is_discrete`: whether it has only levels. Missing values are always at the far end.
 # * `step`: the room of one level, or of the missing values.
 # * `note`: what a reader must know of it, or `NULL`.
@@ -30,19 +33,20 @@ point_text <- function(points, digits = 4) {
 # `points`: points: those that the axis must hold. Levels keep their order.
 # `column`: the data's column, or `NULL`. It gives the type, and the levels' frequencies.
 # `room`: about how many characters fit along the axis.
-new_ruler <- function(points, column, room) {
+plot_axis <- function(points, column, room, may_transform) {
   distinct <- unique(points$value[!is.na(points$value)])
   is_time <- inherits(column, c("Date", "POSIXt", "difftime"))
   is_named <- !is.na(points$level) & !is.na(points$value) & !is_time
   is_coded <- any(is_named) && (length(distinct) <= 12 || !anyNA(points$level))
   if (is_coded || !any(is.finite(distinct))) {
-    level_ruler(points, column, room)
+    level_axis(points, column, room)
   } else {
-    number_ruler(points, unique(points[is_named, c("value", "level")]), column, room)
+    named <- unique(points[is_named, c("value", "level")])
+    number_axis(points, named, column, room, may_transform)
   }
 }
 
-level_ruler <- function(points, column, room) {
+level_axis <- function(points, column, room) {
   key <- function(points) ifelse(is.na(points$value), points$level, as.character(points$value))
   points <- points[!duplicated(key(points)), ]
   points <- points[order(points$level %in% missing_level, points$value), ]
@@ -51,139 +55,150 @@ level_ruler <- function(points, column, room) {
   counts <- tabulate(match(seen, key(points)), nrow(points))
   points <- points[sort(utils::head(order(-counts), max(room %/% 2.5, 4))), ]
   n_shown <- sum(key(points) != missing_level)
+  positions <- seq_len(nrow(points))
+  codes <- level_codes(points)
+  labels <- point_text(points)
+  limits <- c(0.5, nrow(points) + 0.5)
+  read <- function(x) {
+    if (is_class_like(x)) {
+      return(match(as.character(x), labels))
+    }
+    at <- stats::approx(codes, c(0, positions, nrow(points) + 1), plain_numbers(x))$y
+    inside(at, limits + c(-0.1, 0.1))
+  }
   list(
     place = function(others) match(key(others), key(points)),
-    breaks = seq_len(nrow(points)),
-    labels = point_text(points),
-    limits = c(0.5, nrow(points) + 0.5),
+    read = read,
+    value = function(at) stats::approx(seq_along(codes) - 1, codes, at)$y,
+    transform = scales::transform_identity(),
+    breaks = positions,
+    labels = labels,
+    limits = limits,
     is_discrete = TRUE,
     step = 1,
     note = if (n_shown < n_levels) paste(n_shown, "of", counted(n_levels), "levels")
   )
 }
 
+# The numbers that stand for levels, with one more at each end: their own if they are rising
+# numbers, such as haven's codes, and else 1, 2, 3 as in ggplot2.
+level_codes <- function(points) {
+  known <- points[!points$level %in% missing_level, ]
+  codes <- ifelse(is.na(known$value), suppressWarnings(as.double(known$level)), known$value)
+  if (length(codes) == 0 || !all(is.finite(codes)) || is.unsorted(codes, strictly = TRUE)) {
+    return(0:(nrow(points) + 1))
+  }
+  step <- max(diff(range(codes)) / length(codes), 1)
+  c(codes[1] - step, codes, max(codes) + step * seq_len(nrow(points) - nrow(known) + 1))
+}
+
 # `named`: points: the numbers that have a label.
-number_ruler <- function(points, named, column, room) {
+number_axis <- function(points, named, column, room, may_transform) {
   values <- points$value[is.finite(points$value)]
-  is_time <- inherits(column, c("Date", "POSIXt", "hms"))
-  warp <- if (!is_time) tail_warp(values)
-  forward <- warp$forward %||% identity
-  ends <- forward(range(values))
+  is_missing <- function(points) points$level %in% missing_level & is.na(points$value)
+  has_missing <- any(is_missing(points))
+  count <- min(max(room %/% 8, 3), 5) - has_missing
+  units <- time_units(column) %||% number_units(values, column, may_transform)
+  ends <- range(units$read(values))
   span <- if (diff(ends) > 0) diff(ends) else max(abs(ends), 1) / 10
-  has_missing <- any(points$level %in% missing_level & is.na(points$value))
-  count <- min(max(room %/% 8, 3), 6) - has_missing
-  ticks <- if (is_time) {
-    time_ticks(range(values), column, count)
-  } else {
-    number_ticks(values, warp, count)
-  }
-  gap <- ends[2] + span * min(8 / room, 0.5)
-  # Numbers give way to the labels near them.
-  is_clear <- function(at) {
-    all(abs(at - c(forward(named$value), if (has_missing) gap)) > span * 7 / room)
-  }
-  ticks <- rbind(ticks[vapply(forward(ticks$value), is_clear, NA), ], named)
-  ticks <- ticks[order(ticks$value), ]
-  note <- c(
-    if (inherits(column, "difftime") && !is_time) units(column),
-    warp$note
+  gap <- if (has_missing) ends[2] + span * min(8 / room, 0.5)
+  limits <- c(ends[1], max(ends[2], gap + span * 3 / room)) +
+    (diff(ends) == 0) * span * c(-0.03, 0.03)
+  marks <- new_frame(
+    at = c(units$read(named$value), gap),
+    text = c(shorten(named$level, 16), if (has_missing) missing_level)
   )
+  read <- function(x) {
+    at <- units$read(x)
+    # A number that is meant for another panel would stretch an axis of time back to 1970.
+    if (units$is_time && is.numeric(x)) inside(at, limits + c(-span, span)) else at
+  }
+  c(
+    list(
+      place = function(others) {
+        replace(inside(units$read(others$value), ends), is_missing(others), gap %||% NA)
+      },
+      read = read,
+      value = function(at) as.double(units$transform$inverse(at)),
+      transform = units$transform,
+      limits = limits,
+      is_discrete = FALSE,
+      step = span * 3 / room,
+      note = units$note
+    ),
+    marked_ticks(units, marks, count, span * 7 / room, last = if (has_missing) ends[2] else Inf)
+  )
+}
+
+# The `breaks` and `labels` of round values, which give way to the `marks` near them.
+# `marks`: a data frame of positions `at` and their `text`.
+# `count`: how many ticks are wanted.
+# `last`: the position beyond which there are no values.
+marked_ticks <- function(units, marks, count, clearance, last) {
+  transform <- units$transform
+  is_clear <- function(at) all(abs(at - marks$at) > clearance)
+  mark_at <- function(at) match(TRUE, abs(at - marks$at) < 1e-6 * clearance)
   list(
-    place = function(others) {
-      at <- replace(forward(others$value), is.infinite(others$value), NA)
-      at[which(at < ends[1] | at > ends[2])] <- NA
-      replace(at, has_missing & others$level %in% missing_level & is.na(others$value), gap)
+    breaks = function(limits) {
+      ends <- pmin(transform$transform(limits), last)
+      ticks_for <- function(n) {
+        sort(inside(transform$transform(unname(units$breaks(transform$inverse(ends), n))), ends))
+      }
+      # Some of the round values may lie outside the panel.
+      offers <- lapply(count + 0:3, ticks_for)
+      n_ticks <- lengths(offers)
+      ticks <- offers[[which.min(abs(n_ticks - count - 0.1) + 10 * (n_ticks < 2))]]
+      transform$inverse(sort(c(Filter(is_clear, ticks), marks$at)))
     },
-    breaks = c(forward(ticks$value), if (has_missing) gap),
-    labels = c(shorten(ticks$level, 16), if (has_missing) missing_level),
-    limits = c(ends[1], if (has_missing) gap + span * 3 / room else ends[2]) +
-      span * c(-0.03, 0.03),
-    is_discrete = FALSE,
-    step = span * 3 / room,
-    note = if (length(note) > 0) toString(note)
+    labels = function(values) {
+      text <- marks$text[vapply(transform$transform(values), mark_at, 1L)]
+      is_round <- is.na(text) & !is.na(values)
+      replace(text, is_round, if (any(is_round)) units$labels(values[is_round]) else "")
+    }
   )
 }
 
-# A scale on which a few extreme values do not squeeze the rest together.
-# Gives a list of its `forward` and `back` functions and its `note`, or `NULL` if an even scale will
-# do.
-tail_warp <- function(values) {
-  distinct <- unique(values)
-  is_squeezed <- function(x) diff(stats::quantile(x, c(0.1, 0.9), type = 1)) < diff(range(x)) / 4
-  if (length(distinct) <= 10 || !is_squeezed(distinct)) {
-    return(NULL)
-  }
-  if (min(distinct) > 0 && !is_squeezed(log10(distinct))) {
-    return(list(
-      forward = function(x) log10(pmax(x, 0)),
-      back = function(x) 10^x,
-      note = "log scale"
-    ))
-  }
-  # This is even among most values, and logarithmic in both tails.
-  middle <- stats::median(distinct)
-  unit <- min(diff(stats::quantile(distinct, 1:3 / 4)))
-  list(
-    forward = function(x) asinh((x - middle) / unit),
-    back = function(x) sinh(x) * unit + middle,
-    note = "tails compressed"
-  )
-}
+inside <- function(x, limits) replace(x, which(x < limits[1] | x > limits[2]), NA)
 
-# Round numbers along an axis, as points.
-# `warp`: a list from `tail_warp()`, or `NULL`.
-number_ticks <- function(values, warp, count) {
-  inside <- function(ends, n) Filter(function(x) x >= ends[1] && x <= ends[2], pretty(ends, n))
-  roundest <- function(ends, least) {
-    found <- lapply(1:8, inside, ends = ends)
-    Find(function(ticks) length(ticks) >= least, found) %||% unique(ends)
-  }
-  distinct <- sort(unique(values))
-  ticks <- if (length(distinct) <= 2) {
-    signif(distinct, 15)
-  } else if (is.null(warp)) {
-    roundest(range(values), max(count - 1, 2))
-  } else {
-    ends <- warp$forward(range(values))
-    centres <- seq(ends[1], ends[2], length.out = 2 * count + 1)[2 * seq_len(count)]
-    near <- function(at) roundest(warp$back(at + c(-1, 1) * diff(ends) / count / 4), 1)[1]
-    vapply(centres, near, 1)
-  }
-  if (all(distinct == round(distinct)) && any(ticks == round(ticks))) {
-    ticks <- ticks[ticks == round(ticks)]
-  }
-  new_frame(value = ticks, level = number_text(ticks, if (length(distinct) <= 2) 4 else 12))
-}
-
-# The same for dates and times.
-time_ticks <- function(ends, column, count) {
-  is_date <- inherits(column, "Date")
-  zone <- if (inherits(column, "POSIXt")) attr(column, "tzone")[1] else "UTC"
-  unit <- if (is_date) 86400 else 1
-  ends <- .POSIXct(ends * unit, zone)
-  inside <- function(n) {
-    ticks <- pretty(ends, n)
-    ticks[ticks >= ends[1] & ticks <= ends[2] & (!is_date | as.double(ticks) %% unit == 0)]
-  }
-  ticks <- Find(function(x) length(x) >= max(count - 1, 2), lapply(1:8, inside)) %||% unique(ends)
-  all_at <- function(form, text) all(format(ticks, form) == text)
-  clock <- if (all_at("%S", "00")) "%H:%M" else "%H:%M:%S"
-  form <- if (inherits(column, "hms")) {
-    clock
-  } else if (!all_at("%H%M%S", "000000")) {
-    paste0(clock, "\n%Y-%m-%d")
-  } else if (all_at("%d", "01")) {
-    if (all_at("%m", "01")) "%Y" else "%Y-%m"
-  } else {
-    "%Y-%m-%d"
-  }
-  new_frame(value = as.double(ticks) / unit, level = format(ticks, form))
-}
-
-# The places of points, with those of one level spread over its room. Multiples of an irrational
-# number spread evenly, and leave R's generator alone.
+# Points in the data's units, with those of one level spread over its room. Multiples of an
+# irrational number spread evenly, and leave R's generator alone.
 # `side`: 1 or 2, so that two axes are not spread alike.
-scattered_places <- function(ruler, points, side = 1) {
+scattered_values <- function(axis, points, side = 1) {
   offsets <- (seq_len(nrow(points)) * c(0.7548776662, 0.5698402910)[side]) %% 1 - 0.5
-  ruler$place(points) + (ruler$is_discrete | is.na(points$value)) * 0.6 * ruler$step * offsets
+  is_spread <- axis$is_discrete | is.na(points$value)
+  axis$value(axis$place(points) + is_spread * 0.6 * axis$step * offsets)
+}
+
+# The axis as a scale of ggplot2's.
+# `side`: "x" or "y".
+axis_scale <- function(axis, side, room) {
+  labels <- axis$labels
+  is_crowded <- axis$is_discrete && (max(nchar(labels)) + 1) * length(labels) > room
+  is_slanted <- is_crowded && side == "x"
+  if (is_slanted || axis$is_discrete && side == "y") {
+    labels <- shorten(
+      labels,
+      if (side == "y") {
+        18
+      } else if (room > 40) {
+        22
+      } else {
+        15
+      }
+    )
+  }
+  make <- if (side == "x") ggplot2::scale_x_continuous else ggplot2::scale_y_continuous
+  make(
+    transform = axis$transform,
+    breaks = axis$breaks,
+    minor_breaks = NULL,
+    # The spaces make labels that would touch count as overlapping.
+    labels = if (is.function(labels)) function(at) sprintf(" %s ", labels(at)) else labels,
+    expand = ggplot2::expansion(if (axis$is_discrete) 0 else 0.03),
+    guide = if (is_slanted) {
+      ggplot2::guide_axis(angle = 45)
+    } else {
+      ggplot2::guide_axis(check.overlap = TRUE)
+    }
+  )
 }

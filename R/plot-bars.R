@@ -10,12 +10,13 @@ plot_bars <- function(shown, details, titles, thickness, spread) {
   # Panels side by side share their rows, or each would need its own labels.
   n_columns <- panel_columns(n_panels, if (is_mixed) Inf else n_shown)
   frees_rows <- n_columns == 1 && nrow(shown) < n_panels * n_shown
-  scales <- c("fixed", "free_x", "free_y", "free")[1 + is_mixed + 2 * frees_rows]
+  is_apart <- !is_mixed && are_far_apart(shown)
+  scales <- c("fixed", "free_x", "free_y", "free")[1 + (is_mixed || is_apart) + 2 * frees_rows]
   names <- axis_names(levels(shown$variable), joined_labels(details), if (n_columns > 1) 26 else 36)
-  width <- (80 - max(nchar(names))) %/% n_columns
+  beside <- labels_width(names)
   h2 <- h2_layer(shown, n_columns)
-  noun <- if (is.null(details[[1]][["pairs"]])) "variables" else "pairs"
-  caption <- c(omission_caption(n_shown, attr(shown, "n_variables"), noun), spread$caption)
+  caption <- c(attr(shown, "caption"), spread$caption, if (is_apart) "Each panel has its own axis.")
+  sizes <- vapply(details, subgroup_size, "")
   ggplot2::ggplot(shown, ggplot2::aes(y = .data$variable)) +
     ggplot2::geom_tile(
       ggplot2::aes(
@@ -40,72 +41,54 @@ plot_bars <- function(shown, details, titles, thickness, spread) {
     ) +
     ggplot2::scale_y_discrete(labels = function(at) names[match(at, levels(shown$variable))]) +
     ggplot2::scale_fill_manual(values = plot_colours(n_panels)) +
-    ggplot2::labs(
-      x = if (!is_mixed) wrap_lines(titles[[1]], max(width * n_columns + 12, 58)),
-      y = NULL,
-      caption = join_caption(caption)
-    ) +
-    plot_theme() +
-    bar_panels(
-      bar_headings(levels(shown$label), details, width),
-      if (is_mixed) titles,
+    plot_panels(
+      levels(shown$label),
       n_columns,
-      scales,
-      width
-    )
-}
-
-# Each panel's heading, with the size of any subgroup, by label.
-bar_headings <- function(labels, details, width) {
-  width <- max(floor(0.9 * width), 12)
-  size <- function(one) {
-    if (is.null(one[["n_subgroup"]])) "" else paste0("(", counted(one$n_subgroup), " rows)")
-  }
-  sizes <- vapply(details, size, "")
-  # Subgroups of one model need the room for their own names.
-  is_one_model <- all(nzchar(sizes)) && length(unique(sub(": .*", "", labels))) == 1
-  is_tight <- is_one_model && length(labels) > 1 && any(nchar(labels) > width)
-  headings <- two_lines(if (is_tight) sub("^.*?: ", "", labels, perl = TRUE) else labels, width)
-  gap <- if (all(nchar(labels) + nchar(sizes) < width)) " " else "\n"
-  stats::setNames(paste0(headings, ifelse(nzchar(sizes), gap, ""), sizes), labels)
-}
-
-# The panels. ggplot2 has one title for an axis, so several go in strips below the panels.
-# `titles`: a character vector with an axis title for each panel, or `NULL`.
-# `scales`: a string, as for `ggplot2::facet_wrap()`.
-bar_panels <- function(headings, titles, n_columns, scales, width) {
-  if (!is.null(titles)) {
-    headings[] <- paste0(wrap_lines(titles, max(width + 2, 14)), "\n", headings)
-  }
-  below <- ggplot2::element_text(face = "plain", hjust = 0.5, vjust = 1, size = 9.5)
-  list(
-    ggplot2::facet_wrap(
-      ggplot2::vars(.data$label),
-      ncol = n_columns,
+      beside,
+      names = bar_names(levels(shown$label), sizes, n_columns),
+      notes = sizes,
       scales = scales,
-      labeller = ggplot2::as_labeller(function(labels) {
-        unname(headings[match(labels, names(headings))])
-      }),
-      strip.position = if (is.null(titles)) "top" else "bottom"
-    ),
-    if (!is.null(titles)) ggplot2::theme(strip.placement = "outside", strip.text = below)
-  )
+      titles = if (is_mixed) titles
+    ) +
+    ggplot2::labs(x = if (!is_mixed) across_title(titles[[1]], beside), y = NULL) +
+    importance_frame(details, "Variable importance", caption) +
+    plot_theme() +
+    if (is_mixed) {
+      below <- ggplot2::element_text(face = "plain", hjust = 0.5, vjust = 1)
+      ggplot2::theme(strip.placement = "outside", strip.text = below)
+    }
 }
 
-# The title, and a subtitle that by default says how results were made, if they agree.
-result_titles <- function(details, title, subtitle) {
+# Whether panels start so far apart that one axis would leave no room for their bars, as the losses
+# of classes often do.
+are_far_apart <- function(shown) {
+  extent <- function(bars) diff(range(bars$start, bars$end, na.rm = TRUE))
+  isTRUE(max(vapply(split(shown, shown$label, drop = TRUE), extent, 1)) < 0.6 * extent(shown))
+}
+
+subgroup_size <- function(details) {
+  if (is.null(details[["n_subgroup"]])) "" else paste0("(", counted(details$n_subgroup), " rows)")
+}
+
+# Subgroups of one model need the room for their own names.
+bar_names <- function(labels, sizes, n_columns) {
+  is_one_model <- all(nzchar(sizes)) && length(unique(sub(": .*", "", labels))) == 1
+  is_tight <- length(labels) > 1 && any(nchar(labels) > 54 / n_columns)
+  if (is_one_model && is_tight) sub("^.*?: ", "", labels, perl = TRUE) else labels
+}
+
+# The subtitle says how results were made, if they agree.
+importance_frame <- function(details, title, caption) {
   methods <- unique(unlist(lapply(details, `[[`, "method")))
-  ggplot2::labs(
-    title = title,
-    subtitle = subtitle %||% if (length(methods) == 1) wrap_lines(methods, 80)
-  )
+  plot_frame(title, if (length(methods) == 1) methods, caption)
 }
 
 # Friedman's statistic beside the bars that have it.
 # Gives a list of the `layer` and the `margin` that it needs, or `NULL`.
 h2_layer <- function(shown, n_columns) {
   if (!all(is.na(shown[["h2"]]))) {
-    mapping <- ggplot2::aes(x = .data$end, label = sprintf(" H\u00b2 %.3f", .data$h2))
+    text <- function(h2) paste(" H\u00b2", formatC(h2, digits = 3, format = "f"))
+    mapping <- ggplot2::aes(x = .data$end, label = text(.data$h2))
     list(
       layer = ggplot2::geom_text(
         mapping,
@@ -121,19 +104,26 @@ h2_layer <- function(shown, n_columns) {
 
 # The bars to draw, in one order for all panels.
 # `bars`: a named list of data frames from `piece_bars()`.
-# Gives a data frame, whose attribute `n_variables` also counts those left out.
-choose_bars <- function(bars, max_vars, strongest_on_top) {
+# Gives a data frame, whose attribute `caption` tells of those left out.
+choose_bars <- function(bars, details, variables, max_vars, strongest_on_top) {
   all <- stack_tables(bars)
-  strength <- tapply(
-    all$importance - all$null,
-    factor(all$variable, rev(unique(all$variable))),
-    mean
+  names <- unique(all$variable)
+  strength <- tapply(all$importance - all$null, factor(all$variable, names), mean)
+  chosen <- choose_variables(
+    names,
+    order(-strength, na.last = NA),
+    variables,
+    max_vars,
+    fitting_rows(length(bars)),
+    noun = if (is.null(details[[1]][["pairs"]])) "variables" else "pairs"
   )
-  order <- utils::tail(names(sort(strength)), min(max_vars, length(strength)))
-  shown <- all[all$variable %in% order, ]
-  shown$variable <- factor(shown$variable, if (strongest_on_top) order else rev(order))
+  shown <- all[all$variable %in% chosen$names, ]
+  shown$variable <- factor(
+    shown$variable,
+    if (strongest_on_top) rev(chosen$names) else chosen$names
+  )
   shown$label <- factor(shown$label, names(bars))
-  structure(shown, n_variables = length(strength))
+  structure(shown, caption = chosen$caption)
 }
 
 # `bars`: a data frame from `choose_bars()`, with the quartiles for boxes.
@@ -203,7 +193,7 @@ interval_layer <- function(bars, thickness, level, withheld) {
       }
     ),
     caption = c(
-      paste0("Lines are ", sprintf("%s%% ", 100 * level), "confidence intervals."),
+      paste0("Lines are ", sprintf("%s%% ", number_text(100 * level, 12)), "confidence intervals."),
       if (any(is_cut)) "Those marked \u00bb go further.",
       withheld
     )

@@ -2,10 +2,20 @@
 #' @param x,object The result of `compare_importance()`.
 #' @inheritParams plot.modelparts
 #' @export
-plot.modelparts_comparison <- function(x, max_vars = NULL, ...) {
+plot.modelparts_comparison <- function(
+  x,
+  max_vars = NULL,
+  ...,
+  variables = NULL,
+  label = NULL,
+  title = NULL,
+  subtitle = NULL
+) {
   check_dots(list(...))
-  shown <- utils::head(plain_frame(x), check_max_vars(max_vars))
-  labels <- names(shown)[-1]
+  chosen <- choose_variables(x$variable, seq_len(nrow(x)), variables, max_vars)
+  shown <- plain_frame(x)[chosen$at, ]
+  labels <- make.unique(check_plot_label(label %||% names(shown)[-1], ncol(x) - 1), " ")
+  names <- axis_names(rev(shown$variable), attr(x, "labels"))
   points <- new_frame(
     value = unlist(shown[-1]),
     variable = shown$variable,
@@ -30,7 +40,7 @@ plot.modelparts_comparison <- function(x, max_vars = NULL, ...) {
       stroke = 1
     ) +
     ggplot2::scale_y_discrete(
-      labels = axis_names(levels(points$variable), attr(x, "labels")),
+      labels = names,
       limits = levels(points$variable)
     ) +
     ggplot2::scale_colour_manual(values = legend_colours(length(labels)), labels = shorten) +
@@ -40,16 +50,22 @@ plot.modelparts_comparison <- function(x, max_vars = NULL, ...) {
     ) +
     ggplot2::guides(colour = ggplot2::guide_legend(ncol = if (sum(nchar(labels)) > 50) 2 else 5)) +
     ggplot2::labs(
-      title = "Variable importance, compared",
-      x = "Share of the strongest variable's importance",
+      x = across_title("Share of the strongest variable's importance", labels_width(names)),
       y = NULL,
-      subtitle = if (!anyNA(extent)) {
-        paste("Rank agreement:", paste(sprintf("%.2f", extent), collapse = " to "))
-      },
       colour = NULL,
-      shape = NULL,
-      caption = omission_caption(nrow(shown), nrow(x))
+      shape = NULL
     ) +
+    plot_frame(
+      "Variable importance, compared",
+      if (!anyNA(extent)) {
+        paste(
+          "Rank agreement:",
+          paste(formatC(extent, digits = 2, format = "f"), collapse = " to ")
+        )
+      },
+      chosen$caption
+    ) +
+    given_titles(title, subtitle) +
     plot_theme()
 }
 

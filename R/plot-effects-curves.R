@@ -2,38 +2,44 @@
 
 # `table`: a data frame from `effect_series()`.
 # Gives a list of the `plot` and its `caption`.
-plot_effect_curves <- function(table, variables, details, quantity, max_curves) {
+plot_effect_curves <- function(table, variables, details, quantity, max_curves, may_transform) {
   shape <- grid_shape(length(variables))
-  table$panel <- factor(match(table$variable, variables), seq_along(variables))
+  table$panel <- factor(table$variable, variables)
   means <- without_individuals(table)
   data <- lapply(variables, effect_data, details)
-  ruler <- function(points, data) {
-    new_ruler(unique(points[c("value", "level")]), data$columns[[1]], shape$room)
+  axis_of <- function(points, data) {
+    plot_axis(unique(points[c("value", "level")]), data$columns[[1]], shape$room, may_transform)
   }
-  rulers <- Map(ruler, split(means, means$panel), data)
+  axes <- Map(axis_of, split(means, means$panel), data)
   styles <- curve_styles(means)
   rows <- unique(table[["row"]][!is.na(table[["row"]])])
   n_each <- max(max_curves %/% nrow(unique(means[c("label", "class")])), 1)
   shown <- rows[spread_rows(length(rows), n_each)]
-  individuals <- if (length(shown) > 0) place_curves(table[table$row %in% shown, ], rulers, styles)
-  means <- place_curves(means, rulers, styles)
+  individuals <- if (length(shown) > 0) place_curves(table[table$row %in% shown, ], axes, styles)
+  means <- place_curves(means, axes, styles)
   if (nrow(means) == 0) {
     fail("argument", "The result has no finite effect to draw.")
   }
   heights <- range(means$effect, individuals$effect)
-  bars <- distribution_bars(rulers, data, heights)
-  notes <- lapply(rulers, `[[`, "note")
+  bars <- distribution_bars(axes, data, heights)
   plot <- ggplot2::ggplot(means, ggplot2::aes(.data$x, .data$effect, colour = .data$colour)) +
     distribution_layer(bars) +
     curve_layers(means, individuals) +
-    ruled_panels(panel_headings(effect_names(variables, details), notes, shape$room), rulers) +
+    panels_with_axes(
+      variables,
+      axes,
+      shape = shape,
+      beside = numbers_width,
+      names = effect_names(variables, details),
+      notes = axis_notes(axes)
+    ) +
     ggplot2::scale_y_continuous(
       breaks = function(limits) Filter(function(at) at >= max(bars$top, -Inf), pretty(limits)),
-      labels = function(at) number_text(at, 12),
+      labels = axis_numbers,
       expand = ggplot2::expansion(c(if (is.null(bars)) 0.05 else 0, 0.05))
     ) +
     style_scales(means, styles) +
-    ggplot2::labs(x = NULL, y = wrap_lines(quantity, 45)) +
+    ggplot2::labs(x = NULL, y = upward_title(quantity)) +
     curve_theme()
   caption <- if (length(rows) > 0) {
     count <- if (length(shown) < length(rows)) paste(length(shown), "of ")
@@ -57,7 +63,7 @@ curve_styles <- function(table) {
 
 # Add each point's `x`, its `curve`, `colour` and `line`, and whether it `is_level`, `is_alone` and
 # `is_dot`.
-place_curves <- function(table, rulers, styles) {
+place_curves <- function(table, axes, styles) {
   style <- function(names) {
     if (length(names) == 0) {
       return(factor(rep("", nrow(table))))
@@ -67,20 +73,20 @@ place_curves <- function(table, rulers, styles) {
   table[c("colour", "line")] <- lapply(styles, style)
   series <- as.integer(interaction(table$line, table$colour, drop = TRUE))
   table$curve <- row_codes(table[intersect(c("panel", "colour", "line", "row"), names(table))])
-  of_panel <- function(ruler, at) {
+  of_panel <- function(axis, at) {
     points <- table[at, ]
-    points$is_alone <- ruler$is_discrete | is.na(points$value)
+    points$is_alone <- axis$is_discrete | is.na(points$value)
     # Dots of one level stand side by side.
-    shift <- (series[at] - (max(series) + 1) / 2) * min(0.7 / max(series), 0.2) * ruler$step
-    points$x <- ruler$place(points) + points$is_alone * shift
-    points$is_level <- rep(ruler$is_discrete, length(at))
+    shift <- (series[at] - (max(series) + 1) / 2) * min(0.7 / max(series), 0.2) * axis$step
+    points$x <- axis$value(axis$place(points) + points$is_alone * shift)
+    points$is_level <- rep(axis$is_discrete, length(at))
     points <- points[!is.na(points$x) & is.finite(points$effect), ]
     n_joined <- stats::ave(as.double(!points$is_alone), points$curve, FUN = sum)
     points$is_alone <- points$is_alone | n_joined < 2
     points$is_dot <- points$is_alone | n_joined <= 10
     points
   }
-  do.call(rbind, unname(Map(of_panel, rulers, split(seq_len(nrow(table)), table$panel))))
+  do.call(rbind, unname(Map(of_panel, axes, split(seq_len(nrow(table)), table$panel))))
 }
 
 # `means`, `individuals`: data frames from `place_curves()`. The second may be `NULL`.
@@ -139,13 +145,13 @@ style_scales <- function(means, styles) {
 
 # A histogram of each panel's data, in a band below the curves.
 # Gives a data frame of `panel`, `left`, `right`, `bottom` and `top`, or `NULL`.
-distribution_bars <- function(rulers, data, heights) {
+distribution_bars <- function(axes, data, heights) {
   span <- if (diff(heights) > 1e-12 * max(abs(heights))) diff(heights) else max(abs(heights), 1)
-  of_panel <- function(ruler, data, panel) {
+  of_panel <- function(axis, data, panel) {
     points <- as_points(data$columns[[1]] %||% logical())
-    at <- ruler$place(points)
-    is_binned <- !is.na(at) & !is.na(points$value) & !ruler$is_discrete
-    width <- if (ruler$is_discrete) 0.7 else diff(ruler$limits) / 32
+    at <- axis$place(points)
+    is_binned <- !is.na(at) & !is.na(points$value) & !axis$is_discrete
+    width <- if (axis$is_discrete) 0.7 else diff(axis$limits) / 32
     if (length(unique(at[is_binned])) > 25) {
       start <- min(at[is_binned])
       width <- (max(at[is_binned]) - start) / 25
@@ -155,15 +161,15 @@ distribution_bars <- function(rulers, data, heights) {
     totals <- sums_by(data$weights %||% double(), match(at, centres), length(centres))
     if (sum(totals) > 0) {
       new_frame(
-        left = centres - width / 2,
-        right = centres + width / 2,
+        left = axis$value(centres - width / 2),
+        right = axis$value(centres + width / 2),
         bottom = heights[1] - 0.17 * span,
         top = heights[1] - (0.17 - 0.13 * totals / max(totals)) * span,
-        panel = factor(panel, seq_along(rulers))
+        panel = factor(panel, names(axes))
       )
     }
   }
-  do.call(rbind, unname(Map(of_panel, rulers, data, seq_along(rulers))))
+  do.call(rbind, unname(Map(of_panel, axes, data, names(axes))))
 }
 
 # `bars`: a data frame from `distribution_bars()`, or `NULL`.

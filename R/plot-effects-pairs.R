@@ -1,7 +1,7 @@
 # The effects of pairs: a heat map for each pair, model, class and subgroup.
 
 # Gives a list of the `plot` and its `caption`.
-plot_effect_pairs <- function(table, variables, details, quantity) {
+plot_effect_pairs <- function(table, variables, details, quantity, may_transform) {
   table <- without_individuals(table)
   series <- Filter(function(column) nlevels(column) > 1, table[c("label", "class", "subgroup")])
   panel <- interaction(
@@ -13,32 +13,30 @@ plot_effect_pairs <- function(table, variables, details, quantity) {
   shape <- grid_shape(length(parts), in_one_row = if (length(variables) > 1) 2 else 3)
   # Each panel's upward axis takes some of its width.
   shape$room <- max(shape$room - 12, 12)
-  maps <- Map(effect_map, parts, factor(seq_along(parts)), list(details), list(shape))
-  part <- function(name) lapply(maps, `[[`, name)
-  heading <- function(part) {
-    toString(vapply(part[1, names(series), drop = FALSE], as.character, ""))
-  }
-  is_one <- length(variables) == 1
-  notes <- lapply(maps, function(map) {
-    notes <- c(across = map$across$note, up = map$upward$note)
-    if (!is_one && length(notes) > 0) paste0(names(notes), ": ", notes, collapse = ";\n")
-  })
-  headings <- panel_headings(vapply(parts, heading, ""), notes, shape$room)
-  if (!is_one) {
-    pairs <- effect_names(vapply(parts, function(part) part$variable[1], ""), details)
-    pairs <- sub(
-      " \u00d7 ",
-      " \u00d7\n",
-      axis_names(pairs, NULL, round(1.3 * shape$room)),
-      fixed = TRUE
+  of_parts <- function(columns) {
+    vapply(
+      parts,
+      function(part) toString(vapply(part[1, columns, drop = FALSE], as.character, "")),
+      ""
     )
-    headings <- paste0(pairs, if (length(series) > 0) "\n", headings)
   }
+  keys <- make.unique(of_parts(c("variable", names(series))))
+  maps <- Map(effect_map, parts, factor(keys, keys), list(details), list(shape), may_transform)
+  part <- function(name) lapply(maps, `[[`, name)
+  is_one <- length(variables) == 1
+  names <- of_parts(names(series))
+  notes <- ""
+  if (!is_one) {
+    notes <- trimws(paste(shorten(names), vapply(maps, map_note, "")))
+    names <- axis_names(effect_names(of_parts("variable"), details), NULL, 1.2 * shape$room)
+  }
+  labels <- unlist(lapply(part("upward"), function(axis) if (axis$is_discrete) axis$labels))
+  beside <- shape$n_columns * labels_width(c("100,000", shorten(labels, 18))) + legend_width + 20
   sides <- effect_data(variables[1], details)$names
-  side_title <- function(side, ruler) {
+  side_title <- function(side, axis, fit, ...) {
     if (is_one && !is.null(sides)) {
       name <- axis_names(sides, joined_labels(details), 50)[side]
-      paste0(name, if (!is.null(ruler$note)) paste0(" (", ruler$note, ")"))
+      fit(trimws(paste(name, axis_notes(list(axis)))), ...)
     }
   }
   cells <- do.call(rbind, part("cells"))
@@ -62,12 +60,12 @@ plot_effect_pairs <- function(table, variables, details, quantity) {
         stroke = 0
       )
     }) +
-    ruled_panels(headings, part("across"), part("upward"), shape) +
+    panels_with_axes(keys, part("across"), part("upward"), shape, beside, names, notes) +
     heat_scale(is_centred) +
     ggplot2::labs(
-      x = side_title(1, maps[[1]]$across),
-      y = side_title(2, maps[[1]]$upward),
-      fill = wrap_lines(quantity, 14)
+      x = side_title(1, maps[[1]]$across, across_title, numbers_width),
+      y = side_title(2, maps[[1]]$upward, upward_title),
+      fill = legend_title(quantity)
     ) +
     heat_theme(has_headings = length(parts) > 1)
   caption <- c(
@@ -78,14 +76,25 @@ plot_effect_pairs <- function(table, variables, details, quantity) {
   list(plot = plot, caption = caption)
 }
 
-# One heat map: its rulers `across` and `upward`, its `cells`, and the data's `dots`.
+map_note <- function(map) {
+  notes <- c(across = map$across$note, up = map$upward$note)
+  if (length(notes) > 0) {
+    paste0("(", paste0(names(notes), ": ", notes, collapse = "; "), ")")
+  } else {
+    ""
+  }
+}
+
+# One heat map: its axes `across` and `upward`, its `cells`, and the data's `dots`.
 # `table`: a data frame: the effects of one pair and series.
-effect_map <- function(table, panel, details, shape) {
+effect_map <- function(table, panel, details, shape, may_transform) {
   data <- effect_data(table$variable[1], c(details[as.character(table$label[1])], details))
   sides <- list(table[c("value", "level")], new_frame(value = table$value2, level = table$level2))
   rooms <- c(shape$room, 56 %/% shape$n_rows)
-  rulers <- lapply(1:2, function(at) new_ruler(unique(sides[[at]]), data$columns[[at]], rooms[at]))
-  edges <- Map(cell_edges, rulers, sides)
+  axes <- lapply(1:2, function(at) {
+    plot_axis(unique(sides[[at]]), data$columns[[at]], rooms[at], may_transform)
+  })
+  edges <- Map(cell_edges, axes, sides)
   cells <- new_frame(
     effect = table$effect,
     left = edges[[1]]$low,
@@ -96,26 +105,26 @@ effect_map <- function(table, panel, details, shape) {
   )
   # The kept rows do not say which subgroup they are in.
   dots <- if (!is.null(data) && nlevels(table$subgroup) == 1) {
-    at <- Map(scattered_places, rulers, lapply(data$columns, as_points), 1:2)
+    at <- Map(scattered_values, axes, lapply(data$columns, as_points), 1:2)
     stats::na.omit(new_frame(x = at[[1]], y = at[[2]], panel = panel))
   }
   list(
-    across = rulers[[1]],
-    upward = rulers[[2]],
+    across = axes[[1]],
+    upward = axes[[2]],
     cells = cells[!is.na(cells$left + cells$bottom), ],
     dots = dots
   )
 }
 
 # The `low` and `high` edges of each point's cell, which reaches half way to its neighbours.
-cell_edges <- function(ruler, points) {
-  at <- ruler$place(points)
-  is_alone <- ruler$is_discrete | is.na(points$value)
+cell_edges <- function(axis, points) {
+  at <- axis$place(points)
+  is_alone <- axis$is_discrete | is.na(points$value)
   places <- sort(unique(at[!is_alone]))
-  margin <- if (length(places) > 1) diff(range(places)) * 0.03 else ruler$step / 2
+  margin <- if (length(places) > 1) diff(range(places)) * 0.03 else axis$step / 2
   cuts <- c(places[1] - margin, midpoints(places), places[length(places)] + margin)
   list(
-    low = ifelse(is_alone, at - ruler$step / 2, cuts[match(at, places)]),
-    high = ifelse(is_alone, at + ruler$step / 2, cuts[match(at, places) + 1])
+    low = axis$value(ifelse(is_alone, at - axis$step / 2, cuts[match(at, places)])),
+    high = axis$value(ifelse(is_alone, at + axis$step / 2, cuts[match(at, places) + 1]))
   )
 }

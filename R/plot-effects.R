@@ -5,14 +5,20 @@
 #' by the kind of line.
 #'
 #' An axis whose extreme values would squeeze the rest together is logarithmic, or compressed in its
-#' tails, and one with more levels than fit shows the commonest. The panel's heading then says so.
-#' Fewer panels leave room for more levels.
+#' tails, unless `transform_axes = FALSE`. One with more levels than fit shows the commonest. The
+#' panel's heading then says so. Fewer panels leave room for more levels.
 #'
 #' Pairs are drawn as heat maps, with a dot for each row of the data. If a result has both single
 #' variables and pairs, name the pairs in `variables` to see them.
 #'
 #' `print()` lists each variable's strength, and where its effect is lowest and highest. Taking rows
 #' with `[` and joining results with `rbind()` keep all that the plot needs.
+#'
+#' @section Adding to the plot:
+#' Layers are in the data's units, whatever the axis: `geom_vline(xintercept = 5)` is drawn where it
+#' reads 5. Give a date for an axis of dates, and a level's name for one of levels. A line is left
+#' out of the panels that have no place for it. To draw in one panel only, give the layer's data a
+#' column `panel` with the variable's name. A scale that you add replaces those of all panels.
 #'
 #' @param x,object The result of [model_effects()].
 #' @param ... For `plot()`, further results, or lists of them. Names become their labels.
@@ -22,7 +28,9 @@
 #'   else up to 6, or 4 pairs. `Inf` shows all.
 #' @param max_curves A whole number: the most individual curves in a panel. Their mean is that of
 #'   all rows.
-#' @param title,subtitle Strings, or `NULL` for those that say how the result was made.
+#' @param transform_axes A flag: whether the axis of a variable with extreme values may be
+#'   logarithmic or compressed.
+#' @inheritParams plot.modelparts
 #' @return `plot()` returns a ggplot, and `print()` returns `x` invisibly.
 #' @export
 #' @examples
@@ -31,17 +39,24 @@
 #' plot(line = model_effects(line), curve = model_effects(curve), max_vars = 2)
 #' plot(model_effects(curve, "wt", type = "ice"))
 #' plot(model_effects(curve, "wt:hp"))
+#'
+#' limit <- data.frame(panel = "hp", at = 200)
+#' plot(model_effects(curve)) + ggplot2::geom_vline(ggplot2::aes(xintercept = at), limit)
 plot.modelparts_effects <- function(
   x,
   ...,
   variables = NULL,
   max_vars = NULL,
+  label = NULL,
   max_curves = 50,
+  transform_axes = TRUE,
   title = NULL,
   subtitle = NULL
 ) {
-  pieces <- effect_pieces(gather_results(if (!missing(x)) list(x), list(...)))
+  results <- gather_results(if (!missing(x)) list(x), list(...))
+  pieces <- effect_pieces(labelled_results(results, label))
   check_count(max_curves)
+  check_flag(transform_axes)
   if (length(pieces) == 0) {
     fail("argument", "The result has no rows left in it.")
   }
@@ -58,19 +73,26 @@ plot.modelparts_effects <- function(
   }
   quantity <- capitalise(paste(quantities, collapse = ", or "))
   drawn <- if (chosen$are_pairs) {
-    plot_effect_pairs(series$table, chosen$variables, details, quantity)
+    plot_effect_pairs(series$table, chosen$variables, details, quantity, transform_axes)
   } else {
-    plot_effect_curves(series$table, chosen$variables, details, quantity, max_curves)
+    plot_effect_curves(
+      series$table,
+      chosen$variables,
+      details,
+      quantity,
+      max_curves,
+      transform_axes
+    )
   }
+  caption <- c(chosen$caption, series$caption, drawn$caption)
+  drawn$plot + effects_frame(details, caption) + given_titles(title, subtitle)
+}
+
+effects_frame <- function(details, caption) {
   titles <- unique(effect_titles[vapply(details, `[[`, "", "type")])
   methods <- unique(vapply(details, `[[`, "", "method"))
   about <- c(if (length(details) == 1) shorten(names(details)), if (length(methods) == 1) methods)
-  drawn$plot +
-    ggplot2::labs(
-      title = title %||% if (length(titles) == 1) titles else "Effects",
-      subtitle = subtitle %||% if (length(about) > 0) wrap_lines(paste(about, collapse = ". "), 85),
-      caption = join_caption(chosen$caption, series$caption, drawn$caption)
-    )
+  plot_frame(if (length(titles) == 1) titles else "Effects", paste(about, collapse = ". "), caption)
 }
 
 #' @rdname plot.modelparts_effects
@@ -84,30 +106,25 @@ choose_effects <- function(pieces, variables, max_vars) {
     table <- piece$table
     unique(table$variable[!is.na(table[["value2"]]) | !is.na(table[["level2"]])])
   }))
-  asked <- if (!is.null(variables)) {
-    all[unique(match_columns(variables, all, "variables", "the result"))]
-  }
-  are_pairs <- all((asked %||% all) %in% pairs)
-  if (!is.null(asked) && (length(asked) == 0 || !are_pairs && any(asked %in% pairs))) {
+  is_pair <- all %in% pairs
+  chosen <- choose_variables(
+    all,
+    which(is_pair == all(is_pair)),
+    variables,
+    max_vars,
+    if (all(is_pair)) 4 else 6,
+    noun = if (all(is_pair)) "pairs" else "variables"
+  )
+  are_pairs <- unique(is_pair[chosen$at])
+  if (length(are_pairs) > 1) {
     fail("variables", "{.arg variables} must name either single variables or pairs.")
   }
-  offered <- asked %||% all[(all %in% pairs) == are_pairs]
-  default <- if (!is.null(asked)) {
-    Inf
-  } else if (are_pairs) {
-    4
-  } else {
-    6
-  }
-  shown <- utils::head(offered, check_max_vars(max_vars, default))
-  noun <- if (are_pairs) "pairs" else "variables"
-  caption <- if (is.null(asked)) {
-    c(
-      omission_caption(length(shown), length(offered), noun),
-      if (length(offered) < length(all)) "To see pairs, name them in `variables`."
-    )
-  }
-  list(variables = shown, are_pairs = are_pairs, caption = caption)
+  hides_pairs <- is.null(variables) && any(is_pair) && !are_pairs
+  list(
+    variables = chosen$names,
+    are_pairs = are_pairs,
+    caption = c(chosen$caption, if (hides_pairs) "To see pairs, name them in `variables`.")
+  )
 }
 
 # Make factors of the columns that tell curves apart, and drop the curves that are too many.

@@ -1,14 +1,33 @@
 #' @rdname correlated_groups
 #' @param x,object The result of `correlated_groups()`.
-#' @param max_vars A whole number: how many of the most associated columns to draw. `NULL` draws up
-#'   to 30, and `Inf` all.
+#' @param variables A character vector: the columns to draw, which the dendrogram puts in order.
+#'   `NULL` for the most associated.
+#' @param max_vars A whole number: the most columns to draw. `NULL` draws all the `variables`, or
+#'   else up to 30. `Inf` shows all.
 #' @param ... Not used.
+#' @inheritParams plot.modelparts
 #' @export
-plot.modelparts_groups <- function(x, max_vars = NULL, ...) {
+plot.modelparts_groups <- function(
+  x,
+  max_vars = NULL,
+  ...,
+  variables = NULL,
+  title = NULL,
+  subtitle = NULL
+) {
   check_dots(list(...))
   association <- attr(x, "association")
   closest <- apply(association - diag(nrow(association)), 1, max)
-  shown <- sort(utils::head(order(-closest), min(check_max_vars(max_vars, 30), length(closest))))
+  chosen <- choose_variables(
+    rownames(association),
+    order(-closest),
+    variables,
+    max_vars,
+    default = 30,
+    noun = "columns",
+    quality = "most associated"
+  )
+  shown <- sort(chosen$at)
   if (length(shown) < 2) {
     fail("argument", "A dendrogram needs at least two columns.")
   }
@@ -30,7 +49,11 @@ plot.modelparts_groups <- function(x, max_vars = NULL, ...) {
       lineend = "square",
       show.legend = FALSE
     ) +
-    ggplot2::scale_x_reverse(limits = c(1, 0), expand = ggplot2::expansion(c(0.005, 0.03))) +
+    ggplot2::scale_x_reverse(
+      limits = c(1, 0),
+      labels = axis_numbers,
+      expand = ggplot2::expansion(c(0.005, 0.03))
+    ) +
     ggplot2::scale_y_reverse(
       breaks = seq_along(names),
       labels = axis_names(names, attr(x, "labels")),
@@ -40,15 +63,13 @@ plot.modelparts_groups <- function(x, max_vars = NULL, ...) {
       values = plot_colours(max(nlevels(branches$group), 1)),
       na.value = ink
     ) +
-    ggplot2::labs(
-      title = "Columns that go together",
-      x = "Association",
-      y = NULL,
-      subtitle = "Columns that join before the dashed line form a group",
-      caption = if (length(shown) < length(closest)) {
-        paste("The", length(shown), "most associated of", counted(length(closest)), "columns.")
-      }
+    ggplot2::labs(x = "Association", y = NULL) +
+    plot_frame(
+      "Columns that go together",
+      "Columns that join before the dashed line form a group",
+      chosen$caption
     ) +
+    given_titles(title, subtitle) +
     plot_theme(axis.text.y = ggplot2::element_text(size = if (length(names) > 24) 7.5))
 }
 

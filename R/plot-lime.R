@@ -1,13 +1,32 @@
 #' @rdname lime_values
-#' @param x,object The result of `lime_values()`. Up to 4 of its rows are drawn.
+#' @param x,object The result of `lime_values()`. Up to 4 of its rows are drawn, each with as many
+#'   variables as fit, unless `plot()` gets `max_vars` or `variables`.
+#' @inheritParams plot.modelparts
 #' @export
-plot.modelparts_lime <- function(x, ...) {
+plot.modelparts_lime <- function(
+  x,
+  ...,
+  variables = NULL,
+  max_vars = NULL,
+  title = NULL,
+  subtitle = NULL
+) {
   check_dots(list(...))
   if (nrow(x) == 0) {
     fail("argument", "{.arg x} has no rows to draw.")
   }
-  n_rows <- min(length(unique(x$row)), 4)
-  shown <- first_explanations(x, 4, 20 %/% n_rows)
+  if (!is.null(variables)) {
+    names <- unique(x$variable)
+    variables <- choose_variables(names, NULL, variables, max_vars)$names
+    x <- x[x$variable %in% variables, ]
+  }
+  fitting <- c(20, 10, 5, 4)[min(length(unique(x$row)), 4)]
+  shown <- first_explanations(
+    x,
+    4,
+    check_max_vars(max_vars, if (is.null(variables)) fitting else Inf)
+  )
+  asked <- display_names(variables, attr(x, "labels"))
   # Results that were saved without contributions only have slopes.
   has_contributions <- "contribution" %in% names(x)
   as_bars <- function(lines) {
@@ -18,24 +37,28 @@ plot.modelparts_lime <- function(x, ...) {
       value = replace(value, is.na(value), 0),
       label = lime_headings(lines)
     )
-    bars[order(-abs(bars$value)), ]
+    bars[order(match(lines$variable, asked), -abs(bars$value)), ]
   }
-  omitted <- lime_omissions(shown)
-  plot_signed_bars(
-    do.call(rbind, lapply(shown, as_bars)),
-    title = if (has_contributions) "What each value contributes" else "Local slopes",
-    subtitle = if (has_contributions) {
-      "For the variables with the strongest local effects"
-    } else {
-      "How the prediction would change, and not what each value contributes"
-    },
-    x = if (has_contributions) {
-      "Prediction minus its mean over this variable's values"
-    } else {
-      "Change for one SD more, or for having this level"
-    },
-    caption = if (length(omitted) > 0) paste(omitted, collapse = " ")
-  )
+  bars <- do.call(rbind, lapply(shown, as_bars))
+  axis_title <- if (has_contributions) {
+    "Prediction minus its mean over this variable's values"
+  } else {
+    "Change for one SD more, or for having this level"
+  }
+  # Headings hold numbers, which must not be shortened.
+  plot_signed_bars(bars, axis_title, n_columns = 1, names = "", notes = unique(bars$label)) +
+    lime_frame(has_contributions, lime_omissions(shown)) +
+    given_titles(title, subtitle)
+}
+
+lime_frame <- function(has_contributions, caption) {
+  if (has_contributions) {
+    subtitle <- "For the variables with the strongest local effects"
+    plot_frame("What each value contributes", subtitle, caption)
+  } else {
+    subtitle <- "How the prediction would change, and not what each value contributes"
+    plot_frame("Local slopes", subtitle, caption)
+  }
 }
 
 #' @rdname lime_values

@@ -9,7 +9,7 @@ has_pairs <- function(pieces) {
 }
 
 # The lower triangle of the variables in the strongest pairs, with a panel for each piece.
-plot_pairs <- function(pieces, max_vars) {
+plot_pairs <- function(pieces, variables, max_vars) {
   details <- lapply(pieces, `[[`, "details")
   of_piece <- function(one) {
     cells <- one$pairs[match(one$statistics$variable, one$pairs$variable), ]
@@ -17,17 +17,25 @@ plot_pairs <- function(pieces, max_vars) {
   }
   cells <- do.call(rbind, lapply(unname(details), of_piece))
   cells <- cells[order(-cells$importance), ]
-  variables <- unique(c(rbind(cells$first, cells$second)))
+  all <- unique(c(rbind(cells$first, cells$second)))
   shape <- grid_shape(length(pieces))
-  shown <- utils::head(
+  chosen <- choose_variables(
+    all,
+    seq_along(all),
     variables,
-    max(check_max_vars(max_vars, if (length(pieces) > 1) 8 else 10), 2)
+    if (!is.null(max_vars)) max(check_count(max_vars), 2),
+    if (length(pieces) > 1) 8 else 10,
+    quality = "most interacting"
   )
+  shown <- chosen$names
   places <- lapply(cells[c("first", "second")], match, shown)
   cells$across <- factor(shown[pmin(places$first, places$second)], utils::head(shown, -1))
   cells$down <- factor(shown[pmax(places$first, places$second)], rev(shown[-1]))
   cells$label <- factor(cells$label, names(pieces))
   cells <- cells[!is.na(cells$across), ]
+  if (nrow(cells) == 0) {
+    fail("variables", "{.arg variables} must name both variables of at least one pair.")
+  }
   names <- stats::setNames(axis_names(shown, joined_labels(details), 22), shown)
   name <- function(variables) unname(names[match(variables, shown)])
   titles <- unique(vapply(details, `[[`, "", "title"))
@@ -44,13 +52,7 @@ plot_pairs <- function(pieces, max_vars) {
         colour = ifelse(cells$importance > 0.8 * largest, "white", ink)
       )
     }) +
-    ggplot2::facet_wrap(
-      ggplot2::vars(.data$label),
-      ncol = shape$n_columns,
-      labeller = ggplot2::as_labeller(function(labels) {
-        panel_headings(labels, list(NULL), 0.75 * shape$room)
-      })
-    ) +
+    plot_panels(names(pieces), shape$n_columns, labels_width(names) + legend_width) +
     ggplot2::scale_x_discrete(
       labels = name,
       drop = FALSE,
@@ -58,11 +60,7 @@ plot_pairs <- function(pieces, max_vars) {
     ) +
     ggplot2::scale_y_discrete(labels = name, drop = FALSE) +
     heat_scale(limits = c(0, if (largest > 0) largest else 1)) +
-    ggplot2::labs(
-      x = NULL,
-      y = NULL,
-      fill = wrap_lines(paste(titles, collapse = ", or "), 14),
-      caption = omission_caption(length(shown), length(variables), quality = "most interacting")
-    ) +
+    ggplot2::labs(x = NULL, y = NULL, fill = legend_title(paste(titles, collapse = ", or "))) +
+    importance_frame(details, "Interactions of pairs", chosen$caption) +
     heat_theme(has_headings = TRUE)
 }

@@ -1,73 +1,128 @@
-# Panels that each have their own ruler.
+# The panels of every plot: their grid, their headings, and the axes that each has to itself.
 
-# The columns of a grid of panels, and the characters that fit across each.
+# The columns of a grid of panels, and the characters that fit along the axis of each.
 grid_shape <- function(n_panels, in_one_row = 3) {
   n_columns <- if (n_panels <= in_one_row) n_panels else ceiling(sqrt(n_panels))
   list(n_columns = n_columns, n_rows = ceiling(n_panels / n_columns), room = 90 %/% n_columns)
 }
 
-# A panel's heading, with what its ruler notes.
-panel_headings <- function(names, notes, room) {
-  names <- two_lines(names, max(ceiling(0.75 * room), 10))
-  paste0(
-    names,
-    vapply(notes, function(note) if (is.null(note)) "" else paste0("\n(", note, ")"), "")
-  )
+# The columns of panels to draw: one, for as long as their rows fit.
+panel_columns <- function(n_panels, n_rows) {
+  per_column <- max(floor(26 / (n_rows + 2)), 1)
+  min(ceiling(n_panels / per_column), max(4, ceiling(sqrt(n_panels))))
 }
 
-across_scale <- function(ruler, room) {
-  labels <- ruler$labels
-  is_crowded <- ruler$is_discrete && (max(nchar(labels)) + 1) * length(labels) > room
-  ggplot2::scale_x_continuous(
-    breaks = ruler$breaks,
-    labels = if (is_crowded) shorten(labels, if (room > 40) 22 else 15) else labels,
-    expand = c(0, 0),
-    guide = if (is_crowded) {
-      ggplot2::guide_axis(angle = 45)
-    } else {
-      ggplot2::guide_axis(check.overlap = TRUE)
-    }
-  )
+# The variables to show by default: fewer if the panels need several rows.
+fitting_rows <- function(n_panels, most = 20) {
+  n_rows <- ceiling(n_panels / panel_columns(n_panels, most))
+  if (n_rows == 1) most else max(24 %/% n_rows - 4, 3)
 }
 
-upward_scale <- function(ruler) {
-  ggplot2::scale_y_continuous(
-    breaks = ruler$breaks,
-    labels = shorten(ruler$labels, 18),
-    expand = c(0, 0),
-    guide = ggplot2::guide_axis(check.overlap = TRUE)
-  )
-}
-
-# One panel for each level of the column `panel`, each with its own axes. ggplot2 gives all panels
-# copies of one scale, so the facet swaps in the panels' own. A scale that the user adds to the plot
-# takes their place.
-# `across`, `upward`: lists with a ruler for each panel. Without `upward`, that axis is shared.
-ruled_panels <- function(headings, across, upward = NULL, shape = grid_shape(length(headings))) {
-  plain <- ggplot2::facet_wrap(
-    ggplot2::vars(.data$panel),
-    ncol = shape$n_columns,
-    scales = if (is.null(upward)) "free_x" else "free",
-    labeller = ggplot2::as_labeller(stats::setNames(headings, seq_along(headings))),
-    drop = FALSE
-  )
-  init_scales <- function(layout, x_scale = NULL, y_scale = NULL, params) {
-    scales <- plain$init_scales(layout, x_scale, y_scale, params)
-    if (isTRUE(x_scale$is_stand_by)) {
-      scales$x <- lapply(across, function(ruler) across_scale(ruler, shape$room))
-    }
-    if (isTRUE(y_scale$is_stand_by)) {
-      scales$y <- lapply(upward, upward_scale)
-    }
-    scales
+# One panel for each of the `keys`, which are the values of the column `by`.
+# `names`, `notes`: a heading's two parts. Names may be shortened to fit, and notes never are.
+# `beside`: the points of the page's width that axis labels and legends take.
+# `scales`: a string, as for `ggplot2::facet_wrap()`.
+# `titles`: an axis title for each panel. ggplot2 has only one, so these go in strips below.
+plot_panels <- function(
+  keys,
+  n_columns,
+  beside,
+  names = keys,
+  notes = "",
+  by = "label",
+  scales = "fixed",
+  titles = NULL
+) {
+  width <- max((page_width - beside + 15) / n_columns - 20, 40)
+  headings <- panel_headings(names, notes, width)
+  if (!is.null(titles)) {
+    headings <- paste0(wrap_lines(titles, width, heading_size), "\n", headings)
   }
-  stand_by <- function(scale) ggplot2::ggproto(NULL, scale, is_stand_by = TRUE)
-  limits <- unlist(lapply(across, `[[`, "limits"))
-  corners <- new_frame(panel = factor(rep(seq_along(across), each = 2)), x = limits)
+  ggplot2::facet_wrap(
+    by,
+    ncol = n_columns,
+    scales = scales,
+    labeller = ggplot2::as_labeller(function(shown) headings[match(shown, keys)]),
+    strip.position = if (is.null(titles)) "top" else "bottom"
+  )
+}
+
+panel_headings <- function(names, notes, width) {
+  size <- bold(heading_size)
+  in_one_line <- trimws(paste(names, notes))
+  if (all(text_width(in_one_line, size) <= width)) {
+    return(in_one_line)
+  }
+  trimws(paste0(fit_names(names, width, size), "\n", wrap_lines(notes, width, size)))
+}
+
+# What axes note, for the headings of their panels.
+axis_notes <- function(axes) {
+  vapply(axes, function(axis) if (is.null(axis$note)) "" else paste0("(", axis$note, ")"), "")
+}
+
+# Panels by the column `panel`, each with axes of its own. ggplot2 gives all panels copies of one
+# scale, so the facet swaps in theirs. The layers stay in the data's units, and so a scale or a facet
+# that the user adds takes over.
+# `across`, `upward`: lists with an axis for each panel. Without `upward`, that axis is shared.
+# `...`: for `plot_panels()`.
+panels_with_axes <- function(keys, across, upward = NULL, shape, ...) {
+  free <- if (is.null(upward)) "free_x" else "free"
+  plain <- plot_panels(keys, shape$n_columns, ..., by = "panel", scales = free)
+  facet <- ggplot2::ggproto(
+    NULL,
+    plain,
+    # A layer that names one panel must not reorder them.
+    compute_layout = function(data, params) {
+      plain$compute_layout(list(new_frame(panel = factor(keys, keys))), params)
+    },
+    init_scales = function(layout, x_scale = NULL, y_scale = NULL, params) {
+      scales <- plain$init_scales(layout, x_scale, y_scale, params)
+      if (isTRUE(x_scale$is_placeholder)) {
+        scales$x <- lapply(unname(across), panel_scale, "x", shape$room)
+      }
+      if (isTRUE(y_scale$is_placeholder)) {
+        scales$y <- lapply(unname(upward), panel_scale, "y", shape$room)
+      }
+      scales
+    },
+    # A line is left out of the panels whose axis has no place for it.
+    finish_data = function(data, layout, x_scales, y_scales, params) {
+      at <- data[["xintercept"]] %||% data[["yintercept"]]
+      if (is.null(at)) data else data[!is.na(at), ]
+    }
+  )
+  placeholder <- function(scale) ggplot2::ggproto(NULL, scale, is_placeholder = TRUE)
   list(
-    ggplot2::geom_blank(ggplot2::aes(x = .data$x), corners, inherit.aes = FALSE),
-    ggplot2::ggproto(NULL, plain, init_scales = init_scales),
-    stand_by(ggplot2::scale_x_continuous()),
-    if (!is.null(upward)) stand_by(ggplot2::scale_y_continuous())
+    facet,
+    placeholder(ggplot2::scale_x_continuous(labels = axis_numbers)),
+    if (!is.null(upward)) placeholder(ggplot2::scale_y_continuous(labels = axis_numbers))
+  )
+}
+
+# ggplot2 transforms data only by the whole plot's scale, so a panel's does that when it first maps
+# them. ggplot2 then computes the statistics, resets the scale, and maps again.
+panel_scale <- function(axis, side, room) {
+  scale <- axis_scale(axis, side, room)
+  positions <- function(self, x) {
+    if (self$has_mapped) {
+      return(x)
+    }
+    # An infinite value stands for the panel's edge.
+    is_edge <- is.numeric(x) & is.infinite(x)
+    replace(as.double(axis$read(x)), is_edge, as.double(x[is_edge]))
+  }
+  ggplot2::ggproto(
+    NULL,
+    scale,
+    has_mapped = FALSE,
+    train = function(self, x) {
+      ggplot2::ggproto_parent(scale, self)$train(c(axis$limits, positions(self, x)))
+    },
+    map = function(self, x, ...) positions(self, x),
+    reset = function(self) {
+      self$has_mapped <- TRUE
+      ggplot2::ggproto_parent(scale, self)$reset()
+    }
   )
 }

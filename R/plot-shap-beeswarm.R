@@ -1,6 +1,9 @@
-plot_beeswarm <- function(x, chosen) {
+plot_beeswarm <- function(x, variables, max_vars) {
   matrices <- utils::head(shap_matrices(x), 12)
-  shown <- chosen$variables
+  chosen <- choose_players(x, variables, max_vars, fitting_rows(length(matrices), 15))
+  shown <- chosen$at
+  names <- shorten(player_names(x, shown))
+  beside <- labels_width(names)
   points <- do.call(rbind, lapply(unname(matrices), swarm_points, shown))
   points$label <- factor(points$label, unique(points$label))
   ggplot2::ggplot(points, ggplot2::aes(.data$value, .data$height, colour = .data$rank)) +
@@ -10,16 +13,18 @@ plot_beeswarm <- function(x, chosen) {
       alpha = 0.8,
       stroke = 0.2
     ) +
-    plot_panels(length(matrices), length(shown)) +
+    plot_panels(levels(points$label), panel_columns(length(matrices), length(shown)), beside + 55) +
     value_axis() +
-    ggplot2::scale_y_reverse(breaks = seq_along(shown), labels = shorten(player_names(x, shown))) +
+    ggplot2::scale_y_reverse(breaks = seq_along(shown), labels = names) +
     rank_scale(limits = 0:1, breaks = 0:1, labels = c("low", "high")) +
     ggplot2::labs(
-      title = "Shapley values",
+      x = across_title(paste("Contribution to the", shap_quantity(x)), beside),
       y = NULL,
-      colour = "Value",
-      x = wrap_lines(paste("Contribution to the", shap_quantity(x)), 60),
-      caption = join_caption(
+      colour = "Value"
+    ) +
+    plot_frame(
+      "Shapley values",
+      caption = c(
         chosen$caption,
         omission_caption(12, length(shap_matrices(x)), "classes", "first")
       )

@@ -1,60 +1,68 @@
 # Each row's Shapley value against its value of the variable.
 # `colour`: the user's choice of a variable, or `NULL`.
-plot_dependence <- function(x, variables, max_vars, colour) {
+plot_dependence <- function(x, variables, max_vars, colour, may_transform) {
   matrices <- utils::head(shap_matrices(x), 12)
   about <- attr(matrices[[1]], "about")
   rows <- drawn_rows(matrices[[1]])
-  shown <- dependence_variables(x, variables, max_vars)
   # Classes take the colours, unless a variable does.
   n_each <- if (is.null(colour)) 1 else length(matrices)
-  if (is.null(variables)) {
-    shown <- utils::head(shown, max(max_vars %/% n_each, 1))
-  }
+  is_column <- function(variable) !is.na(about[["columns"]][variable] %||% variable)
+  chosen <- choose_players(
+    x,
+    variables,
+    max_vars,
+    default = max(6 %/% n_each, 1),
+    ranking = Filter(is_column, shap_order(x))
+  )
+  shown <- drawable_players(x, chosen$at, is_asked = !is.null(variables))
   shape <- grid_shape(length(shown) * n_each)
   if (n_each %in% 2:4) {
     shape[c("n_columns", "room")] <- list(n_each, 90 %/% n_each)
   }
-  if (is.list(x) || !is.null(colour)) {
+  has_legend <- is.list(x) || !is.null(colour)
+  if (has_legend) {
     shape$room <- round(0.75 * shape$room)
   }
   columns <- lapply(shown, function(variable) drawn_column(about, variable, rows))
-  rulers <- lapply(columns, column_ruler, shape$room)
-  tint <- dependence_colours(x, colour, rows)
+  axes <- lapply(columns, column_axis, shape$room, may_transform)
+  tint <- dependence_colours(x, colour, rows, may_transform)
+  per_class <- function(names) {
+    if (n_each > 1) paste0(rep(names, each = n_each), ", ", names(matrices)) else names
+  }
+  keys <- make.unique(per_class(colnames(matrices[[1]])[shown]))
   of_panel <- function(at, output) {
     new_frame(
-      x = scattered_places(rulers[[at]], as_points(columns[[at]])),
+      x = scattered_values(axes[[at]], as_points(columns[[at]])),
       value = matrices[[output]][rows, shown[at]],
       colour = tint$values %||% factor(output, seq_along(matrices)),
-      panel = factor((at - 1) * n_each + min(output, n_each), seq_len(length(shown) * n_each))
+      panel = factor(keys[(at - 1) * n_each + min(output, n_each)], keys)
     )
   }
   each <- expand.grid(output = seq_along(matrices), at = seq_along(shown))
   points <- do.call(rbind, Map(of_panel, each$at, each$output))
-  names <- rep(player_names(x, shown), each = n_each)
-  names <- if (n_each > 1) paste0(names, ", ", names(matrices)) else names
-  rulers <- rep(rulers, each = n_each)
+  axes <- rep(axes, each = n_each)
   ggplot2::ggplot(
     points[!is.na(points$x), ],
     ggplot2::aes(.data$x, .data$value, colour = .data$colour)
   ) +
     ggplot2::geom_hline(yintercept = 0, colour = ink, linewidth = 0.3) +
     ggplot2::geom_point(size = if (length(rows) > 200) 1.2 else 1.8, alpha = 0.7, stroke = 0) +
-    ruled_panels(
-      panel_headings(names, lapply(rulers, `[[`, "note"), shape$room),
-      rulers,
-      shape = shape
+    panels_with_axes(
+      keys,
+      axes,
+      shape = shape,
+      beside = numbers_width + has_legend * (legend_width + 30),
+      names = per_class(player_names(x, shown)),
+      notes = axis_notes(axes)
     ) +
-    ggplot2::scale_y_continuous(labels = function(at) number_text(at, 12)) +
+    ggplot2::scale_y_continuous(labels = axis_numbers) +
     tint$scale +
-    ggplot2::labs(
-      title = "Shapley values by the variable's value",
-      subtitle = shorten(about$label, 80),
-      x = NULL,
-      y = wrap_lines(paste("Contribution to the", shap_quantity(x)), 45),
-      caption = join_caption(
-        if (is.null(variables)) {
-          omission_caption(length(shown), ncol(matrices[[1]]) - sum(is.na(about[["columns"]])))
-        },
+    ggplot2::labs(x = NULL, y = upward_title(paste("Contribution to the", shap_quantity(x)))) +
+    plot_frame(
+      "Shapley values by the variable's value",
+      shorten(about$label, 80),
+      c(
+        chosen$caption,
         if (is.null(variables) && anyNA(about[["columns"]])) "Groups are left out.",
         omission_caption(12, length(shap_matrices(x)), "classes", "first")
       )
@@ -62,25 +70,18 @@ plot_dependence <- function(x, variables, max_vars, colour) {
     legend_theme()
 }
 
-# The positions of the variables to draw: only those that stand for one column can be.
-dependence_variables <- function(x, variables, max_vars) {
+# Of the variables `at`, those that stand for one plain column. One that `is_asked` for must.
+drawable_players <- function(x, at, is_asked) {
   first <- shap_matrices(x)[[1]]
-  shown <- integer()
-  for (variable in variables %||% shap_order(x)) {
-    if (!is.null(shap_column(attr(first, "about"), variable))) {
-      shown <- c(shown, variable)
-    } else if (!is.null(variables)) {
-      fail(
-        "variables",
-        "The result has no single column of values for {.val {colnames(first)[variable]}}."
-      )
-    }
-    if (length(shown) == max_vars) break
+  is_drawable <- vapply(at, function(one) !is.null(shap_column(attr(first, "about"), one)), NA)
+  if (is_asked && !all(is_drawable)) {
+    name <- colnames(first)[at[!is_drawable][1]]
+    fail("variables", "The result has no single column of values for {.val {name}}.")
   }
-  if (length(shown) == 0) {
+  if (!any(is_drawable)) {
     fail("variables", "A dependence plot needs a variable that is a single column.")
   }
-  shown
+  at[is_drawable]
 }
 
 # Some rows of a variable's column, with any labels of its values.
@@ -89,16 +90,17 @@ drawn_column <- function(about, variable, rows) {
   structure(column[rows], labels = attr(column, "labels", exact = TRUE))
 }
 
-column_ruler <- function(column, room) {
-  new_ruler(
+column_axis <- function(column, room, may_transform) {
+  plot_axis(
     as_points(column)[order(if (is.factor(column)) column else as.vector(unclass(column))), ],
     column,
-    room
+    room,
+    may_transform
   )
 }
 
 # The `values` that colour the rows, or `NULL` to colour by class, and their `scale`.
-dependence_colours <- function(x, colour, rows) {
+dependence_colours <- function(x, colour, rows, may_transform) {
   by_level <- function(name, labels, values = legend_colours(length(labels))) {
     ggplot2::scale_colour_manual(
       name = name,
@@ -122,26 +124,26 @@ dependence_colours <- function(x, colour, rows) {
     fail_argument(colour, "colour", "a variable's name")
   }
   at <- match_columns(colour, colnames(first), "colour", "the result")
-  variable <- dependence_variables(x, at, 1)
+  variable <- drawable_players(x, at, is_asked = TRUE)
   column <- drawn_column(attr(first, "about"), variable, rows)
-  name <- wrap_lines(shorten(player_names(x, variable), 40), 16)
-  ruler <- column_ruler(column, 40)
+  name <- legend_title(shorten(player_names(x, variable), 40))
+  axis <- column_axis(column, 40, may_transform)
   points <- as_points(column)
-  if (!ruler$is_discrete) {
-    is_tick <- ruler$labels != missing_level
+  if (!axis$is_discrete) {
     return(list(
-      values = replace(ruler$place(points), is.na(points$value), NA),
+      values = axis$transform$inverse(replace(axis$place(points), is.na(points$value), NA)),
       scale = rank_scale(
         name = name,
-        breaks = ruler$breaks[is_tick],
-        labels = ruler$labels[is_tick]
+        transform = axis$transform,
+        breaks = axis$breaks,
+        labels = function(values) sub("\n", " ", axis$labels(values), fixed = TRUE)
       )
     ))
   }
   # This much room holds seven levels, which leaves the palette's grey for the rest.
-  ruler <- column_ruler(column, 18)
-  at <- ruler$place(points)
-  labels <- c(ruler$labels, if (anyNA(at)) "(other)")
+  axis <- column_axis(column, 18, may_transform)
+  at <- axis$place(points)
+  labels <- c(axis$labels, if (anyNA(at)) "(other)")
   list(
     values = factor(replace(at, is.na(at), length(labels)), seq_along(labels)),
     scale = by_level(name, labels)

@@ -1,13 +1,8 @@
 # What the plots of Shapley values share.
 
-# The positions of the `variables` to draw, and a `caption` on those left out.
-choose_players <- function(x, variables, max_vars) {
-  offered <- variables %||% shap_order(x)
-  shown <- utils::head(offered, max_vars)
-  list(
-    variables = shown,
-    caption = if (is.null(variables)) omission_caption(length(shown), length(offered))
-  )
+# As `choose_variables()`.
+choose_players <- function(x, variables, max_vars, default, ranking = shap_order(x)) {
+  choose_variables(colnames(shap_matrices(x)[[1]]), ranking, variables, max_vars, default)
 }
 
 player_names <- function(x, variables) {

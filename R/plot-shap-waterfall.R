@@ -9,9 +9,10 @@ plot_waterfall <- function(x, row, variables, max_vars) {
   baseline <- function(one) rep_len(attr(one, "baseline"), nrow(one))[at]
   baselines <- vapply(matrices, baseline, 1)
   outputs <- utils::head(order(-baselines - colSums(values)), 3)
-  offered <- variables %||% order(-rowSums(abs(values[, outputs, drop = FALSE])))
+  ranking <- order(-rowSums(abs(values[, outputs, drop = FALSE])))
   # A pool of one would hide a name, and save no room.
-  shown <- utils::head(offered, max_vars + (nrow(values) == max_vars + 1))
+  default <- if (nrow(values) == 11) 11 else 10
+  shown <- choose_players(x, variables, max_vars, default, ranking)$at
   n_pooled <- nrow(values) - length(shown)
   texts <- c(
     "Baseline",
@@ -28,16 +29,15 @@ plot_waterfall <- function(x, row, variables, max_vars) {
   steps$label <- factor(steps$label, unique(steps$label))
   name <- rownames(matrices[[1]])[at] %||% as.character(at)
   draw_waterfall(steps, texts) +
-    ggplot2::labs(
-      title = paste0(
+    ggplot2::labs(x = across_title(capitalise(shap_quantity(x)), labels_width(texts)), y = NULL) +
+    plot_frame(
+      paste0(
         "Shapley values of row ",
         at,
         if (name != at) paste0(" (", quoted(shorten(name)), ")")
       ),
-      subtitle = shorten(attr(matrices[[1]], "about")$label, 80),
-      x = wrap_lines(capitalise(shap_quantity(x)), 60),
-      y = NULL,
-      caption = omission_caption(length(outputs), length(matrices), "classes", "highest")
+      shorten(attr(matrices[[1]], "about")$label, 80),
+      omission_caption(length(outputs), length(matrices), "classes", "highest")
     )
 }
 
@@ -83,7 +83,13 @@ waterfall_steps <- function(baseline, changes, label) {
       return(formatC(x, 3, format = "g", flag = flag, width = 1))
     }
     # Adding zero drops the sign of a negative one.
-    formatC(round(x, decimals) + 0, digits = decimals, format = "f", flag = flag, big.mark = ",")
+    formatC(
+      round(x, decimals) + 0,
+      digits = decimals,
+      format = "f",
+      flag = flag,
+      big.mark = big_mark()
+    )
   }
   new_frame(
     step = seq_along(ends),
@@ -129,11 +135,7 @@ draw_waterfall <- function(steps, texts) {
       size = 3,
       colour = ink
     ) +
-    ggplot2::facet_wrap(
-      ggplot2::vars(.data$label),
-      nrow = 1,
-      labeller = ggplot2::as_labeller(function(labels) shorten(labels, 48 %/% n_panels))
-    ) +
+    plot_panels(levels(steps$label), n_panels, labels_width(texts)) +
     value_axis(expand = ggplot2::expansion(c(0.05, margin)), n.breaks = if (n_panels > 1) 4) +
     ggplot2::scale_y_reverse(breaks = seq_along(texts), labels = texts, expand = c(0, 0.6)) +
     ggplot2::scale_fill_manual(values = c(up = palette[1], down = palette[2])) +

@@ -15,13 +15,19 @@
 #'
 #' @param x,object The result of [shap_values()].
 #' @param type A string: `"beeswarm"`, `"bar"`, `"waterfall"` or `"dependence"`.
-#' @param max_vars A whole number: how many of the strongest variables to show. `NULL` draws all the
+#' @param max_vars A whole number: the most variables to show. `NULL` draws all the
 #'   `variables`, or else up to 15, or 10 in a waterfall, or 6 for dependence. `Inf` shows all.
 #' @param ... Not used.
-#' @param variables A character vector: the variables to draw. `NULL` for the strongest.
+#' @param variables A character vector: the variables to draw, in that order. `NULL` for the
+#'   strongest.
+#' @param label A string: a name in place of the model's label. Or `NULL`.
 #' @param row For a waterfall, a row's position in `x`, or its name as a string. `NULL` for the
 #'   first.
 #' @param colour For dependence, the name of a variable that colours the points, or `NULL`.
+#' @param transform_axes For dependence, a flag: whether the axis of a variable with extreme values
+#'   may be logarithmic or compressed.
+#' @inheritParams plot.modelparts
+#' @inheritSection plot.modelparts_effects Adding to the plot
 #' @return `plot()` returns a ggplot, and `print()` returns `x` invisibly.
 #' @export
 #' @examples
@@ -38,11 +44,18 @@ plot.modelparts_shap <- function(
   max_vars = NULL,
   ...,
   variables = NULL,
+  label = NULL,
   row = NULL,
-  colour = NULL
+  colour = NULL,
+  transform_axes = TRUE,
+  title = NULL,
+  subtitle = NULL
 ) {
   # ggplot2's users write it either way.
   dots <- check_dots(list(...), "color")
+  if (!is.null(colour) && length(dots) > 0) {
+    fail("argument", "Give either {.arg colour} or {.arg color}.")
+  }
   colour <- colour %||% dots[["color"]]
   check_choice(type, c("beeswarm", "bar", "waterfall", "dependence"))
   if (!is.null(row) && type != "waterfall") {
@@ -51,33 +64,38 @@ plot.modelparts_shap <- function(
   if (!is.null(colour) && type != "dependence") {
     fail("argument", "{.arg colour} needs {.code type = \"dependence\"}.")
   }
-  if (!is.null(variables)) {
-    names <- colnames(shap_matrices(x)[[1]])
-    variables <- unique(match_columns(variables, names, "variables", "the result"))
-    if (length(variables) == 0) {
-      fail("variables", "{.arg variables} must name at least one variable.")
-    }
+  check_flag(transform_axes)
+  if (!is.null(label)) {
+    x <- relabel_shap(x, check_plot_label(label))
   }
-  swarm <- fitting_rows(min(length(shap_matrices(x)), 12), 15)
-  default <- c(beeswarm = swarm, bar = 15, waterfall = 10, dependence = 6)[[type]]
-  max_vars <- check_max_vars(max_vars, if (is.null(variables)) default else Inf)
-  switch(
+  plot <- switch(
     type,
-    beeswarm = plot_beeswarm(x, choose_players(x, variables, max_vars)),
+    beeswarm = plot_beeswarm(x, variables, max_vars),
     bar = plot_shap_bars(x, variables, max_vars),
     waterfall = plot_waterfall(x, row %||% 1, variables, max_vars),
-    dependence = plot_dependence(x, variables, max_vars, colour)
+    dependence = plot_dependence(x, variables, max_vars, colour, transform_axes)
   )
+  plot + given_titles(title, subtitle)
 }
 
 #' @rdname plot.modelparts_shap
 #' @export
 autoplot.modelparts_shap <- function(object, ...) plot(object, ...)
 
+relabel_shap <- function(x, label) {
+  if (is.list(x)) {
+    x[] <- lapply(x, relabel_shap, label)
+  } else {
+    attr(x, "about")$label <- label
+  }
+  x
+}
+
 plot_shap_bars <- function(x, variables, max_vars) {
   importance <- suppressWarnings(mean_absolute_shap(x))
-  if (!is.null(variables)) {
-    importance <- importance[importance$variable %in% colnames(shap_matrices(x)[[1]])[variables], ]
+  if (is.null(variables)) {
+    plot(importance, max_vars = max_vars %||% 15)
+  } else {
+    plot(importance, variables = choose_players(x, variables, max_vars)$names)
   }
-  plot(importance, max_vars = max_vars)
 }

@@ -13,10 +13,12 @@
 plot.modelparts_summary <- function(
   x,
   ...,
+  variables = NULL,
   max_vars = NULL,
+  label = NULL,
   bar_width = 10,
   desc_sorting = TRUE,
-  title = "Variable importance",
+  title = NULL,
   subtitle = NULL
 ) {
   check_dots(list(...))
@@ -30,6 +32,11 @@ plot.modelparts_summary <- function(
   stored <- details_of(x)
   labels <- as.character(table[["label"]] %||% rep(names(stored)[1] %||% "", nrow(table)))
   details <- lapply(stats::setNames(nm = unique(labels)), summary_details, stored)
+  if (!is.null(label)) {
+    renamed <- paste0(check_plot_label(label), if (length(details) > 1) paste(",", names(details)))
+    labels <- renamed[match(labels, names(details))]
+    names(details) <- renamed
+  }
   table$label <- labels
   table$null <- table$start <- vapply(details, `[[`, 1, "null")[match(labels, names(details))]
   table$end <- table$importance
@@ -37,17 +44,13 @@ plot.modelparts_summary <- function(
     fail("argument", "The summary lists a variable twice. Give each result its own {.field label}.")
   }
   bars <- split(table, factor(labels, names(details)))
-  shown <- choose_bars(
-    bars,
-    check_max_vars(max_vars, fitting_rows(length(bars))),
-    check_flag(desc_sorting)
-  )
+  shown <- choose_bars(bars, details, variables, max_vars, check_flag(desc_sorting))
   thickness <- check_number(bar_width, 0) / 14
   spread <- if (!all(is.na(shown[["conf_low"]] + shown[["conf_high"]]))) {
     interval_layer(shown, thickness, stored[[1]]$level, withheld_lines(details))
   }
   titles <- vapply(details, summary_title, "")
-  plot_bars(shown, details, titles, thickness, spread) + result_titles(details, title, subtitle)
+  plot_bars(shown, details, titles, thickness, spread) + given_titles(title, subtitle)
 }
 
 #' @rdname plot.modelparts_summary

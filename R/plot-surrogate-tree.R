@@ -70,12 +70,11 @@ plot_surrogate_tree <- function(x, max_leaves) {
       expand = FALSE,
       clip = "off"
     ) +
-    ggplot2::labs(
-      title = "Surrogate tree",
-      subtitle = fidelity_text(x),
-      x = NULL,
-      y = NULL,
-      caption = paste0(
+    ggplot2::labs(x = NULL, y = NULL) +
+    plot_frame(
+      "Surrogate tree",
+      fidelity_text(x),
+      paste0(
         "Each end shows its prediction and its share of the rows.",
         if (nrow(ends) < n_leaves) {
           paste0("\n+ splits further: the tree has ", counted(n_leaves), " leaves.")

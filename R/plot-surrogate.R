@@ -2,29 +2,24 @@
 #' @param x,object The result of `surrogate_model()`.
 #' @param max_vars A whole number: the most leaves or terms to draw. `NULL` draws up to 16, and a
 #'   tree's first 4 levels.
+#' @inheritParams plot.modelparts
 #' @export
-plot.modelparts_surrogate <- function(x, max_vars = NULL, ...) {
+plot.modelparts_surrogate <- function(x, max_vars = NULL, ..., title = NULL, subtitle = NULL) {
   check_dots(list(...))
   max_vars <- check_max_vars(max_vars, 16)
   if (x$type == "tree") {
-    return(plot_surrogate_tree(x, max_vars))
+    return(plot_surrogate_tree(x, max_vars) + given_titles(title, subtitle))
   }
   rules <- x$rules[!is.na(x$rules$effect), ]
   shown <- largest_rules(rules, max_vars)
   # Shortened as a whole, a level would run into its reference.
   is_long <- nchar(shown$rule) > 50
   shown$rule[is_long] <- sub(" \\(not .*\\)$", "", shown$rule[is_long])
-  plot_signed_bars(
-    new_frame(
-      text = shorten(shown$rule, 50),
-      value = shown$effect,
-      label = shown[["class"]] %||% x$label
-    ),
-    title = "Surrogate linear model",
-    subtitle = fidelity_text(x),
-    x = "Effect of one standard deviation more",
-    caption = rules_caption(shown, rules)
-  )
+  bars <- new_frame(text = shown$rule, value = shown$effect, label = shown[["class"]] %||% x$label)
+  n_columns <- panel_columns(length(unique(bars$label)), max(table(bars$label)))
+  plot_signed_bars(bars, "Effect of one standard deviation more", n_columns) +
+    plot_frame("Surrogate linear model", fidelity_text(x), rules_caption(shown, rules)) +
+    given_titles(title, subtitle)
 }
 
 #' @rdname surrogate_model

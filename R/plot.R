@@ -2,7 +2,8 @@
 #'
 #' One bar for each variable, and one panel for each result. For [model_parts()], a bar runs from
 #' the full model's loss to the loss after permutation, and a box spans the rounds: its whiskers are
-#' their least and greatest values.
+#' their least and greatest values. Panels share their axis, unless their losses lie so far apart
+#' that the bars would vanish, as those of classes often do.
 #'
 #' @section Several results:
 #' Give them one after another, as in `plot(a, b)`. Names become their labels, as in
@@ -11,15 +12,20 @@
 #'
 #' @param x,object An importance result, or the list that several losses, subgroups or classes give.
 #' @param ... Further results, of this package or of `DALEX::model_parts()`, or lists of them.
-#' @param max_vars A whole number: how many of the strongest variables to show. `NULL`
-#'   shows up to 20, or fewer among many panels, and `Inf` all.
+#' @param variables A character vector: the variables to draw, in that order. `NULL` for the
+#'   strongest.
+#' @param max_vars A whole number: the most variables to show. `NULL` draws all the `variables`, or
+#'   else up to 20, or fewer among many panels. `Inf` shows all.
+#' @param label A character vector with a name for each result, in place of its model's label. Or
+#'   `NULL`.
 #' @param show_boxplots A flag: whether to draw boxes over the rounds.
 #' @param show_intervals A flag: whether to draw the confidence intervals of [summary.modelparts()]
 #'   in place of the boxes.
 #' @param level A number between 0 and 1: their confidence level.
 #' @param bar_width A number: the bars' thickness. At 14 they touch.
 #' @param desc_sorting A flag: whether the strongest variable is at the top.
-#' @param title,subtitle Strings, or `NULL`. The default subtitle says how the result was made.
+#' @param title,subtitle Strings. `NULL` says what the result is and how it was made, and `""`
+#'   leaves the line out. Long ones are wrapped to fit 7 inches.
 #' @param type A string: `"bar"` or, for the pairs of [interaction_importance()], `"heatmap"`. That
 #'   is their default, and shows up to 10 variables: those in the strongest pairs.
 #' @return A ggplot.
@@ -37,18 +43,20 @@
 plot.modelparts <- function(
   x,
   ...,
+  variables = NULL,
   max_vars = NULL,
+  label = NULL,
   show_boxplots = TRUE,
   show_intervals = FALSE,
   level = 0.95,
   bar_width = 10,
   desc_sorting = TRUE,
-  title = "Variable importance",
+  title = NULL,
   subtitle = NULL,
   type = NULL
 ) {
   results <- gather_results(if (!missing(x)) list(x), list(...))
-  pieces <- as_pieces(results, use_names = TRUE)
+  pieces <- as_pieces(labelled_results(results, label), use_names = TRUE)
   if (length(pieces) > max_panels) {
     note(
       "panels",
@@ -66,15 +74,10 @@ plot.modelparts <- function(
     if (!has_pairs(pieces)) {
       fail("argument", "A heat map needs {.code interaction_importance(pairwise = TRUE)}.")
     }
-    title <- if (missing(title)) "Interactions of pairs" else title
-    return(plot_pairs(pieces, max_vars) + result_titles(details, title, subtitle))
+    return(plot_pairs(pieces, variables, max_vars) + given_titles(title, subtitle))
   }
   bars <- lapply(pieces, piece_bars, check_number(level, 0, 1))
-  shown <- choose_bars(
-    bars,
-    check_max_vars(max_vars, fitting_rows(length(bars))),
-    check_flag(desc_sorting)
-  )
+  shown <- choose_bars(bars, details, variables, max_vars, check_flag(desc_sorting))
   thickness <- check_number(bar_width, 0) / 14
   titles <- vapply(details, axis_title, "")
   if (length(unique(titles)) > 1 && length(results) > 1) {
@@ -89,7 +92,7 @@ plot.modelparts <- function(
     boxes <- unique(unlist(lapply(details, `[[`, "boxes")))
     c(box_layer(with_quartiles(shown, pieces), thickness), list(caption = boxes))
   }
-  plot_bars(shown, details, titles, thickness, spread) + result_titles(details, title, subtitle)
+  plot_bars(shown, details, titles, thickness, spread) + given_titles(title, subtitle)
 }
 
 #' @rdname plot.modelparts

@@ -6,7 +6,7 @@ plot_text <- function(plot) {
   layout <- built$layout
   axis <- function(panel, side) {
     scale <- panel[[side]]
-    as.character(unlist(scale$get_labels()))[!is.na(scale$break_positions())]
+    trimws(unlist(scale$get_labels()))[!is.na(scale$break_positions())]
   }
   facet <- layout$facet$params
   keys <- layout$layout[names(facet$facets)]

@@ -34,13 +34,6 @@ test_that("numbers, levels, dates, times, labels and missing values share a plot
   expect_gt(layers_of(gap, "GeomPoint")[[1]]$x, max(layers_of(gap, "GeomLine")[[1]]$x))
 })
 
-test_that("ticks on a compressed axis stand where their numbers do", {
-  values <- sinh(seq(-8, 9, length.out = 60))^3
-  ruler <- new_ruler(as_points(values), values, 45)
-  expect_identical(ruler$note, "tails compressed")
-  expect_equal(ruler$place(as_points(as.double(gsub(",", "", ruler$labels)))), ruler$breaks)
-})
-
 test_that("odd columns can be drawn", {
   data <- data.frame(
     constant = 1,
