@@ -59,13 +59,3 @@ first_explanations <- function(x, n_rows, n_variables) {
     sizes = lengths(lines, use.names = FALSE)
   )
 }
-
-# Sentences on what `first_explanations()` has left out, or `NULL`.
-lime_omissions <- function(shown) {
-  c(
-    if (length(shown) < attr(shown, "n_rows")) {
-      paste("The first", length(shown), "of", counted(attr(shown, "n_rows")), "rows.")
-    },
-    omission_caption(max(vapply(shown, nrow, 1L), 0), max(attr(shown, "sizes"), 0))
-  )
-}

@@ -39,13 +39,12 @@ check_max_vars <- function(max_vars, default = 20) {
 # The variables to draw: the user's in their order, or else the first of the `ranking`.
 # `ranking`: positions among the `names`, strongest first.
 # `default`: the most to draw of those.
-# `...`: for `omission_caption()`.
-# Gives a list of their positions `at`, their `names`, and a `caption` on those left out.
-choose_variables <- function(names, ranking, variables, max_vars, default = 20, ...) {
+# Gives a list of their positions `at`, their `names`, and the `limit` if the choice was ours.
+choose_variables <- function(names, ranking, variables, max_vars, default = 20) {
   if (is.null(variables)) {
-    at <- utils::head(ranking, check_max_vars(max_vars, default))
-    caption <- omission_caption(length(at), length(ranking), ...)
-    return(list(at = at, names = names[at], caption = caption))
+    limit <- check_max_vars(max_vars, default)
+    at <- utils::head(ranking, limit)
+    return(list(at = at, names = names[at], limit = limit))
   }
   at <- unique(match_columns(variables, names, "variables", "the result"))
   if (length(at) == 0) {

@@ -1,9 +1,10 @@
 # Bars of importance, with their boxes or intervals.
 
 # One panel of bars for each result.
+# `x`: the result or results, for the frame.
 # `shown`: a data frame from `choose_bars()`.
 # `spread`: a list of a `layer` and its `caption`, or `NULL`.
-plot_bars <- function(shown, details, titles, thickness, spread) {
+plot_bars <- function(x, shown, details, titles, thickness, spread) {
   n_shown <- nlevels(shown$variable)
   n_panels <- nlevels(shown$label)
   is_mixed <- length(unique(titles)) > 1
@@ -15,7 +16,7 @@ plot_bars <- function(shown, details, titles, thickness, spread) {
   names <- axis_names(levels(shown$variable), joined_labels(details), if (n_columns > 1) 26 else 36)
   beside <- labels_width(names)
   h2 <- h2_layer(shown, n_columns)
-  caption <- c(attr(shown, "caption"), spread$caption, if (is_apart) "Each panel has its own axis.")
+  remarks <- c(spread$caption, if (is_apart) "Each panel has its own axis.")
   sizes <- vapply(details, subgroup_size, "")
   ggplot2::ggplot(shown, ggplot2::aes(y = .data$variable)) +
     ggplot2::geom_tile(
@@ -51,7 +52,7 @@ plot_bars <- function(shown, details, titles, thickness, spread) {
       titles = if (is_mixed) titles
     ) +
     ggplot2::labs(x = if (!is_mixed) across_title(titles[[1]], beside), y = NULL) +
-    importance_frame(details, "Variable importance", caption) +
+    plot_frame(x, attr(shown, "limit"), n_panels, remarks) +
     plot_theme() +
     if (is_mixed) {
       below <- ggplot2::element_text(face = "plain", hjust = 0.5, vjust = 1)
@@ -66,21 +67,13 @@ are_far_apart <- function(shown) {
   isTRUE(max(vapply(split(shown, shown$label, drop = TRUE), extent, 1)) < 0.6 * extent(shown))
 }
 
-subgroup_size <- function(details) {
-  if (is.null(details[["n_subgroup"]])) "" else paste0("(", counted(details$n_subgroup), " rows)")
-}
+subgroup_size <- function(details) trimws(sized_label(replace(details, "label", "")))
 
 # Subgroups of one model need the room for their own names.
 bar_names <- function(labels, sizes, n_columns) {
   is_one_model <- all(nzchar(sizes)) && length(unique(sub(": .*", "", labels))) == 1
   is_tight <- length(labels) > 1 && any(nchar(labels) > 54 / n_columns)
   if (is_one_model && is_tight) sub("^.*?: ", "", labels, perl = TRUE) else labels
-}
-
-# The subtitle says how results were made, if they agree.
-importance_frame <- function(details, title, caption) {
-  methods <- unique(unlist(lapply(details, `[[`, "method")))
-  plot_frame(title, if (length(methods) == 1) methods, caption)
 }
 
 # Friedman's statistic beside the bars that have it.
@@ -104,8 +97,8 @@ h2_layer <- function(shown, n_columns) {
 
 # The bars to draw, in one order for all panels.
 # `bars`: a named list of data frames from `piece_bars()`.
-# Gives a data frame, whose attribute `caption` tells of those left out.
-choose_bars <- function(bars, details, variables, max_vars, strongest_on_top) {
+# Gives a data frame, whose attribute `limit` is that of `choose_variables()`.
+choose_bars <- function(bars, variables, max_vars, strongest_on_top) {
   all <- stack_tables(bars)
   names <- unique(all$variable)
   strength <- tapply(all$importance - all$null, factor(all$variable, names), mean)
@@ -114,8 +107,7 @@ choose_bars <- function(bars, details, variables, max_vars, strongest_on_top) {
     order(-strength, na.last = NA),
     variables,
     max_vars,
-    fitting_rows(length(bars)),
-    noun = if (is.null(details[[1]][["pairs"]])) "variables" else "pairs"
+    fitting_rows(length(bars))
   )
   shown <- all[all$variable %in% chosen$names, ]
   shown$variable <- factor(
@@ -123,7 +115,7 @@ choose_bars <- function(bars, details, variables, max_vars, strongest_on_top) {
     if (strongest_on_top) rev(chosen$names) else chosen$names
   )
   shown$label <- factor(shown$label, names(bars))
-  structure(shown, caption = chosen$caption)
+  structure(shown, limit = chosen$limit)
 }
 
 # `bars`: a data frame from `choose_bars()`, with the quartiles for boxes.
@@ -154,14 +146,11 @@ box_layer <- function(bars, thickness) {
   }
 }
 
-# `withheld`: the lines that say why some bars have no interval.
-interval_layer <- function(bars, thickness, level, withheld) {
+# Gives a list of the `layer` and its `caption`, or `NULL` if no bar has an interval.
+interval_layer <- function(bars, thickness) {
   intervals <- bars[!is.na(bars$conf_low), ]
-  if (nrow(intervals) == 0 && length(withheld) > 0) {
-    return(list(caption = withheld))
-  }
   if (nrow(intervals) == 0) {
-    fail("argument", "{.code show_intervals = TRUE} needs a result with standard errors.")
+    return(NULL)
   }
   # One very wide interval, as of a rare value, would squeeze all the bars of its panel.
   by_panel <- function(x, summary) stats::ave(x, intervals$label, FUN = summary)
@@ -192,10 +181,6 @@ interval_layer <- function(bars, thickness, level, withheld) {
         )
       }
     ),
-    caption = c(
-      paste0("Lines are ", sprintf("%s%% ", number_text(100 * level, 12)), "confidence intervals."),
-      if (any(is_cut)) "Those marked \u00bb go further.",
-      withheld
-    )
+    caption = if (any(is_cut)) "Lines marked \u00bb go further."
   )
 }

@@ -24,8 +24,6 @@ plot.modelparts_comparison <- function(
   points <- points[!is.na(points$value), ]
   points$variable <- factor(points$variable, rev(shown$variable))
   points$label <- factor(points$label, labels)
-  agreement <- attr(x, "agreement")
-  extent <- if (is.null(agreement)) NA else unique(round(range(agreement[upper.tri(agreement)]), 2))
   ggplot2::ggplot(points, ggplot2::aes(.data$value, .data$variable)) +
     ggplot2::geom_vline(xintercept = 0, colour = ink, linewidth = 0.3) +
     ggplot2::geom_path(
@@ -55,16 +53,7 @@ plot.modelparts_comparison <- function(
       colour = NULL,
       shape = NULL
     ) +
-    plot_frame(
-      "Variable importance, compared",
-      if (!anyNA(extent)) {
-        paste(
-          "Rank agreement:",
-          paste(formatC(extent, digits = 2, format = "f"), collapse = " to ")
-        )
-      },
-      chosen$caption
-    ) +
+    plot_frame(x, chosen$limit) +
     given_titles(title, subtitle) +
     plot_theme()
 }

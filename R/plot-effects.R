@@ -54,7 +54,8 @@ plot.modelparts_effects <- function(
   subtitle = NULL
 ) {
   results <- gather_results(if (!missing(x)) list(x), list(...))
-  pieces <- effect_pieces(labelled_results(results, label))
+  results <- labelled_results(results, label)
+  pieces <- effect_pieces(results)
   check_count(max_curves)
   check_flag(transform_axes)
   if (length(pieces) == 0) {
@@ -84,15 +85,10 @@ plot.modelparts_effects <- function(
       transform_axes
     )
   }
-  caption <- c(chosen$caption, series$caption, drawn$caption)
-  drawn$plot + effects_frame(details, caption) + given_titles(title, subtitle)
-}
-
-effects_frame <- function(details, caption) {
-  titles <- unique(effect_titles[vapply(details, `[[`, "", "type")])
-  methods <- unique(vapply(details, `[[`, "", "method"))
-  about <- c(if (length(details) == 1) shorten(names(details)), if (length(methods) == 1) methods)
-  plot_frame(if (length(titles) == 1) titles else "Effects", paste(about, collapse = ". "), caption)
+  remarks <- c(chosen$caption, series$caption, drawn$caption)
+  drawn$plot +
+    plot_frame(results, remarks = remarks, has_headings = FALSE) +
+    given_titles(title, subtitle)
 }
 
 #' @rdname plot.modelparts_effects
@@ -107,14 +103,8 @@ choose_effects <- function(pieces, variables, max_vars) {
     unique(table$variable[!is.na(table[["value2"]]) | !is.na(table[["level2"]])])
   }))
   is_pair <- all %in% pairs
-  chosen <- choose_variables(
-    all,
-    which(is_pair == all(is_pair)),
-    variables,
-    max_vars,
-    if (all(is_pair)) 4 else 6,
-    noun = if (all(is_pair)) "pairs" else "variables"
-  )
+  offered <- which(is_pair == all(is_pair))
+  chosen <- choose_variables(all, offered, variables, max_vars, if (all(is_pair)) 4 else 6)
   are_pairs <- unique(is_pair[chosen$at])
   if (length(are_pairs) > 1) {
     fail("variables", "{.arg variables} must name either single variables or pairs.")
@@ -123,7 +113,14 @@ choose_effects <- function(pieces, variables, max_vars) {
   list(
     variables = chosen$names,
     are_pairs = are_pairs,
-    caption = c(chosen$caption, if (hides_pairs) "To see pairs, name them in `variables`.")
+    caption = c(
+      omission_caption(
+        chosen$limit %||% Inf,
+        length(offered),
+        if (are_pairs) "pairs" else "variables"
+      ),
+      if (hides_pairs) "To see pairs, name them in `variables`."
+    )
   )
 }
 

@@ -18,15 +18,7 @@ plot.modelparts_groups <- function(
   check_dots(list(...))
   association <- attr(x, "association")
   closest <- apply(association - diag(nrow(association)), 1, max)
-  chosen <- choose_variables(
-    rownames(association),
-    order(-closest),
-    variables,
-    max_vars,
-    default = 30,
-    noun = "columns",
-    quality = "most associated"
-  )
+  chosen <- choose_variables(rownames(association), order(-closest), variables, max_vars, 30)
   shown <- sort(chosen$at)
   if (length(shown) < 2) {
     fail("argument", "A dendrogram needs at least two columns.")
@@ -65,9 +57,9 @@ plot.modelparts_groups <- function(
     ) +
     ggplot2::labs(x = "Association", y = NULL) +
     plot_frame(
-      "Columns that go together",
-      "Columns that join before the dashed line form a group",
-      chosen$caption
+      x,
+      chosen$limit,
+      remarks = "Columns that join before the dashed line form a group."
     ) +
     given_titles(title, subtitle) +
     plot_theme(axis.text.y = ggplot2::element_text(size = if (length(names) > 24) 7.5))

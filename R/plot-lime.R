@@ -21,11 +21,8 @@ plot.modelparts_lime <- function(
     x <- x[x$variable %in% variables, ]
   }
   fitting <- c(20, 10, 5, 4)[min(length(unique(x$row)), 4)]
-  shown <- first_explanations(
-    x,
-    4,
-    check_max_vars(max_vars, if (is.null(variables)) fitting else Inf)
-  )
+  limit <- check_max_vars(max_vars, if (is.null(variables)) fitting else Inf)
+  shown <- first_explanations(x, 4, limit)
   asked <- display_names(variables, attr(x, "labels"))
   # Results that were saved without contributions only have slopes.
   has_contributions <- "contribution" %in% names(x)
@@ -47,18 +44,8 @@ plot.modelparts_lime <- function(
   }
   # Headings hold numbers, which must not be shortened.
   plot_signed_bars(bars, axis_title, n_columns = 1, names = "", notes = unique(bars$label)) +
-    lime_frame(has_contributions, lime_omissions(shown)) +
+    plot_frame(x, limit, length(shown)) +
     given_titles(title, subtitle)
-}
-
-lime_frame <- function(has_contributions, caption) {
-  if (has_contributions) {
-    subtitle <- "For the variables with the strongest local effects"
-    plot_frame("What each value contributes", subtitle, caption)
-  } else {
-    subtitle <- "How the prediction would change, and not what each value contributes"
-    plot_frame("Local slopes", subtitle, caption)
-  }
 }
 
 #' @rdname lime_values

@@ -9,7 +9,7 @@ has_pairs <- function(pieces) {
 }
 
 # The lower triangle of the variables in the strongest pairs, with a panel for each piece.
-plot_pairs <- function(pieces, variables, max_vars) {
+plot_pairs <- function(results, pieces, variables, max_vars) {
   details <- lapply(pieces, `[[`, "details")
   of_piece <- function(one) {
     cells <- one$pairs[match(one$statistics$variable, one$pairs$variable), ]
@@ -24,10 +24,10 @@ plot_pairs <- function(pieces, variables, max_vars) {
     seq_along(all),
     variables,
     if (!is.null(max_vars)) max(check_count(max_vars), 2),
-    if (length(pieces) > 1) 8 else 10,
-    quality = "most interacting"
+    if (length(pieces) > 1) 8 else 10
   )
   shown <- chosen$names
+  omitted <- omission_caption(chosen$limit %||% Inf, length(all), quality = "most interacting")
   places <- lapply(cells[c("first", "second")], match, shown)
   cells$across <- factor(shown[pmin(places$first, places$second)], utils::head(shown, -1))
   cells$down <- factor(shown[pmax(places$first, places$second)], rev(shown[-1]))
@@ -38,7 +38,7 @@ plot_pairs <- function(pieces, variables, max_vars) {
   }
   names <- stats::setNames(axis_names(shown, joined_labels(details), 22), shown)
   name <- function(variables) unname(names[match(variables, shown)])
-  titles <- unique(vapply(details, `[[`, "", "title"))
+  titles <- unique(vapply(details, axis_title, ""))
   largest <- max(cells$importance, 0, na.rm = TRUE)
   decimals <- max(1 - floor(log10(max(largest, 1e-300))), 0)
   has_room <- length(shown) * shape$n_columns <= 12 && decimals <= 4 && largest < 1e5
@@ -61,6 +61,7 @@ plot_pairs <- function(pieces, variables, max_vars) {
     ggplot2::scale_y_discrete(labels = name, drop = FALSE) +
     heat_scale(limits = c(0, if (largest > 0) largest else 1)) +
     ggplot2::labs(x = NULL, y = NULL, fill = legend_title(paste(titles, collapse = ", or "))) +
-    importance_frame(details, "Interactions of pairs", chosen$caption) +
+    plot_frame(results, n = length(pieces), remarks = omitted) +
+    ggplot2::labs(title = "Interactions of pairs") +
     heat_theme(has_headings = TRUE)
 }

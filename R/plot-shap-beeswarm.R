@@ -22,13 +22,7 @@ plot_beeswarm <- function(x, variables, max_vars) {
       y = NULL,
       colour = "Value"
     ) +
-    plot_frame(
-      "Shapley values",
-      caption = c(
-        chosen$caption,
-        omission_caption(12, length(shap_matrices(x)), "classes", "first")
-      )
-    ) +
+    plot_frame(x, chosen$limit, length(matrices)) +
     plot_theme(legend.position = "right", legend.key.width = ggplot2::unit(0.5, "lines"))
 }
 

@@ -6,15 +6,18 @@ plot_dependence <- function(x, variables, max_vars, colour, may_transform) {
   rows <- drawn_rows(matrices[[1]])
   # Classes take the colours, unless a variable does.
   n_each <- if (is.null(colour)) 1 else length(matrices)
-  is_column <- function(variable) !is.na(about[["columns"]][variable] %||% variable)
+  is_group <- is.na(about[["columns"]] %||% seq_len(ncol(matrices[[1]])))
   chosen <- choose_players(
     x,
     variables,
     max_vars,
     default = max(6 %/% n_each, 1),
-    ranking = Filter(is_column, shap_order(x))
+    ranking = setdiff(shap_order(x), which(is_group))
   )
   shown <- drawable_players(x, chosen$at, is_asked = !is.null(variables))
+  remarks <- if (is.null(variables)) {
+    c(omission_caption(length(shown), sum(!is_group)), if (any(is_group)) "Groups are left out.")
+  }
   shape <- grid_shape(length(shown) * n_each)
   if (n_each %in% 2:4) {
     shape[c("n_columns", "room")] <- list(n_each, 90 %/% n_each)
@@ -58,15 +61,8 @@ plot_dependence <- function(x, variables, max_vars, colour, may_transform) {
     ggplot2::scale_y_continuous(labels = axis_numbers) +
     tint$scale +
     ggplot2::labs(x = NULL, y = upward_title(paste("Contribution to the", shap_quantity(x)))) +
-    plot_frame(
-      "Shapley values by the variable's value",
-      shorten(about$label, 80),
-      c(
-        chosen$caption,
-        if (is.null(variables) && anyNA(about[["columns"]])) "Groups are left out.",
-        omission_caption(12, length(shap_matrices(x)), "classes", "first")
-      )
-    ) +
+    plot_frame(x, n = length(matrices), remarks = remarks) +
+    given_titles("Shapley values by the variable's value", shorten(about$label, 80)) +
     legend_theme()
 }
 

@@ -28,17 +28,16 @@ plot_waterfall <- function(x, row, variables, max_vars) {
   steps <- do.call(rbind, lapply(outputs, of_output))
   steps$label <- factor(steps$label, unique(steps$label))
   name <- rownames(matrices[[1]])[at] %||% as.character(at)
+  title <- paste0(
+    "Shapley values of row ",
+    at,
+    if (name != at) paste0(" (", quoted(shorten(name)), ")")
+  )
+  omitted <- omission_caption(length(outputs), length(matrices), "classes", "highest")
   draw_waterfall(steps, texts) +
     ggplot2::labs(x = across_title(capitalise(shap_quantity(x)), labels_width(texts)), y = NULL) +
-    plot_frame(
-      paste0(
-        "Shapley values of row ",
-        at,
-        if (name != at) paste0(" (", quoted(shorten(name)), ")")
-      ),
-      shorten(attr(matrices[[1]], "about")$label, 80),
-      omission_caption(length(outputs), length(matrices), "classes", "highest")
-    )
+    plot_frame(x, remarks = omitted) +
+    given_titles(title, shorten(attr(matrices[[1]], "about")$label, 80))
 }
 
 # Check `row`, and return its position.
@@ -88,7 +87,7 @@ waterfall_steps <- function(baseline, changes, label) {
       digits = decimals,
       format = "f",
       flag = flag,
-      big.mark = big_mark()
+      big.mark = thousands_mark()
     )
   }
   new_frame(

@@ -44,13 +44,13 @@ plot.modelparts_summary <- function(
     fail("argument", "The summary lists a variable twice. Give each result its own {.field label}.")
   }
   bars <- split(table, factor(labels, names(details)))
-  shown <- choose_bars(bars, details, variables, max_vars, check_flag(desc_sorting))
+  shown <- choose_bars(bars, variables, max_vars, check_flag(desc_sorting))
   thickness <- check_number(bar_width, 0) / 14
   spread <- if (!all(is.na(shown[["conf_low"]] + shown[["conf_high"]]))) {
-    interval_layer(shown, thickness, stored[[1]]$level, withheld_lines(details))
+    interval_layer(shown, thickness)
   }
-  titles <- vapply(details, summary_title, "")
-  plot_bars(shown, details, titles, thickness, spread) + given_titles(title, subtitle)
+  titles <- vapply(details, importance_title, "")
+  plot_bars(x, shown, details, titles, thickness, spread) + given_titles(title, subtitle)
 }
 
 #' @rdname plot.modelparts_summary
@@ -62,13 +62,4 @@ summary_details <- function(label, stored) {
   at <- if (length(stored) == 1) 1 else match(label, names(stored))
   found <- if (is.na(at)) list(title = "Importance", null = 0) else stored[[at]]
   replace(found, "label", label)
-}
-
-# What a summary's importance is.
-summary_title <- function(details) {
-  if (is.null(details[["type"]])) {
-    details$title
-  } else {
-    paste(change_title(details), "after permutation")
-  }
 }

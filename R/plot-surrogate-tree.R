@@ -43,7 +43,12 @@ plot_surrogate_tree <- function(x, max_leaves) {
   }
   aes <- ggplot2::aes
   size <- points / ggplot2::.pt
-  n_leaves <- nrow(x$rules)
+  remarks <- c(
+    "Each end shows its prediction and its share of the rows.",
+    if (nrow(ends) < nrow(x$rules)) {
+      paste("Those marked + split further: the tree has", counted(nrow(x$rules)), "leaves.")
+    }
+  )
   ggplot2::ggplot(mapping = aes(y = .data$y)) +
     line(aes(.data$depth - 1, xend = .data$depth - 1, yend = .data$from)) +
     line(aes(.data$depth - 1, xend = .data$to, yend = .data$y)) +
@@ -71,16 +76,7 @@ plot_surrogate_tree <- function(x, max_leaves) {
       clip = "off"
     ) +
     ggplot2::labs(x = NULL, y = NULL) +
-    plot_frame(
-      "Surrogate tree",
-      fidelity_text(x),
-      paste0(
-        "Each end shows its prediction and its share of the rows.",
-        if (nrow(ends) < n_leaves) {
-          paste0("\n+ splits further: the tree has ", counted(n_leaves), " leaves.")
-        }
-      )
-    ) +
+    plot_frame(x, remarks = remarks) +
     plot_theme(axis.text = ggplot2::element_blank(), panel.grid.major.x = ggplot2::element_blank())
 }
 

@@ -18,7 +18,7 @@ plot.modelparts_surrogate <- function(x, max_vars = NULL, ..., title = NULL, sub
   bars <- new_frame(text = shown$rule, value = shown$effect, label = shown[["class"]] %||% x$label)
   n_columns <- panel_columns(length(unique(bars$label)), max(table(bars$label)))
   plot_signed_bars(bars, "Effect of one standard deviation more", n_columns) +
-    plot_frame("Surrogate linear model", fidelity_text(x), rules_caption(shown, rules)) +
+    plot_frame(x, max_vars) +
     given_titles(title, subtitle)
 }
 

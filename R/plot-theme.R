@@ -60,14 +60,6 @@ value_axis <- function(...) {
   )
 }
 
-# A caption for a plot that leaves variables out, or `NULL`.
-# `noun`, `quality`: what is left out, and how the rest was chosen.
-omission_caption <- function(n_shown, n_variables, noun = "variables", quality = "strongest") {
-  if (n_shown < n_variables) {
-    paste("The", n_shown, quality, "of", counted(n_variables), paste0(noun, "."))
-  }
-}
-
 # Numbers as text, each with the digits that it needs.
 # `digits`: the most significant digits, though whole numbers are never rounded.
 number_text <- function(x, digits = 4) {
@@ -77,11 +69,9 @@ number_text <- function(x, digits = 4) {
     "",
     digits = digits,
     scientific = 4,
-    big.mark = if (any(abs(x) >= 1e4, na.rm = TRUE)) big_mark() else ""
+    big.mark = if (any(abs(x) >= 1e4, na.rm = TRUE)) thousands_mark() else ""
   )
 }
-
-big_mark <- function() if (getOption("OutDec") == ",") " " else ","
 
 # What a model predicts, in words.
 # `about`: a list with any `quantity`, and whether the prediction `is_probability`.

@@ -56,7 +56,8 @@ plot.modelparts <- function(
   type = NULL
 ) {
   results <- gather_results(if (!missing(x)) list(x), list(...))
-  pieces <- as_pieces(labelled_results(results, label), use_names = TRUE)
+  results <- labelled_results(results, label)
+  pieces <- as_pieces(results, use_names = TRUE)
   if (length(pieces) > max_panels) {
     note(
       "panels",
@@ -74,10 +75,10 @@ plot.modelparts <- function(
     if (!has_pairs(pieces)) {
       fail("argument", "A heat map needs {.code interaction_importance(pairwise = TRUE)}.")
     }
-    return(plot_pairs(pieces, variables, max_vars) + given_titles(title, subtitle))
+    return(plot_pairs(results, pieces, variables, max_vars) + given_titles(title, subtitle))
   }
   bars <- lapply(pieces, piece_bars, check_number(level, 0, 1))
-  shown <- choose_bars(bars, details, variables, max_vars, check_flag(desc_sorting))
+  shown <- choose_bars(bars, variables, max_vars, check_flag(desc_sorting))
   thickness <- check_number(bar_width, 0) / 14
   titles <- vapply(details, axis_title, "")
   if (length(unique(titles)) > 1 && length(results) > 1) {
@@ -87,12 +88,12 @@ plot.modelparts <- function(
     )
   }
   spread <- if (check_flag(show_intervals)) {
-    interval_layer(shown, thickness, level, withheld_lines(details))
+    asked_intervals(shown, details, thickness, level)
   } else if (check_flag(show_boxplots)) {
     boxes <- unique(unlist(lapply(details, `[[`, "boxes")))
     c(box_layer(with_quartiles(shown, pieces), thickness), list(caption = boxes))
   }
-  plot_bars(shown, details, titles, thickness, spread) + given_titles(title, subtitle)
+  plot_bars(results, shown, details, titles, thickness, spread) + given_titles(title, subtitle)
 }
 
 #' @rdname plot.modelparts
@@ -106,6 +107,19 @@ autoplot.modelparts <- function(object, ...) plot(object, ...)
 #' @rdname plot.modelparts
 #' @export
 autoplot.modelparts_list <- autoplot.modelparts
+
+# The intervals, or the reason that they are withheld.
+asked_intervals <- function(shown, details, thickness, level) {
+  intervals <- interval_layer(shown, thickness)
+  withheld <- withheld_lines(details)
+  if (is.null(intervals) && length(withheld) == 0) {
+    fail("argument", "{.code show_intervals = TRUE} needs a result with standard errors.")
+  }
+  line <- if (!is.null(intervals)) {
+    paste0("Lines are ", format(100 * level), "% confidence intervals.")
+  }
+  list(layer = intervals$layer, caption = c(line, intervals$caption, withheld))
+}
 
 # A piece's bars and intervals, on the scale of its table, strongest first.
 piece_bars <- function(piece, level) {

@@ -40,12 +40,3 @@ largest_rules <- function(rules, size) {
   sizes <- rules$share %||% ifelse(rules$rule == "(Intercept)", Inf, abs(rules$effect))
   rules[sort(utils::head(order(-sizes), size)), ]
 }
-
-# A sentence on the rules that are left out, or `NULL`.
-# `shown`, `rules`: data frames: some of a surrogate's rules, and all of them.
-rules_caption <- function(shown, rules) {
-  if (nrow(shown) < nrow(rules)) {
-    what <- if (is.null(rules$share)) "terms." else "leaves."
-    paste("The", nrow(shown), "largest of", counted(nrow(rules)), what)
-  }
-}
