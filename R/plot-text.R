@@ -68,6 +68,21 @@ upward_title <- function(text) wrap_lines(text, 250, 11)
 
 legend_title <- function(text) wrap_lines(text, 72, 9)
 
+capitalise <- function(text) paste0(toupper(substr(text, 1, 1)), substring(text, 2))
+
+# Numbers as text, each with the digits that it needs.
+# `digits`: the most significant digits, though whole numbers are never rounded.
+number_text <- function(x, digits = 4) {
+  vapply(
+    x,
+    format,
+    "",
+    digits = digits,
+    scientific = 4,
+    big.mark = if (any(abs(x) >= 1e4, na.rm = TRUE)) thousands_mark() else ""
+  )
+}
+
 axis_numbers <- function(x) number_text(x, 12)
 
 # Names as an axis shows them. Each member of a pair or a group is shortened by itself.

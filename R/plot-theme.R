@@ -60,32 +60,6 @@ value_axis <- function(...) {
   )
 }
 
-# Numbers as text, each with the digits that it needs.
-# `digits`: the most significant digits, though whole numbers are never rounded.
-number_text <- function(x, digits = 4) {
-  vapply(
-    x,
-    format,
-    "",
-    digits = digits,
-    scientific = 4,
-    big.mark = if (any(abs(x) >= 1e4, na.rm = TRUE)) thousands_mark() else ""
-  )
-}
-
-# What a model predicts, in words.
-# `about`: a list with any `quantity`, and whether the prediction `is_probability`.
-predicted_text <- function(about, class) {
-  words <- if (isTRUE(about$is_probability)) {
-    c("probability", "of")
-  } else {
-    c(about$quantity %||% "prediction", "for")
-  }
-  if (is.null(class)) words[1] else paste(words[1], words[2], quoted(shorten(class)))
-}
-
-capitalise <- function(text) paste0(toupper(substr(text, 1, 1)), substring(text, 2))
-
 # The colours of a heat map.
 heat_scale <- function(is_centred = FALSE, ...) {
   if (is_centred) {

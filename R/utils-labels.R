@@ -114,6 +114,17 @@ joined_labels <- function(details) {
   labels[!duplicated(names(labels))]
 }
 
+# What a model predicts, in words.
+# `about`: a list with any `quantity`, and whether the prediction `is_probability`.
+predicted_text <- function(about, class) {
+  words <- if (isTRUE(about$is_probability)) {
+    c("probability", "of")
+  } else {
+    c(about$quantity %||% "prediction", "for")
+  }
+  if (is.null(class)) words[1] else paste(words[1], words[2], quoted(shorten(class)))
+}
+
 # Shorten long names in the middle, where they differ least. Distinct names stay distinct.
 shorten <- function(names, width = 36) {
   long <- unique(as.character(names))
