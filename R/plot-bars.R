@@ -63,9 +63,13 @@ plot_bars <- function(x, shown, details, titles, thickness, spread) {
 # Whether panels start so far apart that one axis would leave no room for their bars, as the losses
 # of classes often do.
 are_far_apart <- function(shown) {
-  extent <- function(bars) diff(range(bars$start, bars$end, na.rm = TRUE))
-  isTRUE(max(vapply(split(shown, shown$label, drop = TRUE), extent, 1)) < 0.6 * extent(shown))
+  isTRUE(
+    max(vapply(split(shown, shown$label, drop = TRUE), bars_extent, 1)) < 0.6 * bars_extent(shown)
+  )
 }
+
+# The length of axis that bars need, with any other values.
+bars_extent <- function(bars, ...) diff(range(bars$start, bars$end, ..., na.rm = TRUE))
 
 subgroup_size <- function(details) trimws(sized_label(replace(details, "label", "")))
 

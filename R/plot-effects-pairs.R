@@ -27,8 +27,10 @@ plot_effect_pairs <- function(table, variables, details, quantity, may_transform
   names <- of_parts(names(series))
   notes <- ""
   if (!is_one) {
-    notes <- trimws(paste(shorten(names), vapply(maps, map_note, "")))
-    names <- axis_names(effect_names(of_parts("variable"), details), NULL, 1.2 * shape$room)
+    # Shortened as a whole, a pair would lose the sign between its variables.
+    pairs <- axis_names(effect_names(of_parts("variable"), details), NULL, round(1.2 * shape$room))
+    notes <- trimws(paste0(pairs, "\n", trimws(paste(shorten(names), vapply(maps, map_note, "")))))
+    names <- ""
   }
   labels <- unlist(lapply(part("upward"), function(axis) if (axis$is_discrete) axis$labels))
   beside <- shape$n_columns * labels_width(c("100,000", shorten(labels, 18))) + legend_width + 20

@@ -19,7 +19,8 @@ text_width <- function(texts, size) {
     0.31 * count("[ijlI.,:;' ]") -
     0.21 * count("[frt()/-]") +
     0.11 * count("(?!I)\\p{Lu}") +
-    0.28 * count("[mwMW%@=+<>#\u00d7]") +
+    0.22 * count("[wMW=+<>#\u00d7]") +
+    0.4 * count("[m%@]") +
     0.4 * n_double
   size * ems
 }

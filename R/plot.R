@@ -18,7 +18,8 @@
 #'   else up to 20, or fewer among many panels. `Inf` shows all.
 #' @param label A character vector with a name for each result, in place of its model's label. Or
 #'   `NULL`.
-#' @param show_boxplots A flag: whether to draw boxes over the rounds.
+#' @param show_boxplots A flag: whether to draw boxes over the rounds. `NULL` draws them unless
+#'   panels have their own axes, and the boxes would take most of those from the bars.
 #' @param show_intervals A flag: whether to draw the confidence intervals of [summary.modelparts()]
 #'   in place of the boxes.
 #' @param level A number between 0 and 1: their confidence level.
@@ -46,7 +47,7 @@ plot.modelparts <- function(
   variables = NULL,
   max_vars = NULL,
   label = NULL,
-  show_boxplots = TRUE,
+  show_boxplots = NULL,
   show_intervals = FALSE,
   level = 0.95,
   bar_width = 10,
@@ -89,9 +90,13 @@ plot.modelparts <- function(
   }
   spread <- if (check_flag(show_intervals)) {
     asked_intervals(shown, details, thickness, level)
-  } else if (check_flag(show_boxplots)) {
-    boxes <- unique(unlist(lapply(details, `[[`, "boxes")))
-    c(box_layer(with_quartiles(shown, pieces), thickness), list(caption = boxes))
+  } else if (is.null(show_boxplots) || check_flag(show_boxplots)) {
+    round_boxes(
+      with_quartiles(shown, pieces),
+      details,
+      thickness,
+      may_omit = is.null(show_boxplots) && length(unique(titles)) == 1
+    )
   }
   plot_bars(results, shown, details, titles, thickness, spread) + given_titles(title, subtitle)
 }
@@ -107,6 +112,16 @@ autoplot.modelparts <- function(object, ...) plot(object, ...)
 #' @rdname plot.modelparts
 #' @export
 autoplot.modelparts_list <- autoplot.modelparts
+
+# Small classes have rounds that scatter far beyond their means.
+round_boxes <- function(bars, details, thickness, may_omit) {
+  bar_share <- function(panel) bars_extent(panel) / bars_extent(panel, panel$least, panel$greatest)
+  shares <- vapply(split(bars, bars$label, drop = TRUE), bar_share, 1)
+  if (may_omit && are_far_apart(bars) && any(shares < 0.6, na.rm = TRUE)) {
+    return(list(caption = "The rounds scatter widely: `show_boxplots = TRUE` shows how far."))
+  }
+  c(box_layer(bars, thickness), list(caption = unique(unlist(lapply(details, `[[`, "boxes")))))
+}
 
 # The intervals, or the reason that they are withheld.
 asked_intervals <- function(shown, details, thickness, level) {

@@ -90,3 +90,31 @@ class_explainer <- function(n_classes = 3) {
   }
   as_explainer(model, data, "y", label = "softmax")
 }
+
+# The headings that are wider than their room when a plot is drawn at 7 by 5 inches.
+clipped_headings <- function(plot) {
+  # Cairo has the system's own font, which on Linux is much wider than that of pdf().
+  withr::local_png(withr::local_tempfile(), width = 7, height = 5, units = "in", res = 72)
+  table <- ggplot2::ggplotGrob(plot)
+  inches <- function(width) grid::convertWidth(width, "in", valueOnly = TRUE)
+  widths <- inches(table$widths)
+  is_panel <- grid::unitType(table$widths) == "null"
+  widths[is_panel] <- (7 - sum(widths)) / sum(is_panel)
+  edges <- cumsum(c(0, widths))
+  texts <- function(grob) {
+    if (inherits(grob, "text")) {
+      list(grob)
+    } else {
+      do.call(c, lapply(c(grob$grobs, grob$children), texts))
+    }
+  }
+  too_wide <- function(at) {
+    ends <- edges[c(table$layout$l[at], table$layout$r[at] + 1)]
+    is_centred <- table$layout$name[at] == "xlab-b"
+    room <- if (is_centred) 2 * min(mean(ends), 7 - mean(ends)) else diff(ends)
+    wide <- Filter(function(text) inches(grid::grobWidth(text)) > room, texts(table$grobs[[at]]))
+    lapply(wide, `[[`, "label")
+  }
+  headings <- grep("^(title|subtitle|caption|strip|xlab-b)", table$layout$name)
+  as.character(unlist(lapply(headings, too_wide)))
+}

@@ -170,3 +170,40 @@ test_that("shortened names stay distinct, and show where they differ", {
   expect_identical(shorten(c("a", NA)), c("a", NA))
   expect_identical(shorten(character()), character())
 })
+
+test_that("bars by class fill their panels, however far apart the classes' losses are", {
+  data <- toy_classes(factor(c("k", "l", "m")), 90)
+  model <- function(newdata) {
+    odds <- exp(outer(newdata$a / 50, 1:3)) * rep(c(30, 5, 1), each = nrow(newdata))
+    `colnames<-`(odds / rowSums(odds), c("k", "l", "m"))
+  }
+  by_class <- model_parts(as_explainer(model, data, "y"), per_class = TRUE, seed = 1)
+  plot <- plot(by_class)
+  panels <- ggplot2::ggplot_build(plot)$layout$panel_params
+  widths <- vapply(panels, function(panel) diff(panel$x.range), 1)
+  longest <- vapply(by_class, function(one) max(abs(summary(one)$importance)), 1)
+  expect_gt(min(longest / widths), 0.5)
+  expect_match(plot$labels$caption, "own axis")
+  expect_length(layers_of(plot(by_class, show_boxplots = TRUE), "GeomBoxplot"), 1)
+  alike <- ggplot2::ggplot_build(plot(model_parts(labelled, by = "g", seed = 1)))$layout
+  expect_length(unique(lapply(alike$panel_params, `[[`, "x.range")), 1)
+})
+
+test_that("differences are bars from zero with their intervals, the largest first", {
+  first <- model_parts(labelled, seed = 1)
+  weak <- as_explainer(lm(y ~ b + c, toy()), toy(), "y", held_out = TRUE, label = "weak")
+  tested <- test_difference(model_parts(weak, seed = 1), first)
+  plot <- plot(tested)
+  expect_draws(plot)
+  bars <- ggplot2::layer_data(plot, 1)
+  expect_equal(bars$xmin, pmin(tested$difference, 0))
+  expect_equal(bars$xmax, pmax(tested$difference, 0))
+  lines <- layers_of(plot, "GeomErrorbar")[[1]]
+  expect_equal(c(lines$xmin, lines$xmax), c(tested$conf_low, tested$conf_high))
+  expect_lt(tested$difference[tested$variable == "a"], 0)
+  expect_identical(plot_text(plot(tested, max_vars = 1))$y[[1]], "Age")
+  pair <- test_difference(first, variables = c("a", "b"))
+  expect_plot_snapshot(plot(pair), "y")
+  # Older versions kept no details with a difference.
+  expect_draws(plot(structure(pair, details = NULL)))
+})
