@@ -66,7 +66,7 @@ local_before_link <- function(reading, frame = parent.frame()) {
 # Gives a matrix, or `NULL` if the engine cannot follow these rows.
 captured_margins <- function(predictor, data) {
   seen <- tryCatch(
-    capture_features(predictor$engine_call, predictor$desk, data),
+    capture_features(predictor$engine_call, predictor$interceptor, data),
     modelparts_unreadable = function(error) NULL
   )
   if (identical(seen$features$n_rows, nrow(data))) {
@@ -85,6 +85,7 @@ adapter_weights <- function(predictor, task, link) {
   model_call <- list(
     model = task$model_call$model,
     predict = predict_by_adapter,
+    adapter = task$adapter,
     arguments = as.list(arguments[names(arguments) != "type"])
   )
   ask <- function() {

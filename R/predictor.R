@@ -9,9 +9,9 @@
 # It is a list:
 #
 # * `route`, `reason`: a string each. The second says why the engine is not used, or is `NULL`.
-# * `model_call`: the task's. `engine_call`, `desk`: the same with stand-ins, and their desk.
+# * `model_call`: the task's. `engine_call`, `interceptor`: the same with stand-ins, and their interceptor.
 # * `layout`, `probe`: what some first predictions have shown.
-# * `asked`: the calls of `predict()` that those took, as the desk has them.
+# * `asked`: the calls of `predict()` that those took, as the interceptor has them.
 # * `engine`, `threads`: what the user asked for.
 # * `structure`: what is proved about the code around the fit, or `NULL`. See `call_structure()`.
 #
@@ -28,24 +28,30 @@ local_predictor <- function(
   is_thorough = FALSE,
   frame = parent.frame()
 ) {
-  desk <- new_desk(threads, is_known_code(task))
-  defer(function() clear_desk(desk), frame)
+  interceptor <- new_interceptor(threads, is_known_code(task), task$model_call)
+  defer(function() clear_interceptor(interceptor), frame)
   predictor <- list(model_call = task$model_call, engine = engine, threads = threads)
-  engine_call <- if (engine != "predict") with_stand_ins(task$model_call, desk)
-  probe <- if (!is.null(engine_call)) probe_engine(task, engine_call, desk, if (is_thorough) size)
-  predictor$asked <- desk$asked
-  has_fit <- desk$n_fits > 0 || is_readable(task$model_call$model)
+  engine_call <- if (engine != "predict") with_stand_ins(task$model_call, interceptor)
+  probe <- if (!is.null(engine_call)) {
+    probe_engine(task, engine_call, interceptor, if (is_thorough) size)
+  }
+  predictor$asked <- interceptor$asked
+  has_fit <- interceptor$n_fits > 0 || is_readable(task$adapter)
   reason <- if (engine == "predict") {
     "engine = \"predict\" was asked for"
   } else if (!has_fit) {
-    paste("the engine does not read", describe_model(task$model_call$model))
+    paste("the engine does not read", describe_model(task))
   } else if (is.null(probe)) {
     "the predict function does not call predict() on the model"
   } else {
     probe$reason
   }
   if (is.null(reason)) {
-    predictor[c("engine_call", "desk", "structure")] <- list(engine_call, desk, probe$structure)
+    predictor[c("engine_call", "interceptor", "structure")] <- list(
+      engine_call,
+      interceptor,
+      probe$structure
+    )
     predictor <- on_route(predictor, "through")
   } else {
     predictor <- without_engine(predictor, reason, is_readable = has_fit && engine != "predict")
@@ -62,11 +68,12 @@ local_predictor <- function(
   predictor
 }
 
-describe_model <- function(model) {
-  if (is.null(model_support(model)$swap)) {
-    paste("models of class", quoted(class(model)[1]))
+describe_model <- function(task) {
+  class <- class(task$model_call$model)[1]
+  if (is.null(task$adapter$framework$swap)) {
+    paste("models of class", quoted(class))
   } else {
-    paste("the model inside this", class(model)[1])
+    paste("the model inside this", class)
   }
 }
 
@@ -86,7 +93,7 @@ without_engine <- function(predictor, reason, is_readable = TRUE) {
       )
     )
   }
-  predictor[c("engine_call", "desk", "structure")] <- NULL
+  predictor[c("engine_call", "interceptor", "structure")] <- NULL
   predictor$reason <- reason
   predictor$remark <- if (is_readable) {
     paste0("The engine was not used for this model: ", reason, ".")
@@ -105,117 +112,6 @@ without_shortcut <- function(predictor) {
     predictor[c("structure", "shortcut")] <- NULL
     on_route(predictor, "through")
   }
-}
-
-# The checked predictions for some data, from one call.
-predict_once <- function(predictor, data, block_rows = 0) {
-  desk <- predictor$desk
-  if (is.null(desk)) {
-    return(read_predictions(predict_raw(predictor$model_call, data), predictor$layout, nrow(data)))
-  }
-  raw <- at_desk(desk, predict_raw(predictor$engine_call, data), block_rows = block_rows)
-  if (length(desk$answers) == 0 && !is.null(desk$reason) && predictor$engine == "native") {
-    without_engine(predictor, desk$reason)
-  }
-  read_predictions(raw, predictor$layout, nrow(data))
-}
-
-# Predict mixed rows, in calls of bounded size, and leave R's generator alone.
-# `ask`: a function like `predict_once()`.
-predict_rows <- function(
-  predictor,
-  data,
-  rows = seq_len(nrow(data)),
-  sources = vector("list", ncol(data)),
-  size = call_rows(data),
-  ask = predict_once
-) {
-  predict <- function(at) {
-    mixed <- take_rows(data, rows[at], lapply(sources, `[`, at), keep_names = FALSE)
-    ask_in_company(predictor, mixed, ask, at[1])
-  }
-  do.call(rbind, lapply(chunks(length(rows), size), predict))
-}
-
-# One call, which also holds the predictor's `company`. `start` sets it apart from other calls.
-ask_in_company <- function(predictor, data, ask, start) {
-  company <- predictor$company
-  own <- seq_len(nrow(data))
-  if (!is.null(company$data)) {
-    data <- stack_rows(data, company$data)
-  }
-  predict <- function(turn) without_draws(ask(predictor, data), telling_seeds[1] + start + turn)
-  predicted <- predict(0)
-  moved <- function(predicted) which(differing_rows(take(predicted, -own), company$expected))
-  differing <- if (!is.null(company$expected)) moved(predicted)
-  # A tie that is broken at random goes the known way again sooner or later.
-  for (turn in 1:12) {
-    if (length(differing) == 0) {
-      return(take(predicted, own))
-    }
-    again <- predict(turn)
-    if (turn > 2 && identical(again, predicted)) {
-      break
-    }
-    differing <- intersect(differing, moved(again))
-  }
-  fail_dependent(all(differing %in% incomplete_rows(company$data)))
-}
-
-fail_dependent <- function(fills_gaps) {
-  if (fills_gaps) {
-    fail(
-      c("gaps", "predict"),
-      c(
-        "The model must predict each row by itself, but it fills gaps (NA) from the other rows.",
-        i = "Fill the gaps in the data first, or fill them with values that were fixed in training."
-      )
-    )
-  }
-  fail(
-    "predict",
-    c(
-      "The model must predict each row by itself, but a prediction depends on the other rows.",
-      i = "In the formula or the predict function, fix any centre, scale, rank or breaks at their
-           values in training."
-    )
-  )
-}
-
-# The most rows to put in one call.
-call_rows <- function(data) {
-  row_bytes <- data_bytes(data) / nrow(data) + 1
-  # Only narrow rows gain from larger calls, and a forest holds a number for each row and tree.
-  min(max(2^25 / row_bytes, 1000), max(2^21 / row_bytes, 10000), 18000) %/% 1
-}
-
-# The rows among `rows` whose prediction is missing.
-unpredictable_rows <- function(predictor, data, rows = incomplete_rows(data)) {
-  lacks <- function(at) {
-    # A model that fills gaps from the other rows needs some to fill them from.
-    asked <- union(rows[at], spread_rows(nrow(data), 200))
-    predicted <- suppressWarnings(ask_in_company(
-      predictor,
-      take_rows(data, asked),
-      predict_once,
-      0
-    ))
-    rows[at][!stats::complete.cases(predicted)[seq_along(at)]]
-  }
-  if (!isTRUE(predictor$structure$never_missing)) {
-    unlist(lapply(chunks(length(rows), call_rows(data)), lacks))
-  }
-}
-
-# A task without the incomplete rows that its model cannot predict.
-with_predictable_rows <- function(task, predictor) {
-  suspects <- if (!isTRUE(predictor$structure$never_missing)) incomplete_rows(task$data)
-  # Most models either predict every incomplete row or none, so a sample shows whether to look.
-  dropped <- unpredictable_rows(predictor, task$data, suspects[spread_rows(length(suspects), 1000)])
-  if (length(dropped) > 0 && length(suspects) > 1000) {
-    dropped <- unpredictable_rows(predictor, task$data, suspects)
-  }
-  without_rows(task, dropped)
 }
 
 engines <- c("auto", "native", "predict")

@@ -13,7 +13,7 @@ direct_features <- function(predictor, data, rows = seq_len(nrow(data))) {
   if (shortcut$takes_data) {
     return(suppressWarnings(shortcut$reading$encode(data)))
   }
-  seen <- capture_features(predictor$engine_call, predictor$desk, data)
+  seen <- capture_features(predictor$engine_call, predictor$interceptor, data)
   is_same_call <- identical(seen$reading$handle, shortcut$reading$handle)
   if (!is_same_call || seen$features$n_rows != nrow(data)) {
     unreadable("its preprocessing leaves out rows, or makes different columns for different rows")
@@ -28,20 +28,6 @@ local_chosen_model <- function(predictor, frame = parent.frame()) {
   columns <- shortcut$reading$columns[choice$columns %||% TRUE]
   chosen <- .Call(wrap__model_select, shortcut$reading$handle, columns, isTRUE(choice$complement))
   local_handle(checked(chosen), frame)
-}
-
-# `finish`: a function as in `call_structure()`, or `NULL`.
-finish_values <- function(finish, values, offset) {
-  if (is.null(finish)) values else `dim<-`(suppressWarnings(finish(values, offset)), dim(values))
-}
-
-# The task's predictions, from all those of the fit.
-task_values <- function(shortcut, values, offset) {
-  values <- finish_values(shortcut$finish, values, offset)
-  if (ncol(values) > 1) {
-    values <- values[, shortcut$choice$columns, drop = FALSE]
-  }
-  if (shortcut$choice$complement) 1 - values else values
 }
 
 # For each group of columns, the features in use that are made from them.
