@@ -1,7 +1,9 @@
 #' @rdname lime_values
 #' @param x,object The result of `lime_values()`. Up to 4 of its rows are drawn, each with as many
 #'   variables as fit, unless `plot()` gets `max_vars` or `variables`.
-#' @inheritParams plot.modelparts
+#' @param variables For `plot()`, a character vector: the variables to draw, in that order. `NULL`
+#'   for the strongest.
+#' @param title,subtitle Strings, or `NULL`, as in [plot.modelparts()].
 #' @export
 plot.modelparts_lime <- function(
   x,

@@ -2,7 +2,7 @@
 #' @param x,object The result of `surrogate_model()`.
 #' @param max_vars A whole number: the most leaves or terms to draw. `NULL` draws up to 16, and a
 #'   tree's first 4 levels.
-#' @inheritParams plot.modelparts
+#' @param title,subtitle Strings, or `NULL`, as in [plot.modelparts()].
 #' @export
 plot.modelparts_surrogate <- function(x, max_vars = NULL, ..., title = NULL, subtitle = NULL) {
   check_dots(list(...))

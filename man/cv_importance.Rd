@@ -51,12 +51,12 @@ taken out of the data. \code{NULL} takes the outcome of a workflow or a task.}
 
 \item{stratify}{A flag: whether drawn folds keep the shares of the classes.}
 
-\item{loss_function}{One loss, as in \code{\link[DALEX:model_parts]{model_parts()}}. With more than two classes, the default is
+\item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}. With more than two classes, the default is
 the log loss.}
 
 \item{type}{A string: \code{"difference"} or \code{"ratio"}.}
 
-\item{N, B}{Numbers: the rows and rounds for each refit, as in \code{\link[DALEX:model_parts]{model_parts()}}.}
+\item{N, B}{Numbers: the rows and rounds for each refit, as in \code{\link[=model_parts]{model_parts()}}.}
 
 \item{variables}{A character vector: the columns to permute. \code{NULL} permutes each.}
 
@@ -64,7 +64,7 @@ the log loss.}
 in place of \code{variables}. See \code{\link[=correlated_groups]{correlated_groups()}}.}
 
 \item{conditional}{A flag: whether to permute each variable given the others. Or a
-\verb{function(data, columns)} that draws those columns given the others: see \code{\link[DALEX:model_parts]{model_parts()}}.}
+\verb{function(data, columns)} that draws those columns given the others: see \code{\link[=model_parts]{model_parts()}}.}
 
 \item{intervals}{A flag: whether to find intervals, which scores each refit twice and calls a
 loss of your own on many samples of the predictions.}
@@ -91,7 +91,7 @@ An importance result: a data frame with the columns of
 refits.
 }
 \description{
-\code{\link[DALEX:model_parts]{model_parts()}} describes one fitted model. \code{cv_importance()} describes the way of fitting: it
+\code{\link[=model_parts]{model_parts()}} describes one fitted model. \code{cv_importance()} describes the way of fitting: it
 fits the model without each fold in turn, and measures permutation importance on that fold.
 }
 \details{

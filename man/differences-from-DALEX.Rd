@@ -4,7 +4,7 @@
 \alias{differences-from-DALEX}
 \title{Differences from DALEX}
 \description{
-After the same \code{set.seed()}, \code{\link[DALEX:model_parts]{model_parts()}} gives the table of \code{DALEX::model_parts()} and leaves
+After the same \code{set.seed()}, \code{\link[=model_parts]{model_parts()}} gives the table of \code{DALEX::model_parts()} and leaves
 R's generator in the same state. The losses agree to a relative 1e-9. xgboost adds in single
 precision, so there they agree to 1e-5. This page lists every exception, as
 of DALEX 2.5.3.

@@ -47,7 +47,7 @@ taken out of the data. \code{NULL} takes the outcome of a workflow or a task.}
 must then use whichever columns it is given, as \code{y ~ .} does. A recipe's steps must then pick
 their columns with selectors, and not by name.}
 
-\item{loss_function}{One loss, as in \code{\link[DALEX:model_parts]{model_parts()}}. With more than two classes, the default is
+\item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}. With more than two classes, the default is
 the log loss.}
 
 \item{variables}{A character vector: the columns to permute. \code{NULL} permutes each.}

@@ -85,7 +85,7 @@ explainer's.}
 explainer's.}
 
 \item{conditional}{A flag: whether to permute each variable given the others. Or a
-\verb{function(data, columns)} that draws those columns given the others: see \code{\link[DALEX:model_parts]{model_parts()}}.}
+\verb{function(data, columns)} that draws those columns given the others: see \code{\link[=model_parts]{model_parts()}}.}
 
 \item{per_class}{A flag: whether to give a result for each class. A loss over rows is scored on
 the rows of the class; one that compares classes, such as AUC, on the class against the rest.}

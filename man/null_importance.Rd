@@ -52,10 +52,10 @@ taken out of the data. \code{NULL} takes the outcome of a workflow or a task.}
 \item{holdout}{A number below 1: the share of the rows that each fit leaves out to measure
 permutation importance on. With 0, the training rows are used.}
 
-\item{loss_function}{One loss, as in \code{\link[DALEX:model_parts]{model_parts()}}. With more than two classes, the default is
+\item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}. With more than two classes, the default is
 the log loss.}
 
-\item{N, B}{Numbers: the rows and rounds for each refit, as in \code{\link[DALEX:model_parts]{model_parts()}}.}
+\item{N, B}{Numbers: the rows and rounds for each refit, as in \code{\link[=model_parts]{model_parts()}}.}
 
 \item{variables}{A character vector: the columns to permute. \code{NULL} permutes each.}
 

@@ -10,13 +10,15 @@
 \method{plot}{modelparts}(
   x,
   ...,
+  variables = NULL,
   max_vars = NULL,
-  show_boxplots = TRUE,
+  label = NULL,
+  show_boxplots = NULL,
   show_intervals = FALSE,
   level = 0.95,
   bar_width = 10,
   desc_sorting = TRUE,
-  title = "Variable importance",
+  title = NULL,
   subtitle = NULL,
   type = NULL
 )
@@ -24,13 +26,15 @@
 \method{plot}{modelparts_list}(
   x,
   ...,
+  variables = NULL,
   max_vars = NULL,
-  show_boxplots = TRUE,
+  label = NULL,
+  show_boxplots = NULL,
   show_intervals = FALSE,
   level = 0.95,
   bar_width = 10,
   desc_sorting = TRUE,
-  title = "Variable importance",
+  title = NULL,
   subtitle = NULL,
   type = NULL
 )
@@ -44,10 +48,17 @@
 
 \item{...}{Further results, of this package or of \code{DALEX::model_parts()}, or lists of them.}
 
-\item{max_vars}{A whole number: how many of the strongest variables to show. \code{NULL}
-shows up to 20, or fewer among many panels, and \code{Inf} all.}
+\item{variables}{A character vector: the variables to draw, in that order. \code{NULL} for the
+strongest.}
 
-\item{show_boxplots}{A flag: whether to draw boxes over the rounds.}
+\item{max_vars}{A whole number: the most variables to show. \code{NULL} draws all the \code{variables}, or
+else up to 20, or fewer among many panels. \code{Inf} shows all.}
+
+\item{label}{A character vector with a name for each result, in place of its model's label. Or
+\code{NULL}.}
+
+\item{show_boxplots}{A flag: whether to draw boxes over the rounds. \code{NULL} draws them unless
+panels have their own axes, and the boxes would take most of those from the bars.}
 
 \item{show_intervals}{A flag: whether to draw the confidence intervals of \code{\link[=summary.modelparts]{summary.modelparts()}}
 in place of the boxes.}
@@ -58,7 +69,8 @@ in place of the boxes.}
 
 \item{desc_sorting}{A flag: whether the strongest variable is at the top.}
 
-\item{title, subtitle}{Strings, or \code{NULL}. The default subtitle says how the result was made.}
+\item{title, subtitle}{Strings. \code{NULL} says what the result is and how it was made, and \code{""}
+leaves the line out. Long ones are wrapped to fit 7 inches.}
 
 \item{type}{A string: \code{"bar"} or, for the pairs of \code{\link[=interaction_importance]{interaction_importance()}}, \code{"heatmap"}. That
 is their default, and shows up to 10 variables: those in the strongest pairs.}
@@ -67,9 +79,10 @@ is their default, and shows up to 10 variables: those in the strongest pairs.}
 A ggplot.
 }
 \description{
-One bar for each variable, and one panel for each result. For \code{\link[DALEX:model_parts]{model_parts()}}, a bar runs from
+One bar for each variable, and one panel for each result. For \code{\link[=model_parts]{model_parts()}}, a bar runs from
 the full model's loss to the loss after permutation, and a box spans the rounds: its whiskers are
-their least and greatest values.
+their least and greatest values. Panels share their axis, unless their losses lie so far apart
+that the bars would vanish, as those of classes often do.
 }
 \section{Several results}{
 

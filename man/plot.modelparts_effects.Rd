@@ -10,7 +10,9 @@
   ...,
   variables = NULL,
   max_vars = NULL,
+  label = NULL,
   max_curves = 50,
+  transform_axes = TRUE,
   title = NULL,
   subtitle = NULL
 )
@@ -28,10 +30,17 @@ the strongest.}
 \item{max_vars}{A whole number: the most variables to show. \code{NULL} draws all the \code{variables}, or
 else up to 6, or 4 pairs. \code{Inf} shows all.}
 
+\item{label}{A character vector with a name for each result, in place of its model's label. Or
+\code{NULL}.}
+
 \item{max_curves}{A whole number: the most individual curves in a panel. Their mean is that of
 all rows.}
 
-\item{title, subtitle}{Strings, or \code{NULL} for those that say how the result was made.}
+\item{transform_axes}{A flag: whether the axis of a variable with extreme values may be
+logarithmic or compressed.}
+
+\item{title, subtitle}{Strings. \code{NULL} says what the result is and how it was made, and \code{""}
+leaves the line out. Long ones are wrapped to fit 7 inches.}
 }
 \value{
 \code{plot()} returns a ggplot, and \code{print()} returns \code{x} invisibly.
@@ -43,8 +52,8 @@ by the kind of line.
 }
 \details{
 An axis whose extreme values would squeeze the rest together is logarithmic, or compressed in its
-tails, and one with more levels than fit shows the commonest. The panel's heading then says so.
-Fewer panels leave room for more levels.
+tails, unless \code{transform_axes = FALSE}. One with more levels than fit shows the commonest. The
+panel's heading then says so. Fewer panels leave room for more levels.
 
 Pairs are drawn as heat maps, with a dot for each row of the data. If a result has both single
 variables and pairs, name the pairs in \code{variables} to see them.
@@ -52,10 +61,21 @@ variables and pairs, name the pairs in \code{variables} to see them.
 \code{print()} lists each variable's strength, and where its effect is lowest and highest. Taking rows
 with \code{[} and joining results with \code{rbind()} keep all that the plot needs.
 }
+\section{Adding to the plot}{
+
+Layers are in the data's units, whatever the axis: \code{geom_vline(xintercept = 5)} is drawn where it
+reads 5. Give a date for an axis of dates, and a level's name for one of levels. A line is left
+out of the panels that have no place for it. To draw in one panel only, give the layer's data a
+column \code{panel} with the variable's name. A scale that you add replaces those of all panels.
+}
+
 \examples{
 line <- as_explainer(lm(mpg ~ wt + hp, mtcars), mtcars, "mpg")
 curve <- as_explainer(lm(mpg ~ log(wt) * hp, mtcars), mtcars, "mpg")
 plot(line = model_effects(line), curve = model_effects(curve), max_vars = 2)
 plot(model_effects(curve, "wt", type = "ice"))
 plot(model_effects(curve, "wt:hp"))
+
+limit <- data.frame(panel = "hp", at = 200)
+plot(model_effects(curve)) + ggplot2::geom_vline(ggplot2::aes(xintercept = at), limit)
 }

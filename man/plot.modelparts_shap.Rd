@@ -11,8 +11,12 @@
   max_vars = NULL,
   ...,
   variables = NULL,
+  label = NULL,
   row = NULL,
-  colour = NULL
+  colour = NULL,
+  transform_axes = TRUE,
+  title = NULL,
+  subtitle = NULL
 )
 
 \method{autoplot}{modelparts_shap}(object, ...)
@@ -22,17 +26,26 @@
 
 \item{type}{A string: \code{"beeswarm"}, \code{"bar"}, \code{"waterfall"} or \code{"dependence"}.}
 
-\item{max_vars}{A whole number: how many of the strongest variables to show. \code{NULL} draws all the
+\item{max_vars}{A whole number: the most variables to show. \code{NULL} draws all the
 \code{variables}, or else up to 15, or 10 in a waterfall, or 6 for dependence. \code{Inf} shows all.}
 
 \item{...}{Not used.}
 
-\item{variables}{A character vector: the variables to draw. \code{NULL} for the strongest.}
+\item{variables}{A character vector: the variables to draw, in that order. \code{NULL} for the
+strongest.}
+
+\item{label}{A string: a name in place of the model's label. Or \code{NULL}.}
 
 \item{row}{For a waterfall, a row's position in \code{x}, or its name as a string. \code{NULL} for the
 first.}
 
 \item{colour}{For dependence, the name of a variable that colours the points, or \code{NULL}.}
+
+\item{transform_axes}{For dependence, a flag: whether the axis of a variable with extreme values
+may be logarithmic or compressed.}
+
+\item{title, subtitle}{Strings. \code{NULL} says what the result is and how it was made, and \code{""}
+leaves the line out. Long ones are wrapped to fit 7 inches.}
 }
 \value{
 \code{plot()} returns a ggplot, and \code{print()} returns \code{x} invisibly.
@@ -54,6 +67,14 @@ comes from interactions, which \code{colour} can reveal. The axes are as in
 Up to 2,000 rows are drawn. \code{print()} shows the first rows and, if there are more than \code{max_vars}
 variables, the strongest.
 }
+\section{Adding to the plot}{
+
+Layers are in the data's units, whatever the axis: \code{geom_vline(xintercept = 5)} is drawn where it
+reads 5. Give a date for an axis of dates, and a level's name for one of levels. A line is left
+out of the panels that have no place for it. To draw in one panel only, give the layer's data a
+column \code{panel} with the variable's name. A scale that you add replaces those of all panels.
+}
+
 \examples{
 train <- quakes[1:700, ]
 test <- quakes[701:1000, ]

@@ -3,41 +3,52 @@
 \name{plot.modelparts_summary}
 \alias{plot.modelparts_summary}
 \alias{autoplot.modelparts_summary}
-\title{Plot a summary of importance}
+\title{Plot a summary of importance, or a test of differences}
 \usage{
 \method{plot}{modelparts_summary}(
   x,
   ...,
+  variables = NULL,
   max_vars = NULL,
+  label = NULL,
   bar_width = 10,
   desc_sorting = TRUE,
-  title = "Variable importance",
+  title = NULL,
   subtitle = NULL
 )
 
 \method{autoplot}{modelparts_summary}(object, ...)
 }
 \arguments{
-\item{x, object}{The result of \code{\link[=summary.modelparts]{summary.modelparts()}}, or some of its rows.}
+\item{x, object}{The result of \code{\link[=summary.modelparts]{summary.modelparts()}} or \code{\link[=test_difference]{test_difference()}}, or some of its rows.}
 
 \item{...}{Not used.}
 
-\item{max_vars}{A whole number: how many of the strongest variables to show. \code{NULL}
-shows up to 20, or fewer among many panels, and \code{Inf} all.}
+\item{variables}{A character vector: the variables to draw, in that order. \code{NULL} for the
+strongest.}
+
+\item{max_vars}{A whole number: the most variables to show. \code{NULL} draws all the \code{variables}, or
+else up to 20, or fewer among many panels. \code{Inf} shows all.}
+
+\item{label}{A string: a name in place of the model's label. Or \code{NULL}.}
 
 \item{bar_width}{A number: the bars' thickness. At 14 they touch.}
 
 \item{desc_sorting}{A flag: whether the strongest variable is at the top.}
 
-\item{title, subtitle}{Strings, or \code{NULL}. The default subtitle says how the result was made.}
+\item{title, subtitle}{Strings. \code{NULL} says what the result is and how it was made, and \code{""}
+leaves the line out. Long ones are wrapped to fit 7 inches.}
 }
 \value{
 A ggplot.
 }
 \description{
-Draws the summary's own numbers: a bar for each importance, and a line for its interval.
+Draws the summary's own numbers: a bar for each importance or difference, and a line for its
+interval.
 }
 \examples{
 explainer <- as_explainer(lm(mag ~ ., quakes[1:500, ]), quakes[501:1000, ], "mag")
-plot(summary(model_parts(explainer, seed = 1), level = 0.9))
+importance <- model_parts(explainer, seed = 1)
+plot(summary(importance, level = 0.9))
+plot(test_difference(importance, variables = c("long", "depth")))
 }

@@ -26,7 +26,7 @@ sage_importance(
 \item{explainer}{An explainer, from \code{\link[=as_explainer]{as_explainer()}} or \code{DALEX::explain()}. \code{shap_importance()}
 also takes the result of \code{shap_values()}.}
 
-\item{loss_function}{One loss, as in \code{\link[DALEX:model_parts]{model_parts()}}. Cross entropy and the sum of squares give
+\item{loss_function}{One loss, as in \code{\link[=model_parts]{model_parts()}}. Cross entropy and the sum of squares give
 way to their means.}
 
 \item{...}{Named arguments of the predict function, or of the \code{predict()} method behind it.}
@@ -83,7 +83,7 @@ and taken out. Rounds go on until their standard error is at most \code{toleranc
 importance.
 
 The standard error covers the rounds and, by a jackknife over 20 blocks, the sampling of the rows
-in both their roles. There are no intervals or p-values where \code{\link[DALEX:model_parts]{model_parts()}} would have none.
+in both their roles. There are no intervals or p-values where \code{\link[=model_parts]{model_parts()}} would have none.
 }
 \examples{
 explainer <- as_explainer(lm(mag ~ ., quakes[1:700, ]), quakes[701:1000, ], "mag")

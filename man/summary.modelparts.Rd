@@ -16,7 +16,7 @@
 \method{confint}{modelparts_list}(object, parm = NULL, level = 0.95, ...)
 }
 \arguments{
-\item{object}{An importance result, or a list of them from \code{\link[DALEX:model_parts]{model_parts()}}.}
+\item{object}{An importance result, or a list of them from \code{\link[=model_parts]{model_parts()}}.}
 
 \item{level}{A number between 0 and 1: the confidence level.}
 
@@ -48,7 +48,7 @@ each variable.
 intervals alone.
 }
 \details{
-For \code{\link[DALEX:model_parts]{model_parts()}}, the interval is for the importance of the fitted model in the population
+For \code{\link[=model_parts]{model_parts()}}, the interval is for the importance of the fitted model in the population
 that the rows came from. The spread over the rounds is no such interval: it shows only shuffle
 noise. A row matters twice, as the receiver of a value and as its donor. With \eqn{z} the
 linearised share of one row and round in the estimate, and \eqn{S_i} the sum of the \eqn{z} in

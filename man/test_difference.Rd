@@ -7,7 +7,7 @@
 test_difference(x, y = NULL, variables = NULL, level = 0.95, adjust = "none")
 }
 \arguments{
-\item{x}{A result of \code{\link[DALEX:model_parts]{model_parts()}}.}
+\item{x}{A result of \code{\link[=model_parts]{model_parts()}}.}
 
 \item{y}{Another such result, with the same rows and loss, or \code{NULL}.}
 
@@ -28,7 +28,7 @@ another model does? Overlapping intervals do not answer this, since estimates fr
 err together.
 }
 \details{
-A result of \code{\link[DALEX:model_parts]{model_parts()}} keeps the influence of each of 60 random blocks of rows, or of
+A result of \code{\link[=model_parts]{model_parts()}} keeps the influence of each of 60 random blocks of rows, or of
 clusters, on each importance. The standard error is that of the blocks' differences. It errs on
 the large side with few rounds. A loss of your own has from 10 to 60 blocks, by its rows and
 rounds.
