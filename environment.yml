@@ -57,6 +57,7 @@ dependencies:
   - r-dplyr
   - r-future
   - r-haven
+  - r-hms
   - r-matrix
   - r-tibble
   - r-vctrs

@@ -1,7 +1,7 @@
 # Numbers, levels, dates and missing values on the axes of one plot.
 #
-# Points are a data frame of `value` and `level`, as in `model_effects()`. Layers hold numbers in the
-# data's units, and a position is such a number once it is transformed. An axis is a list:
+# Points are a data frame of `value` and `level`, as in `model_effects()`. Layers hold numbers in
+# the data's units, and a position is such a number once it is transformed. An axis is a list:
 # * `place`: a function from points to their positions, or `NA` for those that it leaves out.
 # * `read`: the same for what any layer holds: numbers, dates or the names of levels.
 # * `value`: a function from positions back to the data's units.
@@ -104,9 +104,16 @@ number_axis <- function(points, named, column, room, may_transform) {
   gap <- if (has_missing) ends[2] + span * min(8 / room, 0.5)
   limits <- c(ends[1], max(ends[2], gap + span * 3 / room)) +
     (diff(ends) == 0) * span * c(-0.03, 0.03)
+  if (diff(ends) == 0) {
+    only <- units$transform$inverse(ends[1])
+    named <- new_frame(
+      value = values[1],
+      level = if (units$is_time) format(only) else number_text(only)
+    )
+  }
   marks <- new_frame(
     at = c(units$read(named$value), gap),
-    text = c(shorten(named$level, 16), if (has_missing) missing_level)
+    text = c(shorten(named$level, 19), if (has_missing) missing_level)
   )
   read <- function(x) {
     at <- units$read(x)

@@ -62,8 +62,8 @@ axis_notes <- function(axes) {
 }
 
 # Panels by the column `panel`, each with axes of its own. ggplot2 gives all panels copies of one
-# scale, so the facet swaps in theirs. The layers stay in the data's units, and so a scale or a facet
-# that the user adds takes over.
+# scale, so the facet swaps in theirs. The layers stay in the data's units, and so a scale or a
+# facet that the user adds takes over.
 # `across`, `upward`: lists with an axis for each panel. Without `upward`, that axis is shared.
 # `...`: for `plot_panels()`.
 panels_with_axes <- function(keys, across, upward = NULL, shape, ...) {

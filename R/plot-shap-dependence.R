@@ -71,8 +71,10 @@ drawable_players <- function(x, at, is_asked) {
   first <- shap_matrices(x)[[1]]
   is_drawable <- vapply(at, function(one) !is.null(shap_column(attr(first, "about"), one)), NA)
   if (is_asked && !all(is_drawable)) {
-    name <- colnames(first)[at[!is_drawable][1]]
-    fail("variables", "The result has no single column of values for {.val {name}}.")
+    fail(
+      "variables",
+      "The result has no single column of values for {.val {colnames(first)[at[!is_drawable]]}}."
+    )
   }
   if (!any(is_drawable)) {
     fail("variables", "A dependence plot needs a variable that is a single column.")

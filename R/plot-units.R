@@ -89,7 +89,7 @@ time_units <- function(column) {
   }
   list(
     transform = transform,
-    breaks = function(limits, n) breaks(n = n - 1)(limits),
+    breaks = function(limits, n) breaks(n = max(n - 1, 2))(limits),
     labels = if (inherits(column, "hms")) format else function(times) time_labels(times, zone),
     read = function(x) as.double(convert(x) %||% plain_numbers(x)),
     is_time = TRUE
@@ -98,7 +98,9 @@ time_units <- function(column) {
 
 # The finest part of each time, with the coarser ones on one line below wherever they change.
 time_labels <- function(times, zone) {
-  clock <- if (all(format(times, "%S") == "00")) "%H:%M" else "%H:%M:%S"
-  label <- scales::label_date_short(c("%Y", "%b", "%d", clock), sep = " ", tz = zone)
+  if (any(as.double(times) %% 60 != 0) && inherits(times, "POSIXt")) {
+    return(format(times, "%H:%M:%S\n%d %b %Y"))
+  }
+  label <- scales::label_date_short(sep = " ", tz = zone)
   sub(" ", "\n", label(times), fixed = TRUE)
 }

@@ -107,3 +107,28 @@ test_that("the user can turn a transformed axis off, or bring a scale or a facet
   expect_equal(line_positions(pair + line_at(5000)), c("income:gap" = 5000))
   expect_fault(plot(income, transform_axes = "log"), "argument")
 })
+
+test_that("a constant's only tick is its value", {
+  data <- data.frame(dose = c(2.5, NA), day = as.Date("2020-03-07"))
+  found <- model_effects(as_explainer(function(newdata) is.na(newdata$dose) + 1, data, 3:4))
+  expect_identical(
+    plot_text(plot(found, variables = names(data)))$x,
+    list(c("2.5", "(missing)"), "2020-03-07")
+  )
+})
+
+test_that("times with one value or with gaps can be drawn in narrow panels", {
+  gaps <- function(values) replace(values, 1:3, NA)
+  times <- data.frame(
+    day = gaps(as.Date("2020-01-01") + 1:40),
+    one_day = as.Date("2020-01-01"),
+    seconds = gaps(as.POSIXct("2020-01-01", "UTC") + 1:40 / 3),
+    clock = gaps(hms::hms(50 * 1:40)),
+    one_clock = hms::hms(5)
+  )
+  expect_draws(plot(model_effects(as_explainer(
+    function(newdata) is.na(newdata$day) + 1,
+    times,
+    1:40
+  ))))
+})
