@@ -124,7 +124,7 @@ test_that("times with one value or with gaps can be drawn in narrow panels", {
     one_day = as.Date("2020-01-01"),
     seconds = gaps(as.POSIXct("2020-01-01", "UTC") + 1:40 / 3),
     clock = gaps(hms::hms(50 * 1:40)),
-    one_clock = hms::hms(5)
+    one_clock = hms::hms(rep(5, 40))
   )
   expect_draws(plot(model_effects(as_explainer(
     function(newdata) is.na(newdata$day) + 1,
