@@ -1,5 +1,12 @@
 # The words around a plot, from the same description that is printed and knitted.
 #
+# A plot method calls `frame_strings()` with its result and its limits. It passes the `title` and
+# the `subtitle` to `ggplot2::labs()` unless the user gave their own, and adds to the `caption` what
+# only the plot knows, such as what its boxes span.
+#
+# `x` is any result, or a plain list of importance results or of effects, whose names become labels.
+# `max_vars` and `n` are the most variables and results (panels, classes, explained rows) that the
+# plot draws. `NULL` stands for all.
 #
 # Each string is `NULL` if there is nothing to say, and none is wrapped or shortened:
 # * `title`: the kind of result.
