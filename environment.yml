@@ -11,6 +11,7 @@ dependencies:
   - r-cli
   - r-generics
   - r-ggplot2
+  - r-scales
   - r-rlang
   # Oracles and peers
   - r-dalex
@@ -56,6 +57,7 @@ dependencies:
   - r-dplyr
   - r-future
   - r-haven
+  - r-hms
   - r-matrix
   - r-tibble
   - r-vctrs
