@@ -8,7 +8,7 @@ fewer_pairs <- "Use fewer rows ({.arg N}) or variables, or a finite {.arg B}."
 # `seconds`: about the time between its calls.
 exact_group <- function(pairs, bound, group, threads, progress, seconds = 0.25) {
   repeat {
-    step <- .Call(wrap__pairs_advance, pairs$handle, pairs$tally, bound, group, seconds, threads)
+    step <- .Call(wrap__pairs_advance, pairs$handle, pairs$sums, bound, group, seconds, threads)
     if (!is.null(checked(step)$results)) {
       return(step$results)
     }

@@ -37,7 +37,7 @@ fn pairs_new(scoring: Robj, predicted: Robj) -> Robj {
         let own = Predicted { values: &values, width };
         let pairs = AllPairs::new(&target, &measures, units, own)?;
         let partial = PartialSums::default();
-        Ok(list!(full = pairs.full_losses(), handle = hold(pairs), tally = hold(partial)))
+        Ok(list!(full = pairs.full_losses(), handle = hold(pairs), sums = hold(partial)))
     })
 }
 
@@ -71,18 +71,18 @@ fn pairs_cost(pairs: Handle, predictor: Robj, group: usize, threads: usize) -> R
 }
 
 /// Goes on with `group` for about so many `seconds`. Its `results` are `NULL` until it is done.
-/// `tally` holds the [`PartialSums`] between calls.
+/// `sums` holds the [`PartialSums`] between calls.
 #[extendr]
 fn pairs_advance(
     pairs: Handle,
-    mut tally: Handle,
+    mut sums: Handle,
     predictor: Robj,
     group: usize,
     seconds: f64,
     threads: usize,
 ) -> Robj {
     reply(|| {
-        let (partial, start) = (held_mut::<PartialSums>(&mut tally)?, Instant::now());
+        let (partial, start) = (held_mut::<PartialSums>(&mut sums)?, Instant::now());
         let results =
             with_profile(&pairs, &predictor, group, threads, |pairs, profile, group, cancel| {
                 // Each call makes the profile again, which must stay a small part of its time.
