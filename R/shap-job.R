@@ -125,6 +125,14 @@ explain_exactly <- function(job, rows, use, progress) {
     }
     use(at, players, found)
   }
-  exact_shapley(mixer, background$shares, job$groups, job$method, checked_use, progress)
+  exact_shapley(
+    mixer,
+    background$shares,
+    job$groups,
+    job$method,
+    checked_use,
+    progress,
+    if (is.null(job$n_background)) job$seed %||% 1
+  )
   NULL
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use extendr_api::prelude::*;
 use modelparts_engine::methods::grid::{self, Grid};
 use modelparts_engine::methods::shapley::{Averaged, Method};
-use modelparts_engine::models::attribution::{Known, Part, Players};
+use modelparts_engine::models::attribution::{Known, Part, Players, Sampling};
 use modelparts_engine::models::predictor::Predictor;
 use modelparts_engine::{FittedModel, Result};
 use ndarray::Array3;
@@ -29,6 +29,14 @@ pub fn part(spec: &Record) -> Result<Part> {
     Ok(Part { index, count: spec.get("n_parts")?.count()?.max(1) })
 }
 
+fn sampling(spec: &Value) -> Result<Sampling> {
+    let spec = spec.record(&["size", "seed"])?;
+    Ok(Sampling {
+        size: spec.get("size")?.count()?,
+        seed: spec.get("seed")?.number()? as i64 as u64,
+    })
+}
+
 /// Rows that follow each other, from their numbers.
 fn run_of(rows: &Value) -> Result<Range<usize>> {
     let indices = rows.indices()?;
@@ -45,16 +53,25 @@ fn by_output(values: &Array3<f64>) -> List {
 #[extendr]
 fn shap_exact(model: Handle, features: Robj, who: Robj, spec: Robj, threads: usize) -> Robj {
     reply(|| {
-        let spec = value(&spec).record(&["method", "shares", "rows", "part", "n_parts"])?;
+        let spec =
+            value(&spec).record(&["method", "shares", "rows", "part", "n_parts", "sampling"])?;
         let methods = [("marginal", Method::Marginal), ("tree_path", Method::TreePath)];
         let (method, players) = (spec.get("method")?.choice(&methods)?, players(&who)?);
         let part = part(&spec)?;
         let (features, shares) = (value(&features).table()?, spec.get("shares")?.numbers()?);
-        let averaged =
+        let mut averaged =
             Averaged::new(held(&model)?, &features, &shares, run_of(&spec.get("rows")?)?)?;
+        if let Some(sampling) = spec.optional("sampling", sampling)? {
+            averaged = averaged.sampled(sampling)?;
+        }
         let found =
             work(threads, |cancel| averaged.shapley_values(method, &players, part, cancel))?;
-        Ok(list!(values = by_output(&found.values), baseline = found.baseline))
+        let variances = Nullable::from(found.variances.as_ref().map(by_output));
+        Ok(list!(
+            values = by_output(&found.values),
+            baseline = found.baseline,
+            variances = variances
+        ))
     })
 }
 

@@ -25,6 +25,18 @@ fn level_counts(model: Handle) -> Robj {
     reply(|| Ok(ensemble(&model)?.level_counts()))
 }
 
+/// The `draws` for each tree, if Shapley values `may_sample` and should, and their `cost`.
+#[extendr]
+fn tree_shap_plan(model: Handle, n_background: usize, n_rows: usize, may_sample: bool) -> Robj {
+    reply(|| {
+        let (ensemble, is_mean) =
+            (ensemble(&model)?, held::<FittedModel>(&model)?.response().is_mean());
+        let draws = ensemble.shapley_draws(is_mean, n_background, n_rows).filter(|_| may_sample);
+        let cost = ensemble.shapley_cost(n_background, n_rows, draws);
+        Ok(list!(draws = Nullable::from(draws.map(|draws| draws as f64)), cost = cost))
+    })
+}
+
 /// A matrix of players by trees.
 #[extendr]
 fn oob_rises(
@@ -79,6 +91,7 @@ extendr_module! {
     mod tree_measures;
     fn split_counts;
     fn level_counts;
+    fn tree_shap_plan;
     fn oob_rises;
     fn oob_predictions;
     fn leaf_values;

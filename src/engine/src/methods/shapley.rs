@@ -6,7 +6,7 @@ use ndarray::{Array2, Axis};
 
 use crate::data::Table;
 use crate::error::{readable_if, valid_if};
-use crate::models::attribution::{Attribution, Game, Known, Part, Players};
+use crate::models::attribution::{Attribution, Game, Known, Part, Players, Sampling};
 use crate::models::link::Link;
 use crate::{Cancel, FittedModel, Result};
 
@@ -48,7 +48,14 @@ impl<'a> Averaged<'a> {
             [column] => column..column + 1,
             _ => 0..response.n_outputs(),
         };
-        Ok(Self { fitted, game: Game { features, shares, rows, outputs } })
+        Ok(Self { fitted, game: Game { features, shares, rows, outputs, sampling: None } })
+    }
+
+    /// Lets each tree draw its own background for marginal values.
+    pub fn sampled(mut self, sampling: Sampling) -> Result<Self> {
+        valid_if(sampling.size >= 2, "a standard error needs two background rows")?;
+        self.game.sampling = Some(sampling);
+        Ok(self)
     }
 
     /// Where each chosen output is among the game's.
@@ -84,7 +91,9 @@ impl<'a> Averaged<'a> {
             .map(|(at, &output)| start(output) + self.slope() * sums.baseline[at])
             .collect();
         let values = sums.values.select(Axis(0), &self.chosen()) * self.slope();
-        Ok(Attribution { values, baseline })
+        let variances = (sums.variances)
+            .map(|variances| variances.select(Axis(0), &self.chosen()) * self.slope().powi(2));
+        Ok(Attribution { values, baseline, variances })
     }
 
     /// As [`Model::partial_dependence`](crate::models::Model::partial_dependence).

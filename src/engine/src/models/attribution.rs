@@ -20,6 +20,16 @@ pub struct Game<'a> {
     pub rows: Range<usize>,
     /// The sums that are wanted.
     pub outputs: Range<usize>,
+    /// If set, each tree may draw some of the background for itself.
+    pub sampling: Option<Sampling>,
+}
+
+/// Independent draws of background rows.
+#[derive(Debug, Clone, Copy)]
+pub struct Sampling {
+    /// At least 2.
+    pub size: usize,
+    pub seed: u64,
 }
 
 /// One of some equal shares of the work, whose results add up to the whole.
@@ -32,9 +42,13 @@ pub struct Part {
 impl Part {
     pub const WHOLE: Self = Self { index: 0, count: 1 };
 
+    pub(crate) fn range(self, n_items: usize) -> Range<usize> {
+        let end = |index: usize| n_items * index.min(self.count) / self.count;
+        end(self.index)..end(self.index + 1)
+    }
+
     pub(crate) fn of<T>(self, items: &[T]) -> &[T] {
-        let end = |index: usize| items.len() * index.min(self.count) / self.count;
-        &items[end(self.index)..end(self.index + 1)]
+        &items[self.range(items.len())]
     }
 }
 
@@ -43,6 +57,26 @@ pub struct Attribution {
     pub values: Array3<f64>,
     /// For each output.
     pub baseline: Vec<f64>,
+    /// Those of the values, if they are sampled.
+    pub variances: Option<Array3<f64>>,
+}
+
+impl Attribution {
+    pub(crate) fn exact(values: Array3<f64>, baseline: Vec<f64>) -> Self {
+        Self { values, baseline, variances: None }
+    }
+
+    pub(crate) fn zeros(shape: (usize, usize, usize)) -> Self {
+        Self::exact(Array3::zeros(shape), vec![0.0; shape.0])
+    }
+
+    /// Adds that of another, independent part of the model.
+    pub(crate) fn plus(mut self, other: Self) -> Self {
+        self.values += &other.values;
+        crate::add_to(&mut self.baseline, &other.baseline);
+        self.variances = self.variances.into_iter().chain(other.variances).reduce(|a, b| a + b);
+        self
+    }
 }
 
 /// The features that keep a row's own values, while the others are averaged over the background.

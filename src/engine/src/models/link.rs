@@ -219,6 +219,10 @@ impl Response {
         self.columns.len()
     }
 
+    pub fn is_mean(&self) -> bool {
+        self.divisor.abs() > 1.0
+    }
+
     pub fn is_linear(&self) -> bool {
         self.link == Link::Identity
     }

@@ -85,7 +85,7 @@ pub(super) fn attribute(
             }
         }
     }
-    Ok(Attribution { values, baseline })
+    Ok(Attribution::exact(values, baseline))
 }
 
 pub(super) fn partial(

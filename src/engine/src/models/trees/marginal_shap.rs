@@ -4,20 +4,17 @@
 //! its smaller child. Each step is one path for [`patterns`].
 
 use ndarray::{Array3, ArrayViewMut3};
-use rayon::prelude::*;
 
 use super::binned::{BinnedTree, Node};
 use super::bins::{Bins, RowBins};
 use super::patterns::{self, Ledger, Path, Pattern, MAX_PLAYERS};
 use super::tree::{is_leaf, leaf_index};
-use super::Ensemble;
+use super::{sum_runs, Ensemble};
 use crate::data::{Stored, Table};
 use crate::error::readable_if;
 use crate::models::attribution::{Attribution, Game, Part, Players};
-use crate::{add_to, Cancel, Result};
+use crate::{Cancel, Result};
 
-/// The trees are summed in this many runs whatever the threads, so that the rounding is the same.
-const RUNS: usize = 8;
 /// Surrogate splits share nodes, so that a tree can have far more paths than nodes.
 const MAX_EXTRA_PATHS: usize = 1 << 20;
 
@@ -196,7 +193,7 @@ pub(super) fn attribute(
     let player_of_input: Vec<usize> = used.map(|x| *x.0).collect();
 
     let shape = (game.outputs.len(), players.count, game.rows.len());
-    let add_run = |index: usize| {
+    sum_runs(trees.len(), |run| {
         let mut values = Array3::zeros(shape);
         let mut sums = ShapleySums {
             bins: &bins,
@@ -211,18 +208,12 @@ pub(super) fn attribute(
             steps: vec![],
             paths_left: 0,
         };
-        for tree in (Part { index, count: RUNS }).of(trees) {
+        for tree in &trees[run] {
             if tree.feeds(&game.outputs) {
                 sums.add_tree(&BinnedTree::new(tree, &bins, &game.outputs, 1.0))?;
             }
         }
         let baseline = sums.baseline;
-        Ok(Attribution { values, baseline })
-    };
-    let mut total = Attribution { values: Array3::zeros(shape), baseline: vec![0.0; shape.0] };
-    for run in (0..RUNS).into_par_iter().with_max_len(1).map(add_run).collect::<Result<Vec<_>>>()? {
-        total.values += &run.values;
-        add_to(&mut total.baseline, &run.baseline);
-    }
-    Ok(total)
+        Ok(Attribution::exact(values, baseline))
+    })
 }

@@ -16,11 +16,14 @@ mod forks;
 mod marginal_shap;
 pub mod oob;
 mod ordered_sums;
+mod paired_shap;
+mod partings;
 mod path_shap;
 mod patterns;
 mod predictor;
 mod row_numbers;
 mod row_set;
+mod shap_cost;
 mod slices;
 mod sorted;
 mod step_answers;
@@ -33,6 +36,7 @@ mod tour;
 mod tree;
 mod walk;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use ndarray::Array2;
@@ -65,6 +69,18 @@ pub struct Ensemble {
 /// Gives each thread a run of some trees, and returns their results in order.
 fn for_each_thread<R: Send>(trees: &[Tree], work: impl Fn(&[Tree]) -> R + Sync + Send) -> Vec<R> {
     trees.par_chunks(trees.len().div_ceil(rayon::current_num_threads()).max(1)).map(work).collect()
+}
+
+/// Adds up runs of trees. They are the same whatever the threads, and so is the rounding.
+fn sum_runs(
+    n_trees: usize,
+    of_run: impl Fn(Range<usize>) -> Result<Attribution> + Sync,
+) -> Result<Attribution> {
+    const RUNS: usize = 8;
+    let runs = (0..RUNS).into_par_iter().with_max_len(1);
+    let runs = runs.map(|index| of_run(Part { index, count: RUNS }.range(n_trees)));
+    let runs = runs.collect::<Result<Vec<_>>>()?;
+    Ok(runs.into_iter().reduce(Attribution::plus).expect("there are some runs"))
 }
 
 impl Ensemble {
@@ -163,7 +179,12 @@ impl Model for Ensemble {
         part: Part,
         cancel: &Cancel,
     ) -> Result<Attribution> {
-        marginal_shap::attribute(self, game, players, part, cancel)
+        let is_quicker = self.is_quicker_by_pairs(game.shares.len(), game.rows.len());
+        if (game.sampling.is_some() || is_quicker) && self.takes_pairs() {
+            paired_shap::attribute(self, game, players, part, cancel)
+        } else {
+            marginal_shap::attribute(self, game, players, part, cancel)
+        }
     }
 
     fn path_shapley_values(

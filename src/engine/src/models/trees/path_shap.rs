@@ -223,7 +223,7 @@ pub(super) fn attribute(
         })?;
     }
     values.slice_axis_inplace(ndarray::Axis(0), game.outputs.clone().into());
-    Ok(Attribution { values, baseline: baseline[game.outputs.clone()].to_vec() })
+    Ok(Attribution::exact(values, baseline[game.outputs.clone()].to_vec()))
 }
 
 impl Rows {

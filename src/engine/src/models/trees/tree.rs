@@ -187,6 +187,19 @@ impl Tree {
         self.values.len() / self.width
     }
 
+    pub(crate) fn depth(&self) -> usize {
+        let mut depths: Vec<usize> = Vec::with_capacity(self.splits.len());
+        for split in &self.splits {
+            let below = split.children.map(|child| depths.get(child as usize).copied());
+            depths.push(1 + below.into_iter().flatten().max().unwrap_or(0));
+        }
+        depths.last().copied().unwrap_or(0)
+    }
+
+    pub(crate) fn has_surrogates(&self) -> bool {
+        !self.surrogates.is_empty()
+    }
+
     pub(crate) fn leaf_values(&self, leaf: usize) -> &[f64] {
         &self.values[leaf * self.width..][..self.width]
     }
