@@ -8,6 +8,7 @@ VERSION = $(shell sed -n 's/^Version: //p' DESCRIPTION)
 demo:
 	$(WITH_R) "DALEX ranger" sh -c '$(INSTALL) && Rscript scripts/demo.R'
 
+# ONLY is a pattern that picks R test files, as in `make test ONLY=losses`.
 test:
 	cargo test --locked
 	$(WITH_R) suggested sh -c '$(INSTALL) && Rscript scripts/test.R'

@@ -4,6 +4,7 @@ results <- as.data.frame(testthat::test_dir(
   "tests/testthat",
   package = "modelparts",
   load_package = "installed",
+  filter = if (nzchar(Sys.getenv("ONLY"))) Sys.getenv("ONLY"),
   reporter = "summary",
   stop_on_failure = FALSE
 ))

@@ -61,7 +61,7 @@ methods_for <- function(entry, task, framework) {
 conformance_plan <- function(is_full = Sys.getenv("MODELPARTS_CROSS") == "full") {
   in_turn <- function(choices, turn) choices[turn %% length(choices) + 1]
   plan <- list()
-  for (model in names(conformance_models)) {
+  for (model in grep(Sys.getenv("MODELPARTS_MODELS"), names(conformance_models), value = TRUE)) {
     entry <- conformance_models[[model]]
     for (name in setdiff(names(conformance_frameworks), entry$without)) {
       framework <- conformance_frameworks[[name]]

@@ -1,7 +1,7 @@
 # The arguments that methods share exist wherever they make sense, and mean the same.
 
 # Shapley values must add up, and so keep every variable. A fit's own measures take no rows.
-lacking_by_design <- list(
+methods_and_what_they_lack <- list(
   model_parts = NULL,
   sage_importance = NULL,
   shap_importance = NULL,
@@ -19,9 +19,12 @@ lacking_by_design <- list(
 test_that("every method has the shared arguments, and leaves them to the explainer by default", {
   exports <- mget(getNamespaceExports("modelparts"), asNamespace("modelparts"), inherits = TRUE)
   methods <- Filter(function(f) names(formals(f))[1] %in% c("explainer", "fit"), exports)
-  expect_setequal(names(methods), c(names(lacking_by_design), "permutation_importance"))
+  expect_setequal(names(methods), c(names(methods_and_what_they_lack), "permutation_importance"))
   for (name in names(methods)) {
-    shared <- setdiff(c("weights", "positive", "label", "variables"), lacking_by_design[[name]])
+    shared <- setdiff(
+      c("weights", "positive", "label", "variables"),
+      methods_and_what_they_lack[[name]]
+    )
     defaults <- as.list(formals(methods[[name]]))[shared]
     expect_identical(defaults, sapply(shared, function(name) NULL), info = name)
   }
