@@ -21,6 +21,12 @@ has_adapter <- function(model) {
 describe_fit <- function(model) {
   is_ours <- has_our_adapter(model)
   adapter <- if (is_ours) blaming_model(model, model_adapter(model)) else model_adapter(model)
+  if (is.list(adapter) && inherits(adapter[["link"]], "link-glm")) {
+    adapter$link <- unclass(adapter$link)[intersect(
+      names(adapter$link),
+      names(adapter_type$fields$link$fields)
+    )]
+  }
   check_adapter(adapter, model)
   load_packages(adapter[["package"]])
   # A method may have built on the adapter of a parent class, or of a fit inside the model.
@@ -40,6 +46,27 @@ describe_fit <- function(model) {
 
 has_our_adapter <- function(model) {
   home_package(find_method("model_adapter", model, "modelparts")) == "modelparts"
+}
+
+# The `name` and the `package` of a model's adapter method, unless that is ours.
+outside_method <- function(model) {
+  method <- dispatched("model_adapter", model, "modelparts")
+  package <- home_package(method[[1]])
+  if (package != "modelparts") list(name = names(method), package = package)
+}
+
+# A saved explainer must not fall back on the method for a parent class.
+check_outside_method <- function(model, method) {
+  load_packages(setdiff(method$package, ""))
+  if (!is.null(method) && !identical(outside_method(model)$name, method$name)) {
+    fail(
+      c("adapter", "model"),
+      c(
+        "This explainer was made with the method {.fn {method$name}}, which is not found here.",
+        i = "Define it again before you use the explainer."
+      )
+    )
+  }
 }
 
 # A model that is read from a file does not load its package.

@@ -8,9 +8,13 @@
 #' applied to that. They must give the same columns: one for a number, or for the probability of the
 #' second of two classes, and otherwise one for each class.
 #'
-#' The description is checked against `predict` in every call, on up to 1,000 of the rows and on the
-#' trees' thresholds. If they differ, the model's own `predict` is used, and a line says so.
-#' `engine = "native"` makes that an error, which suits a package's tests.
+#' Every call checks the description against `predict`: on up to 1,000 of the rows, on mixes of them,
+#' on any new rows or grid, and on some of the trees' thresholds. If they differ, the model's own
+#' `predict` is used, and a line says so. `engine = "native"` makes that an error, which suits a
+#' package's tests. The check cannot find a difference that none of those rows shows.
+#'
+#' The engine is not used with an offset, and Shapley values are sampled if the adapter has a
+#' `prepare`.
 #'
 #' @param trees A list of data frames, one for each tree, whose values are summed. Each has a row
 #'   for each node, with the root first, and these columns:

@@ -56,7 +56,7 @@ interaction_importance <- function(
   check_flag(pairwise)
   check_flag(per_class)
   size <- check_sample_size(N)
-  predictor <- local_plain_predictor(task, engine, resolve_threads(threads))
+  predictor <- local_plain_predictor(task, engine, threads)
   predictor <- on_scale(predictor, task, check_choice(scale, c("response", "link")))
   if (per_class && predictor$layout$scale != "class") {
     fail("argument", "{.code per_class = TRUE} needs a classifier.")

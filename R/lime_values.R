@@ -79,7 +79,7 @@ lime_values <- function(
   check_count(n_neighbours, min = 2 * max_vars + 2)
   check_number(bandwidth, 0)
   check_lime_size(task$data, rows, n_neighbours, max_vars)
-  predictor <- with_independent_rows(local_plain_predictor(task, engine, threads))
+  predictor <- with_independent_rows(checked_on(local_plain_predictor(task, engine, threads), rows))
   outputs <- output_names(predictor)
   if (!is.null(class) && length(outputs) < 2 && !identical(as.character(class), outputs)) {
     fail(

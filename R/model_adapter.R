@@ -11,7 +11,8 @@
 #' @section What the model predicts:
 #' * `predict`: a `function(model, newdata, ...)` that predicts on the response scale. For a
 #'   classifier it gives a matrix of probabilities with a column for each class or, with two
-#'   classes, the probability of the second.
+#'   classes, the probability of the second. `newdata` has all the explainer's columns, and may be a
+#'   matrix: pick columns by name.
 #' * `engine`: the value of [engine_trees()] or [engine_terms()], for speed and exact Shapley values.
 #' * `type`: `"regression"`, `"classification"` (two classes), `"multiclass"` or `"survival"`.
 #' * `classes`: a character vector, if the model knows its classes.
@@ -23,8 +24,8 @@
 #'   `success_column` is 2 if the failures come first.
 #' * `link`: if the predictions come from a linear predictor or a margin, a list of the link's
 #'   `name`, the `linkfun` that takes them back there and, if `predict` can give it, the `type` that
-#'   asks for it. `is_negated` is `TRUE` if that gives minus the margin. [shap_values()] works on
-#'   this scale.
+#'   asks for it. `is_negated` is `TRUE` if that gives minus the margin. [stats::make.link()]
+#'   gives such a list. [shap_values()] works on this scale.
 #' * `formula`: the model's formula, if `formula(model)` does not give it. Its left side shows a
 #'   transformed outcome.
 #' * `outcome`: for an outcome that is transformed outside a formula, a list of its `column`, the
@@ -34,7 +35,8 @@
 #' @section What data it takes:
 #' * `features`: a character vector, if the model takes a matrix and knows its columns.
 #' * `prepare`: a `function(data)` that makes the data safe for this model, such as by putting
-#'   factor levels in the order of training.
+#'   factor levels in the order of training. It gets rows that it has already prepared, and must
+#'   leave those as they are. Make new features in `predict`.
 #' * `levels`, `numeric`: a named list of the levels that columns had in training, and the names of
 #'   those that held numbers. By default they come from the model's `xlevels` and terms.
 #' * `training_rows`: for a model that codes strings by their sorted place in the training data, a
@@ -94,8 +96,9 @@
 #' @return A named list of the fields above.
 #' @export
 #' @examples
+#' # A spline keeps no name, so this is for fits on the column `wt`.
 #' model_adapter.smooth.spline <- function(model, ...) {
-#'   list(predict = function(model, newdata, ...) predict(model, newdata[[1]])$y)
+#'   list(predict = function(model, newdata, ...) predict(model, newdata[, "wt"])$y)
 #' }
 #' model_adapter(glm(am ~ wt, binomial, mtcars))$type
 model_adapter <- function(model, ...) {

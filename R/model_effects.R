@@ -74,7 +74,7 @@ model_effects <- function(
   grid <- check_grid(grid, task$data)
   subgroups <- resolve_subgroups(aside_or_values(by, explainer), task$data)
   size <- check_sample_size(N)
-  predictor <- local_plain_predictor(task, engine, resolve_threads(threads))
+  predictor <- local_plain_predictor(task, engine, threads)
   predictor <- on_scale(predictor, task, check_choice(scale, c("response", "link")))
   task <- with_sampled_rows(task, predictor, size, check_seed(seed))
   groups <- resolve_panels(task, predictor, variables)
@@ -97,6 +97,7 @@ find_effects <- function(request, task, predictor) {
   })
   check_effects(axes, type, if (type == "ice") nrow(task$data) else nlevels(subgroups), predictor)
   frame <- with_grid_rows(task$data, axes)
+  predictor <- checked_on(predictor, take_rows(frame$data, unique(unlist(frame$donors))))
   mixer <- local_mixer(predictor, frame$data)
   panels <- Map(list, axes = axes, columns = request$groups, donors = frame$donors)
   curves <- if (type == "ice") {

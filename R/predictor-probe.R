@@ -97,9 +97,12 @@ probe_engine <- function(task, engine_call, interceptor, size) {
     ))
   }
   if (length(interceptor$answers) == 0) {
-    return(list(
-      reason = interceptor$reason %||% "the predict function does not call predict() on the model"
-    ))
+    unasked <- if (is_stated_call(task$model_call)) {
+      "its description for the engine takes no offset or further argument"
+    } else {
+      "the predict function does not call predict() on the model"
+    }
+    return(list(reason = interceptor$reason %||% unasked))
   }
   probe$answers <- interceptor$answers
   probe$has_real_calls <- !is.null(interceptor$reason)

@@ -7,19 +7,12 @@ is_known_code <- function(task) {
   is_known_model(task$adapter) &&
     switch(
       task$origin,
-      adapter = has_our_adapter(model) || is_stated_call(task),
+      adapter = has_our_adapter(model) ||
+        is_stated_call(task$model_call) && is.null(task$adapter[["prepare"]]),
       dalex = TRUE,
       user = home_package(yhat_method(task$model_call$predict, model)) == "DALEXtra" &&
         is.null(attr(model, "encoder"))
     )
-}
-
-# Whether a task asks another package's adapter for just what its engine describes.
-is_stated_call <- function(task) {
-  prepare <- task$adapter[["prepare"]] %||% identity
-  isTRUE(task$adapter$engine$is_stated) &&
-    identical(task$model_call$predict, predict_by_adapter) &&
-    identical(prepare(task$data), task$data)
 }
 
 # What is proved about a task's model call.

@@ -5,7 +5,7 @@ local_plain_predictor <- function(task, engine, threads, frame = parent.frame())
   check_choice(engine, engines)
   # Without a loss, predictions that do not match the target can still be explained.
   any_loss <- function(type) list(list(needs = "anything", fun = identity))
-  predictor <- local_predictor(task, any_loss, engine, threads, frame = frame)
+  predictor <- local_predictor(task, any_loss, engine, resolve_threads(threads), frame = frame)
   if (!is.null(predictor$layout$labels) && predictor$layout$scale != "class") {
     fail(
       "prediction_type",

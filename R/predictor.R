@@ -91,9 +91,28 @@ without_engine <- function(predictor, reason) {
     engine_call = NULL,
     interceptor = NULL,
     structure = NULL,
+    answers = NULL,
     reason = reason,
     remark = engine_remark(reason)
   )
+}
+
+# A predictor that keeps another package's description only if that also holds on some new rows.
+checked_on <- function(predictor, data) {
+  is_stated <- function(answer) answer$reading$adapter$engine$is_stated
+  if (!any(vapply(predictor$answers, is_stated, NA))) {
+    return(predictor)
+  }
+  # The engine leaves a single row to the model.
+  rows <- c(1L, union(telling_rows(data, 1000), extreme_rows(data, 200)))
+  ask <- function(predictor) suppressWarnings(predict_rows(predictor, data, rows))
+  found <- ask(predictor)
+  real <- ask(changed(predictor, interceptor = NULL))
+  if (identical(is.na(found), is.na(real)) && predictions_agree(found, real)) {
+    predictor
+  } else {
+    without_engine(predictor, "the engine's predictions differ from those of its predict()")
+  }
 }
 
 engine_remark <- function(reason) paste0("The engine was not used for this model: ", reason, ".")

@@ -20,13 +20,16 @@ check_terms <- function(terms) {
 }
 
 # What one factor of a term makes of its column.
-factor_values <- function(factor, values) {
+factor_values <- function(factor, values, name) {
   if (is.function(factor)) {
-    as_feature(factor(values))
+    as_feature(try_or(
+      factor(values),
+      unreadable("its term for ", quoted(name), " fails on these data")
+    ))
   } else if (is_class_like(values) && rlang::is_named(factor) || length(factor) > 1) {
     unname(factor)[as_feature(as.character(values), names(factor))]
   } else {
-    factor * as_strict_feature(values, NULL)
+    factor * as.double(as_strict_feature(values, NULL))
   }
 }
 
@@ -34,7 +37,7 @@ read_stated_terms <- function(terms, intercept, link, data) {
   factors <- unlist(terms, recursive = FALSE)
   inputs <- named_inputs(names(factors), data)
   inputs$is_column[] <- FALSE
-  convert <- function(values, at) factor_values(factors[[at]], values)
+  convert <- function(values, at) factor_values(factors[[at]], values, names(factors)[at])
   widths <- vapply(Map(convert, inputs$evaluate(data), seq_along(factors)), NCOL, 1L)
   n_outputs <- max(widths, length(intercept))
   if (!all(widths %in% c(1, n_outputs))) {

@@ -36,11 +36,13 @@ splits_on_levels <- function(tree) {
 read_stated_trees <- function(trees, intercept, link, strict, data, threads) {
   of_nodes <- function(field) unlist(lapply(trees, field), FALSE, FALSE)
   variables <- of_nodes(function(tree) as.character(tree$variable))
-  names <- unique(variables[!is.na(variables)])
-  # Trees without a split still need a feature.
-  names <- if (length(names) > 0) names else column_names(data)[1]
-  feature <- match(variables, names)
   has_levels <- of_nodes(splits_on_levels)
+  # A column that is split both by size and by its values makes two features.
+  kinds <- ifelse(is.na(variables), NA, paste(has_levels, variables))
+  first <- which(!duplicated(kinds) & !is.na(kinds))
+  feature <- match(kinds, kinds[first])
+  # Trees without a split still need a feature.
+  names <- if (length(first) > 0) variables[first] else column_names(data)[1]
   sets <- of_nodes(function(tree) lapply(tree[["levels"]][splits_on_levels(tree)], as.character))
   levels <- lapply(seq_along(names), function(at) unique(unlist(sets[feature[has_levels] == at])))
   # One more code stands for all the other levels.

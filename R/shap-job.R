@@ -15,7 +15,8 @@ local_shap_job <- function(given, options, frame = parent.frame()) {
     seed = check_seed(options$seed)
   )
   scale <- if (!is.null(options$scale)) check_choice(options$scale, c("link", "response"), "scale")
-  predictor <- local_plain_predictor(task, options$engine, resolve_threads(options$threads), frame)
+  predictor <- local_plain_predictor(task, options$engine, options$threads, frame)
+  predictor <- checked_on(predictor, given$rows)
   chosen <- seq_len(nrow(given$rows))
   # Exact values of all rows need no random numbers, and take none.
   if (length(chosen) > check_sample_size(options$N)) {

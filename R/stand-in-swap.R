@@ -7,7 +7,7 @@
 # The model call for an interceptor to run, or `NULL` if it cannot reach a fit that the engine reads.
 with_stand_ins <- function(model_call, interceptor) {
   model <- model_call$model
-  if (interceptor$is_known_code) {
+  if (interceptor$is_known_code || is_stated_call(model_call)) {
     return(with_known_code(model_call, interceptor))
   }
   predict <- model_call$predict
@@ -44,7 +44,7 @@ with_known_code <- function(model_call, interceptor) {
     model_call$adapter$predict <- simply_read(adapter, fit, interceptor)
   }
   # Another package's adapter is not shown a stand-in.
-  if (isTRUE(adapter$engine$is_stated) && is_bare) {
+  if (is_stated_call(model_call)) {
     interceptor$n_fits <- 1
   } else {
     model_call$model <- swap_fits(fit, interceptor)
@@ -226,4 +226,9 @@ swapped_once <- function(model, interceptor) {
     interceptor$swapped <- c(interceptor$swapped, list(known))
   }
   known$swapped %||% model
+}
+
+# Whether a task asks another package's adapter for just what its engine describes.
+is_stated_call <- function(model_call) {
+  isTRUE(model_call$adapter$engine$is_stated) && identical(model_call$predict, predict_by_adapter)
 }

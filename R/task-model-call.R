@@ -21,6 +21,9 @@ explainer_functions <- function(model_call, layout, ...) {
     format = 2L,
     # The adapters are not saved with an explainer, so that it gains from later releases.
     predict = if (!identical(model_call$predict, predict_by_adapter)) model_call$predict,
+    method = if (identical(model_call$predict, predict_by_adapter)) {
+      outside_method(model_call$model)
+    },
     arguments = model_call$arguments,
     output = layout,
     ...
@@ -117,6 +120,7 @@ settings_call <- function(settings, model, arguments) {
       "This explainer was saved by a later version of modelparts. Please update the package."
     )
   }
+  check_outside_method(model, settings[["method"]])
   list(
     model = model,
     predict = settings$predict %||% predict_by_adapter,

@@ -99,7 +99,9 @@ check_dots <- function(dots, accepted = character(), own = names(formals(rlang::
       "argument",
       c(
         "{.arg {unknown[1]}} is not an argument of this function.",
-        suggestion(unknown[1], setdiff(c(own, accepted), "...")),
+        if (!unknown[1] %in% shared_arguments) {
+          suggestion(unknown[1], setdiff(c(own, accepted), "..."))
+        },
         i = if (unknown[1] %in% loss_parameters && "loss_function" %in% own) {
           "Set it with {.fn builtin_loss}, and pass that as {.arg loss_function}."
         },

@@ -36,3 +36,13 @@ package_function <- function(head, env) {
 home_package <- function(f) {
   if (is.function(f) && isNamespace(environment(f))) environmentName(environment(f)) else ""
 }
+
+# The methods for one of our generics that the user or another package has written, by name.
+others_methods <- function(generic) {
+  homes <- list(globalenv(), asNamespace("modelparts")[[".__S3MethodsTable__."]])
+  methods <- unlist(lapply(homes, function(home) {
+    mget(names(home)[startsWith(names(home), paste0(generic, "."))], home)
+  }))
+  is_others <- function(f) is.function(f) && home_package(f) != "modelparts"
+  Filter(is_others, methods[!duplicated(names(methods))])
+}

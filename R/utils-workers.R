@@ -36,8 +36,10 @@ new_pool <- function(
     return(pool)
   }
   find_needs <- function(f) future::getGlobalsAndPackages(quote(f()), environment(), maxSize = Inf)
-  needs <- lapply(Filter(is.function, functions), find_needs)
+  adapters <- others_methods("model_adapter")
+  needs <- lapply(Filter(is.function, c(functions, unname(adapters))), find_needs)
   globals <- unlist(lapply(needs, function(need) as.list(need$globals)), recursive = FALSE)
+  globals <- c(globals[!names(globals) %in% names(adapters)], adapters)
   pool$parcel <- list(
     id = basename(tempfile("")),
     threads = max(threads %/% pool$size, 1),

@@ -55,9 +55,13 @@ Both describe the adapter's \code{predict} as \code{intercept} plus a sum, with 
 applied to that. They must give the same columns: one for a number, or for the probability of the
 second of two classes, and otherwise one for each class.
 
-The description is checked against \code{predict} in every call, on up to 1,000 of the rows and on the
-trees' thresholds. If they differ, the model's own \code{predict} is used, and a line says so.
-\code{engine = "native"} makes that an error, which suits a package's tests.
+Every call checks the description against \code{predict}: on up to 1,000 of the rows, on mixes of them,
+on any new rows or grid, and on some of the trees' thresholds. If they differ, the model's own
+\code{predict} is used, and a line says so. \code{engine = "native"} makes that an error, which suits a
+package's tests. The check cannot find a difference that none of those rows shows.
+
+The engine is not used with an offset, and Shapley values are sampled if the adapter has a
+\code{prepare}.
 }
 \examples{
 # A stump that predicts 25 for cars of up to 3,000 lb, and 16 for the others.

@@ -29,7 +29,8 @@ modelparts knows are described in the same way.
 \itemize{
 \item \code{predict}: a \verb{function(model, newdata, ...)} that predicts on the response scale. For a
 classifier it gives a matrix of probabilities with a column for each class or, with two
-classes, the probability of the second.
+classes, the probability of the second. \code{newdata} has all the explainer's columns, and may be a
+matrix: pick columns by name.
 \item \code{engine}: the value of \code{\link[=engine_trees]{engine_trees()}} or \code{\link[=engine_terms]{engine_terms()}}, for speed and exact Shapley values.
 \item \code{type}: \code{"regression"}, \code{"classification"} (two classes), \code{"multiclass"} or \code{"survival"}.
 \item \code{classes}: a character vector, if the model knows its classes.
@@ -41,8 +42,8 @@ can differ from taking the most probable class.
 \code{success_column} is 2 if the failures come first.
 \item \code{link}: if the predictions come from a linear predictor or a margin, a list of the link's
 \code{name}, the \code{linkfun} that takes them back there and, if \code{predict} can give it, the \code{type} that
-asks for it. \code{is_negated} is \code{TRUE} if that gives minus the margin. \code{\link[=shap_values]{shap_values()}} works on
-this scale.
+asks for it. \code{is_negated} is \code{TRUE} if that gives minus the margin. \code{\link[stats:make.link]{stats::make.link()}}
+gives such a list. \code{\link[=shap_values]{shap_values()}} works on this scale.
 \item \code{formula}: the model's formula, if \code{formula(model)} does not give it. Its left side shows a
 transformed outcome.
 \item \code{outcome}: for an outcome that is transformed outside a formula, a list of its \code{column}, the
@@ -56,7 +57,8 @@ transformed outcome.
 \itemize{
 \item \code{features}: a character vector, if the model takes a matrix and knows its columns.
 \item \code{prepare}: a \verb{function(data)} that makes the data safe for this model, such as by putting
-factor levels in the order of training.
+factor levels in the order of training. It gets rows that it has already prepared, and must
+leave those as they are. Make new features in \code{predict}.
 \item \code{levels}, \code{numeric}: a named list of the levels that columns had in training, and the names of
 those that held numbers. By default they come from the model's \code{xlevels} and terms.
 \item \code{training_rows}: for a model that codes strings by their sorted place in the training data, a
@@ -126,8 +128,9 @@ wrapper anew, and the \code{packages} and \code{code} that a worker needs for it
 }
 
 \examples{
+# A spline keeps no name, so this is for fits on the column `wt`.
 model_adapter.smooth.spline <- function(model, ...) {
-  list(predict = function(model, newdata, ...) predict(model, newdata[[1]])$y)
+  list(predict = function(model, newdata, ...) predict(model, newdata[, "wt"])$y)
 }
 model_adapter(glm(am ~ wt, binomial, mtcars))$type
 }

@@ -176,3 +176,79 @@ test_that("a wrapper may borrow the adapter of the fit inside it", {
     2 * mean(predict(fit, transform(mtcars, wt = 3)))
   )
 })
+
+# A model that is any function, with any fields.
+local_described <- function(f, ..., frame = parent.frame()) {
+  fields <- list(predict = function(model, newdata, ...) f(newdata), ...)
+  method <- function(model, ...) fields
+  rlang::local_bindings(model_adapter.described = method, .env = globalenv(), .frame = frame)
+  structure(list(), class = "described")
+}
+
+test_that("a description is also checked on new rows and on a grid", {
+  floored <- function(x) pmax(37 - 3.9 * x$wt, 0)
+  model <- local_described(floored, engine = engine_terms(list(wt = -3.9), 37))
+  explainer <- as_explainer(model, mtcars[c("wt", "hp")])
+  values <- shap_values(explainer, data.frame(wt = 12, hp = 100))
+  expect_equal(sum(values) + attr(values, "baseline"), 0)
+  expect_equal(model_effects(explainer, "wt", grid = list(wt = c(3, 12)))$effect, c(25.3, 0))
+  expect_fault(model_effects(explainer, "wt", grid = list(wt = 12), engine = "native"), "native")
+})
+
+test_that("a feature that an adapter prepares still follows its columns", {
+  model <- local_described(
+    function(x) 2 * x$both,
+    prepare = function(data) transform(data, both = wt * hp),
+    engine = engine_terms(list(both = 2))
+  )
+  explainer <- as_explainer(model, mtcars[c("wt", "hp")])
+  effect <- model_effects(explainer, "wt", grid = list(wt = 3), engine = "native")$effect
+  expect_equal(effect, 6 * mean(mtcars$hp))
+})
+
+test_that("descriptions take dates, R's links, and a column that is split in two ways", {
+  data <- data.frame(day = as.Date("2020-01-01") + 1:30, k = rep(1:3, 10))
+  expect_served <- function(f, ...) {
+    values <- shap_values(
+      as_explainer(local_described(f, ...), data),
+      scale = "response",
+      engine = "native"
+    )
+    expect_equal(unname(rowSums(values)), f(data) - mean(f(data)))
+  }
+  expect_served(function(x) 0.01 * as.double(x$day), engine = engine_terms(list(day = 0.01)))
+  expect_served(
+    function(x) plogis(x$k),
+    link = make.link("logit"),
+    engine = engine_terms(list(k = 1), link = "logit")
+  )
+  by_size <- data.frame(variable = c("k", NA, NA), threshold = 2, left = 2, right = 3, value = 1:3)
+  by_value <- replace(by_size, "levels", list(list(c(1, 3), NULL, NULL)))
+  expect_served(
+    function(x) 4 + (x$k > 2) + !x$k %in% c(1, 3),
+    engine = engine_trees(list(by_size, by_value))
+  )
+  failing <- local_described(function(x) x$k, engine = engine_terms(list(day = log)))
+  expect_match(attr(model_parts(as_explainer(failing, data, data$k)), "engine_reason"), "day")
+})
+
+test_that("a script's adapter reaches the workers, and a saved explainer insists on it", {
+  method <- function(model, ...) {
+    list(predict = function(model, newdata, ...) 0.5 * stats::predict(model, newdata))
+  }
+  fit <- function(data, y) structure(lm(y ~ wt + hp, data), class = c("halved", "lm"))
+  environment(method) <- environment(fit) <- globalenv()
+  explainer <- local({
+    rlang::local_bindings(model_adapter.halved = method, .env = globalenv())
+    run <- function() drop_column_importance(fit, mtcars[c("wt", "hp", "mpg")], "mpg", seed = 1)
+    expected <- run()
+    local({
+      old <- future::plan(future::multisession, workers = 2)
+      withr::defer(future::plan(old))
+      expect_equal(run(), expected)
+    })
+    as_explainer(fit(mtcars, mtcars$mpg), mtcars[c("wt", "hp")])
+  })
+  expect_fault(predict(explainer), "adapter", "model_adapter.halved")
+  expect_fault(shap_values(explainer), "adapter", "model_adapter.halved")
+})
