@@ -13,7 +13,7 @@
 #'   classifier it gives a matrix of probabilities with a column for each class or, with two
 #'   classes, the probability of the second. `newdata` has all the explainer's columns, and may be a
 #'   matrix: pick columns by name.
-#' * `engine`: the value of [engine_trees()] or [engine_terms()], for speed and exact Shapley values.
+#' * `engine`: from [engine_trees()] or [engine_terms()], for speed and exact Shapley values.
 #' * `type`: `"regression"`, `"classification"` (two classes), `"multiclass"` or `"survival"`.
 #' * `classes`: a character vector, if the model knows its classes.
 #' * `columns`: the classes in the order of unnamed prediction columns, if that differs.
@@ -87,7 +87,7 @@
 #' * `keeps_names`: `TRUE` if the columns that the fit gets keep their names.
 #' * `draws_on_ties`: `TRUE` if the wrapper's predictions take a random number for each tie.
 #' * `roles`: a `function(data)` that gives a list of column names: the `outcome`, the `predictors`,
-#'   those set `aside`, those of them that are `required` or `used`, the `weights` and the `cluster`.
+#'   those set `aside`, those of them `required` or `used`, the `weights` and the `cluster`.
 #' * `refitting`: a `function(columns)` that gives a list with the function that can `fit` the
 #'   wrapper anew, and the `packages` and `code` that a worker needs for it.
 #'

@@ -11,8 +11,8 @@ check_terms <- function(terms) {
     if (!rlang::is_named(factors) || !all(vapply(factors, is_factor, NA))) {
       fail(
         "argument",
-        "Element {at} of {.arg terms} must be a number, a number for each level, or a function, under
-         the name of a column. Or it must be a list of those."
+        "Element {at} of {.arg terms} must be a number, a number for each level, or a function,
+         under the name of a column. Or it must be a list of those."
       )
     }
     factors

@@ -2,7 +2,7 @@
 # form in which predictions must be returned.
 
 # Read a call, and check the reading on the rows where readers go wrong.
-# Gives the reading, with its `fit`, that one's `adapter` and the real method's answer as its `template`.
+# Gives the reading, with its `fit` and `adapter`, and the real method's answer as its `template`.
 checked_reading <- function(call, threads) {
   # Reading comes first: it catches a corrupt model, on which its own predict() could hang.
   reading <- call$adapter$engine$read(call$fit, call$newdata, call$arguments, threads)

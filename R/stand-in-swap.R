@@ -4,7 +4,7 @@
 # the real fit, and runs as a copy whose `predict()` is a gate. The gate makes the stand-in as the
 # fit leaves that code. Nothing of the user's is changed.
 
-# The model call for an interceptor to run, or `NULL` if it cannot reach a fit that the engine reads.
+# The model call to intercept, or `NULL` if it cannot reach a fit that the engine reads.
 with_stand_ins <- function(model_call, interceptor) {
   model <- model_call$model
   if (interceptor$is_known_code || is_stated_call(model_call)) {

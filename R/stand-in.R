@@ -91,8 +91,8 @@ real_fit <- function(object) {
     without_class(`attr<-`(object, "modelparts", NULL), "modelparts_stand_in")
 }
 
-# Run outer code that holds stand-ins. Afterwards the interceptor has the `answers` that the engine gave,
-# and the `reason` for any call that it left to the real method.
+# Run outer code that holds stand-ins. Afterwards the interceptor has the engine's `answers`, and
+# the `reason` for any call that it left to the real method.
 # Gives the code's value or, in a mode that captures, a list of the first call's `reading`,
 # `columns` and `features`. That is `NULL` if no stand-in was asked.
 intercept <- function(interceptor, code, mode = "answer", block_rows = 0) {
@@ -250,10 +250,8 @@ understand_call <- function(fit, given, adapter, is_lenient) {
 
 # We have read the source of a package's own method, and of no other.
 check_own_method <- function(fit, adapter) {
-  is_own <- is_readable(adapter) &&
-    (adapter$engine$is_stated ||
-      home_package(predict_method(fit, adapter)) %in% c(adapter[["package"]], "modelparts"))
-  if (!is_own) {
+  home <- if (is_readable(adapter)) home_package(predict_method(fit, adapter))
+  if (!isTRUE(adapter$engine$is_stated) && !any(home %in% c(adapter[["package"]], "modelparts"))) {
     unreadable("its predict() method is not its package's own")
   }
 }

@@ -53,7 +53,7 @@ check_choice <- function(value, choices, arg = deparse(substitute(value))) {
   value
 }
 
-# The choice that people may mean by a name, in any case. `aliases` has a choice for each other name.
+# The choice that a name means, in any case. `aliases` has a choice for each other name.
 spelt_choice <- function(value, choices, aliases, arg = deparse(substitute(value))) {
   known <- c(aliases, stats::setNames(nm = choices))
   is_known <- rlang::is_string(value) && tolower(value) %in% names(known)
