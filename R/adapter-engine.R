@@ -9,6 +9,8 @@
 # * `is_stated`: whether it is from `engine_trees()` or `engine_terms()`. It then describes the
 #   adapter's `predict` itself, with the `link` that it ends in. `trial_size`: the rows to check.
 # * `honoured`, `ignored`: the arguments that `read` gets, and those that change no prediction.
+# * `cut`: a `function(call, trees)` that gives the `fit` and the `arguments` for just some trees,
+#   if `predict()` takes long to set a large model up.
 # * `finish`: a `function(values, offset)` that the adapter applies to what `predict()` gives.
 #   `is_reworked`: whether it does more than that.
 # * `draw`: a `function(arguments)` that takes from R's generator what `predict()` takes.
@@ -29,6 +31,7 @@ new_engine <- function(
   trial_size = 40,
   honoured = NULL,
   ignored = NULL,
+  cut = NULL,
   finish = NULL,
   is_reworked = FALSE,
   draw = NULL,

@@ -173,9 +173,23 @@ ranger_engine <- function(model) {
     plain_call = function(call) {
       list(fit = `class<-`(call$fit, c(plain_class, "ranger")), arguments = list())
     },
+    cut = cut_ranger,
     gains = ranger_gains,
     bags = list(counts = model$inbag.counts, predicted = model$predictions)
   )
+}
+
+cut_ranger <- function(call, trees) {
+  fit <- call$fit
+  # fmt: skip
+  by_tree <- c(
+    "child.nodeIDs", "split.varIDs", "split.values", "terminal.class.counts", "chf",
+    "num.samples.nodes"
+  )
+  by_tree <- intersect(by_tree, names(fit$forest))
+  fit$forest[by_tree] <- lapply(fit$forest[by_tree], `[`, trees)
+  fit$num.trees <- fit$forest$num.trees <- length(trees)
+  list(fit = fit, arguments = call$arguments[names(call$arguments) != "num.trees"])
 }
 
 # `arguments`: a named list: those of `predict()`.
@@ -230,7 +244,8 @@ read_ranger <- function(model, data, arguments, threads) {
         } else {
           list(predictions = numbers)
         }
-        replace(template, c(names(found), "num.samples"), c(found, nrow(newdata)))
+        found <- c(found, num.samples = nrow(newdata), num.trees = as.double(model$num.trees))
+        replace(template, names(found), found)
       }
     }
   )

@@ -10,13 +10,26 @@ checked_reading <- function(call, threads) {
   if (length(reading$source) != length(reading$used)) {
     unreadable("the data and the model differ in their number of columns")
   }
-  rows <- trial_rows(reading, call$newdata, call$adapter$engine$trial_size)
+  template <- trial_answer(reading, call, threads)
+  reading <- c(reading, list(fit = call$fit, adapter = call$adapter, template = template))
+}
+
+# The real method's answer for the trial rows, or `unreadable()` if the engine's differs.
+trial_answer <- function(reading, call, threads) {
+  engine <- call$adapter$engine
+  # One reader takes every tree, so some trees show its faults. It has found all of them intact.
+  if (!is.null(engine$cut) && reading$size > 1e5 && reading$n_trees > 50) {
+    call[c("fit", "arguments")] <- engine$cut(call, spread_rows(reading$n_trees, 25))
+    reading <- engine$read(call$fit, call$newdata, call$arguments, threads)
+    local_handle(reading$handle)
+  }
+  rows <- trial_rows(reading, call$newdata, engine$trial_size)
   found <- without_draws(suppressWarnings(predict_reading(reading, rows, threads)), seed = 1)
   real <- try_or(
     predict_really(call, rows),
     unreadable("its own predict() fails on some of the rows")
   )
-  candidate <- c(reading, list(fit = call$fit, adapter = call$adapter, template = real))
+  candidate <- c(reading, list(template = real))
   expected <- values_within(real, reading)
   # This only lists the rows that a rank-deficient fit has doubts about.
   attr(expected, "non-estim") <- NULL
@@ -31,7 +44,7 @@ checked_reading <- function(call, threads) {
   if (!is_same) {
     unreadable("the engine's predictions differ from those of its predict()")
   }
-  reading <- candidate
+  real
 }
 
 # Rows with each level and with a gap in each column, and others with values on thresholds.
@@ -97,7 +110,9 @@ present_values <- function(values, reading, newdata) {
 }
 
 # The real method's answer to a call, for other rows.
-predict_really <- function(call, rows) without_draws(suppressMessages(call$ask(rows)), seed = 1)
+predict_really <- function(call, rows) {
+  without_draws(suppressMessages(call$ask(call, rows)), seed = 1)
+}
 
 # Give the predictions of the rows as given, wherever they recur, the real method's rounding. A
 # calibration, for one, has steps at just those values.

@@ -125,7 +125,7 @@ predict.modelparts_stand_in <- function(object, ...) {
 # An adapter's `predict` that the engine answers, with no call of the fit's method in between.
 simply_read <- function(adapter, fit, interceptor) {
   force(fit)
-  ask <- function(rows) as_plain_answer(adapter$predict(fit, rows))
+  ask <- function(call, rows) as_plain_answer(adapter$predict(call$fit, rows))
   function(model, newdata, ...) {
     if (...length() > 0) {
       return(adapter$predict(model, newdata, ...))
@@ -244,7 +244,7 @@ understand_call <- function(fit, given, adapter, is_lenient) {
   }
   quiet <- Filter(Negate(is.null), given[names(given) %in% c("num.threads", "verbose")])
   predict <- function(model, newdata, ...) predict_generic(model, adapter)(model, newdata, ...)
-  ask <- function(rows) call_predict(predict, call$fit, rows, c(call$arguments, quiet))
+  ask <- function(call, rows) call_predict(predict, call$fit, rows, c(call$arguments, quiet))
   c(call, list(adapter = adapter, newdata = newdata, given = given, ask = ask))
 }
 
