@@ -56,10 +56,15 @@ impl Pass<'_> {
                 if parts(node.input as usize) {
                     right = self.tables.going_right(tree, node, self.bins) & rows;
                     rows = rows ^ right;
-                    visit(id as usize, right);
+                    if !right.is_empty() {
+                        visit(id as usize, right);
+                    }
                 }
-                if !is_leaf(node.children[1]) {
+                if !is_leaf(node.children[1]) && !right.is_empty() {
                     stack.push((node.children[1], right));
+                }
+                if rows.is_empty() {
+                    break;
                 }
                 id = node.children[0];
             }

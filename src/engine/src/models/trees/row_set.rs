@@ -65,9 +65,14 @@ impl RowSet {
     /// Visits the rows in no order. For a few, that is faster than listing them.
     #[inline(always)]
     pub fn for_each(&self, mut visit: impl FnMut(usize)) {
+        self.for_each_bit(|bit| visit(row_at(bit)));
+    }
+
+    #[inline(always)]
+    fn for_each_bit(&self, mut visit: impl FnMut(usize)) {
         let filled = self.0.iter().enumerate().map(|(at, &word)| u64::from(word != 0) << at);
         for word in bits_of(filled.sum()) {
-            bits_of(self.0[word]).for_each(|bit| visit(row_at(64 * word + bit)));
+            bits_of(self.0[word]).for_each(|bit| visit(64 * word + bit));
         }
     }
 
@@ -75,6 +80,9 @@ impl RowSet {
     #[inline(always)]
     pub fn add_to(&self, sums: &mut [f64; ROWS], value: f64) {
         let bits = &*BYTE_BITS;
+        if self.len() <= 4 * WORDS {
+            return self.for_each_bit(|bit| sums[bit] += value);
+        }
         for (word, sums) in self.0.iter().zip(sums.chunks_exact_mut(64)).filter(|x| *x.0 != 0) {
             for (byte, sums) in word.to_le_bytes().into_iter().zip(sums.chunks_exact_mut(8)) {
                 let added: [f64; 8] = array_of(|at| sums[at] + value * bits[usize::from(byte)][at]);

@@ -304,6 +304,29 @@ fn averages_over_the_background_equal_brute_force() {
 }
 
 #[test]
+fn pairs_give_the_values_of_the_kernel_that_visits_every_node() {
+    testing::for_cases(150, |case, stream| {
+        let (ensemble, cancel) = (random_model(case, stream).0, Cancel::default());
+        let (table, n_columns) = (case.table(), case.columns.len());
+        let count = stream.random_range(1..=n_columns);
+        let players = Players { of_feature: (0..n_columns).map(|at| at % count).collect(), count };
+        let n_background = stream.random_range(1..=case.n_rows.min(40));
+        let shares = vec![1.0 / n_background as f64; n_background];
+        let rows = case.n_rows - stream.random_range(1..=case.n_rows.min(40))..case.n_rows;
+        let outputs = stream.random_range(0..ensemble.n_outputs)..ensemble.n_outputs;
+        let game = Game { features: &table, shares: &shares, rows, outputs, sampling: None };
+        if ensemble.takes_pairs() {
+            let [found, expected] =
+                [paired_shap::attribute, marginal_shap::attribute].map(|attribute| {
+                    attribute(&ensemble, &game, &players, Part::WHOLE, &cancel).unwrap()
+                });
+            assert_close(found.values.as_slice().unwrap(), expected.values.as_slice().unwrap());
+            assert_close(&found.baseline, &expected.baseline);
+        }
+    });
+}
+
+#[test]
 fn a_path_shares_its_leaf_evenly_among_many_players() {
     for count in [9, 17, 40, 64] {
         let tree = Tree::read(2 * count + 1, 0..1, |node, values| {
