@@ -5,11 +5,13 @@ source("bench/workloads.R")
 source("bench/everyday.R")
 source("bench/families.R")
 source("bench/unprofiled.R")
+source("bench/large.R")
 
 sets <- c(
   list(everyday = everyday),
   sets,
-  list(families = families, unprofiled = unprofiled, unread = unread)
+  list(families = families, unprofiled = unprofiled, unread = unread),
+  list(large = large, large_unprofiled = large_unprofiled)
 )
 workloads <- do.call(c, unname(sets))
 workload_set <- rep(names(sets), lengths(sets))

@@ -23,7 +23,9 @@ titles <- c(
   extreme = "Extreme",
   untuned = "Untuned",
   families = "Families",
-  unread = "Not read"
+  unread = "Not read",
+  large = "Large",
+  large_unprofiled = "Large, never profiled"
 )
 chart <- ggplot2::ggplot(
   transform(results, workload = reorder(workload, over_fastest), set = factor(titles[set], titles)),
