@@ -167,6 +167,12 @@ marked_ticks <- function(units, marks, count, clearance, last) {
 
 inside <- function(x, limits) replace(x, which(x < limits[1] | x > limits[2]), NA)
 
+# The lower edges of marks around positive values stay positive, so that a log scale can draw them.
+positive_edges <- function(edges, values) {
+  least <- min(values, Inf, na.rm = TRUE)
+  if (is.finite(least) && least > 0) replace(edges, which(edges <= 0), least / 2) else edges
+}
+
 # Points in the data's units, with those of one level spread over its room. Multiples of an
 # irrational number spread evenly, and leave R's generator alone.
 # `side`: 1 or 2, so that two axes are not spread alike.

@@ -19,15 +19,7 @@ plot_bars <- function(x, shown, details, titles, thickness, spread) {
   remarks <- c(spread$caption, if (is_apart) "Each panel has its own axis.")
   sizes <- vapply(details, subgroup_size, "")
   ggplot2::ggplot(shown, ggplot2::aes(y = .data$variable)) +
-    ggplot2::geom_tile(
-      ggplot2::aes(
-        x = (.data$start + .data$end) / 2,
-        width = abs(.data$end - .data$start),
-        fill = .data$label
-      ),
-      height = thickness,
-      show.legend = FALSE
-    ) +
+    bar_layer(ggplot2::aes(fill = .data$label), thickness) +
     ggplot2::geom_vline(
       ggplot2::aes(xintercept = .data$start),
       shown[!duplicated(shown$label), ],
@@ -58,6 +50,24 @@ plot_bars <- function(x, shown, details, titles, thickness, spread) {
       below <- ggplot2::element_text(face = "plain", hjust = 0.5, vjust = 1)
       ggplot2::theme(strip.placement = "outside", strip.text = below)
     }
+}
+
+# Bars from the column `start` to the column `end`, at the levels of `y`. A scale transforms both
+# ends, as it would not the width of a tile or the base of a column.
+bar_layer <- function(mapping, thickness) {
+  ends <- ggplot2::aes(xmin = pmin(.data$start, .data$end), xmax = pmax(.data$start, .data$end))
+  mapping[names(ends)] <- ends
+  geom <- ggplot2::ggproto(
+    NULL,
+    ggplot2::GeomRect,
+    required_aes = c("xmin", "xmax", "y"),
+    setup_data = function(data, params) {
+      data$ymin <- data$y - thickness / 2
+      data$ymax <- data$y + thickness / 2
+      data
+    }
+  )
+  ggplot2::layer(geom, "identity", mapping = mapping, position = "identity", show.legend = FALSE)
 }
 
 # Whether panels start so far apart that one axis would leave no room for their bars, as the losses

@@ -20,10 +20,11 @@ plot_effect_curves <- function(table, variables, details, quantity, max_curves, 
   if (nrow(means) == 0) {
     fail("argument", "The result has no finite effect to draw.")
   }
-  heights <- range(means$effect, individuals$effect)
-  bars <- distribution_bars(axes, data, heights)
+  heights <- c(means$effect, individuals$effect)
+  bars <- distribution_bars(axes, data)
+  lowest_tick <- if (is.null(bars)) -Inf else band_height(heights, 1)
   plot <- ggplot2::ggplot(means, ggplot2::aes(.data$x, .data$effect, colour = .data$colour)) +
-    distribution_layer(bars) +
+    distribution_layer(bars, heights) +
     curve_layers(means, individuals) +
     panels_with_axes(
       variables,
@@ -34,7 +35,7 @@ plot_effect_curves <- function(table, variables, details, quantity, max_curves, 
       notes = axis_notes(axes)
     ) +
     ggplot2::scale_y_continuous(
-      breaks = function(limits) Filter(function(at) at >= max(bars$top, -Inf), pretty(limits)),
+      breaks = function(limits) Filter(function(at) at >= lowest_tick, pretty(limits)),
       labels = axis_numbers,
       expand = ggplot2::expansion(c(if (is.null(bars)) 0.05 else 0, 0.05))
     ) +
@@ -144,9 +145,8 @@ style_scales <- function(means, styles) {
 }
 
 # A histogram of each panel's data, in a band below the curves.
-# Gives a data frame of `panel`, `left`, `right`, `bottom` and `top`, or `NULL`.
-distribution_bars <- function(axes, data, heights) {
-  span <- if (diff(heights) > 1e-12 * max(abs(heights))) diff(heights) else max(abs(heights), 1)
+# Gives a data frame of `panel`, `left`, `right` and the `share` of the band's height, or `NULL`.
+distribution_bars <- function(axes, data) {
   of_panel <- function(axis, data, panel) {
     points <- as_points(data$columns[[1]] %||% logical())
     at <- axis$place(points)
@@ -160,11 +160,11 @@ distribution_bars <- function(axes, data, heights) {
     centres <- unique(at[!is.na(at)])
     totals <- sums_by(data$weights %||% double(), match(at, centres), length(centres))
     if (sum(totals) > 0) {
+      left <- axis$value(centres - width / 2)
       new_frame(
-        left = axis$value(centres - width / 2),
+        left = if (axis$is_discrete) left else positive_edges(left, points$value),
         right = axis$value(centres + width / 2),
-        bottom = heights[1] - 0.17 * span,
-        top = heights[1] - (0.17 - 0.13 * totals / max(totals)) * span,
+        share = totals / max(totals),
         panel = factor(panel, names(axes))
       )
     }
@@ -172,14 +172,35 @@ distribution_bars <- function(axes, data, heights) {
   do.call(rbind, unname(Map(of_panel, axes, data, names(axes))))
 }
 
+# Where a share of the band's height lies, below curves of some `heights`.
+band_height <- function(heights, share) {
+  ends <- range(heights)
+  span <- if (diff(ends) > 1e-12 * max(abs(ends))) diff(ends) else max(abs(ends), 1)
+  ends[1] - (0.17 - 0.13 * share) * span
+}
+
 # `bars`: a data frame from `distribution_bars()`, or `NULL`.
-distribution_layer <- function(bars) {
-  if (!is.null(bars)) {
-    ggplot2::geom_rect(
-      ggplot2::aes(xmin = .data$left, xmax = .data$right, ymin = .data$bottom, ymax = .data$top),
-      bars,
-      fill = "#c9d0db",
-      inherit.aes = FALSE
-    )
+distribution_layer <- function(bars, heights) {
+  if (is.null(bars)) {
+    return(NULL)
   }
+  # The band's heights are in no units, so it is laid out once the scale has placed the curves.
+  stat <- ggplot2::ggproto(
+    NULL,
+    ggplot2::Stat,
+    required_aes = "share",
+    compute_panel = function(data, scales) {
+      # The curves warn of what the scale has no place for.
+      at <- suppressWarnings(scales$y$transform(heights))
+      at <- if (any(is.finite(at))) at[is.finite(at)] else 0
+      cbind(data, ymin = band_height(at, 0), ymax = band_height(at, data$share))
+    }
+  )
+  ggplot2::geom_rect(
+    ggplot2::aes(xmin = .data$left, xmax = .data$right, share = .data$share),
+    bars,
+    stat = stat,
+    fill = "#c9d0db",
+    inherit.aes = FALSE
+  )
 }

@@ -125,8 +125,9 @@ cell_edges <- function(axis, points) {
   places <- sort(unique(at[!is_alone]))
   margin <- if (length(places) > 1) diff(range(places)) * 0.03 else axis$step / 2
   cuts <- c(places[1] - margin, midpoints(places), places[length(places)] + margin)
+  low <- axis$value(ifelse(is_alone, at - axis$step / 2, cuts[match(at, places)]))
   list(
-    low = axis$value(ifelse(is_alone, at - axis$step / 2, cuts[match(at, places)])),
+    low = if (axis$is_discrete) low else positive_edges(low, points$value),
     high = axis$value(ifelse(is_alone, at + axis$step / 2, cuts[match(at, places) + 1]))
   )
 }

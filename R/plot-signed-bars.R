@@ -9,8 +9,10 @@ plot_signed_bars <- function(bars, title, n_columns, ...) {
   # Each column of panels has labels of its own.
   texts <- shorten(bars$text, 50 %/% n_columns)
   beside <- labels_width(texts)
-  ggplot2::ggplot(bars, ggplot2::aes(.data$value, .data$key, fill = .data$value < 0)) +
-    ggplot2::geom_col(width = 0.7, orientation = "y", show.legend = FALSE) +
+  bars$start <- 0
+  bars$end <- bars$value
+  ggplot2::ggplot(bars, ggplot2::aes(.data$value, .data$key)) +
+    bar_layer(ggplot2::aes(fill = .data$value < 0), 0.7) +
     ggplot2::geom_vline(xintercept = 0, colour = ink, linewidth = 0.3) +
     plot_panels(levels(bars$label), n_columns, n_columns * beside, ..., scales = "free_y") +
     value_axis() +

@@ -147,3 +147,41 @@ test_that("with a decimal comma, no number has a point or a mark between thousan
     expect_identical(found, expected)
   }
 })
+
+test_that("the marks of every plot of values follow a scale that the user adds", {
+  plots <- every_plot(toy_explainer(toy()))
+  shifted <- scales::new_transform("shifted", \(x) log(x + 50), \(at) exp(at) - 50)
+  columns <- c("x", "xmin", "xmax", "xend", "xintercept", "xlower", "xmiddle", "xupper")
+  places <- function(plot) {
+    layers <- ggplot2::ggplot_build(plot)$data
+    as.double(unlist(lapply(layers, function(layer) layer[intersect(columns, names(layer))])))
+  }
+  withr::local_pdf(NULL)
+  for (name in setdiff(names(plots), c("heatmap", "effects", "maps", "dependence"))) {
+    under <- function(...) suppressMessages(plots[[name]]() + ggplot2::scale_x_continuous(...))
+    expect_equal(shifted$inverse(places(under(transform = shifted))), places(under()), info = name)
+  }
+})
+
+test_that("bars on a log scale run from the model's own loss to the permuted one", {
+  result <- model_parts(as_explainer(lm(mpg ~ wt, mtcars), mtcars[c("mpg", "wt")]), seed = 1)
+  bar <- ggplot2::layer_data(suppressMessages(plot(result) + ggplot2::scale_x_log10()), 1)
+  means <- result[result$permutation == 0, ]
+  expected <- means$dropout_loss[match(c("_full_model_", "wt"), means$variable)]
+  expect_equal(10^c(bar$xmin, bar$xmax), expected)
+})
+
+test_that("log scales keep every cell of a heat map, and the band below the curves", {
+  data <- expand.grid(a = c(0.01, 1:9), b = c(0.01, 1:9))
+  explainer <- as_explainer(function(newdata) newdata$a * newdata$b, data, data$a)
+  logged <- function(variable) {
+    plot <- plot(model_effects(explainer, variable), transform_axes = FALSE)
+    suppressMessages(plot + ggplot2::scale_x_log10() + ggplot2::scale_y_log10())
+  }
+  cells <- layers_of(logged("a:b"), "GeomRect")[[1]]
+  expect_equal(10^c(min(cells$xmin), min(cells$ymin)), c(0.005, 0.005))
+  band <- layers_of(logged("a"), "GeomRect")[[1]]
+  curve <- log10(c(0.01, 9) * mean(data$b))
+  expect_equal(10^min(band$xmin), 0.005)
+  expect_equal(range(band$ymin, band$ymax), curve[1] - c(0.17, 0.04) * diff(curve))
+})
