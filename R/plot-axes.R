@@ -10,6 +10,7 @@
 # * `is_discrete`: whether it has only levels. Missing values are always at the far end.
 # * `step`: the room of one level, or of the missing values.
 # * `note`: what a reader must know of it, or `NULL`.
+# * `scaling`: the same of its transformation, which a scale that the user adds makes untrue.
 
 missing_level <- "(missing)"
 
@@ -131,7 +132,8 @@ number_axis <- function(points, named, column, room, may_transform) {
       limits = limits,
       is_discrete = FALSE,
       step = span * 3 / room,
-      note = units$note
+      note = units$note,
+      scaling = units$scaling
     ),
     marked_ticks(units, marks, count, span * 7 / room, last = if (has_missing) ends[2] else Inf)
   )

@@ -31,8 +31,7 @@ plot_effect_curves <- function(table, variables, details, quantity, max_curves, 
       axes,
       shape = shape,
       beside = numbers_width,
-      names = effect_names(variables, details),
-      notes = axis_notes(axes)
+      names = effect_names(variables, details)
     ) +
     ggplot2::scale_y_continuous(
       breaks = function(limits) Filter(function(at) at >= lowest_tick, pretty(limits)),

@@ -25,20 +25,23 @@ plot_effect_pairs <- function(table, variables, details, quantity, may_transform
   part <- function(name) lapply(maps, `[[`, name)
   is_one <- length(variables) == 1
   names <- of_parts(names(series))
-  notes <- ""
-  if (!is_one) {
-    # Shortened as a whole, a pair would lose the sign between its variables.
-    pairs <- axis_names(effect_names(of_parts("variable"), details), NULL, round(1.2 * shape$room))
-    notes <- trimws(paste0(pairs, "\n", trimws(paste(shorten(names), vapply(maps, map_note, "")))))
-    names <- ""
+  # Shortened as a whole, a pair would lose the sign between its variables.
+  pairs <- axis_names(effect_names(of_parts("variable"), details), NULL, round(1.2 * shape$room))
+  notes <- function(across, upward) {
+    # One pair's other notes are in the axis titles, which cannot follow a scale that is added.
+    fields <- c(if (!is_one) "note", "scaling")
+    notes <- unlist(Map(map_note, across, upward, list(fields)))
+    if (is_one) notes else trimws(paste0(pairs, "\n", trimws(paste(shorten(names), notes))))
   }
+  headings <- if (is_one) names else ""
+  has_headings <- length(parts) > 1 || any(nzchar(notes(part("across"), part("upward"))))
   labels <- unlist(lapply(part("upward"), function(axis) if (axis$is_discrete) axis$labels))
   beside <- shape$n_columns * labels_width(c("100,000", shorten(labels, 18))) + legend_width + 20
   sides <- effect_data(variables[1], details)$names
   side_title <- function(side, axis, fit, ...) {
     if (is_one && !is.null(sides)) {
       name <- axis_names(sides, joined_labels(details), 50)[side]
-      fit(trimws(paste(name, axis_notes(list(axis)))), ...)
+      fit(trimws(paste(name, bracketed(axis$note))), ...)
     }
   }
   cells <- do.call(rbind, part("cells"))
@@ -62,14 +65,14 @@ plot_effect_pairs <- function(table, variables, details, quantity, may_transform
         stroke = 0
       )
     }) +
-    panels_with_axes(keys, part("across"), part("upward"), shape, beside, names, notes) +
+    panels_with_axes(keys, part("across"), part("upward"), shape, beside, headings, notes = notes) +
     heat_scale(is_centred) +
     ggplot2::labs(
       x = side_title(1, maps[[1]]$across, across_title, numbers_width),
       y = side_title(2, maps[[1]]$upward, upward_title),
       fill = legend_title(quantity)
     ) +
-    heat_theme(has_headings = length(parts) > 1)
+    heat_theme(has_headings)
   caption <- c(
     omission_caption(length(parts), nlevels(panel), "panels", "first"),
     if (!is_one) "A pair's first variable runs across.",
@@ -78,13 +81,9 @@ plot_effect_pairs <- function(table, variables, details, quantity, may_transform
   list(plot = plot, caption = caption)
 }
 
-map_note <- function(map) {
-  notes <- c(across = map$across$note, up = map$upward$note)
-  if (length(notes) > 0) {
-    paste0("(", paste0(names(notes), ": ", notes, collapse = "; "), ")")
-  } else {
-    ""
-  }
+map_note <- function(across, upward, fields) {
+  notes <- vapply(list(across = across, up = upward), \(axis) toString(unlist(axis[fields])), "")
+  bracketed(paste0(names(notes), ": ", notes)[nzchar(notes)], "; ")
 }
 
 # One heat map: its axes `across` and `upward`, its `cells`, and the data's `dots`.

@@ -18,7 +18,8 @@
 #' Layers are in the data's units, whatever the axis: `geom_vline(xintercept = 5)` is drawn where it
 #' reads 5. Give a date for an axis of dates, and a level's name for one of levels. A line is left
 #' out of the panels that have no place for it. To draw in one panel only, give the layer's data a
-#' column `panel` with the variable's name. A scale that you add replaces those of all panels.
+#' column `panel` with the variable's name. A scale that you add replaces those of all panels,
+#' and so does `xlim()`. To zoom in and keep a logarithmic axis, use `coord_cartesian()`.
 #'
 #' @param x,object The result of [model_effects()].
 #' @param ... For `plot()`, further results, or lists of them. Names become their labels.

@@ -57,18 +57,30 @@ panel_headings <- function(names, notes, width) {
 }
 
 # What axes note, for the headings of their panels.
-axis_notes <- function(axes) {
-  vapply(axes, function(axis) if (is.null(axis$note)) "" else paste0("(", axis$note, ")"), "")
+axis_notes <- function(axes, ...) {
+  vapply(axes, function(axis) bracketed(c(axis$note, axis$scaling)), "")
+}
+
+bracketed <- function(notes, sep = ", ") {
+  if (length(notes) > 0) paste0("(", paste(notes, collapse = sep), ")") else ""
 }
 
 # Panels by the column `panel`, each with axes of its own. ggplot2 gives all panels copies of one
 # scale, so the facet swaps in theirs. The layers stay in the data's units, and so a scale or a
 # facet that the user adds takes over.
 # `across`, `upward`: lists with an axis for each panel. Without `upward`, that axis is shared.
+# `notes`: a function from those two lists to the headings' notes.
 # `...`: for `plot_panels()`.
-panels_with_axes <- function(keys, across, upward = NULL, shape, ...) {
+panels_with_axes <- function(keys, across, upward = NULL, shape, ..., notes = axis_notes) {
   free <- if (is.null(upward)) "free_x" else "free"
-  plain <- plot_panels(keys, shape$n_columns, ..., by = "panel", scales = free)
+  headed <- function(across, upward) {
+    notes <- notes(across, upward)
+    plot_panels(keys, shape$n_columns, ..., notes = notes, by = "panel", scales = free)
+  }
+  as_drawn <- function(axes, scales) {
+    if (isTRUE(scales[[1]]$is_own)) axes else lapply(axes, replace, "scaling", list(NULL))
+  }
+  plain <- headed(across, upward)
   facet <- ggplot2::ggproto(
     NULL,
     plain,
@@ -85,6 +97,12 @@ panels_with_axes <- function(keys, across, upward = NULL, shape, ...) {
         scales$y <- lapply(unname(upward), panel_scale, "y", shape$room)
       }
       scales
+    },
+    # Only now is it known whether the user has replaced the scales that the headings speak of.
+    draw_panels = function(panels, layout, x_scales, y_scales, ranges, coord, data, theme, params) {
+      drawn <- headed(as_drawn(across, x_scales), as_drawn(upward, y_scales))
+      params$labeller <- drawn$params$labeller
+      plain$draw_panels(panels, layout, x_scales, y_scales, ranges, coord, data, theme, params)
     },
     # A line is left out of the panels whose axis has no place for it.
     finish_data = function(data, layout, x_scales, y_scales, params) {
@@ -115,6 +133,7 @@ panel_scale <- function(axis, side, room) {
   ggplot2::ggproto(
     NULL,
     scale,
+    is_own = TRUE,
     has_mapped = FALSE,
     train = function(self, x) {
       ggplot2::ggproto_parent(scale, self)$train(c(axis$limits, positions(self, x)))

@@ -55,8 +55,7 @@ plot_dependence <- function(x, variables, max_vars, colour, may_transform) {
       axes,
       shape = shape,
       beside = numbers_width + has_legend * (legend_width + 30),
-      names = per_class(player_names(x, shown)),
-      notes = axis_notes(axes)
+      names = per_class(player_names(x, shown))
     ) +
     ggplot2::scale_y_continuous(labels = axis_numbers) +
     tint$scale +

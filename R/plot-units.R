@@ -2,12 +2,11 @@
 # * `transform`, `labels`: as for a continuous scale.
 # * `breaks`: a function of the limits and of about how many ticks to give.
 # * `read`: a function from what a layer holds to positions, or `NA` for what is of another kind.
-# * `is_time`, and a `note` for the reader or `NULL`.
+# * `is_time`; and the `note` and `scaling` of an axis (`plot-axes.R`).
 
 number_units <- function(values, column, may_transform) {
   transform <- (if (may_transform) tail_transform(values)) %||% scales::transform_identity()
   unit <- if (inherits(column, "difftime")) units(column)
-  note <- c(unit, switch(transform$name, "log-10" = "log scale", tails = "tails compressed"))
   is_whole <- all(values == round(values))
   list(
     transform = transform,
@@ -28,7 +27,8 @@ number_units <- function(values, column, may_transform) {
       replace(at, !is.finite(at), NA)
     },
     is_time = FALSE,
-    note = if (length(note) > 0) toString(note)
+    note = unit,
+    scaling = switch(transform$name, "log-10" = "log scale", tails = "tails compressed")
   )
 }
 

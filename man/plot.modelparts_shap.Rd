@@ -72,7 +72,8 @@ variables, the strongest.
 Layers are in the data's units, whatever the axis: \code{geom_vline(xintercept = 5)} is drawn where it
 reads 5. Give a date for an axis of dates, and a level's name for one of levels. A line is left
 out of the panels that have no place for it. To draw in one panel only, give the layer's data a
-column \code{panel} with the variable's name. A scale that you add replaces those of all panels.
+column \code{panel} with the variable's name. A scale that you add replaces those of all panels,
+and so does \code{xlim()}. To zoom in and keep a logarithmic axis, use \code{coord_cartesian()}.
 }
 
 \examples{

@@ -132,3 +132,29 @@ test_that("times with one value or with gaps can be drawn in narrow panels", {
     1:40
   ))))
 })
+
+test_that("a heading speaks of a log scale only while the axis has ours", {
+  drawn_notes <- function(plot) {
+    withr::local_pdf(NULL)
+    texts <- function(grob) {
+      c(if (inherits(grob, "text")) grob$label, lapply(c(grob$grobs, grob$children), texts))
+    }
+    all <- unlist(texts(suppressWarnings(ggplot2::ggplotGrob(plot))), use.names = FALSE)
+    grep("log scale", all, value = TRUE)
+  }
+  with_scale <- function(plot, scale) drawn_notes(suppressMessages(plot + scale))
+  explainer <- mixed_explainer()
+  curve <- plot(model_effects(explainer, "income"))
+  expect_identical(drawn_notes(curve), "income (log scale)")
+  expect_identical(with_scale(curve, ggplot2::xlim(1e3, 1e5)), character())
+  expect_identical(with_scale(curve, ggplot2::coord_cartesian(c(1e3, 1e5))), "income (log scale)")
+
+  values <- shap_values(explainer, mixed_data(), seed = 1)
+  dependence <- plot(values, "dependence", variables = "income")
+  expect_identical(drawn_notes(dependence), "income (log scale)")
+  expect_identical(with_scale(dependence, ggplot2::xlim(1e3, 1e5)), character())
+
+  map <- plot(model_effects(explainer, "gap:income"))
+  expect_identical(with_scale(map, ggplot2::xlim(0, 9)), "(up: log scale)")
+  expect_identical(with_scale(map, ggplot2::ylim(1e3, 1e5)), character())
+})
