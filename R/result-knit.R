@@ -4,8 +4,9 @@
 
 # knitr passes arguments of its own in the dots.
 #' @exportS3Method knitr::knit_print
-knit_print.modelparts <- function(x, ..., max_vars = NULL, n = NULL) {
-  check_dots(list(...)[grepl("^max_", ...names())])
+knit_print.modelparts <- function(x, ..., variables = NULL, max_vars = NULL, n = NULL) {
+  check_foreign_dots(list(...))
+  x <- with_variables(x, variables)
   description <- describe_result(x, new_view("document", max_vars, n))
   blocks <- c(
     unlist(lapply(description$sections, markdown_section)),

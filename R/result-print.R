@@ -7,7 +7,7 @@
 #'
 #' Long output is cut short, and a line then says how much is left out. Where there are more than
 #' `max_vars` variables, the strongest are shown. To knit more or fewer, call
-#' `knitr::knit_print(x, max_vars = 5)`, which also takes `n`.
+#' `knitr::knit_print(x, max_vars = 5)`, which also takes `variables` and `n`.
 #'
 #' Numbers follow `options(OutDec)`. With a decimal comma, thousands are not set apart.
 #'
@@ -15,6 +15,8 @@
 #' @param digits A whole number: the digits to show. `NULL` shows 4, or R's usual number for the
 #'   losses of [model_parts()], or 3 decimals in a comparison.
 #' @param ... Further arguments of [print.data.frame()].
+#' @param variables A character vector: the variables to show, which keep the result's order. `NULL`
+#'   for all. Shapley values, surrogates and groups of columns refuse it.
 #' @param max_vars A whole number: the most variables to show for each result or group, or the most
 #'   rules of a surrogate. `Inf` shows all. `NULL` shows up to 30, but 10 for effects and Shapley
 #'   values, and 20 for local explanations and when knitting.
@@ -31,10 +33,10 @@
 #' explainer <- as_explainer(lm(mpg ~ ., mtcars), mtcars, "mpg")
 #' print(model_parts(explainer, seed = 1), max_vars = 3)
 #' print(model_effects(explainer), max_vars = 3)
-print.modelparts <- function(x, digits = NULL, ..., max_vars = NULL, n = NULL) {
-  # print.data.frame() would ignore a misspelt limit.
-  check_dots(list(...)[grepl("^max_", ...names())])
-  description <- describe_result(x, new_view("console", max_vars, n, digits))
+print.modelparts <- function(x, digits = NULL, ..., variables = NULL, max_vars = NULL, n = NULL) {
+  check_foreign_dots(list(...))
+  shown <- with_variables(x, variables)
+  description <- describe_result(shown, new_view("console", max_vars, n, digits))
   for (at in seq_along(description$sections)) {
     section <- description$sections[[at]]
     write_lines(if (at > 1) "", section_heading(section), section$method, section$lines)

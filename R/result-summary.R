@@ -31,6 +31,7 @@
 #' @param adjust A string: a method of [stats::p.adjust()], applied within each result.
 #' @param parm A character vector of variables. By default, all.
 #' @param ... Not used.
+#' @param variables A character vector: the variables to keep, strongest first. `NULL` keeps all.
 #' @param max_vars A whole number: how many of the strongest variables to keep for each result.
 #'   P-values are still adjusted for all. `NULL` or `Inf` keeps all.
 #' @return `summary()` returns a data frame:
@@ -51,16 +52,26 @@
 #' importance <- model_parts(explainer, seed = 1)
 #' summary(importance, adjust = "holm")
 #' confint(importance, c("stations", "depth"), level = 0.9)
-summary.modelparts <- function(object, level = 0.95, adjust = "none", ..., max_vars = NULL) {
+summary.modelparts <- function(
+  object,
+  level = 0.95,
+  adjust = "none",
+  ...,
+  variables = NULL,
+  max_vars = NULL
+) {
   check_dots(list(...))
   check_number(level, 0, 1)
   check_choice(adjust, stats::p.adjust.methods)
   details <- lapply(as_pieces(list(object)), `[[`, "details")
   max_vars <- if (is.null(max_vars)) Inf else check_count(max_vars)
-  tables <- lapply(details, function(one) {
-    utils::head(summarise_details(one, level, adjust), max_vars)
-  })
-  is_cut <- any(vapply(details, function(one) nrow(one$statistics) > max_vars, NA))
+  tables <- lapply(details, summarise_details, level, adjust)
+  if (!is.null(variables)) {
+    kept <- named_variables(tables, variables)
+    tables <- lapply(tables, function(table) table[table$variable %in% kept, ])
+  }
+  is_cut <- any(vapply(tables, nrow, 1L) > max_vars)
+  tables <- lapply(tables, utils::head, max_vars)
   table <- stack_tables(tables)
   if (length(tables) > 1) {
     table$label <- rep(names(tables), vapply(tables, nrow, 1L))
@@ -101,6 +112,28 @@ summary.modelparts <- function(object, level = 0.95, adjust = "none", ..., max_v
 #' @rdname summary.modelparts
 #' @export
 summary.modelparts_list <- summary.modelparts
+
+# Results that have no importance get R's own summary.
+#' @export
+summary.modelparts_effects <- function(object, ...) {
+  check_foreign_dots(list(...))
+  NextMethod()
+}
+
+#' @export
+summary.modelparts_summary <- summary.modelparts_effects
+
+#' @export
+summary.modelparts_comparison <- summary.modelparts_effects
+
+#' @export
+summary.modelparts_groups <- summary.modelparts_effects
+
+#' @export
+summary.modelparts_lime <- summary.modelparts_effects
+
+#' @export
+summary.modelparts_surrogate <- summary.modelparts_effects
 
 #' @rdname summary.modelparts
 #' @export

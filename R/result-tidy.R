@@ -18,7 +18,7 @@
 #' @param x A result.
 #' @param conf.int A flag: whether to keep the columns of the intervals.
 #' @param conf.level A number between 0 and 1: their confidence level.
-#' @param ... For an importance result, `adjust` and `max_vars`, as in
+#' @param ... For an importance result, `adjust`, `variables` and `max_vars`, as in
 #'   [summary()][summary.modelparts].
 #' @return A data frame.
 #' @export

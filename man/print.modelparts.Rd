@@ -12,7 +12,7 @@
 \alias{print.modelparts_surrogate}
 \title{Print results}
 \usage{
-\method{print}{modelparts}(x, digits = NULL, ..., max_vars = NULL, n = NULL)
+\method{print}{modelparts}(x, digits = NULL, ..., variables = NULL, max_vars = NULL, n = NULL)
 }
 \arguments{
 \item{x}{Any result of this package, or a list or a summary of importance results.}
@@ -21,6 +21,9 @@
 losses of \code{\link[=model_parts]{model_parts()}}, or 3 decimals in a comparison.}
 
 \item{...}{Further arguments of \code{\link[=print.data.frame]{print.data.frame()}}.}
+
+\item{variables}{A character vector: the variables to show, which keep the result's order. \code{NULL}
+for all. Shapley values, surrogates and groups of columns refuse it.}
 
 \item{max_vars}{A whole number: the most variables to show for each result or group, or the most
 rules of a surrogate. \code{Inf} shows all. \code{NULL} shows up to 30, but 10 for effects and Shapley
@@ -42,7 +45,7 @@ model's own loss.
 \details{
 Long output is cut short, and a line then says how much is left out. Where there are more than
 \code{max_vars} variables, the strongest are shown. To knit more or fewer, call
-\code{knitr::knit_print(x, max_vars = 5)}, which also takes \code{n}.
+\code{knitr::knit_print(x, max_vars = 5)}, which also takes \code{variables} and \code{n}.
 
 Numbers follow \code{options(OutDec)}. With a decimal comma, thousands are not set apart.
 }

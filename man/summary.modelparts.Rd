@@ -7,9 +7,23 @@
 \alias{confint.modelparts_list}
 \title{Importance with intervals and tests}
 \usage{
-\method{summary}{modelparts}(object, level = 0.95, adjust = "none", ..., max_vars = NULL)
+\method{summary}{modelparts}(
+  object,
+  level = 0.95,
+  adjust = "none",
+  ...,
+  variables = NULL,
+  max_vars = NULL
+)
 
-\method{summary}{modelparts_list}(object, level = 0.95, adjust = "none", ..., max_vars = NULL)
+\method{summary}{modelparts_list}(
+  object,
+  level = 0.95,
+  adjust = "none",
+  ...,
+  variables = NULL,
+  max_vars = NULL
+)
 
 \method{confint}{modelparts}(object, parm = NULL, level = 0.95, ...)
 
@@ -23,6 +37,8 @@
 \item{adjust}{A string: a method of \code{\link[stats:p.adjust]{stats::p.adjust()}}, applied within each result.}
 
 \item{...}{Not used.}
+
+\item{variables}{A character vector: the variables to keep, strongest first. \code{NULL} keeps all.}
 
 \item{max_vars}{A whole number: how many of the strongest variables to keep for each result.
 P-values are still adjusted for all. \code{NULL} or \code{Inf} keeps all.}

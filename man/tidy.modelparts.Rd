@@ -13,7 +13,7 @@
 
 \item{conf.level}{A number between 0 and 1: their confidence level.}
 
-\item{...}{For an importance result, \code{adjust} and \code{max_vars}, as in
+\item{...}{For an importance result, \code{adjust}, \code{variables} and \code{max_vars}, as in
 \link[=summary.modelparts]{summary()}.}
 }
 \value{

@@ -165,3 +165,34 @@ test_that("every other result prints and knits in a settled form", {
     }
   )
 })
+
+for (name in names(results)) {
+  test_that(paste("the", name, "result never ignores `variables` or `label`"), {
+    x <- results[[name]]
+    for (show in list(print, knitr::knit_print, summary)) {
+      expect_fault(show(x, label = "mine"), "argument", "label")
+      expect_fault(show(x, variable = "a"), "argument", "variable")
+      expect_error(show(x, variables = "absent"), "variables")
+    }
+  })
+}
+
+test_that("`variables` picks what is printed, knitted and summarised", {
+  picked <- c("importance", "summary", "losses", "intrinsic", "sage", "lime", "comparison")
+  for (x in results[picked]) {
+    for (text in list(capture.output(print(x, variables = "b")), knitted(x, variables = "b"))) {
+      expect_match(text, "Body mass", all = FALSE)
+      expect_no_match(text, "Age in")
+    }
+  }
+  effects <- capture.output(print(model_effects(explainer), variables = "b"))
+  expect_match(effects, "Body mass", all = FALSE)
+  expect_no_match(effects, "Age in")
+  all <- tidy(results$losses, adjust = "holm")
+  expect_equal(
+    tidy(results$losses, adjust = "holm", variables = "b"),
+    `row.names<-`(all[all$variable == "b", ], NULL)
+  )
+  expect_identical(summary(results$shap, variables = "b")$variable, "b")
+  expect_s3_class(summary(results$lime), "table")
+})
