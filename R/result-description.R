@@ -17,6 +17,7 @@
 # * "text", "number", "p_value".
 # * "estimate": an estimate, its error or its limits. They are read together, so share decimals.
 # * "loss": a number whose late digits matter, since it is compared with its neighbours.
+# * "unshared": a number in its own row's units, and so rounded without regard to its column.
 # * "share": a number up to 1, rounded to decimals and not to digits.
 # * "name": text that names the rows. "prose": text that may be long.
 
@@ -82,6 +83,7 @@ column_kinds <- function(table) {
   kinds <- rep("number", length(table))
   kinds[names(table) %in% estimates] <- "estimate"
   kinds[names(table) %in% c("dropout_loss", "mean_dropout_loss")] <- "loss"
+  kinds[names(table) %in% c("weight", "coefficient", "value", "value2")] <- "unshared"
   kinds[names(table) == "p_value"] <- "p_value"
   replace(kinds, !vapply(table, is.numeric, NA), "text")
 }

@@ -65,6 +65,8 @@ markdown_table <- function(table, kinds, caption) {
       format_p_values(column)
     } else if (kind == "text" || !is.double(column)) {
       column
+    } else if (kind == "unshared") {
+      vapply(column, function(value) rounded_text(value, value), "")
     } else {
       rounded_text(column, switch(kind, estimate = estimates, share = 1, column))
     }

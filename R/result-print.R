@@ -100,6 +100,7 @@ console_column <- function(column, kind, digits) {
   switch(
     kind,
     number = ,
+    unshared = ,
     estimate = format(column, digits = digits %||% 4),
     loss = format(column, digits = digits),
     share = format(round(column, digits %||% 3), digits = 15),

@@ -196,3 +196,14 @@ test_that("`variables` picks what is printed, knitted and summarised", {
   expect_identical(summary(results$shap, variables = "b")$variable, "b")
   expect_s3_class(summary(results$lime), "table")
 })
+
+test_that("knitted slopes keep their digits, whatever the units of the other variables", {
+  data$a <- 1e4 * data$a
+  model <- function(newdata) 0.000162 * newdata$a + 3 * newdata$b
+  explainer <- as_explainer(model, data[c("a", "b")], model(data))
+  lime <- lime_values(explainer, data[1, ], seed = 1)
+  for (x in list(lime, surrogate_model(explainer, "linear", seed = 1))) {
+    expect_match(knitted(x), "\\| *0\\.00016\\d\\|", all = FALSE)
+    expect_match(knitted(x), "\\| *(3\\.00|2\\.9\\d)\\|", all = FALSE)
+  }
+})
