@@ -4,6 +4,9 @@
 describe_result.modelparts_surrogate <- function(x, view) {
   max_vars <- most_variables(view)
   rules <- largest_rules(x$rules, max_vars)
+  if (x$type == "tree") {
+    rules$rule <- with_current_bounds(rules$rule, x$columns)
+  }
   title <- paste("Surrogate", sub("linear", "linear model", x$type))
   noun <- if (x$type == "tree") "leaves" else "terms"
   # A plot has no bar for an intercept.
@@ -19,6 +22,23 @@ describe_result.modelparts_surrogate <- function(x, view) {
     omitted = list(omission(seq_len(n_rules), max_vars, noun, "largest"))
   )
   new_description(title, list(section))
+}
+
+# A tree's rules were written under the `OutDec` of their day. Names and levels are the user's own.
+with_current_bounds <- function(rules, templates) {
+  names <- template_names(Filter(Negate(is.factor), templates))
+  pattern <- r"[^(\(?)(?:(-?\d.*?)( <= ))?(.+)( < | >= )(.+?)((?: or missing\))?)$]"
+  number <- r"[^-?\d+\K[.,](?=\d+(e[-+]\d+)?( [a-z]+)?$)]"
+  of_condition <- function(condition) {
+    parts <- regmatches(condition, regexec(pattern, condition, perl = TRUE))[[1]][-1]
+    if (!parts[4] %in% names) {
+      return(condition)
+    }
+    parts[c(2, 6)] <- sub(number, getOption("OutDec"), parts[c(2, 6)], perl = TRUE)
+    paste(parts, collapse = "")
+  }
+  of_rule <- function(conditions) paste(vapply(conditions, of_condition, ""), collapse = " & ")
+  vapply(strsplit(rules, " & ", fixed = TRUE), of_rule, "")
 }
 
 fidelity_text <- function(x) {

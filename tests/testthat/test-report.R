@@ -140,8 +140,8 @@ test_that("with a decimal comma, a comma is never anything else and a point neve
   withr::local_options(OutDec = ",")
   expect_no_warning(found <- lapply(made(), function(x) squeezed(shown(x))))
   expect_identical(found, expected)
-  # These hold their values and rules as text, from when they were made.
-  is_numeric <- !names(before) %in% c("lime", "tree", "linear")
+  # LIME holds its values as text, in which a number cannot be told from a level's name.
+  is_numeric <- names(before) != "lime"
   expect_identical(lapply(before[is_numeric], function(x) squeezed(shown(x))), expected[is_numeric])
 })
 
@@ -152,6 +152,15 @@ test_that("a decimal comma leaves the user's own text alone", {
   result <- model_parts(as_explainer(model, data, "y", label = "2,500 trees"), seed = 1)
   withr::local_options(OutDec = ",")
   expect_output(print(result), "^2,500 trees.*\"1,000 or more\"")
+})
+
+test_that("a decimal comma reaches the bounds in a tree's rules, and not its names or levels", {
+  data <- data.frame(v1.5 = rep(c(0.25, 1.25, 2.25), 40), dose = rep(c("0.5", "v1.5 < 2.5"), 60))
+  model <- function(newdata) 4 * newdata$v1.5 + (newdata$dose == "0.5")
+  explainer <- as_explainer(model, data, model(data))
+  tree <- surrogate_model(explainer, seed = 1)
+  withr::local_options(OutDec = ",")
+  expect_output(print(tree), "0,75 <= v1.5 < 1,75 & dose = v1.5 < 2.5", fixed = TRUE)
 })
 
 test_that("every other result prints and knits in a settled form", {
