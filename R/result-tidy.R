@@ -13,7 +13,8 @@
 #'
 #' A result that is for a subgroup (`by`), for a class, or by a loss has their names in the
 #' character columns `subgroup`, `class` and `loss`. So do its summary, and comparisons and tests of
-#' it. Where variables have [labels][as_explainer()], those are in `variable_label`.
+#' it. Where variables have [labels][as_explainer()], those are in `variable_label`. Results that
+#' were saved without the name of their subgroup or class have it only in their `label`.
 #'
 #' @param x A result.
 #' @param conf.int A flag: whether to keep the columns of the intervals.

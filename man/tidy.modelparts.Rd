@@ -36,7 +36,8 @@ its \code{std_error}, the \code{baseline} and the \code{label}.
 
 A result that is for a subgroup (\code{by}), for a class, or by a loss has their names in the
 character columns \code{subgroup}, \code{class} and \code{loss}. So do its summary, and comparisons and tests of
-it. Where variables have \link[=as_explainer]{labels}, those are in \code{variable_label}.
+it. Where variables have \link[=as_explainer]{labels}, those are in \code{variable_label}. Results that
+were saved without the name of their subgroup or class have it only in their \code{label}.
 }
 \examples{
 explainer <- as_explainer(lm(mag ~ ., quakes[1:700, ]), quakes[701:1000, ], "mag")
