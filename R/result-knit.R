@@ -4,8 +4,9 @@
 
 # knitr passes arguments of its own in the dots.
 #' @exportS3Method knitr::knit_print
-knit_print.modelparts <- function(x, ..., max_vars = NULL, n = NULL) {
-  check_dots(list(...)[grepl("^max_", ...names())])
+knit_print.modelparts <- function(x, ..., variables = NULL, max_vars = NULL, n = NULL) {
+  check_foreign_dots(list(...))
+  x <- with_variables(x, variables)
   description <- describe_result(x, new_view("document", max_vars, n))
   blocks <- c(
     unlist(lapply(description$sections, markdown_section)),
@@ -64,6 +65,8 @@ markdown_table <- function(table, kinds, caption) {
       format_p_values(column)
     } else if (kind == "text" || !is.double(column)) {
       column
+    } else if (kind == "unshared") {
+      vapply(column, function(value) rounded_text(value, value), "")
     } else {
       rounded_text(column, switch(kind, estimate = estimates, share = 1, column))
     }
