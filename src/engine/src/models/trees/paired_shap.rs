@@ -3,7 +3,7 @@
 //! The values are linear in the trees, so each tree may also draw a background of its own. That is
 //! unbiased, still adds up, and shows its variance in how each tree's draws differ.
 
-use ndarray::{s, Array3, ArrayView3, Axis, Zip};
+use ndarray::{s, Array2, Array3, ArrayView3, Axis, Zip};
 use rand::distr::weighted::WeightedIndex;
 use rand::distr::Distribution;
 
@@ -29,6 +29,14 @@ impl Background {
     }
 }
 
+/// What a run of trees has come to so far.
+struct TreeSums {
+    total: Attribution,
+    /// By output and row: each tree's mean square of a pair's value for a player.
+    squares: Array2<f64>,
+    partings: Partings,
+}
+
 pub(super) fn attribute(
     ensemble: &Ensemble,
     game: &Game,
@@ -42,28 +50,38 @@ pub(super) fn attribute(
     let all = Background { rows: (0..game.shares.len()).collect(), shares: game.shares.to_vec() };
     let places = part.range(ensemble.trees.len());
     sum_runs(places.len(), |run| {
-        let (mut total, mut partings) = (Attribution::zeros(shape), Partings::default());
-        total.variances = game.sampling.map(|_| Array3::zeros(shape));
+        let mut sums = TreeSums {
+            total: Attribution::zeros(shape),
+            squares: Array2::zeros((shape.0, shape.2)),
+            partings: Partings::default(),
+        };
+        sums.total.variances = game.sampling.map(|_| Array3::zeros(shape));
         for place in run.map(|at| places.start + at) {
             let tree = &ensemble.trees[place];
             if tree.feeds(&game.outputs) {
                 let drawn =
                     game.sampling.map(|sampling| Background::drawn(&weights, sampling, place));
                 let background = drawn.as_ref().unwrap_or(&all);
-                add_tree(&mut total, tree, background, game, players, &mut partings, cancel)?;
+                add_tree(&mut sums, tree, background, game, players, cancel)?;
             }
         }
-        Ok(total)
+        // A rare value may be in no draw, so each variance allows for one more of the usual size.
+        if let (Some(variances), Some(Sampling { size, .. })) =
+            (&mut sums.total.variances, game.sampling)
+        {
+            let n_squares = (size * size * ensemble.trees.len()) as f64;
+            *variances += &(sums.squares / n_squares).insert_axis(Axis(1));
+        }
+        Ok(sums.total)
     })
 }
 
 fn add_tree(
-    total: &mut Attribution,
+    TreeSums { total, squares: all_squares, partings }: &mut TreeSums,
     tree: &Tree,
     background: &Background,
     game: &Game,
     players: &Players,
-    partings: &mut Partings,
     cancel: &Cancel,
 ) -> Result<()> {
     let first = tree.first_output.max(game.outputs.start);
@@ -113,6 +131,9 @@ fn add_tree(
         }
     }
 
+    if let Some(of_players) = squares.mean_axis(Axis(1)) {
+        all_squares.slice_mut(s![outputs.clone(), ..]).scaled_add(1.0, &of_players);
+    }
     let freedom = background.rows.len() as f64 - 1.0;
     for (at, &player) in partings.players().iter().enumerate() {
         let (place, means) = (s![outputs.clone(), player, ..], means.index_axis(Axis(1), at));
