@@ -67,6 +67,24 @@ test_that("a predict function that sets the seed does not repeat the permutation
   }
 })
 
+test_that("progress shows the time left, at the pace since the work began", {
+  withr::local_options(cli.progress_show_after = 15, cli.progress_handlers_only = "cli")
+  withr::local_options(cli.dynamic = FALSE)
+  clock <- 0
+  local_mocked_bindings(now = function() clock)
+  shown <- function(seconds, share) {
+    clock <<- 0
+    progress <- local_progress("Working")
+    progress(0.1)
+    clock <<- seconds
+    progress(share)
+  }
+  expect_match(capture_messages(shown(20, 0.4))[1], "40% (about 40 s left)", fixed = TRUE)
+  expect_match(capture_messages(shown(60, 0.2))[1], "about 8 min left")
+  expect_match(capture_messages(shown(900, 0.2))[1], "about 2 h left")
+  expect_no_match(capture_messages(shown(20, 0.1))[1], "left")
+})
+
 test_that("progress shows on long runs, but not while knitting", {
   withr::local_options(
     cli.progress_show_after = 0,
