@@ -42,7 +42,8 @@ changing_columns <- function(mixer, rows, columns) {
   }
   needs_r <- lengths(mixer$shortcut[c("finish", "draw_for", "mixed")]) > 0
   if (is_in_engine(mixer) && !any(needs_r)) {
-    return(changing_in_engine(mixer, rows, columns, donors))
+    early <- changing_early(mixer, rows, columns, donors)
+    return(sort(c(early, changing_in_engine(mixer, rows, setdiff(columns, early), donors))))
   }
   find_changing(columns, change_test(mixer$predictor, data, rows, donors))
 }
@@ -50,6 +51,9 @@ changing_columns <- function(mixer, rows, columns) {
 # The same in the engine, where a test need not build all the other columns.
 # `donors`: a function that gives, for each of some columns, the rows that it comes from.
 changing_in_engine <- function(mixer, rows, columns, donors) {
+  if (length(columns) == 0) {
+    return(columns)
+  }
   frame <- sort(unique(rows))
   run <- list(groups = as.list(columns), last_bits = TRUE)
   bound <- local_binder(mixer, run, environment())(frame)
@@ -60,6 +64,39 @@ changing_in_engine <- function(mixer, rows, columns, donors) {
     !predictions_agree(predict(at, match(donors(columns[at])[[1]], frame)), own)
   }
   columns[vapply(seq_along(columns), changes, NA)]
+}
+
+# Those that a few of the rows already show. A test of one column prepares every split of a forest,
+# so these trials of many columns share a call, for as long as that is cheaper.
+changing_early <- function(mixer, rows, columns, donors) {
+  reading <- mixer$shortcut$reading
+  n_trials <- min((8 * reading$size) %/% (sum(reading$used) + reading$cost), length(rows))
+  if (reading$family != "trees" || length(columns) < 10 || !isTRUE(n_trials > 0)) {
+    return(integer())
+  }
+  frame <- sort(unique(rows))
+  mixer$model <- local_chosen_model(mixer$shortcut)
+  mixer$features <- direct_features(mixer$predictor, mixer$shortcut, mixer$data, frame)
+  places <- match(rows, frame)
+  own <- predict_mixed(mixer, places)
+  shows <- function(columns, trials) {
+    asked <- rep(places[trials], length(columns))
+    stacks <- chunks(length(asked), length(trials))
+    source_of <- function(stack, donors) replace(asked, stack, match(donors[trials], frame))
+    found <- predict_mixed(mixer, asked, as.list(columns), Map(source_of, stacks, donors(columns)))
+    differs <- function(stack) {
+      mixed <- own
+      mixed[trials, ] <- found[stack, ]
+      !identical(mixed, own) && !predictions_agree(mixed, own)
+    }
+    vapply(stacks, differs, NA)
+  }
+  open <- columns
+  for (trials in split(seq_len(n_trials), ceiling(log2(seq_len(n_trials) + 1)))) {
+    parts <- chunks(length(open), ceiling(sqrt(2^18 / length(trials))))
+    open <- unlist(lapply(parts, function(at) open[at][!shows(open[at], trials)]))
+  }
+  setdiff(columns, open)
 }
 
 # The columns that change a prediction by themselves, in few tests if few do.

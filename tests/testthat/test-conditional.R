@@ -88,6 +88,27 @@ test_that("survival times left in the data change nothing", {
   expect_same_table(run(1:5), run(1:2))
 })
 
+test_that("a forest's columns in use are the same on both back ends, in few tests", {
+  needs("ranger")
+  x <- seeded(matrix(rnorm(300 * 120), 300, dimnames = list(NULL, paste0("x", 1:120))))
+  x[, 101:120] <- 0
+  model <- ranger::ranger(x = x, y = x[, 1], num.trees = 10, mtry = 3, seed = 1)
+  split_on <- lapply(1:10, function(tree) ranger::treeInfo(model, tree)$splitvarID + 1)
+  # The model splits on these, but no row differs from another in them.
+  x[, 91:100] <- 0
+  task <- new_task(as_explainer(model, x, x[, 1]))
+  in_use <- function(engine) columns_in_use(local_plain_predictor(task, engine, 1), task$data)
+  n_tests <- 0
+  predict_one <- predict_bound
+  local_mocked_bindings(predict_bound = function(...) {
+    n_tests <<- n_tests + 1
+    predict_one(...)
+  })
+  expect_equal(in_use("auto"), intersect(1:90, unlist(split_on)))
+  expect_lt(n_tests, 45)
+  expect_equal(in_use("predict"), in_use("auto"))
+})
+
 test_that("a column is read if it matters in few rows, or cancels with its copy", {
   data <- seeded(data.frame(matrix(rnorm(40000), 1000)))
   data$X2 <- data$X1
