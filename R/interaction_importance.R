@@ -20,7 +20,8 @@
 #' @param variables A character vector of columns. `NULL` for all but the target or, of more than
 #'   200 columns, for those that the model uses.
 #' @param pairwise A flag: score each pair of the `variables`, and not each one with all the others.
-#' @param N A number: the most rows to use, or `NULL` for all.
+#' @param N A number: the most rows to use, or `NULL` for all. The default gives way to the
+#'   [limits on size][modelparts-limits].
 #' @param scale A string: `"response"`, or `"link"` as in [shap_values()].
 #' @param per_class A flag. With more than two classes, give a result for each. Otherwise their mean
 #'   squares are averaged.
@@ -61,11 +62,17 @@ interaction_importance <- function(
   if (per_class && predictor$layout$scale != "class") {
     fail("argument", "{.code per_class = TRUE} needs a classifier.")
   }
-  task <- with_sampled_rows(task, predictor, size, check_seed(seed))
+  sampled <- row_sampler(task, predictor, size, check_seed(seed))
+  task <- sampled(size)
   groups <- interacting_columns(task, predictor, variables, pairwise)
-  mixer <- local_mixer(predictor, task$data)
   measure <- if (pairwise) pairwise_squares else overall_squares
-  squares <- measure(mixer, row_shares(task), groups, local_progress("Measuring interactions"))
+  run <- function(size) {
+    task <<- sampled(size)
+    mixer <- local_mixer(predictor, task$data)
+    measure(mixer, row_shares(task), groups, local_progress("Measuring interactions"))
+  }
+  check <- function(size) check_interaction_size(predictor, sampled(size)$data, groups, pairwise)
+  squares <- run_within_limits(nrow(task$data), missing(N), run, check)
   outputs <- output_names(predictor)
   if (!per_class || length(outputs) < 2) {
     return(interaction_result(squares, TRUE, task$label, task, predictor))
@@ -99,6 +106,23 @@ interacting_columns <- function(task, predictor, variables, pairwise) {
   stats::setNames(as.list(columns), names[columns])
 }
 
+# Refuse rows that are too many to predict with each distinct value of every variable or pair.
+check_interaction_size <- function(predictor, data, groups, pairwise) {
+  counts <- vapply(groups, function(column) length(unique(first_alike_rows(data, column))), 1)
+  if (pairwise) {
+    check_pair_memory(predictor, data, groups)
+    of_pairs <- pmin(outer(counts, counts), nrow(data))
+    counts <- c(counts, of_pairs[upper.tri(of_pairs)])
+  }
+  check_rows_anywhere(predictor, nrow(data) * sum(counts))
+}
+
+# Each variable's partial dependence is kept for its pairs.
+check_pair_memory <- function(predictor, data, groups) {
+  bytes <- 8 * nrow(data) * predictor$width * length(groups)
+  check_memory(bytes, data, "Use fewer rows ({.arg N}) or {.arg variables}.")
+}
+
 # The mean squares of each variable's interaction with all the others.
 # Gives a list: the `names` of the variables, and matrices of variables by outputs for the
 # `interaction` and for the `whole` that it is a part of. Both are in squares of a `unit`, which
@@ -119,12 +143,8 @@ overall_squares <- function(mixer, shares, groups, progress) {
 
 # The same for each pair, with the two names in each as `pairs`.
 pairwise_squares <- function(mixer, shares, groups, progress) {
+  check_pair_memory(mixer$predictor, mixer$data, groups)
   predicted <- predict_mixed(mixer, seq_along(shares))
-  check_memory(
-    8 * length(predicted) * length(groups),
-    mixer$data,
-    "Use fewer rows ({.arg N}) or {.arg variables}."
-  )
   first <- rep(seq_along(groups), rev(seq_along(groups) - 1))
   second <- sequence(rev(seq_along(groups) - 1), seq_along(groups) + 1)
   pairs <- Map(c, groups[first], groups[second])

@@ -24,7 +24,8 @@
 #'
 #' @param new_data A data frame or a matrix: the rows to explain.
 #' @param max_vars A whole number: the most variables in each explanation.
-#' @param n_neighbours A whole number: the neighbours of each row.
+#' @param n_neighbours A whole number: the neighbours of each row. The default gives way to the
+#'   [limits on size][modelparts-limits].
 #' @param bandwidth A number: the spread of the neighbours, in normal scores. For a normally
 #'   distributed column, these are standard deviations.
 #' @param class A string: the class whose probability to explain, if there are more than two. `NULL`
@@ -76,9 +77,21 @@ lime_values <- function(
   rows <- given$rows
   threads <- resolve_threads(threads)
   max_vars <- min(check_count(max_vars), ncol(task$data))
+  is_default <- missing(n_neighbours)
   check_count(n_neighbours, min = 2 * max_vars + 2)
   check_number(bandwidth, 0)
-  check_lime_size(task$data, rows, n_neighbours, max_vars)
+  least <- 100 * max(ceiling((2 * max_vars + 2) / 100), 5)
+  check <- function(size) {
+    check_lime_size(task$data, rows, size, max_vars, is_least = is_default && size <= least)
+  }
+  n_neighbours <- size_within_limits(
+    n_neighbours,
+    is_default,
+    check,
+    "n_neighbours",
+    "neighbours",
+    least
+  )
   predictor <- with_independent_rows(local_plain_predictor(task, engine, threads))
   outputs <- output_names(predictor)
   if (!is.null(class) && length(outputs) < 2 && !identical(as.character(class), outputs)) {
@@ -114,11 +127,14 @@ lime_values <- function(
 }
 
 # Refuse explanations that would take too long, or too much memory.
-check_lime_size <- function(data, rows, n_neighbours, max_vars) {
+# `is_least`: whether these are the fewest neighbours that a default takes, which serve any rows.
+check_lime_size <- function(data, rows, n_neighbours, max_vars, is_least) {
   # Each variable on trial takes up to 128 neighbours and 100 percentiles.
   n_asked <- n_neighbours + 228 * shortlist_size(max_vars)
   advice <- "Lower {.arg n_neighbours}, or explain fewer rows at a time."
-  check_limit(n_asked * nrow(rows), "predictions", "predictions", advice)
+  if (!is_least) {
+    check_limit(n_asked * nrow(rows), "predictions", "predictions", advice)
+  }
   # A sparse column moves only if the row, or more than one in 100 of the others, has a value in it.
   n_moving <- if (is_sparse(data)) {
     in_row <- max(tabulate(rows@i + 1L))

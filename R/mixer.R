@@ -51,6 +51,13 @@ check_mixed_rows <- function(mixer, groups, counts, advice) {
   )
 }
 
+# The same for both back ends at once, so that the size which passes suits either.
+check_rows_anywhere <- function(predictor, count) {
+  cost <- if (!is.null(predictor$structure)) predictor$answers[[1]]$reading$cost
+  check_limit(count, "predictions", "predictions", NULL)
+  check_limit(count * sum(cost), "engine_steps", "steps", NULL)
+}
+
 # The most mixed rows whose predictions R should gather at a time.
 block_cells <- function(mixer) min(2^17, 2^20 / mixer$predictor$width)
 

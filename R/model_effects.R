@@ -76,26 +76,30 @@ model_effects <- function(
   size <- check_sample_size(N)
   predictor <- local_plain_predictor(task, engine, resolve_threads(threads))
   predictor <- on_scale(predictor, task, check_choice(scale, c("response", "link")))
-  task <- with_sampled_rows(task, predictor, size, check_seed(seed))
+  sampled <- row_sampler(task, predictor, size, check_seed(seed))
+  task <- sampled(size)
   groups <- resolve_panels(task, predictor, variables)
-  subgroups <- if (!is.null(subgroups)) subgroups_of_rows(subgroups, task$rows)
   try_grid(grid, task, predictor)
   request <- list(groups = groups, grid = grid, subgroups = subgroups, type = type)
-  tryCatch(find_effects(request, task, predictor), modelparts_error_gaps = function(error) {
-    find_effects(request, task, with_whole_calls(predictor))
-  })
+  run <- function(size) {
+    task <- sampled(size)
+    result <- tryCatch(
+      find_effects(request, task, predictor),
+      modelparts_error_gaps = function(error) {
+        find_effects(request, task, with_whole_calls(predictor))
+      }
+    )
+    caution_absent_subgroups(subgroups, task$rows)
+    result
+  }
+  check <- function(size) check_effects_size(request, sampled(size), predictor)
+  run_within_limits(nrow(task$data), missing(N), run, check)
 }
 
 find_effects <- function(request, task, predictor) {
   type <- request$type
-  subgroups <- request$subgroups
-  # With a gap in every row, there would be nothing to fill it from.
-  shows_missing <- type != "accumulated" && !takes_whole_calls(predictor)
-  axes <- lapply(request$groups, function(columns) {
-    count <- if (length(columns) == 1) 50 else 20
-    lapply(columns, new_axis, task$data, request$grid, count, shows_missing)
-  })
-  check_effects(axes, type, if (type == "ice") nrow(task$data) else nlevels(subgroups), predictor)
+  subgroups <- subgroups_of_rows(request$subgroups, task$rows)
+  axes <- checked_axes(request, task, predictor)
   frame <- with_grid_rows(task$data, axes)
   mixer <- local_mixer(predictor, frame$data)
   panels <- Map(list, axes = axes, columns = request$groups, donors = frame$donors)
@@ -109,22 +113,47 @@ find_effects <- function(request, task, predictor) {
   effects_result(effects, panels, curves, subgroups, type, task, predictor)
 }
 
-subgroups_of_rows <- function(subgroups, rows) {
-  kept <- droplevels(subgroups[rows])
-  left <- setdiff(levels(subgroups), levels(kept))
+# For each panel, a list of its axes.
+checked_axes <- function(request, task, predictor) {
+  type <- request$type
+  # With a gap in every row, there would be nothing to fill it from.
+  shows_missing <- type != "accumulated" && !takes_whole_calls(predictor)
+  axes <- lapply(request$groups, function(columns) {
+    count <- if (length(columns) == 1) 50 else 20
+    lapply(columns, new_axis, task$data, request$grid, count, shows_missing)
+  })
+  subgroups <- subgroups_of_rows(request$subgroups, task$rows)
+  check_effects(axes, type, if (type == "ice") nrow(task$data) else nlevels(subgroups), predictor)
+  axes
+}
+
+# Refuse rows whose table would be too large, or whose predictions too many.
+check_effects_size <- function(request, task, predictor) {
+  axes <- checked_axes(request, task, predictor)
+  per_row <- if (request$type == "accumulated") 2^lengths(axes) else count_points(axes)
+  check_rows_anywhere(predictor, nrow(task$data) * sum(per_row))
+}
+
+count_points <- function(axes) {
+  vapply(axes, function(sides) prod(lengths(lapply(sides, `[[`, "values"))), 1)
+}
+
+subgroups_of_rows <- function(subgroups, rows) if (!is.null(subgroups)) droplevels(subgroups[rows])
+
+caution_absent_subgroups <- function(subgroups, rows) {
+  left <- setdiff(levels(subgroups), levels(subgroups_of_rows(subgroups, rows)))
   if (length(left) > 0) {
     caution(
       "subgroups",
       "Left out {.val {left}}, with no row among those that were drawn and have weight."
     )
   }
-  kept
 }
 
 # Refuse grids that do not suit the type, or whose table would be too large.
 check_effects <- function(axes, type, n_curves, predictor) {
   values <- lapply(axes, lapply, `[[`, "values")
-  n_points <- vapply(values, function(sides) prod(lengths(sides)), 1)
+  n_points <- count_points(axes)
   check_limit(max(n_points), "grid_points", "points in a grid", "Use a smaller {.arg grid}.")
   n_rows <- sum(n_points) * max(n_curves, 1) * predictor$width
   advice <- "Use fewer {.arg variables}, rows ({.arg N}) or subgroups, or a smaller {.arg grid}."

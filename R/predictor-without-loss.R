@@ -26,17 +26,21 @@ output_names <- function(predictor) {
 
 # A task with a sample of the rows that its model can predict and that have weight. Without a
 # `seed`, the rows are those that DALEX and hstats draw.
-with_sampled_rows <- function(task, predictor, size, seed) {
+# Gives a function of a size up to `most`, whose sample is a part of every larger one.
+row_sampler <- function(task, predictor, most, seed) {
   task <- with_predictable_rows(task, predictor)
   caution_dropped_rows(task)
   task <- without_weightless_rows(task)
   n_rows <- nrow(task$data)
-  if (size < n_rows) {
-    draw <- function() sample.int(n_rows, size)
-    kept <- if (is.null(seed)) draw() else without_draws(draw(), seed)
-    task <- with_rows(task, sort(kept))
+  draw <- function() sample.int(n_rows, min(most, n_rows))
+  drawn <- NULL
+  function(size) {
+    if (size >= n_rows) {
+      return(task)
+    }
+    drawn <<- drawn %||% if (is.null(seed)) draw() else without_draws(draw(), seed)
+    with_rows(task, sort(drawn[seq_len(size)]))
   }
-  task
 }
 
 row_shares <- function(task) proportions(task$weights %||% rep(1, nrow(task$data)))

@@ -9,21 +9,27 @@
 
 least_sage_rounds <- 10
 
-# `options`: a list with the `groups`, `size`, `n_background` and `seed`.
-new_loss_game <- function(mixer, task, loss, options) {
-  active <- groups_in_use(mixer$predictor, task$data, options$groups)
-  n_rows <- nrow(task$data)
-  cells <- 2 * length(active) * min(n_rows, options$size) * min(options$n_background, n_rows)
+# Refuse a game whose least rounds are too much work.
+# `groups`: those in use. `mixer`: the game's, or `NULL` for the limits of both back ends.
+check_game_size <- function(predictor, data, groups, options, mixer = NULL) {
+  n_rows <- nrow(data)
+  n_columns <- length(unlist(groups))
+  cells <- 2 * length(groups) * min(n_rows, options$size) * min(options$n_background, n_rows)
+  count <- cells * least_sage_rounds
   advice <- "Use fewer rows ({.arg N}), or join columns in {.arg variable_groups}."
-  check_mixed_rows(mixer, list(seq_len(ncol(task$data))), cells * least_sage_rounds, advice)
-  check_limit(
-    cells * least_sage_rounds * length(unlist(options$groups[active])),
-    "engine_steps",
-    "steps",
-    advice
-  )
-  bytes <- 16 * length(active) * length(unlist(options$groups[active]))
-  check_memory(bytes, task$data, "Join columns in {.arg variable_groups}.")
+  if (is.null(mixer)) {
+    check_rows_anywhere(predictor, count)
+  } else {
+    check_mixed_rows(mixer, list(seq_len(ncol(data))), count, advice)
+  }
+  check_limit(count * n_columns, "engine_steps", "steps", advice)
+  check_memory(16 * length(groups) * n_columns, data, "Join columns in {.arg variable_groups}.")
+}
+
+# `options`: a list with the `groups`, `size`, `n_background` and `seed`.
+new_loss_game <- function(mixer, task, loss, active, options) {
+  check_game_size(mixer$predictor, task$data, options$groups[active], options, mixer)
+  n_rows <- nrow(task$data)
   units <- match(task$cluster %||% task$rows, unique(task$cluster %||% task$rows))
   blocks <- (without_draws(sample.int(max(units)), -options$seed)[units] - 1) %% 20 + 1
   new_batch <- function(rows) {

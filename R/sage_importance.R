@@ -20,7 +20,7 @@
 #' @param loss_function One loss, as in [model_parts()]. Cross entropy and the sum of squares give
 #'   way to their means.
 #' @param N A number: the most rows in one round, or `NULL` for all. Up to five times as many take
-#'   turns.
+#'   turns. The default gives way to the [limits on size][modelparts-limits].
 #' @param tolerance A number between 0 and 1.
 #' @param B A number: the rounds after which to stop in any case. At least 10 are run.
 #' @param n_background A number: the background rows of each round, or `Inf` for all.
@@ -84,12 +84,26 @@ sage_importance <- function(
   loss <- fit_loss(for_type(layout$type)[[1]], task, layout, predictor$probe)
   withheld <- why_not_held_out(task, predictor)
   predictor <- with_company(predictor, task)
-  task <- with_sampled_rows(task, predictor, options$size * least_sage_rounds / 2, options$seed)
+  n_turns <- least_sage_rounds / 2
+  sampled <- row_sampler(task, predictor, options$size * n_turns, options$seed)
   # Each batch is a run of rows, and must be like the others.
-  task <- with_rows(task, without_draws(sample.int(nrow(task$data)), options$seed))
-  game <- new_loss_game(local_mixer(predictor, task$data), task, loss, options)
-  found <- without_draws(sample_rounds(game, options), options$seed)
-  sage_result(found, game, options, withheld)
+  shuffled <- function(size) {
+    task <- sampled(size * n_turns)
+    with_rows(task, without_draws(sample.int(nrow(task$data)), options$seed))
+  }
+  data <- shuffled(options$size)$data
+  active <- groups_in_use(with_independent_rows(predictor), data, options$groups)
+  run <- function(size) {
+    task <- shuffled(size)
+    options$size <- size
+    game <- new_loss_game(local_mixer(predictor, task$data), task, loss, active, options)
+    sage_result(without_draws(sample_rounds(game, options), options$seed), game, options, withheld)
+  }
+  check <- function(size) {
+    data <- sampled(size * n_turns)$data
+    check_game_size(predictor, data, options$groups[active], replace(options, "size", size))
+  }
+  run_within_limits(min(options$size, nrow(data)), missing(N), run, check)
 }
 
 # `withheld`: a string that says why there can be no intervals, or `NULL`.

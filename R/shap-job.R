@@ -71,9 +71,7 @@ explain_rows <- function(job, use) {
     )
   }
   job$seed <- seed_or_draw(job$seed)
-  background <- draw_background(job$task, job$predictor, job$n_background %||% 100, job$seed)
-  mixer <- local_mixer(job$predictor, stack_rows(background$data, rows))
-  sampled_shapley(mixer, background, job$groups, job[c("repeats", "seed")], use_known, progress)
+  sampled_shapley(job, rows, use_known, progress)
 }
 
 # Only a row that the model cannot predict may go without values.

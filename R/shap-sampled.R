@@ -1,19 +1,77 @@
 # Shapley values from random orders of the variables.
 
 # Hand over sampled Shapley values in blocks of rows.
-# `mixer`: a mixer, whose data are the background and then the rows to explain.
-sampled_shapley <- function(mixer, background, groups, options, use, progress) {
-  active <- seq_along(groups)
+# `job`: one with a `seed`. If it `may_skip_rows`, a block says how many as `n_skipped`.
+sampled_shapley <- function(job, rows, use, progress) {
+  background <- draw_background(job$task, job$predictor, job$n_background %||% 100, job$seed)
+  all <- active <- seq_along(job$groups)
   # Beside a few variables, finding the unused ones costs more than it saves.
-  if (length(groups) > 20) {
-    active <- groups_in_use(mixer$predictor, mixer$data, groups)
+  if (length(all) > 20) {
+    predictor <- with_independent_rows(job$predictor)
+    active <- groups_in_use(predictor, stack_rows(background$data, rows), job$groups)
   }
   # A variable that matters for a rare mix of rows shows in the sum, and brings all of them back.
-  walk_players(mixer, background, groups, active, options, use, progress) ||
-    walk_players(mixer, background, groups, seq_along(groups), options, use, progress)
+  walk_within_limits(job, rows, background, active, use, progress) ||
+    walk_within_limits(job, rows, background, all, use, progress)
 }
 
-# The same for the `active` groups, with the others as one more player.
+# As `walk_players()`. Rows that were not asked for give way to the limits first, and then the
+# background.
+walk_within_limits <- function(job, rows, background, active, use, progress) {
+  may_skip <- isTRUE(job$may_skip_rows)
+  least_rows <- if (may_skip) min(nrow(rows), 100) else nrow(rows)
+  n_players <- min(length(active) + 1, length(job$groups))
+  check <- function(n_rows, size, mixer = NULL) {
+    is_least <- is.null(job$n_background) && size <= least_default_size && n_rows <= least_rows
+    # Where nothing is left to give way, only memory may refuse the defaults.
+    n_counted <- if (is_least && job$repeats == 2) 0 else n_rows
+    check_walks(job, rows, n_counted, size, n_players, mixer)
+  }
+  with_background <- function(size) {
+    if (size < length(background$shares)) {
+      background <- draw_background(job$task, job$predictor, size, job$seed)
+    }
+    with_some_rows <- function(n_rows) {
+      kept <- sort(without_draws(sample.int(nrow(rows), n_rows), job$seed))
+      mixer <- local_mixer(job$predictor, stack_rows(background$data, frame_of(rows, kept)))
+      check(n_rows, size, mixer)
+      use_kept <- function(at, players, found) {
+        use(kept[at], players, c(found, n_skipped = nrow(rows) - n_rows))
+      }
+      options <- job[c("repeats", "seed")]
+      walk_players(mixer, background, job$groups, active, options, use_kept, progress)
+    }
+    check_rows <- function(n_rows) check(n_rows, size)
+    run_within_limits(nrow(rows), may_skip, with_some_rows, check_rows, least = least_rows)
+  }
+  run_within_limits(
+    length(background$shares),
+    is.null(job$n_background),
+    with_background,
+    function(size) check(least_rows, size),
+    "n_background",
+    "background rows"
+  )
+}
+
+# Refuse walks that take too much memory, or too much work for `n_rows` rows.
+# `size`: the background's. `mixer`: the walks', or `NULL` for the limits of both back ends.
+check_walks <- function(job, rows, n_rows, size, n_players, mixer) {
+  per_row <- size * job$repeats * 2 * (n_players - 1)
+  advice <- "Explain fewer rows, or lower {.arg n_background} or {.arg B}."
+  if (is.null(mixer)) {
+    check_rows_anywhere(job$predictor, n_rows * per_row)
+  } else {
+    check_mixed_rows(mixer, list(unlist(job$groups)), n_rows * per_row, advice)
+  }
+  check_limit(n_rows * per_row * n_players, "engine_steps", "steps", advice)
+  bytes <- 16 * per_row * (1 + job$predictor$width)
+  data <- if (is.null(mixer)) take_rows(rows, 1L) else mixer$data
+  check_memory(bytes, data, "Lower {.arg n_background} or {.arg B}.")
+}
+
+# Hand over the values of the `active` groups, with the others as one more player.
+# `mixer`: a mixer, whose data are the background and then the rows to explain.
 # Gives `FALSE` if that player turns out to matter.
 walk_players <- function(mixer, background, groups, active, options, use, progress) {
   rest <- unlist(groups[setdiff(seq_along(groups), active)], use.names = FALSE)
@@ -24,11 +82,6 @@ walk_players <- function(mixer, background, groups, active, options, use, progre
   }
   n_rows <- nrow(mixer$data) - size
   per_row <- size * options$repeats * 2 * (length(groups) - 1)
-  advice <- "Explain fewer rows, or lower {.arg n_background} or {.arg B}."
-  check_mixed_rows(mixer, list(unlist(groups)), n_rows * per_row, advice)
-  check_limit(n_rows * per_row * length(groups), "engine_steps", "steps", advice)
-  bytes <- 16 * per_row * (1 + mixer$predictor$width)
-  check_memory(bytes, mixer$data, "Lower {.arg n_background} or {.arg B}.")
   predicted <- predict_mixed(mixer, seq_len(nrow(mixer$data)))
   if (anyNA(predicted[seq_len(size), ])) {
     fail_prediction(list(kind = "missing", group = NA))

@@ -24,7 +24,8 @@
 #' spread over the predictions. Each order is walked forwards and backwards, which leaves no
 #' error from the orders if interactions involve at most two variables. The attribute `std_error`
 #' covers the choice of both the orders and the background rows, though not a value so rare that
-#' none of those holds it.
+#' none of those holds it. Where that would pass the [limits on size][modelparts-limits],
+#' `shap_importance()` explains fewer rows, and `shap_values()` takes fewer background rows.
 #'
 #' `method = "tree_path"` gives xgboost's and lightgbm's own values, for any trees that the engine
 #' reads. An unknown variable then follows the training rows down each split, so the values also
@@ -136,17 +137,20 @@ shap_importance <- function(
   }
   given <- task_with_new_rows(explainer, new_data, list(...), weights, positive, label)
   job <- local_shap_job(given, as.list(environment()))
+  job$may_skip_rows <- missing(N)
   shown <- reported_variables(variables, names(job$groups))
   # The values of wide data are too many to keep.
   sizes <- NULL
   last_row <- 0
+  n_skipped <- NULL
   explain_rows(job, function(rows, players, found) {
-    before <- if (rows[1] > last_row) sizes
+    before <- if (rows[1] > last_row && identical(found$n_skipped, n_skipped)) sizes
+    n_skipped <<- found$n_skipped
     last_row <<- max(rows)
     new <- sum_sizes(found$values, job$about$weights[rows])
     new$sums <- replace(numeric(length(job$groups)), players, new$sums)
     sizes <<- if (is.null(before)) new else Map(`+`, before, new)
   })
   about <- c(job$about, list(scale = job$scale, output = job$predictor$layout$positive))
-  importance_of_sizes(sizes, names(job$groups), nrow(job$rows), about, shown)
+  importance_of_sizes(sizes, names(job$groups), nrow(job$rows) - sum(n_skipped), about, shown)
 }

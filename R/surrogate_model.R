@@ -80,7 +80,9 @@ surrogate_model <- function(
   if (type == "tree") {
     usable$width[] <- 1
   }
-  room <- surrogate_room(task$data, size, usable$width, needs_all = !is.null(variables))
+  room_for <- function(size) surrogate_room(task$data, size, usable$width, !is.null(variables))
+  size <- size_within_limits(size, missing(N), room_for)
+  room <- room_for(size)
   predictor <- local_plain_predictor(task, engine, threads)
   progress <- local_progress("Imitating")
   stage <- function(at) function(share) progress((at - 1 + share) / 4)

@@ -1,6 +1,7 @@
 #' Limits on size
 #'
-#' Input past a limit is refused at once, with an error of class `modelparts_error_limit`.
+#' A size that you state is refused at once if it is past a limit, with an error of class
+#' `modelparts_error_limit`. A default size gives way.
 #'
 #' | What | Limit |
 #' |---|---|
@@ -22,6 +23,28 @@
 #'
 #' A tree with more than 2,000 levels or 2 billion nodes is not read into the engine. Its model is
 #' scored through its predict function.
+#'
+#' @section Defaults that give way:
+#' If a default would pass a limit, the call takes the largest round number that fits. A message of
+#' class `modelparts_note_size` names the number and its argument.
+#'
+#' | Method | Argument that is lowered | At least |
+#' |---|---|--:|
+#' | [model_effects()], [interaction_importance()] | `N` | 10 |
+#' | [sage_importance()], [surrogate_model()] | `N` | 10 |
+#' | [shap_importance()] with sampled values | `N`, and then `n_background` | 100, 10 |
+#' | [shap_values()] with sampled values | `n_background` | 10 |
+#' | [lime_values()] | `n_neighbours` | 500 |
+#'
+#' At their least, Shapley values and LIME explain any number of rows whose result fits in memory.
+#' The number follows from the sizes of the data and the model, and never from the time, the threads
+#' or the workers. A lowered number suits the predict function too, so `engine = "predict"` takes
+#' the same rows. It differs only if one of the two needs no lowering, or if the engine takes more
+#' than 2,500 steps for a prediction.
+#'
+#' Fewer rows do not help where the columns alone are too many: for pairs, for
+#' [correlated_groups()], for refits without each column, or for SAGE of more than about 5,000
+#' columns in use. Those calls are refused, as is one whose result would not fit in memory.
 #'
 #' @name modelparts-limits
 NULL

@@ -28,7 +28,8 @@ interaction_importance(
 
 \item{pairwise}{A flag: score each pair of the \code{variables}, and not each one with all the others.}
 
-\item{N}{A number: the most rows to use, or \code{NULL} for all.}
+\item{N}{A number: the most rows to use, or \code{NULL} for all. The default gives way to the
+\link[=modelparts-limits]{limits on size}.}
 
 \item{...}{Named arguments of the predict function, or of the \code{predict()} method behind it.}
 

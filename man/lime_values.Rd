@@ -34,7 +34,8 @@ lime_values(
 
 \item{max_vars}{A whole number: the most variables in each explanation.}
 
-\item{n_neighbours}{A whole number: the neighbours of each row.}
+\item{n_neighbours}{A whole number: the neighbours of each row. The default gives way to the
+\link[=modelparts-limits]{limits on size}.}
 
 \item{bandwidth}{A number: the spread of the neighbours, in normal scores. For a normally
 distributed column, these are standard deviations.}

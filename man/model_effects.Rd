@@ -36,7 +36,8 @@ columns. By default (\code{NULL}) there are 50 points, or 20 on each side of a p
 \item{by}{A vector with a value for each row, or the name of a column: subgroups, each of which
 gets a curve.}
 
-\item{N}{A number: the most rows to use, or \code{NULL} for all.}
+\item{N}{A number: the most rows to use, or \code{NULL} for all. The default gives way to the
+\link[=modelparts-limits]{limits on size}.}
 
 \item{...}{Named arguments of the predict function, or of the \code{predict()} method behind it.}
 

@@ -4,7 +4,8 @@
 \alias{modelparts-limits}
 \title{Limits on size}
 \description{
-Input past a limit is refused at once, with an error of class \code{modelparts_error_limit}.
+A size that you state is refused at once if it is past a limit, with an error of class
+\code{modelparts_error_limit}. A default size gives way.
 }
 \details{
 \tabular{ll}{
@@ -30,3 +31,27 @@ start the threads, \code{modelparts_error_threads}.
 A tree with more than 2,000 levels or 2 billion nodes is not read into the engine. Its model is
 scored through its predict function.
 }
+\section{Defaults that give way}{
+
+If a default would pass a limit, the call takes the largest round number that fits. A message of
+class \code{modelparts_note_size} names the number and its argument.\tabular{llr}{
+   Method \tab Argument that is lowered \tab At least \cr
+   \code{\link[=model_effects]{model_effects()}}, \code{\link[=interaction_importance]{interaction_importance()}} \tab \code{N} \tab 10 \cr
+   \code{\link[=sage_importance]{sage_importance()}}, \code{\link[=surrogate_model]{surrogate_model()}} \tab \code{N} \tab 10 \cr
+   \code{\link[=shap_importance]{shap_importance()}} with sampled values \tab \code{N}, and then \code{n_background} \tab 100, 10 \cr
+   \code{\link[=shap_values]{shap_values()}} with sampled values \tab \code{n_background} \tab 10 \cr
+   \code{\link[=lime_values]{lime_values()}} \tab \code{n_neighbours} \tab 500 \cr
+}
+
+
+At their least, Shapley values and LIME explain any number of rows whose result fits in memory.
+The number follows from the sizes of the data and the model, and never from the time, the threads
+or the workers. A lowered number suits the predict function too, so \code{engine = "predict"} takes
+the same rows. It differs only if one of the two needs no lowering, or if the engine takes more
+than 2,500 steps for a prediction.
+
+Fewer rows do not help where the columns alone are too many: for pairs, for
+\code{\link[=correlated_groups]{correlated_groups()}}, for refits without each column, or for SAGE of more than about 5,000
+columns in use. Those calls are refused, as is one whose result would not fit in memory.
+}
+

@@ -39,7 +39,7 @@ share. \code{NULL} reports all.}
 Groups cannot overlap, and each other column stays a variable of its own.}
 
 \item{N}{A number: the most rows in one round, or \code{NULL} for all. Up to five times as many take
-turns.}
+turns. The default gives way to the \link[=modelparts-limits]{limits on size}.}
 
 \item{n_background}{A number: the background rows of each round, or \code{Inf} for all.}
 

@@ -122,7 +122,8 @@ Any other values come from random orders of the variables, against 100 backgroun
 spread over the predictions. Each order is walked forwards and backwards, which leaves no
 error from the orders if interactions involve at most two variables. The attribute \code{std_error}
 covers the choice of both the orders and the background rows, though not a value so rare that
-none of those holds it.
+none of those holds it. Where that would pass the \link[=modelparts-limits]{limits on size},
+\code{shap_importance()} explains fewer rows, and \code{shap_values()} takes fewer background rows.
 
 \code{method = "tree_path"} gives xgboost's and lightgbm's own values, for any trees that the engine
 reads. An unknown variable then follows the training rows down each split, so the values also

@@ -99,7 +99,7 @@ test_that("advice on too many effects and interactions works", {
   grid <- function(n) list(a = seq_len(n), b = seq_len(n))
   expect_advice(effects("a:b", grid = grid(400)), "smaller `grid`" = effects("a:b", grid = grid(4)))
   expect_advice(
-    effects(c("a", "b", "c"), "ice", grid = grid(5e4)),
+    effects(c("a", "b", "c"), "ice", grid = grid(5e4), N = 60),
     "`variables`" = effects("c", "ice", grid = grid(5e4)),
     "rows (`N`)" = effects(c("a", "b", "c"), "ice", grid = grid(5e4), N = 2),
     "smaller `grid`" = effects(c("a", "b", "c"), "ice", grid = grid(4))
@@ -119,8 +119,10 @@ test_that("advice on too many effects and interactions works", {
   )
   diagonal <- Matrix::Matrix(normals(100, 20) * diag(1, 100, 20), sparse = TRUE)
   sparse <- as_explainer(function(x) Matrix::rowSums(x), diagonal)
-  pairwise <- function(...) sparing(0.002, interaction_importance(sparse, ..., pairwise = TRUE))
-  expect_advice(pairwise(), "`variables`" = pairwise(1:2), "rows (`N`)" = pairwise(N = 5))
+  pairwise <- function(..., size = 100) {
+    sparing(0.002, interaction_importance(sparse, ..., pairwise = TRUE, N = size))
+  }
+  expect_advice(pairwise(), "`variables`" = pairwise(1:2), "rows (`N`)" = pairwise(size = 5))
   wide <- summing(normals(5, 1001))
   expect_advice(
     interaction_importance(wide, pairwise = TRUE),
@@ -143,7 +145,7 @@ test_that("advice on too many Shapley values works", {
   few <- summing(normals(100, 4))
   sampled <- function(...) sparing(0.1, shap_values(few, few$data[1, ], ...))
   expect_advice(
-    sampled(B = 10),
+    sampled(B = 10, n_background = 100),
     "`n_background`" = sampled(B = 10, n_background = 10),
     "`B`" = sampled(B = 2)
   )
@@ -178,7 +180,7 @@ test_that("advice on too large a surrogate works", {
   long <- summing(normals(2000, 10))
   surrogate <- function(...) sparing(0.1, surrogate_model(long, ...))
   expect_advice(
-    surrogate(),
+    surrogate(N = 2000),
     "rows (`N`)" = surrogate(N = 100),
     "`variables`" = surrogate(variables = "x1")
   )
