@@ -126,7 +126,10 @@ test_that("bad variables and grids are refused, and rows without a prediction le
   expect_fault(model_effects(explainer, grid = list(g = "new")), "data", "grid")
   expect_fault(model_effects(explainer, grid = list(1:3)), "argument", "grid")
   expect_fault(model_effects(explainer, "a", grid = list(a = NA)), "prediction_missing", "\"a\"")
-  expect_fault(model_effects(explainer, "a:b", "ice", list(a = 1:300, b = 1:300)), "limit")
+  expect_fault(
+    model_effects(explainer, "a:b", "ice", list(a = 1:300, b = 1:300), N = 1000),
+    "limit"
+  )
   gaps <- as_explainer(explainer$model, transform(x, b = replace(b, 1:5, NA)), data$y)
   expect_warning(found <- model_effects(gaps, "a"), class = "modelparts_warning_missing")
   expect_equal(

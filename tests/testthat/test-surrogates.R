@@ -113,7 +113,7 @@ test_that("wide data are narrowed to the columns that matter, sparse or dense", 
   }
   long <- Matrix::sparseMatrix(1:900, 1:900, x = 1, dims = c(1e4, 900), dimnames = dimnames(x))
   explainer <- as_explainer(f, long, f(long))
-  expect_fault(surrogate_model(explainer, variables = colnames(x)), "limit", "memory")
+  expect_fault(surrogate_model(explainer, variables = colnames(x), N = 1e4), "limit", "memory")
 })
 
 test_that("a tree of several classes splits a factor of many levels", {
