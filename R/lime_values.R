@@ -82,7 +82,8 @@ lime_values <- function(
   check_number(bandwidth, 0)
   least <- 100 * max(ceiling((2 * max_vars + 2) / 100), 5)
   check <- function(size) {
-    check_lime_size(task$data, rows, size, max_vars, is_least = is_default && size <= least)
+    is_least <- is_default && size <= least && max_vars <= 5
+    check_lime_size(task$data, rows, size, max_vars, is_least)
   }
   n_neighbours <- size_within_limits(
     n_neighbours,
@@ -127,7 +128,7 @@ lime_values <- function(
 }
 
 # Refuse explanations that would take too long, or too much memory.
-# `is_least`: whether these are the fewest neighbours that a default takes, which serve any rows.
+# `is_least`: whether the defaults have given way as far as they can, so that any rows must do.
 check_lime_size <- function(data, rows, n_neighbours, max_vars, is_least) {
   # Each variable on trial takes up to 128 neighbours and 100 percentiles.
   n_asked <- n_neighbours + 228 * shortlist_size(max_vars)

@@ -24,9 +24,9 @@ output_names <- function(predictor) {
     if (width > 1) layout$names %||% as.character(seq_len(width))
 }
 
-# A task with a sample of the rows that its model can predict and that have weight. Without a
-# `seed`, the rows are those that DALEX and hstats draw.
-# Gives a function of a size up to `most`, whose sample is a part of every larger one.
+# Samples of the rows that a task's model can predict and that have weight. Without a `seed`, the
+# rows are those that DALEX and hstats draw.
+# Gives a function from a size up to `most` to a task, whose rows are among those of any larger one.
 row_sampler <- function(task, predictor, most, seed) {
   task <- with_predictable_rows(task, predictor)
   caution_dropped_rows(task)
