@@ -93,7 +93,7 @@ lime_values <- function(
     "neighbours",
     least
   )
-  predictor <- with_independent_rows(local_plain_predictor(task, engine, threads))
+  predictor <- with_independent_rows(checked_on(local_plain_predictor(task, engine, threads), rows))
   outputs <- output_names(predictor)
   if (!is.null(class) && length(outputs) < 2 && !identical(as.character(class), outputs)) {
     fail(
