@@ -10,6 +10,7 @@
 # * `is_discrete`: whether it has only levels. Missing values are always at the far end.
 # * `step`: the room of one level, or of the missing values.
 # * `note`: what a reader must know of it, or `NULL`.
+# * `scaling`: the same of its transformation, which a scale that the user adds makes untrue.
 
 missing_level <- "(missing)"
 
@@ -131,7 +132,8 @@ number_axis <- function(points, named, column, room, may_transform) {
       limits = limits,
       is_discrete = FALSE,
       step = span * 3 / room,
-      note = units$note
+      note = units$note,
+      scaling = units$scaling
     ),
     marked_ticks(units, marks, count, span * 7 / room, last = if (has_missing) ends[2] else Inf)
   )
@@ -166,6 +168,12 @@ marked_ticks <- function(units, marks, count, clearance, last) {
 }
 
 inside <- function(x, limits) replace(x, which(x < limits[1] | x > limits[2]), NA)
+
+# The lower edges of marks around positive values stay positive, so that a log scale can draw them.
+positive_edges <- function(edges, values) {
+  least <- min(values, Inf, na.rm = TRUE)
+  if (is.finite(least) && least > 0) replace(edges, which(edges <= 0), least / 2) else edges
+}
 
 # Points in the data's units, with those of one level spread over its room. Multiples of an
 # irrational number spread evenly, and leave R's generator alone.

@@ -91,8 +91,8 @@ real_fit <- function(object) {
     without_class(`attr<-`(object, "modelparts", NULL), "modelparts_stand_in")
 }
 
-# Run outer code that holds stand-ins. Afterwards the interceptor has the `answers` that the engine gave,
-# and the `reason` for any call that it left to the real method.
+# Run outer code that holds stand-ins. Afterwards the interceptor has the engine's `answers`, and
+# the `reason` for any call that it left to the real method.
 # Gives the code's value or, in a mode that captures, a list of the first call's `reading`,
 # `columns` and `features`. That is `NULL` if no stand-in was asked.
 intercept <- function(interceptor, code, mode = "answer", block_rows = 0) {
@@ -125,7 +125,7 @@ predict.modelparts_stand_in <- function(object, ...) {
 # An adapter's `predict` that the engine answers, with no call of the fit's method in between.
 simply_read <- function(adapter, fit, interceptor) {
   force(fit)
-  ask <- function(rows) as_plain_answer(adapter$predict(fit, rows))
+  ask <- function(call, rows) as_plain_answer(adapter$predict(call$fit, rows))
   function(model, newdata, ...) {
     if (...length() > 0) {
       return(adapter$predict(model, newdata, ...))
@@ -244,16 +244,14 @@ understand_call <- function(fit, given, adapter, is_lenient) {
   }
   quiet <- Filter(Negate(is.null), given[names(given) %in% c("num.threads", "verbose")])
   predict <- function(model, newdata, ...) predict_generic(model, adapter)(model, newdata, ...)
-  ask <- function(rows) call_predict(predict, call$fit, rows, c(call$arguments, quiet))
+  ask <- function(call, rows) call_predict(predict, call$fit, rows, c(call$arguments, quiet))
   c(call, list(adapter = adapter, newdata = newdata, given = given, ask = ask))
 }
 
 # We have read the source of a package's own method, and of no other.
 check_own_method <- function(fit, adapter) {
-  is_own <- is_readable(adapter) &&
-    (adapter$engine$is_stated ||
-      home_package(predict_method(fit, adapter)) %in% c(adapter[["package"]], "modelparts"))
-  if (!is_own) {
+  home <- if (is_readable(adapter)) home_package(predict_method(fit, adapter))
+  if (!isTRUE(adapter$engine$is_stated) && !any(home %in% c(adapter[["package"]], "modelparts"))) {
     unreadable("its predict() method is not its package's own")
   }
 }
