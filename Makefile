@@ -3,7 +3,7 @@ WITH_R = sh scripts/with-r.sh
 INSTALL = R CMD INSTALL --preclean --library=build/library .
 VERSION = $(shell sed -n 's/^Version: //p' DESCRIPTION)
 
-.PHONY: demo test lint document bench bench-scale bench-methods coverage release check
+.PHONY: demo test lint document bench bench-scale bench-large bench-methods coverage release check
 
 demo:
 	$(WITH_R) "DALEX ranger" sh -c '$(INSTALL) && Rscript scripts/demo.R'
@@ -29,6 +29,9 @@ bench:
 bench-scale:
 	$(WITH_R) suggested sh -c '$(INSTALL) && Rscript bench/scale.R "$(ONLY)"'
 	$(if $(ONLY),,$(WITH_R) suggested sh -c '$(INSTALL) && Rscript bench/parallel.R')
+
+bench-large:
+	$(WITH_R) "suggested modeldata" sh -c '$(INSTALL) && Rscript bench/large-methods.R "$(ONLY)"'
 
 bench-methods:
 	$(WITH_R) suggested sh -c '$(INSTALL) && Rscript bench/methods.R "$(ONLY)"'

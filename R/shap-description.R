@@ -25,7 +25,11 @@ describe_result.modelparts_shap <- function(x, view) {
       as_table(values, rows, columns, names),
       label = shap_heading(values),
       quantity = paste("Shapley values", scale_text(attr(values, "scale"), about$quantity)),
-      lines = c(if (!is_document) baseline_line(values, view$digits), about$remark),
+      lines = c(
+        if (!is_document) baseline_line(values, view$digits),
+        sampling_line(values),
+        about$remark
+      ),
       kinds = c("name", rep("number", length(if (is_document) rows else columns)))
     )
   }
@@ -56,4 +60,16 @@ shap_by_variable <- function(values, rows, columns, names) {
 baseline_line <- function(values, digits) {
   ends <- format(unique(range(attr(values, "baseline"))), digits = digits %||% 4, trim = TRUE)
   paste("Baseline:", paste(ends, collapse = " to "))
+}
+
+sampling_line <- function(values) {
+  errors <- attr(values, "std_error")
+  # Sampled orders leave no more than rounding in the values of an additive model.
+  if (any(errors > 1e-9 * max(abs(unclass(values)), 0, na.rm = TRUE), na.rm = TRUE)) {
+    paste0(
+      "Sampled, with standard errors of up to ",
+      format(max(errors, na.rm = TRUE), digits = 2),
+      "."
+    )
+  }
 }

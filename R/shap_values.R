@@ -20,6 +20,12 @@
 #' Values are exact for trees and sums of terms that the engine reads, on the scale before any link,
 #' if each feature is made from one column. Trees use up to 10,000 background rows.
 #'
+#' For a large forest or booster, that would keep you waiting. Each tree then draws a few background
+#' rows of its own. The values are unbiased, add up, have a `std_error`, and err less than those of
+#' 100 random background rows. The choice follows the sizes of the model and the data, and the draws
+#' are the same in every call unless you set a `seed`. Give `n_background`, such as `Inf`, for exact
+#' values.
+#'
 #' Any other values come from random orders of the variables, against 100 background rows that are
 #' spread over the predictions. Each order is walked forwards and backwards, which leaves no
 #' error from the orders if interactions involve at most two variables. The attribute `std_error`

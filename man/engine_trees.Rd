@@ -55,7 +55,7 @@ Both describe the adapter's \code{predict} as \code{intercept} plus a sum, with 
 applied to that. They must give the same columns: one for a number, or for the probability of the
 second of two classes, and otherwise one for each class.
 
-Every call checks the description against \code{predict}: on up to 1,000 of the rows, on mixes of them,
+Every call checks the description against \code{predict}: on up to 1,000 rows, on mixes of them,
 on any new rows or grid, and on some of the trees' thresholds. If they differ, the model's own
 \code{predict} is used, and a line says so. \code{engine = "native"} makes that an error, which suits a
 package's tests. The check cannot find a difference that none of those rows shows.

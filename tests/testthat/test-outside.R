@@ -17,20 +17,6 @@ outside_rows <- function(n = 60) {
   )
 }
 
-# One row's Shapley values, from every subset of the columns.
-shapley_by_subsets <- function(margin, row, background) {
-  p <- ncol(row)
-  subsets <- as.matrix(expand.grid(rep(list(c(FALSE, TRUE)), p)))
-  worth <- apply(subsets, 1, function(is_known) {
-    mean(margin(replace(background, is_known, row[is_known])))
-  })
-  vapply(seq_len(p), FUN.VALUE = 1, function(column) {
-    without <- which(!subsets[, column])
-    gains <- worth[without + 2^(column - 1)] - worth[without]
-    sum(gains / choose(p - 1, rowSums(subsets[without, ]))) / p
-  })
-}
-
 expect_engine_serves <- function(fit, x, y, margin, output = 1) {
   explainer <- as_explainer(fit, x, y)
   reference <- DALEX::explain(
