@@ -39,6 +39,7 @@ dependencies:
   - r-paradox
   - r-parsnip
   - r-partykit
+  - r-r6
   - r-randomforest
   - r-ranger
   - r-recipes

@@ -9,6 +9,8 @@
 # * `is_stated`: whether it is from `engine_trees()` or `engine_terms()`. It then describes the
 #   adapter's `predict` itself, with the `link` that it ends in. `trial_size`: the rows to check.
 # * `honoured`, `ignored`: the arguments that `read` gets, and those that change no prediction.
+# * `member`: for a fit with a `$predict()` of its own, a function to `translate` a list of that
+#   one's arguments into those of `predict()`, and a function that can `predict` through it.
 # * `finish`: a `function(values, offset)` that the adapter applies to what `predict()` gives.
 #   `is_reworked`: whether it does more than that.
 # * `draw`: a `function(arguments)` that takes from R's generator what `predict()` takes.
@@ -29,6 +31,7 @@ new_engine <- function(
   trial_size = 40,
   honoured = NULL,
   ignored = NULL,
+  member = NULL,
   finish = NULL,
   is_reworked = FALSE,
   draw = NULL,
@@ -45,6 +48,9 @@ new_engine <- function(
 without_arguments <- function(call) list(fit = call$fit, arguments = list())
 
 is_readable <- function(adapter) !is.null(adapter[["engine"]])
+
+# Whether the engine answers `fit$<name>()`.
+has_read_member <- function(adapter, name) name == "predict" && !is.null(adapter$engine$member)
 
 # Whether a model is a readable fit, or a framework that can take stand-ins.
 is_known_model <- function(adapter) is_readable(adapter) || !is.null(adapter$framework$swap)

@@ -110,11 +110,26 @@ lightgbm_engine <- function() {
     "lgb.Booster R6",
     read_lightgbm,
     honoured = c("type", "params"),
+    member = list(translate = from_lightgbm_member, predict = predict_by_lightgbm_member),
     plain_call = without_arguments,
     # A booster holds a pointer, which does not travel.
     to_worker = function(model) model$save_model_to_string(),
     on_worker = lightgbm_from_text
   )
+}
+
+# An argument that `predict()` does not know is kept, so that the call is left to the booster.
+from_lightgbm_member <- function(given) {
+  is_flag <- rlang::is_bool(given[["rawscore"]])
+  c(
+    list(newdata = given[["data"]]),
+    if (is_flag && given[["rawscore"]]) list(type = "raw"),
+    given[!names(given) %in% c("data", if (is_flag) "rawscore")]
+  )
+}
+
+predict_by_lightgbm_member <- function(model, newdata, type = "response", ...) {
+  model$predict(newdata, rawscore = type == "raw", ...)
 }
 
 lightgbm_from_text <- function(text, threads) lightgbm::lgb.load(model_str = text)

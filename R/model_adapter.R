@@ -105,12 +105,13 @@ model_adapter <- function(model, ...) {
 
 #' @export
 model_adapter.default <- function(model, ...) {
-  predict <- function(model, newdata, ...) {
-    generic <- if (isS4(model)) methods::getGeneric("predict", mustFind = FALSE)
+  # A gate finds the generic by this name.
+  predict <- (if (isS4(model)) methods::getGeneric("predict", mustFind = FALSE)) %||% stats::predict
+  ask <- function(model, newdata, ...) {
     newdata <- if (is.data.frame(newdata)) as_model_frame(newdata) else newdata
-    (generic %||% stats::predict)(model, newdata, ...)
+    predict(model, newdata, ...)
   }
-  list(predict = predict, guessed = TRUE)
+  list(predict = ask, guessed = TRUE)
 }
 
 #' @export

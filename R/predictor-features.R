@@ -49,7 +49,8 @@ local_inner_fit <- function(task, threads, frame = parent.frame()) {
   }
   structure <- call_structure(task, interceptor)
   if (is.null(seen) && task$origin == "user" && is_readable(task$adapter)) {
-    # The function hides its features, as in an xgb.DMatrix. Those of the data may do.
+    # The function hides its features, as in an xgb.DMatrix with a base margin.
+    # Those of the data may do.
     engine_call <- list(model = swap_fits(model, interceptor), predict = predict_by_adapter)
     engine_call$arguments <- list()
   }

@@ -79,8 +79,16 @@ gated <- function(object, interceptor) {
   visit <- function(object, callers = list()) {
     visits <<- visits + 1
     deeper <- function(part) visit(part, c(callers, list(if (is.function(object)) object)))
-    if (visits > 1e4 || length(callers) > 8 || isS4(object)) {
+    if (visits > 1e4 || length(callers) > 8) {
       NULL
+    } else if (isS4(object)) {
+      if (is_users_generic(object)) {
+        gated_generic(object, interceptor)
+      } else if (inherits(object, "refMethodDef")) {
+        deeper(as_plain_function(object))
+      }
+    } else if (is_dmatrix_maker(object)) {
+      noting_dmatrix_maker(interceptor)
     } else if (typeof(object) == "closure") {
       if (!any(vapply(callers, identical, NA, object))) gated_function(object, deeper, interceptor)
     } else if (
@@ -119,11 +127,29 @@ gated_function <- function(f, visit, interceptor) {
       list("::" = gated_colons(`::`, interceptor), ":::" = gated_colons(`:::`, interceptor))
     }
   )
-  if (any(c("predict", "predict_newdata") %in% names) && "$" %in% names) {
-    body(f) <- with_gated_methods(body(f), interceptor)
+  members <- intersect(predicting_members, names)
+  # A function that does not predict may leave that to any method of a wrapper.
+  members <- if (length(members) == 0 && is_users) names else members
+  code <- if ("$" %in% names && length(members) > 0) {
+    with_gated_methods(body(f), members, interceptor)
   }
-  if (length(copies) > 0 || "predict_newdata" %in% names) {
+  is_rewritten <- !is.null(code) && !identical(code, body(f))
+  if (is_rewritten) {
+    body(f) <- code
+  }
+  if (length(copies) > 0 || is_rewritten) {
     `environment<-`(f, list2env(copies, parent = environment(f)))
+  }
+}
+
+predicting_members <- c("predict", "predict_newdata")
+
+# An S4 generic whose methods reach gates.
+gated_generic <- function(generic, interceptor) {
+  force(generic)
+  function(...) {
+    method <- selected_method(generic, ...)
+    (if (is.null(method)) generic else gated(method, interceptor))(...)
   }
 }
 
@@ -147,25 +173,34 @@ gated_colons <- function(colons, interceptor) {
 }
 
 # Code whose calls such as `model$predict(rows)` reach gates too.
-with_gated_methods <- function(code, interceptor) {
+with_gated_methods <- function(code, members, interceptor) {
   if (!is.call(code) || rlang::is_call(code, c("~", "quote"))) {
     return(code)
   }
   for (at in which(vapply(as.list(code), is.call, NA))) {
-    code[[at]] <- with_gated_methods(code[[at]], interceptor)
+    code[[at]] <- with_gated_methods(code[[at]], members, interceptor)
   }
   head <- code[[1]]
-  if (rlang::is_call(head, "$") && as.character(head[[3]]) %in% c("predict", "predict_newdata")) {
-    method_of <- function(object, name) {
-      if (is.null(adapter_at(interceptor, object)$framework$swap)) {
-        gated(do.call(`$`, list(object, name)), interceptor)
-      } else {
-        do.call(`$`, list(swapped_once(object, interceptor), name))
-      }
-    }
+  if (rlang::is_call(head, "$") && as.character(head[[3]]) %in% members) {
+    method_of <- function(object, name) gated_member(object, name, interceptor)
     code[[1]] <- as.call(list(method_of, head[[2]], as.character(head[[3]])))
   }
   code
+}
+
+gated_member <- function(object, name, interceptor) {
+  member_of <- function(object) do.call(`$`, list(object, name))
+  adapter <- adapter_at(interceptor, object)
+  if (is_known_model(adapter) && !name %in% predicting_members) {
+    member_of(object)
+  } else if (!is.null(adapter$framework$swap)) {
+    member_of(swapped_once(object, interceptor))
+  } else if (has_read_member(adapter, name)) {
+    is_swapped <- inherits(swapped_once(object, interceptor), "modelparts_stand_in")
+    if (is_swapped) intercepted_member(object, interceptor) else member_of(object)
+  } else {
+    gated(member_of(object), interceptor)
+  }
 }
 
 # `real` is the generic `predict()` or `yhat()`, or one of their methods, under its `name`.
@@ -196,8 +231,9 @@ new_gate <- function(real, name, interceptor) {
     if (is_known_model(adapter) && (is_read || isS4(real) && isS4(object))) {
       object <- swapped_once(object, interceptor)
       real <- if (name == generic) real else getExportedValue(package, generic)
-    } else if (length(method) > 0) {
+    } else {
       list2env(lapply(method, gated, interceptor), home)
+      real <- if (isS4(real)) gated_generic(real, interceptor) else real
     }
     n_before <- length(interceptor$asked)
     answer <- pass_on(real, object, ...)

@@ -9,6 +9,7 @@
 # * `swapped`: the models that have passed a gate. `only`: if set, the one model that gates swap.
 # * `described`: the models that have been met, each with its `adapter`.
 # * `known`: for each kind of call so far, its `key` and its `reading` or the `reason` for none.
+# * `packed`: the latest objects that the outer code has packed rows into, as an `xgb.DMatrix`.
 # * `n_fits`: how many fits have a stand-in.
 # * `answers`, `reason`, `fault`: what the latest call of the outer code did. See `intercept()`.
 # * `asked`: its calls of `predict()`. Each has a `model`, its `data`, and any `inner` calls.
@@ -100,7 +101,7 @@ intercept <- function(interceptor, code, mode = "answer", block_rows = 0) {
     list(mode = mode, block_rows = block_rows, answers = list(), reason = NULL, fault = NULL),
     interceptor
   )
-  interceptor$asked <- list()
+  interceptor$asked <- interceptor$packed <- list()
   # Outer code may catch errors, but must not hide a corrupt model or a fault of a reader.
   raise <- function(...) if (!is.null(interceptor$fault)) stop(interceptor$fault)
   value <- withRestarts(modelparts_capture = identity, {
@@ -116,10 +117,34 @@ predict.modelparts_stand_in <- function(object, ...) {
   interceptor <- attr(object, "modelparts")$interceptor
   fit <- real_fit(object)
   given <- list(...)
+  at <- Position(function(argument) inherits(argument, "xgb.DMatrix"), given)
+  rows <- if (!is.na(at)) dmatrix_rows(given[[at]], interceptor)
+  answer <- if (is.null(rows)) {
+    answer_predict(interceptor, fit, given)
+  } else {
+    packed <- function(model, newdata, ...) stats::predict(model, as_dmatrix(newdata), ...)
+    answer_predict(interceptor, fit, replace(given, at, list(rows)), list(packed = packed))
+  }
+  answer %||% predict_generic(fit, adapter_at(interceptor, fit))(fit, ...)
+}
+
+# The engine's answer to `predict(fit, <given>)`, or `NULL` to leave it to the fit.
+# `way`: if the outer code asks in another way, a list of one `function(model, newdata, ...)` that
+#   does so, under a name for that way. The answer has its form.
+answer_predict <- function(interceptor, fit, given, way = NULL) {
   adapter <- adapter_at(interceptor, fit)
-  understand <- function() understand_call(fit, given, adapter, interceptor$mode == "inspect")
-  try_answer(interceptor, fit, Find(is_container, given), understand) %||%
-    predict_generic(fit, adapter)(fit, ...)
+  understand <- function() understand_call(fit, given, adapter, interceptor$mode == "inspect", way)
+  try_answer(interceptor, fit, Find(is_container, given), understand)
+}
+
+# A fit's own `$predict()`, which the engine answers.
+intercepted_member <- function(fit, interceptor) {
+  member <- adapter_at(interceptor, fit)$engine$member
+  function(...) {
+    given <- matched_arguments(fit$predict, list(...))
+    answer_predict(interceptor, fit, member$translate(given), list(member = member$predict)) %||%
+      fit$predict(...)
+  }
 }
 
 # An adapter's `predict` that the engine answers, with no call of the fit's method in between.
@@ -209,20 +234,13 @@ answer_call <- function(interceptor, call) {
 # Match a call's arguments to those of the fit's method, or signal `unreadable()`.
 # `given`: a list: the other arguments of `predict()`.
 # Gives a list: the `fit`, its `adapter`, the `newdata`, the `arguments` for the reader, all that
-# are `given`, and a function to `ask` the real method about other rows.
-understand_call <- function(fit, given, adapter, is_lenient) {
+# are `given`, a function to `ask` the real method about other rows, and the name of any `way`.
+understand_call <- function(fit, given, adapter, is_lenient, way = NULL) {
   engine <- adapter$engine
   check_own_method(fit, adapter)
   method <- predict_method(fit, adapter)
-  positions <- try_or(
-    match.call(
-      method,
-      as.call(c(quote(predict), 0L, stats::setNames(seq_along(given), names(given))))
-    ),
+  given <- matched_arguments(method, c(list(NULL), given))[-1] %||%
     unreadable("predict() cannot take its arguments")
-  )
-  positions <- unlist(as.list(positions)[-(1:2)])
-  given <- stats::setNames(given[positions], names(positions))
   defaults <- formals(method)
   newdata <- given[[names(defaults)[2]]]
   if (!is_container(newdata) || nrow(newdata) == 0) {
@@ -243,9 +261,10 @@ understand_call <- function(fit, given, adapter, is_lenient) {
     call <- engine$plain_call(call)
   }
   quiet <- Filter(Negate(is.null), given[names(given) %in% c("num.threads", "verbose")])
-  predict <- function(model, newdata, ...) predict_generic(model, adapter)(model, newdata, ...)
+  predict <- way[[1]] %||%
+    function(model, newdata, ...) predict_generic(model, adapter)(model, newdata, ...)
   ask <- function(rows) call_predict(predict, call$fit, rows, c(call$arguments, quiet))
-  c(call, list(adapter = adapter, newdata = newdata, given = given, ask = ask))
+  c(call, list(adapter = adapter, newdata = newdata, given = given, ask = ask, way = names(way)))
 }
 
 # We have read the source of a package's own method, and of no other.
@@ -263,6 +282,7 @@ reading_for <- function(interceptor, call) {
   # A fit that nothing has changed shares its memory with the known one, and compares at once.
   key <- list(
     call$arguments,
+    call$way,
     class(call$newdata),
     colnames(call$newdata),
     ncol(call$newdata),

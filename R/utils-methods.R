@@ -36,3 +36,10 @@ package_function <- function(head, env) {
 home_package <- function(f) {
   if (is.function(f) && isNamespace(environment(f))) environmentName(environment(f)) else ""
 }
+
+# A list of arguments under the full names that a function gives them, or `NULL` if it would not.
+matched_arguments <- function(f, given) {
+  call <- as.call(c(quote(f), stats::setNames(seq_along(given), names(given))))
+  positions <- try_or(unlist(as.list(match.call(f, call))[-1]))
+  if (!is.null(positions)) stats::setNames(given[positions], names(positions))
+}
