@@ -25,7 +25,7 @@ find_shortcut <- function(predictor, data, n_asked, replays = FALSE) {
     reading = seen$reading,
     n_columns = ncol(data),
     takes_data = structure$is_bare && identical(seen$data, predictor$probe$data),
-    choice = find_choice(seen, predictor),
+    choice = structure$choice %||% find_choice(seen, predictor),
     finish = structure$finish,
     draws = draws$fixed,
     draw_for = draws$draw_for
@@ -99,7 +99,8 @@ direct_features <- function(predictor, shortcut, data, rows = seq_len(nrow(data)
   if (shortcut$takes_data) {
     return(suppressWarnings(shortcut$reading$encode(data)))
   }
-  seen <- capture_features(predictor$engine_call, predictor$interceptor, data)
+  n_earlier <- predictor$structure$n_earlier_calls %||% 0
+  seen <- capture_features(predictor$engine_call, predictor$interceptor, data, "capture", n_earlier)
   is_same_call <- identical(seen$reading$handle, shortcut$reading$handle)
   if (!is_same_call || seen$features$n_rows != nrow(data)) {
     unreadable("its preprocessing leaves out rows, or makes different columns for different rows")

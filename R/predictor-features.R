@@ -2,10 +2,21 @@
 
 # The features that a model call hands to its fit.
 # Gives a list of the fit's `reading`, the `columns` that it was given and their `features`.
-capture_features <- function(engine_call, interceptor, data, mode = "capture") {
+capture_features <- function(engine_call, interceptor, data, mode = "capture", n_earlier = 0) {
   run <- function() suppressMessages(suppressWarnings(predict_raw(engine_call, data)))
-  without_draws(intercept(interceptor, run(), mode)) %||%
+  without_draws(intercept(interceptor, run(), mode, n_earlier = n_earlier)) %||%
     unreadable(interceptor$reason %||% "the predict function does not call predict() on the model")
+}
+
+# What a task's predict function hands to `predict()` for its model, or `NULL` unless it does so once.
+rows_given_to_model <- function(task, data) {
+  interceptor <- new_interceptor(1, FALSE, task$model_call)
+  watched <- with_stand_ins(task$model_call, interceptor)
+  if (!is.null(watched)) {
+    intercept(interceptor, predict_raw(watched, data), "watch")
+  }
+  calls <- Filter(function(call) identical(call$model, task$model_call$model), interceptor$asked)
+  if (length(calls) == 1) calls[[1]]$data
 }
 
 # Each feature's column where the structure of the code shows it, or else `NULL`.

@@ -7,14 +7,16 @@
 # * `choice`: otherwise, if the engine can give it, which of the fit's outputs are the task's.
 
 # A predictor whose mixed rows are predicted on a scale.
-on_scale <- function(predictor, task, scale) {
+# `prefers_link`: whether, without a `scale`, even the user's own function gets any link that it has.
+on_scale <- function(predictor, task, scale, prefers_link = FALSE) {
   # A survival model's link is that of its risk.
   link <- if (!predicts_times(task)) task$adapter[["link"]]
   type <- task$model_call$arguments[["type"]] %||% "response"
   is_usual <- is_packages_function(task) &&
     any(type %in% c("response", "prob", "probs")) &&
     !isTRUE(task$model_call$arguments[["outputmargin"]])
-  scale <- scale %||% if (is_usual) "link" else "response"
+  is_asked <- !is.null(scale)
+  scale <- scale %||% if (is_usual || prefers_link) "link" else "response"
   if (is.null(link) || scale == "response" || !has_response_form(predictor, task)) {
     return(predictor)
   }
@@ -22,7 +24,12 @@ on_scale <- function(predictor, task, scale) {
   link$is_flipped <- length(classes) == 2 &&
     identical(match_classes(predictor$layout$positive %||% NA, classes), 1L)
   weights <- if (!is_usual || !is.null(link$type)) adapter_weights(predictor, task, link)
-  if (!is_usual && is.null(weights)) {
+  # Behind an encoder the adapter cannot be asked in the function's place, so there are no weights.
+  encode <- function(data) rows_given_to_model(task, data)
+  if (!is_usual && is.null(weights %||% adapter_weights(predictor, task, link, encode))) {
+    if (!is_asked) {
+      return(predictor)
+    }
     fail(
       "scale",
       c(
@@ -90,7 +97,8 @@ captured_margins <- function(predictor, data) {
 }
 
 # The weights of the adapter's margins, or `NULL` unless the task's predictions are the adapter's.
-adapter_weights <- function(predictor, task, link) {
+# `encode`: a function that makes the adapter's rows of the task's.
+adapter_weights <- function(predictor, task, link, encode = identity) {
   probe <- predictor$probe
   rows <- utils::head(which(stats::complete.cases(probe$predicted)), 50)
   arguments <- if (task$origin == "adapter") task$model_call$arguments
@@ -101,7 +109,7 @@ adapter_weights <- function(predictor, task, link) {
     arguments = as.list(arguments[names(arguments) != "type"])
   )
   ask <- function() {
-    raw <- suppressWarnings(predict_raw(model_call, take_rows(probe$data, rows)))
+    raw <- suppressWarnings(predict_raw(model_call, encode(take_rows(probe$data, rows))))
     as.matrix(unwrap_predictions(raw, length(rows)))
   }
   own <- try_or(without_draws(ask(), seed = 1))

@@ -22,7 +22,7 @@ local_shap_job <- function(given, options, frame = parent.frame()) {
     job$seed <- seed_or_draw(job$seed)
     chosen <- sort(without_draws(sample.int(length(chosen), options$N), job$seed))
   }
-  job$predictor <- on_scale(predictor, task, scale)
+  job$predictor <- on_scale(predictor, task, scale, job$method == "tree_path")
   job$task <- with_predictable_rows(task, predictor)
   job$rows <- frame_of(given$rows, chosen)
   job$row_names <- rownames(options$new_data %||% given$rows)[chosen]
@@ -94,7 +94,8 @@ check_missing_values <- function(predictor, rows, values) {
 # The same from the engine, or signal `unreadable()`.
 explain_exactly <- function(job, rows, use, progress) {
   predictor <- job$predictor
-  family <- proved_family(predictor)
+  sum <- find_sum(predictor, job$task)
+  family <- if (is.null(sum)) proved_family(predictor) else sum_family(sum, job$method)
   if (!isTRUE(family %in% c("trees", if (job$method == "marginal") "terms"))) {
     unreadable(
       predictor$reason %||%
@@ -109,13 +110,6 @@ explain_exactly <- function(job, rows, use, progress) {
   if (job$method == "tree_path") {
     predictor <- with_raw_margins(predictor)
   }
-  mixer <- local_mixer(predictor, stack_rows(background$data, rows))
-  if (!has_exact_values(mixer)) {
-    unreadable(
-      "it needs the trees' own output, before any link or other change, ",
-      "and preprocessing that does not combine columns"
-    )
-  }
   checked_use <- function(at, players, found) {
     if (!all(is.finite(found$baseline))) {
       fail(
@@ -125,6 +119,12 @@ explain_exactly <- function(job, rows, use, progress) {
     }
     use(at, players, found)
   }
-  exact_shapley(mixer, background$shares, job$groups, job$method, checked_use, progress)
+  if (is.null(sum)) {
+    mixer <- local_mixer(predictor, stack_rows(background$data, rows))
+    check_exact_values(mixer)
+    exact_shapley(mixer, background$shares, job$groups, job$method, checked_use, progress)
+  } else {
+    summed_shapley(sum, background, rows, job$groups, job$method, checked_use, progress)
+  }
   NULL
 }

@@ -16,6 +16,8 @@
 # * `block_rows`: if the rows are blocks that differ from the first in few columns, a block's size.
 # * `mode`: `"answer"`; `"capture"`, to leave the outer code with the features; `"inspect"`, to
 #   do so whatever kind of prediction is asked for; or `"watch"`, to leave all to the real method.
+# * `n_earlier`: the calls to answer before one is captured.
+# * `dictated`: if set, the numbers with which to answer each call.
 
 new_interceptor <- function(threads, is_known_code = TRUE, model_call = NULL) {
   fields <- list(
@@ -94,9 +96,10 @@ real_fit <- function(object) {
 
 # Run outer code that holds stand-ins. Afterwards the interceptor has the `answers` that the engine gave,
 # and the `reason` for any call that it left to the real method.
-# Gives the code's value or, in a mode that captures, a list of the first call's `reading`,
+# Gives the code's value or, in a mode that captures, a list of the captured call's `reading`,
 # `columns` and `features`. That is `NULL` if no stand-in was asked.
-intercept <- function(interceptor, code, mode = "answer", block_rows = 0) {
+intercept <- function(interceptor, code, mode = "answer", block_rows = 0, n_earlier = 0) {
+  interceptor$n_earlier <- n_earlier
   list2env(
     list(mode = mode, block_rows = block_rows, answers = list(), reason = NULL, fault = NULL),
     interceptor
@@ -197,20 +200,22 @@ answer_call <- function(interceptor, call) {
   reading <- reading_for(interceptor, call)
   newdata <- call$newdata
   seen <- list(reading = reading, columns = colnames(newdata), features = reading$encode(newdata))
-  if (interceptor$mode != "answer") {
+  n_answers <- length(interceptor$answers)
+  if (interceptor$mode != "answer" && n_answers >= interceptor$n_earlier) {
     invokeRestart("modelparts_capture", seen)
   }
   # For one row, packages drop dimensions in ways of their own.
   if (nrow(newdata) == 1) {
     return(NULL)
   }
-  values <- predict_reading(
-    reading,
-    newdata,
-    interceptor$threads,
-    interceptor$block_rows,
-    seen$features
-  )
+  values <- interceptor$dictated[[n_answers + 1]] %||%
+    predict_reading(
+      reading,
+      newdata,
+      interceptor$threads,
+      interceptor$block_rows,
+      seen$features
+    )
   is_exact <- reading$family == "trees" || reading$tolerance == 0
   if (!interceptor$is_known_code && interceptor$block_rows > 0 && !is_exact) {
     values <- with_real_bits(values, reading, call, interceptor$block_rows)

@@ -66,7 +66,7 @@ test_that("a rule that only a rare permuted row meets is kept", {
 })
 
 test_that("a function that the user has defined is not taken for the one of that name", {
-  unname <- function(x) pmin(x, 4.5)
+  unname <- function(x) replace(x, x > 4.5, 4.5)
   expect_route(own(linear, function(m, d) unname(predict(m, d))), "through")
 })
 
