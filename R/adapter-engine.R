@@ -11,6 +11,8 @@
 # * `honoured`, `ignored`: the arguments that `read` gets, and those that change no prediction.
 # * `member`: for a fit with a `$predict()` of its own, a function to `translate` a list of that
 #   one's arguments into those of `predict()`, and a function that can `predict` through it.
+# * `cut`: a `function(call, trees)` that gives the `fit` and the `arguments` for just some trees,
+#   if `predict()` takes long to set a large model up.
 # * `finish`: a `function(values, offset)` that the adapter applies to what `predict()` gives.
 #   `is_reworked`: whether it does more than that.
 # * `draw`: a `function(arguments)` that takes from R's generator what `predict()` takes.
@@ -32,6 +34,7 @@ new_engine <- function(
   honoured = NULL,
   ignored = NULL,
   member = NULL,
+  cut = NULL,
   finish = NULL,
   is_reworked = FALSE,
   draw = NULL,

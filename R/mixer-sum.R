@@ -69,7 +69,7 @@ sum_family <- function(sum, method) {
 }
 
 # As `exact_shapley()`, for a sum and the `rows` to explain.
-summed_shapley <- function(sum, background, rows, groups, method, use, progress) {
+summed_shapley <- function(sum, background, rows, groups, method, use, progress, seed) {
   width <- length(sum$constant)
   for (block in chunks(nrow(rows), ceiling(2^22 / (length(groups) * width)))) {
     data <- stack_rows(background$data, frame_of(rows, block))
@@ -90,7 +90,10 @@ summed_shapley <- function(sum, background, rows, groups, method, use, progress)
       advance <- function(share) {
         progress((block[1] - 1 + length(block) * (at - 1 + share) / length(sum$parts)) / nrow(rows))
       }
-      explain_part(sum$parts[[at]], outputs, data, background$shares, groups, method, add, advance)
+      # Variances add up only if fits of one size draw differently too.
+      own_seed <- if (!is.null(seed)) seed + 7919 * at
+      shares <- background$shares
+      explain_part(sum$parts[[at]], outputs, data, shares, groups, method, add, advance, own_seed)
     }
     whole$std_error <- if (!is.null(variances)) lapply(variances, sqrt)
     use(block, seq_along(groups), whole)

@@ -200,7 +200,7 @@ call_kind <- function(name, arguments, parts, scope) {
 predicted_kind <- function(arguments, scope) {
   model <- constant_value(arguments[[1]], scope)
   method <- if (!isS4(model)) dispatched("predict", model, "stats", scope$env)[[1]]
-  if (is_users_function(method) && is.null(scope$walk$adapter(model))) {
+  if (is_users_function(method) && !is_known_model(scope$walk$adapter(model))) {
     return(inlined_kind(method, arguments, scope))
   }
   scope$walk$models <- c(scope$walk$models, list(model))

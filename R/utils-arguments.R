@@ -53,7 +53,7 @@ check_choice <- function(value, choices, arg = deparse(substitute(value))) {
   value
 }
 
-# The choice that people may mean by a name, in any case. `aliases` has a choice for each other name.
+# The choice that a name means, in any case. `aliases` has a choice for each other name.
 spelt_choice <- function(value, choices, aliases, arg = deparse(substitute(value))) {
   known <- c(aliases, stats::setNames(nm = choices))
   is_known <- rlang::is_string(value) && tolower(value) %in% names(known)
@@ -99,7 +99,9 @@ check_dots <- function(dots, accepted = character(), own = names(formals(rlang::
       "argument",
       c(
         "{.arg {unknown[1]}} is not an argument of this function.",
-        suggestion(unknown[1], setdiff(c(own, accepted), "...")),
+        if (!unknown[1] %in% shared_arguments) {
+          suggestion(unknown[1], setdiff(c(own, accepted), "..."))
+        },
         i = if (unknown[1] %in% loss_parameters && "loss_function" %in% own) {
           "Set it with {.fn builtin_loss}, and pass that as {.arg loss_function}."
         },
