@@ -93,17 +93,19 @@ summed_shapley <- function(sum, background, rows, groups, method, use, progress,
       # Variances add up only if fits of one size draw differently too.
       own_seed <- if (!is.null(seed)) seed + 7919 * at
       shares <- background$shares
-      explain_part(sum$parts[[at]], outputs, data, shares, groups, method, add, advance, own_seed)
+      explain_part(sum$parts[[at]], outputs, data, own_seed, shares, groups, method, add, advance)
     }
     whole$std_error <- if (!is.null(variances)) lapply(variances, sqrt)
     use(block, seq_along(groups), whole)
   }
 }
 
-explain_part <- function(part, outputs, data, ...) {
+explain_part <- function(part, outputs, data, seed, ...) {
   mixer <- local_mixer(part$predictor, data)
   check_exact_values(mixer)
-  exact_shapley(replace(mixer, "weights", list(part$weights[, outputs, drop = FALSE])), ...)
+  mixer$weights <- part$weights[, outputs, drop = FALSE]
+  # The errors of one tree's outputs go together, so a sum of those would have no standard error.
+  exact_shapley(mixer, ..., seed = if (all(colSums(mixer$weights != 0) == 1)) seed)
 }
 
 check_exact_values <- function(mixer) {

@@ -8,7 +8,7 @@ capture_features <- function(engine_call, interceptor, data, mode = "capture", n
     unreadable(interceptor$reason %||% "the predict function does not call predict() on the model")
 }
 
-# What a task's predict function hands to `predict()` for its model, or `NULL` unless it does so once.
+# What a task's function hands to `predict()` for its model, or `NULL` unless it does so once.
 rows_given_to_model <- function(task, data) {
   interceptor <- new_interceptor(1, FALSE, task$model_call)
   watched <- with_stand_ins(task$model_call, interceptor)

@@ -7,7 +7,7 @@
 # * `choice`: otherwise, if the engine can give it, which of the fit's outputs are the task's.
 
 # A predictor whose mixed rows are predicted on a scale.
-# `prefers_link`: whether, without a `scale`, even the user's own function gets any link that it has.
+# `prefers_link`: whether, without a `scale`, the user's own function also gets any link it has.
 on_scale <- function(predictor, task, scale, prefers_link = FALSE) {
   # A survival model's link is that of its risk.
   link <- if (!predicts_times(task)) task$adapter[["link"]]

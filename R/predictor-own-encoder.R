@@ -1,12 +1,14 @@
 # Whether a call in a user's own predict function makes features of the columns row by row.
 
 # Each with the arguments that are understood. The rows are always `data`.
+# nolint start: object_name_linter.
 encoders <- list(
   data.matrix = function(data) NULL,
-  model.frame = function(formula, data, ..., na.action, xlev) NULL, # nolint: object_name_linter.
-  model.matrix = function(object, data, contrasts.arg, xlev) NULL, # nolint: object_name_linter.
-  sparse.model.matrix = function(object, data, contrasts.arg, xlev) NULL # nolint: object_name_linter.
+  model.frame = function(formula, data, ..., na.action, xlev) NULL,
+  model.matrix = function(object, data, contrasts.arg, xlev) NULL,
+  sparse.model.matrix = function(object, data, contrasts.arg, xlev) NULL
 )
+# nolint end
 
 # Marks the argument that holds the columns.
 the_rows <- quote(the_rows)

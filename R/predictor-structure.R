@@ -62,10 +62,8 @@ own_form <- function(task, interceptor) {
   is_guessed <- isTRUE(task$adapter$guessed) && identical(model_call$predict, predict_by_adapter)
   if (is_guessed && task$origin == "adapter") {
     # That is all that the adapter of an unknown class does.
-    model_call$predict <- as.function(
-      alist(model = , rows = , stats::predict(model, rows)),
-      globalenv()
-    )
+    ask <- function(model, rows) stats::predict(model, rows)
+    model_call$predict <- `environment<-`(ask, globalenv())
   }
   if (task$origin == "user" || is_guessed) {
     read_own_function(model_call, task$data, function(model) adapter_at(interceptor, model))

@@ -124,7 +124,15 @@ explain_exactly <- function(job, rows, use, progress) {
   if (is.null(sum)) {
     mixer <- local_mixer(predictor, stack_rows(background$data, rows))
     check_exact_values(mixer)
-    exact_shapley(mixer, background$shares, job$groups, job$method, checked_use, progress, tree_seed)
+    exact_shapley(
+      mixer,
+      background$shares,
+      job$groups,
+      job$method,
+      checked_use,
+      progress,
+      tree_seed
+    )
   } else {
     summed_shapley(sum, background, rows, job$groups, job$method, checked_use, progress, tree_seed)
   }

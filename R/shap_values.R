@@ -12,13 +12,25 @@
 #' @section Scale:
 #' A model with a link, such as a glm or a booster, is explained before that link. For a softmax,
 #' that is the log of a class's probability less its mean over the classes. Forests, SVMs, networks
-#' with a hidden layer and ordinal models have no link, and your own predict function is explained
-#' as it is. A survival model is explained by its risk score, which is higher for an earlier event;
-#' the result says what that score is.
+#' with a hidden layer and ordinal models have no link. A survival model is explained by its risk
+#' score, which is higher for an earlier event; the result says what that score is.
+#'
+#' Your own predict function is explained as it is. If it gives the model's own response, even
+#' behind an encoder, `scale = "link"` works too, and is the default for `method = "tree_path"`.
 #'
 #' @section Exact and sampled values:
 #' Values are exact for trees and sums of terms that the engine reads, on the scale before any link,
 #' if each feature is made from one column. Trees use up to 10,000 background rows.
+#'
+#' They stay exact behind your own predict function, and the functions and methods that it calls, if
+#' its code does no more than these:
+#'
+#' * Select columns, and encode them with `as.matrix()`, `data.matrix()`, `model.matrix()`,
+#'   `sparse.model.matrix()` or `xgb.DMatrix()`. Categories must be factors, and each term of a
+#'   formula must be made from one column, row by row.
+#' * Add up the predictions of one or more fits with constant weights, as in `(a + b) / 2`,
+#'   `cbind(a, b) %*% weights` or `rowMeans(sapply(fits, predict, newdata))`. A mean of forests is
+#'   such a sum; a mean of boosters' probabilities is not a sum of trees, and is sampled.
 #'
 #' Any other values come from random orders of the variables, against 100 background rows that are
 #' spread over the predictions. Each order is walked forwards and backwards, which leaves no

@@ -31,7 +31,7 @@ modelparts knows are described in the same way.
 classifier it gives a matrix of probabilities with a column for each class or, with two
 classes, the probability of the second. \code{newdata} has all the explainer's columns, and may be a
 matrix: pick columns by name.
-\item \code{engine}: the value of \code{\link[=engine_trees]{engine_trees()}} or \code{\link[=engine_terms]{engine_terms()}}, for speed and exact Shapley values.
+\item \code{engine}: from \code{\link[=engine_trees]{engine_trees()}} or \code{\link[=engine_terms]{engine_terms()}}, for speed and exact Shapley values.
 \item \code{type}: \code{"regression"}, \code{"classification"} (two classes), \code{"multiclass"} or \code{"survival"}.
 \item \code{classes}: a character vector, if the model knows its classes.
 \item \code{columns}: the classes in the order of unnamed prediction columns, if that differs.
@@ -121,7 +121,7 @@ the fit's predictions than to pick some or take them from 1.
 \item \code{keeps_names}: \code{TRUE} if the columns that the fit gets keep their names.
 \item \code{draws_on_ties}: \code{TRUE} if the wrapper's predictions take a random number for each tie.
 \item \code{roles}: a \verb{function(data)} that gives a list of column names: the \code{outcome}, the \code{predictors},
-those set \code{aside}, those of them that are \code{required} or \code{used}, the \code{weights} and the \code{cluster}.
+those set \code{aside}, those of them \code{required} or \code{used}, the \code{weights} and the \code{cluster}.
 \item \code{refitting}: a \verb{function(columns)} that gives a list with the function that can \code{fit} the
 wrapper anew, and the \code{packages} and \code{code} that a worker needs for it.
 }

@@ -207,7 +207,10 @@ test_that("a sum is found in the predict() method of the user's own class", {
   blend <- structure(list(first = forest, second = linear), class = "blend")
   expect_brute_force(blend, function(m, d) predict(m, d), tolerance = 1e-9)
   rlang::local_bindings(predict.blend = predict.blend, .env = globalenv())
-  expect_equal(explained(blend, NULL)[,], explained(blend, function(m, d) predict(m, d))[,])
+  expect_equal(
+    explained(blend, NULL)[, names(x)],
+    explained(blend, function(m, d) predict(m, d))[, names(x)]
+  )
   expect_true(is_exact(explained(blend, NULL)))
 })
 
@@ -240,7 +243,9 @@ test_that("a sum has its parts' groups, weights, tree paths and importance", {
     list(method = "tree_path"),
     list(weights = seq_len(25), variable_groups = list(ab = c("a", "b")))
   )) {
-    values <- function(explainer) unclass(do.call(shap_values, c(list(explainer), options)))[,]
+    values <- function(explainer) {
+      unclass(do.call(shap_values, c(list(explainer), options)))[, names(x)]
+    }
     expected <- 0.25 * values(as_explainer(forest, x)) + 0.75 * values(as_explainer(other, x))
     expect_equal(values(blend), expected)
   }
@@ -248,6 +253,22 @@ test_that("a sum has its parts' groups, weights, tree paths and importance", {
     importance_of(shap_importance(blend)),
     importance_of(shap_importance(shap_values(blend)))
   )
+})
+
+test_that("the errors of a sum of large forests add up as independent ones", {
+  large <- toy(3000)
+  fit <- fit_ranger(large, trees = 200)
+  rows <- features(large)
+  twice <- as_explainer(fit, rows, predict_function = function(m, d) (ask(m, d) + ask(m, d)) / 2)
+  found <- shap_values(twice, rows[1:20, ], seed = .Machine$integer.max)
+  exact <- shap_values(twice, rows[1:20, ], n_background = Inf)
+  expect_true(is_exact(exact))
+  expect_false(is_exact(found))
+  alone <- shap_values(as_explainer(fit, rows), rows[1:20, ])
+  ratio <- mean(attr(found, "std_error")) / mean(attr(alone, "std_error"))
+  expect_equal(ratio, sqrt(0.5), tolerance = 0.15)
+  expect_lt(max(abs(found[, names(x)] - exact[, names(x)]) / attr(found, "std_error")), 4.5)
+  expect_equal(rowSums(found) + attr(found, "baseline"), ask(fit, rows[1:20, ]), ignore_attr = TRUE)
 })
 
 test_that("what only looks like a weighted sum gives no exact values", {
