@@ -140,8 +140,8 @@ test_that("with a decimal comma, a comma is never anything else and a point neve
   withr::local_options(OutDec = ",")
   expect_no_warning(found <- lapply(made(), function(x) squeezed(shown(x))))
   expect_identical(found, expected)
-  # These hold their values and rules as text, from when they were made.
-  is_numeric <- !names(before) %in% c("lime", "tree", "linear")
+  # LIME holds its values as text, in which a number cannot be told from a level's name.
+  is_numeric <- names(before) != "lime"
   expect_identical(lapply(before[is_numeric], function(x) squeezed(shown(x))), expected[is_numeric])
 })
 
@@ -154,6 +154,15 @@ test_that("a decimal comma leaves the user's own text alone", {
   expect_output(print(result), "^2,500 trees.*\"1,000 or more\"")
 })
 
+test_that("a decimal comma reaches the bounds in a tree's rules, and not its names or levels", {
+  data <- data.frame(v1.5 = rep(c(0.25, 1.25, 2.25), 40), dose = rep(c("0.5", "v1.5 < 2.5"), 60))
+  model <- function(newdata) 4 * newdata$v1.5 + (newdata$dose == "0.5")
+  explainer <- as_explainer(model, data, model(data))
+  tree <- surrogate_model(explainer, seed = 1)
+  withr::local_options(OutDec = ",")
+  expect_output(print(tree), "0,75 <= v1.5 < 1,75 & dose = v1.5 < 2.5", fixed = TRUE)
+})
+
 test_that("every other result prints and knits in a settled form", {
   other <- model_parts(explainer, B = 2, seed = 2, label = "other")
   results$models <- test_difference(results$importance, other)
@@ -164,4 +173,46 @@ test_that("every other result prints and knits in a settled form", {
       writeLines(knitted(results[[name]], max_vars = 2, n = 2))
     }
   )
+})
+
+for (name in names(results)) {
+  test_that(paste("the", name, "result never ignores `variables` or `label`"), {
+    x <- results[[name]]
+    for (show in list(print, knitr::knit_print, summary)) {
+      expect_fault(show(x, label = "mine"), "argument", "label")
+      expect_fault(show(x, variable = "a"), "argument", "variable")
+      expect_error(show(x, variables = "absent"), "variables")
+    }
+  })
+}
+
+test_that("`variables` picks what is printed, knitted and summarised", {
+  picked <- c("importance", "summary", "losses", "intrinsic", "sage", "lime", "comparison")
+  for (x in results[picked]) {
+    for (text in list(capture.output(print(x, variables = "b")), knitted(x, variables = "b"))) {
+      expect_match(text, "Body mass", all = FALSE)
+      expect_no_match(text, "Age in")
+    }
+  }
+  effects <- capture.output(print(model_effects(explainer), variables = "b"))
+  expect_match(effects, "Body mass", all = FALSE)
+  expect_no_match(effects, "Age in")
+  all <- tidy(results$losses, adjust = "holm")
+  expect_equal(
+    tidy(results$losses, adjust = "holm", variables = "b"),
+    `row.names<-`(all[all$variable == "b", ], NULL)
+  )
+  expect_identical(summary(results$shap, variables = "b")$variable, "b")
+  expect_s3_class(summary(results$lime), "table")
+})
+
+test_that("knitted slopes keep their digits, whatever the units of the other variables", {
+  data$a <- 1e4 * data$a
+  model <- function(newdata) 0.000162 * newdata$a + 3 * newdata$b
+  explainer <- as_explainer(model, data[c("a", "b")], model(data))
+  lime <- lime_values(explainer, data[1, ], seed = 1)
+  for (x in list(lime, surrogate_model(explainer, "linear", seed = 1))) {
+    expect_match(knitted(x), "\\| *0\\.00016\\d\\|", all = FALSE)
+    expect_match(knitted(x), "\\| *(3\\.00|2\\.9\\d)\\|", all = FALSE)
+  }
 })
