@@ -100,7 +100,7 @@ explain_exactly <- function(job, rows, use, progress) {
   if (!isTRUE(family %in% c("trees", if (job$method == "marginal") "terms"))) {
     unreadable(
       predictor$reason %||%
-        "it needs one model made of trees, whose predictions are not changed afterwards"
+        "it needs models made of trees, whose predictions are at most weighted and added"
     )
   }
   size <- job$n_background %||% if (family == "trees") 10000 else Inf

@@ -66,11 +66,11 @@ test_that("advice on out-of-bag importance works", {
 test_that("advice on Shapley values along the paths of trees works", {
   numbers <- numeric_features(data)
   booster <- fit_xgboost(numbers, +(data$y > 0), objective = "binary:logistic", rounds = 3)
-  doubled <- function(model, d) 2 * predict(model, d)$predictions
+  squared <- function(model, d) predict(model, d)$predictions^2
   for (case in list(
     list(explainer),
     list(as_explainer(booster, numbers), scale = "response"),
-    list(as_explainer(fit_ranger(data), x, predict_function = doubled)),
+    list(as_explainer(fit_ranger(data), x, predict_function = squared)),
     list(forest(), engine = "predict")
   )) {
     run <- function(method) do.call(shap_importance, c(case, method = method, N = 2))

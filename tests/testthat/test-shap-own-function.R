@@ -244,7 +244,7 @@ test_that("a sum has its parts' groups, weights, tree paths and importance", {
     list(weights = seq_len(25), variable_groups = list(ab = c("a", "b")))
   )) {
     values <- function(explainer) {
-      unclass(do.call(shap_values, c(list(explainer), options)))[, names(x)]
+      unclass(do.call(shap_values, c(list(explainer), options)))[, TRUE]
     }
     expected <- 0.25 * values(as_explainer(forest, x)) + 0.75 * values(as_explainer(other, x))
     expect_equal(values(blend), expected)
