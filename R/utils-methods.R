@@ -46,3 +46,10 @@ others_methods <- function(generic) {
   is_others <- function(f) is.function(f) && home_package(f) != "modelparts"
   Filter(is_others, methods[!duplicated(names(methods))])
 }
+
+# A list of arguments under the full names that a function gives them, or `NULL` if it would not.
+matched_arguments <- function(f, given) {
+  call <- as.call(c(quote(f), stats::setNames(seq_along(given), names(given))))
+  positions <- try_or(unlist(as.list(match.call(f, call))[-1]))
+  if (!is.null(positions)) stats::setNames(given[positions], names(positions))
+}
