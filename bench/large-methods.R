@@ -1,4 +1,4 @@
-# Times every method on the large models with its default arguments. docs/benchmarks.md has the method.
+# Times every method on the large models with its defaults. docs/benchmarks.md has the method.
 
 source("bench/contenders.R")
 library(modelparts)

@@ -83,17 +83,3 @@ expect_stand_in <- function(fit, newdata, ...) {
 expect_left_to_predict <- function(fit, newdata, reason, ...) {
   expect_match(expect_same_answer(fit, newdata, ...)$reason, reason)
 }
-
-# One row's Shapley values, from every subset of the columns.
-shapley_by_subsets <- function(margin, row, background) {
-  p <- ncol(row)
-  subsets <- as.matrix(expand.grid(rep(list(c(FALSE, TRUE)), p)))
-  worth <- apply(subsets, 1, function(is_known) {
-    mean(margin(replace(background, is_known, row[is_known])))
-  })
-  vapply(seq_len(p), FUN.VALUE = 1, function(column) {
-    without <- which(!subsets[, column])
-    gains <- worth[without + 2^(column - 1)] - worth[without]
-    sum(gains / choose(p - 1, rowSums(subsets[without, ]))) / p
-  })
-}

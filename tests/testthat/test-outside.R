@@ -35,7 +35,7 @@ expect_engine_serves <- function(fit, x, y, margin, output = 1) {
   values <- shap_values(explainer, x[1:2, ], engine = "native")
   values <- if (is.list(values)) values[[output]] else values
   expect_null(attr(values, "std_error"))
-  expect_equal(unname(values[2, ]), shapley_by_subsets(margin, x[2, ], x))
+  expect_equal(unname(values[2, ]), brute_shapley(margin, x, x[2, ])[, 1])
 }
 
 test_that("another package's trees get the engine, and exact Shapley values", {

@@ -13,7 +13,7 @@ test_that("a large forest's default values estimate those of all subsets, within
   weights <- 1 + 9 * (x$c > 1)
   explainer <- as_explainer(large_forest, x, weights = weights)
   predict <- function(rows) stats::predict(large_forest, rows)$predictions
-  expected <- shapley_by_subsets(function(rows) predict(rows) * weights / mean(weights), x[1, ], x)
+  expected <- brute_shapley(function(rows) predict(rows) * weights / mean(weights), x, x[1, ])[, 1]
   exact <- shap_values(explainer, x[1, ], n_background = Inf)
   expect_equal(unname(exact[1, ]), expected)
   expect_null(attr(exact, "std_error"))
