@@ -4,7 +4,7 @@ source("bench/contenders.R")
 library(modelparts)
 
 # A call is stopped once it has taken this long.
-most_seconds <- 20
+most_seconds <- 15
 
 capped <- function(run) {
   function() {
@@ -21,23 +21,30 @@ measure_methods <- function(name) {
   setup <- workloads[[name]]()
   e <- setup$explainer
   row <- e$data[1, , drop = FALSE]
+  parts <- do.call(contenders, setup)
   ours <- list(
+    model_parts = parts$modelparts,
     one_row = function() shap_values(e, row, threads = 2),
     shap_importance = function() shap_importance(e, threads = 2),
     sage = function() sage_importance(e, threads = 2),
     interactions = function() interaction_importance(e, threads = 2),
     effects = function() model_effects(e, threads = 2)
   )
-  theirs <- list(kernelshap = function() {
+  theirs <- c(parts[names(parts) != "modelparts"], kernelshap = function() {
     kernelshap::kernelshap(e$model, row, e$data[1:100, ], e$predict_function, verbose = FALSE)
   })
-  parts <- do.call(contenders, setup)
-  times <- race(c(parts[names(parts) != "DALEX"], theirs, lapply(ours, capped)), 5, 2)
+  # With two threads, the share of the time in which one was idle.
+  serial <- numeric()
+  watched <- function(run, method) {
+    function() {
+      times <- system.time(capped(run)(), gcFirst = FALSE)
+      serial[method] <<- max(2 - sum(times[1:2]) / times[["elapsed"]], 0)
+    }
+  }
+  times <- race(c(theirs, Map(watched, ours, names(ours))), 5, 2)
   message(name, ": ", toString(paste(names(times), signif(times, 3))))
-  data.frame(
-    workload = name,
-    as.list(replace(times, names(times) %in% names(ours) & times >= most_seconds, Inf))
-  )
+  is_stopped <- names(times) %in% names(ours) & times >= most_seconds
+  data.frame(workload = name, as.list(replace(times, is_stopped, Inf)), serial = t(serial))
 }
 
 models <- names(chosen(c(large, large_unprofiled)))
