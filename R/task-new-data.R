@@ -50,7 +50,7 @@ align_new_data <- function(new_data, task) {
     if (is.na(at)) {
       take(column, rep(1L, nrow(new_data)))
     } else {
-      align_column(get_column(new_data, at), column, name)
+      with_contrasts_of(align_column(get_column(new_data, at), column, name), column)
     }
   }
   frame_like(Map(align, data, at, names), data, .set_row_names(nrow(new_data)))

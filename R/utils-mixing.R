@@ -86,7 +86,7 @@ as_sparse_like <- function(mixed, data) {
 
 # The rows of one container followed by those of another with the same columns.
 stack_rows <- function(first, second) {
-  join <- function(a, b) if (length(dim(a)) == 2) rbind(a, b) else c(a, b)
+  join <- function(a, b) if (length(dim(a)) == 2) rbind(a, b) else with_contrasts_of(c(a, b), a)
   stacked <- if (is.data.frame(first)) {
     frame_like(
       Map(join, first, second),
@@ -97,6 +97,14 @@ stack_rows <- function(first, second) {
     rbind(first, second)
   }
   with_row_values(stacked, Map(join, row_values(first), row_values(second)))
+}
+
+# Code such as `model.matrix()` codes a factor by its own contrasts, which `c()` and `factor()` drop.
+with_contrasts_of <- function(column, original) {
+  if (is.factor(original) && identical(levels(column), levels(original))) {
+    attr(column, "contrasts") <- attr(original, "contrasts")
+  }
+  column
 }
 
 # Some rows of a container, without a copy if they are all of them.

@@ -291,3 +291,23 @@ test_that("what only looks like a weighted sum gives no exact values", {
     suppressWarnings(expect_not_exact(list(forest, other), f))
   }
 })
+
+test_that("a factor's own contrasts follow it into every mix of rows", {
+  withr::local_seed(1)
+  x <- data.frame(a = rnorm(30), f = factor(rep(c("u", "v", "w"), 10)))
+  contrasts(x$f) <- contr.sum(3)
+  y <- x$a + c(0, 5, -3)[x$f]
+  fit <- glmnet::glmnet(model.matrix(~ a + f, x), y, lambda = 0.01)
+  proved <- function(model, newdata) predict(model, model.matrix(~ a + f, newdata))[, 1]
+  unproved <- function(model, newdata) predict(model, unname(model.matrix(~ a + f, newdata)))[, 1]
+  for (own in list(proved, unproved)) {
+    explainer <- as_explainer(fit, x, y, predict_function = own)
+    values <- shap_values(explainer, data.frame(a = x$a[2], f = "v"))
+    expect_equal(unname(values[1, ]), brute_shapley(function(rows) own(fit, rows), x, x[2, ])[, 1])
+    at_level <- function(level) mean(own(fit, `[<-`(x, TRUE, "f", value = level)))
+    expect_equal(
+      model_effects(explainer, "f")$effect,
+      vapply(levels(x$f), at_level, 1, USE.NAMES = FALSE)
+    )
+  }
+})
