@@ -55,3 +55,16 @@ test_that("a large forest that is checked on some trees still answers as predict
   )
   expect_stand_in(fit, data[1:50, ])
 })
+
+test_that("the standard error allows for a rare value that no tree has drawn", {
+  withr::local_seed(5)
+  data <- large_rows(6000)
+  x <- cbind(data[1:4], rare = as.double(1:6000 %in% 101:103))
+  fit <- ranger::ranger(x = x, y = data$y + 200 * x$rare, num.trees = 100, mtry = 4)
+  explainer <- as_explainer(fit, x)
+  exact <- shap_values(explainer, x[1, ], n_background = Inf)[1, "rare"]
+  for (seed in 1:5) {
+    values <- shap_values(explainer, x[1:20, ], seed = seed)
+    expect_lt(abs(values[1, "rare"] - exact), 4 * attr(values, "std_error")[1, "rare"])
+  }
+})

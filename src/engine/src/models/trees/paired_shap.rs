@@ -3,11 +3,13 @@
 //! The values are linear in the trees, so each tree may also draw a background of its own. That is
 //! unbiased, still adds up, and shows its variance in how each tree's draws differ.
 
-use ndarray::{s, Array2, Array3, ArrayView3, Axis, Zip};
+use ndarray::{s, Array3, ArrayView3, Axis, Zip};
 use rand::distr::weighted::WeightedIndex;
 use rand::distr::Distribution;
+use rustc_hash::FxHashMap;
 
 use super::partings::Partings;
+use super::tree::{is_leaf, leaf_index};
 use super::{sum_runs, Ensemble, Tree};
 use crate::models::attribution::{Attribution, Game, Part, Players, Sampling};
 use crate::plan::keyed;
@@ -29,14 +31,6 @@ impl Background {
     }
 }
 
-/// What a run of trees has come to so far.
-struct TreeSums {
-    total: Attribution,
-    /// By output and row: each tree's mean square of a pair's value for a player.
-    squares: Array2<f64>,
-    partings: Partings,
-}
-
 pub(super) fn attribute(
     ensemble: &Ensemble,
     game: &Game,
@@ -50,38 +44,32 @@ pub(super) fn attribute(
     let all = Background { rows: (0..game.shares.len()).collect(), shares: game.shares.to_vec() };
     let places = part.range(ensemble.trees.len());
     sum_runs(places.len(), |run| {
-        let mut sums = TreeSums {
-            total: Attribution::zeros(shape),
-            squares: Array2::zeros((shape.0, shape.2)),
-            partings: Partings::default(),
-        };
-        sums.total.variances = game.sampling.map(|_| Array3::zeros(shape));
+        let (mut total, mut partings) = (Attribution::zeros(shape), Partings::default());
+        total.variances = game.sampling.map(|_| Array3::zeros(shape));
         for place in run.map(|at| places.start + at) {
             let tree = &ensemble.trees[place];
             if tree.feeds(&game.outputs) {
                 let drawn =
                     game.sampling.map(|sampling| Background::drawn(&weights, sampling, place));
                 let background = drawn.as_ref().unwrap_or(&all);
-                add_tree(&mut sums, tree, background, game, players, cancel)?;
+                add_tree(&mut total, tree, background, game, players, &mut partings, cancel)?;
+                if let Some(variances) = &mut total.variances {
+                    let n_squares = background.rows.len().pow(2) * ensemble.trees.len();
+                    allow_for_rare_values(variances, tree, game, players, n_squares as f64);
+                }
             }
         }
-        // A rare value may be in no draw, so each variance allows for one more of the usual size.
-        if let (Some(variances), Some(Sampling { size, .. })) =
-            (&mut sums.total.variances, game.sampling)
-        {
-            let n_squares = (size * size * ensemble.trees.len()) as f64;
-            *variances += &(sums.squares / n_squares).insert_axis(Axis(1));
-        }
-        Ok(sums.total)
+        Ok(total)
     })
 }
 
 fn add_tree(
-    TreeSums { total, squares: all_squares, partings }: &mut TreeSums,
+    total: &mut Attribution,
     tree: &Tree,
     background: &Background,
     game: &Game,
     players: &Players,
+    partings: &mut Partings,
     cancel: &Cancel,
 ) -> Result<()> {
     let first = tree.first_output.max(game.outputs.start);
@@ -131,9 +119,6 @@ fn add_tree(
         }
     }
 
-    if let Some(of_players) = squares.mean_axis(Axis(1)) {
-        all_squares.slice_mut(s![outputs.clone(), ..]).scaled_add(1.0, &of_players);
-    }
     let freedom = background.rows.len() as f64 - 1.0;
     for (at, &player) in partings.players().iter().enumerate() {
         let (place, means) = (s![outputs.clone(), player, ..], means.index_axis(Axis(1), at));
@@ -146,4 +131,33 @@ fn add_tree(
         }
     }
     Ok(())
+}
+
+/// A rare value may be in no draw. So the variances allow for one more draw in the whole ensemble,
+/// as large as the player's greatest step in a tree.
+fn allow_for_rare_values(
+    variances: &mut Array3<f64>,
+    tree: &Tree,
+    game: &Game,
+    players: &Players,
+    n_squares: f64,
+) {
+    for output in tree.outputs().filter(|output| game.outputs.contains(output)) {
+        let mut steps = FxHashMap::<usize, f64>::default();
+        // Halfway between the values of each split's two sides.
+        let mut middles: Vec<f64> = Vec::with_capacity(tree.splits.len());
+        for split in &tree.splits {
+            let [left, right, third] = split.children.map(|child| match is_leaf(child) {
+                true => tree.leaf_values(leaf_index(child))[output - tree.first_output],
+                false => middles[child as usize],
+            });
+            let step = steps.entry(players.of_feature[split.test.feature]).or_default();
+            *step = step.max(left.max(right).max(third) - left.min(right).min(third));
+            middles.push((left + right) / 2.0);
+        }
+        for (player, step) in steps {
+            let mut of_rows = variances.slice_mut(s![output - game.outputs.start, player, ..]);
+            of_rows += step * step / n_squares;
+        }
+    }
 }
