@@ -10,7 +10,7 @@ find_sum <- function(predictor, task) {
     !predictor$has_real_calls &&
     is.null(predictor$link) &&
     is.null(predictor$layout$labels) &&
-    (is.null(predictor$structure) || predictor$structure$hides_link)
+    !is_plain_pick(predictor)
   structure <- if (is_open) sum_structure(task, predictor$interceptor, length(answers))
   is_aligned <- function(answer) nrow(answer$values) == nrow(predictor$probe$data)
   if (is.null(structure) || !all(vapply(answers, is_aligned, NA))) {
@@ -35,6 +35,13 @@ find_sum <- function(predictor, task) {
   if (all(vapply(parts, function(part) any(part$weights != 0), NA))) {
     list(parts = parts, constant = line$constant)
   }
+}
+
+# Whether a predictor gives some of one fit's own predictions, and so needs no sum.
+is_plain_pick <- function(predictor) {
+  !is.null(predictor$structure) &&
+    !predictor$structure$hides_link &&
+    !is.null(find_choice(predictor$answers[[1]], predictor))
 }
 
 # The `weights` and the `constant` of code that is proved linear. It is run on answers that we

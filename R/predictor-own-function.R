@@ -256,8 +256,8 @@ row_keepers <- c("(", "[", "as.matrix", "as.data.frame", "as_tibble", "xgb.DMatr
 # fmt: skip
 kept_by <- list(
   constant = c(
-    "(", "c", "list", ":", "+", "-", "*", "/", "$", "@", "[", "[[", "length", "names", "seq_along",
-    "setdiff", "sum"
+    "(", "c", "list", ":", "+", "-", "*", "/", "$", "@", "[", "[[", "length", "levels", "names",
+    "seq_along", "setdiff", "sum"
   ),
   columns = row_keepers,
   features = row_keepers,

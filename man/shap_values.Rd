@@ -120,8 +120,8 @@ behind an encoder, \code{scale = "link"} works too, and is the default for \code
 Values are exact for trees and sums of terms that the engine reads, on the scale before any link,
 if each feature is made from one column. Trees use up to 10,000 background rows.
 
-They stay exact behind your own predict function, and the functions and methods that it calls, if
-its code does no more than these:
+They stay exact behind your own predict function, and the functions and S3 or R6 methods that it
+calls, if its code does no more than these:
 \itemize{
 \item Select columns, and encode them with \code{as.matrix()}, \code{data.matrix()}, \code{model.matrix()},
 \code{sparse.model.matrix()} or \code{xgb.DMatrix()}. Categories must be factors, and each term of a
@@ -134,8 +134,8 @@ such a sum; a mean of boosters' probabilities is not a sum of trees, and is samp
 Exact values of a large forest or booster take long, so each tree then draws a few background
 rows of its own. The values are unbiased, add up, have a \code{std_error}, and err less than those of
 100 random background rows. The choice follows the sizes of the model and the data, and the draws
-are the same in every call unless you set a \code{seed}. Give \code{n_background}, such as \code{Inf}, for exact
-values.
+are the same in every call unless you set a \code{seed}. The baseline comes from the same draws. Give
+\code{n_background}, such as \code{Inf}, for exact values.
 
 Any other values come from random orders of the variables, against 100 background rows that are
 spread over the predictions. Each order is walked forwards and backwards, which leaves no
