@@ -20,14 +20,16 @@ const MAX_LISTED: usize = 4096;
 impl Ensemble {
     /// For one pass of all the rows through every node.
     fn cost_by_nodes(&self, n_background: usize, n_rows: usize) -> f64 {
-        self.size() as f64 * (150.0 + 0.75 * n_background as f64 + 3.0 * n_rows as f64)
+        // Rows fail the longer paths of large trees in more ways.
+        let variety = (1.0 + self.size() as f64 / self.trees.len() as f64 / 1000.0).min(3.0);
+        self.size() as f64 * variety * (150.0 + 0.75 * n_background as f64 + 3.0 * n_rows as f64)
     }
 
     /// A pair reaches a share of a tree's nodes that falls with its size.
     fn cost_by_pairs(&self, n_background: usize, n_rows: usize) -> f64 {
         let n_trees = self.trees.len() as f64;
         let (short, long) = (n_background.min(n_rows) as f64, n_background.max(n_rows) as f64);
-        8.0 * n_trees * (self.size() as f64 / n_trees).powf(0.7) * short * (long + 20.0)
+        4.0 * n_trees * (self.size() as f64 / n_trees).powf(0.7) * short * (long + 45.0)
     }
 
     pub(super) fn takes_pairs(&self) -> bool {
