@@ -15,7 +15,8 @@
 #' out.
 #'
 #' The time is linear in the rows for trees and sums of terms that the engine reads, on the scale
-#' before any link. Otherwise each row is predicted with each distinct value of a variable or pair.
+#' before any link, and for weighted sums of those. Otherwise each row is predicted with each
+#' distinct value of a variable or pair.
 #'
 #' @param variables A character vector of columns. `NULL` for all but the target or, of more than
 #'   200 columns, for those that the model uses.
@@ -68,7 +69,7 @@ interaction_importance <- function(
   measure <- if (pairwise) pairwise_squares else overall_squares
   run <- function(size) {
     task <<- sampled(size)
-    mixer <- local_mixer(predictor, task$data)
+    mixer <- local_summed_mixer(predictor, task)
     measure(mixer, row_shares(task), groups, local_progress("Measuring interactions"))
   }
   check <- function(size) check_interaction_size(predictor, sampled(size)$data, groups, pairwise)

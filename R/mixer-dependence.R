@@ -9,10 +9,14 @@ for_each_dependence <- function(mixer, shares, groups, wants_rest, use, progress
   deliver <- function(group, partial, others = NULL, all = NULL) {
     use(group, centred(partial), if (wants_rest) centred(all - partial - others))
   }
-  is_counted <- is_engines(mixer, groups) & !is.null(mixer$weights) & is.null(mixer$shifts)
+  parts <- mixer$parts %||% list(mixer)
+  is_countable <- function(part) {
+    is_engines(part, groups) & !is.null(part$weights) & is.null(part$shifts)
+  }
+  is_counted <- Reduce(`&`, lapply(parts, is_countable))
   count <- function() {
     advance <- function(share) progress(share * mean(is_counted))
-    count_dependence(mixer, shares, groups, which(is_counted), wants_rest, deliver, advance)
+    count_dependence(parts, shares, groups, which(is_counted), wants_rest, deliver, advance)
     is_counted
   }
   if (any(is_counted)) {
@@ -25,17 +29,23 @@ for_each_dependence <- function(mixer, shares, groups, wants_rest, use, progress
 }
 
 # Have the engine count it, in time that is linear in the rows.
+# `parts`: mixers whose predictions add up to the whole.
 # `deliver`: a function of a group, and of the means given it, the others and all.
-count_dependence <- function(mixer, shares, groups, chosen, wants_rest, deliver, progress) {
+count_dependence <- function(parts, shares, groups, chosen, wants_rest, deliver, progress) {
   known <- as.list(c("group", if (wants_rest) c("others", "all")))
-  steps <- mixer$shortcut$reading$size * ceiling(length(shares) / 1000)
-  size <- min(2^21 / (length(shares) * mixer$width), 2^25 / steps) / length(known)
+  total <- function(of_part) sum(vapply(parts, of_part, 1))
+  steps <- total(function(part) part$shortcut$reading$size) * ceiling(length(shares) / 1000)
+  size <- min(2^21 / (length(shares) * total(function(part) part$width)), 2^25 / steps) /
+    length(known)
   for (at in chunks(length(chosen), ceiling(size))) {
-    features <- group_features(mixer$shortcut, groups[chosen[at]])
-    spec <- list(shares = shares, groups = features, known = known)
-    threads <- mixer$predictor$threads
-    found <- checked(.Call(wrap__partial_dependence, mixer$model, mixer$features, spec, threads))
-    found <- matrix(lapply(found, `%*%`, mixer$weights), length(known))
+    of_part <- function(part) {
+      features <- group_features(part$shortcut, groups[chosen[at]])
+      spec <- list(shares = shares, groups = features, known = known)
+      threads <- part$predictor$threads
+      found <- checked(.Call(wrap__partial_dependence, part$model, part$features, spec, threads))
+      lapply(found, `%*%`, part$weights)
+    }
+    found <- matrix(Reduce(function(a, b) Map(`+`, a, b), lapply(parts, of_part)), length(known))
     for (place in seq_along(at)) {
       do.call(deliver, c(chosen[at[place]], found[, place]))
     }

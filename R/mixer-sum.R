@@ -108,11 +108,29 @@ summed_shapley <- function(sum, background, rows, groups, method, use, progress,
 }
 
 explain_part <- function(part, outputs, data, seed, ...) {
-  mixer <- local_mixer(part$predictor, data)
-  check_exact_values(mixer)
-  mixer$weights <- part$weights[, outputs, drop = FALSE]
+  mixer <- local_part_mixer(part, data, outputs, environment())
   # The errors of one tree's outputs go together, so a sum of those would have no standard error.
   exact_shapley(mixer, ..., seed = if (all(colSums(mixer$weights != 0) == 1)) seed)
+}
+
+local_part_mixer <- function(part, data, outputs, frame) {
+  mixer <- local_mixer(part$predictor, data, frame)
+  check_exact_values(mixer)
+  replace(mixer, "weights", list(part$weights[, outputs, drop = FALSE]))
+}
+
+# A mixer that has one for each of its `parts`, if it is a sum whose dependence can be counted.
+local_summed_mixer <- function(predictor, task, frame = parent.frame()) {
+  force(frame)
+  mixer <- local_mixer(predictor, task$data, frame)
+  parts <- find_sum(predictor, task)$parts
+  mixer$parts <- if (!is.null(parts)) {
+    tryCatch(
+      lapply(parts, local_part_mixer, task$data, TRUE, frame),
+      modelparts_unreadable = function(error) NULL
+    )
+  }
+  mixer
 }
 
 check_exact_values <- function(mixer) {

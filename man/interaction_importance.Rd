@@ -75,7 +75,8 @@ so that even a plain logistic regression has interactions: use \code{scale = "li
 out.
 
 The time is linear in the rows for trees and sums of terms that the engine reads, on the scale
-before any link. Otherwise each row is predicted with each distinct value of a variable or pair.
+before any link, and for weighted sums of those. Otherwise each row is predicted with each
+distinct value of a variable or pair.
 }
 \examples{
 explainer <- as_explainer(lm(mpg ~ wt * hp + qsec, mtcars), mtcars, "mpg")

@@ -311,3 +311,29 @@ test_that("a factor's own contrasts follow it into every mix of rows", {
     )
   }
 })
+
+test_that("the interactions of a weighted sum of fits are those of a plain loop", {
+  withr::local_seed(1)
+  x <- mtcars[c("wt", "hp", "qsec", "drat")]
+  fits <- list(
+    ranger::ranger(x = x[1:3], y = mtcars$mpg, num.trees = 20),
+    lm(mtcars$mpg ~ wt + log(drat), x)
+  )
+  blend <- function(model, newdata) {
+    3 + 0.7 * predict(model[[1]], newdata)$predictions - 0.3 * predict(model[[2]], newdata)
+  }
+  centred <- function(values) values - mean(values)
+  dependence <- function(known) {
+    centred(vapply(1:32, function(row) mean(blend(fits, replace(x, known, x[row, known]))), 1))
+  }
+  explainer <- as_explainer(fits, x, predict_function = blend)
+  found <- function(variable, ...) {
+    result <- interaction_importance(explainer, ...)
+    result$importance[result$variable == variable]
+  }
+  local_mocked_bindings(average_grids = function(...) stop("The sum was not counted."))
+  rest <- centred(blend(fits, x)) - dependence(1) - dependence(2:4)
+  expect_equal(found("wt"), sqrt(mean(rest^2)))
+  rest <- dependence(1:2) - dependence(1) - dependence(2)
+  expect_equal(found("wt:hp", pairwise = TRUE), sqrt(mean(rest^2)))
+})
