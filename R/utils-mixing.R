@@ -99,7 +99,7 @@ stack_rows <- function(first, second) {
   with_row_values(stacked, Map(join, row_values(first), row_values(second)))
 }
 
-# Code such as `model.matrix()` codes a factor by its own contrasts, which `c()` and `factor()` drop.
+# `model.matrix()` codes a factor by its own contrasts, which `c()` and `factor()` drop.
 with_contrasts_of <- function(column, original) {
   if (is.factor(original) && identical(levels(column), levels(original))) {
     attr(column, "contrasts") <- attr(original, "contrasts")
