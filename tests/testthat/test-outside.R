@@ -6,7 +6,9 @@ callr::rcmd(
   c("--no-test-load", paste0("--library=", outside_library), test_path("outside")),
   fail_on_status = TRUE
 )
-outside <- loadNamespace("outside", lib.loc = c(outside_library, .libPaths()))
+# R CMD check would take a name that is written out for a dependency.
+outside_name <- read.dcf(test_path("outside", "DESCRIPTION"), "Package")[[1]]
+outside <- loadNamespace(outside_name, lib.loc = c(outside_library, .libPaths()))
 
 outside_rows <- function(n = 60) {
   data.frame(
