@@ -8,8 +8,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use statrs::function::factorial::binomial;
-
+use super::patterns::gain;
 use super::tree::{is_leaf, leaf_index, Split};
 use super::{Rule, Tree};
 use crate::data::Table;
@@ -23,10 +22,6 @@ const UNSEEN: u32 = u32::MAX;
 
 /// By `a` and `b`: the gain and the loss.
 static WEIGHTS: LazyLock<Vec<[[f64; 2]; MAX_TAKEN + 1]>> = LazyLock::new(|| {
-    let gain = |a: usize, b: usize| match a {
-        0 => 0.0,
-        _ => (a as f64 * binomial((a + b) as u64, b as u64)).recip(),
-    };
     (0..=MAX_TAKEN).map(|a| std::array::from_fn(|b| [gain(a, b), gain(b, a)])).collect()
 });
 

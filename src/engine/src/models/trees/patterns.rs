@@ -22,11 +22,17 @@ pub(super) type Credits = [f64; OCTET];
 /// Patterns of up to this many players have a bucket each.
 const BUCKET_BITS: usize = 12;
 
+/// `(a - 1)! b! / (a + b)!`, or 0 if there is no player to gain it.
+pub(super) fn gain(a: usize, b: usize) -> f64 {
+    match a {
+        0 => 0.0,
+        _ => (a as f64 * binomial((a + b) as u64, b as u64)).recip(),
+    }
+}
+
 /// By `b` and `a`: the gain.
-static GAINS: LazyLock<[[f64; MAX_PLAYERS + 1]; MAX_PLAYERS + 1]> = LazyLock::new(|| {
-    let gain = |a: usize, b: usize| (a as f64 * binomial((a + b) as u64, b as u64)).recip();
-    std::array::from_fn(|b| std::array::from_fn(|a| if a == 0 { 0.0 } else { gain(a, b) }))
-});
+static GAINS: LazyLock<[[f64; MAX_PLAYERS + 1]; MAX_PLAYERS + 1]> =
+    LazyLock::new(|| std::array::from_fn(|b| std::array::from_fn(|a| gain(a, b))));
 
 /// Rows sorted by their patterns. Long patterns can collide, and are then listed more than once.
 #[derive(Default)]
