@@ -44,9 +44,7 @@ describe_fit <- function(model) {
   adapter
 }
 
-has_our_adapter <- function(model) {
-  home_package(find_method("model_adapter", model, "modelparts")) == "modelparts"
-}
+has_our_adapter <- function(model) is.null(outside_method(model))
 
 # The `name` and the `package` of a model's adapter method, unless that is ours.
 outside_method <- function(model) {
